@@ -1,0 +1,71 @@
+package fault
+
+// Codes of the PRAXO-CORE contract.
+const (
+	MaxSteps                 = "AGENT_MAX_STEPS"
+	MaxTokens                = "AGENT_MAX_TOKENS"
+	ContextBudget            = "AGENT_CONTEXT_BUDGET"
+	ModelCallLimit           = "AGENT_MODEL_CALL_LIMIT"
+	ToolCallLimit            = "AGENT_TOOL_CALL_LIMIT"
+	ToolNotSelected          = "AGENT_TOOL_NOT_SELECTED"
+	StructuredOutput         = "AGENT_STRUCTURED_OUTPUT"
+	ApprovalDenied           = "AGENT_APPROVAL_DENIED"
+	InterruptUnhandled       = "AGENT_INTERRUPT_UNHANDLED"
+	InterruptDecisionInvalid = "AGENT_INTERRUPT_DECISION_INVALID"
+	PolicyDenied             = "AGENT_POLICY_DENIED"
+	InvalidOptions           = "AGENT_INVALID_OPTIONS"
+	InvalidUsage             = "AGENT_INVALID_USAGE"
+	CheckpointTypeNotAllowed = "CHECKPOINT_TYPE_NOT_ALLOWED"
+	Checkpoint               = "CHECKPOINT_ERROR"
+	BodyTooLarge             = "HTTP_BODY_TOO_LARGE"
+	ToolNotFound             = "TOOL_NOT_FOUND"
+	Model                    = "MODEL_ERROR"
+	ModelStream              = "MODEL_STREAM"
+	Policy                   = "POLICY_ERROR"
+	InvalidManifest          = "PLUGIN_INVALID_MANIFEST"
+	JSONInvalid              = "JSON_INVALID"
+	JSONCapacity             = "JSON_CAPACITY"
+	SchemaPattern            = "SCHEMA_PATTERN_UNSUPPORTED"
+)
+
+// Codes of libpraxo's own. docs/errors.md says when each arises.
+const (
+	Cancelled = "AGENT_CANCELLED"
+	Timeout   = "AGENT_TIMEOUT"
+	Paused    = "AGENT_PAUSED"
+	MaxDepth  = "AGENT_MAX_DEPTH"
+
+	ModelAuth            = "MODEL_AUTH"
+	ModelRateLimit       = "MODEL_RATE_LIMIT"
+	ModelQuota           = "MODEL_QUOTA"
+	ModelContextOverflow = "MODEL_CONTEXT_OVERFLOW"
+	ModelRefusal         = "MODEL_REFUSAL"
+	ModelTimeout         = "MODEL_TIMEOUT"
+
+	Tool        = "TOOL_ERROR"
+	ToolTimeout = "TOOL_TIMEOUT"
+	Sink        = "SINK_ERROR"
+	Approver    = "APPROVER_ERROR"
+	MCP         = "MCP_ERROR"
+
+	Store           = "STORE_ERROR"
+	StoreFormat     = "STORE_FORMAT"
+	SessionBusy     = "SESSION_BUSY"
+	SessionConflict = "SESSION_CONFLICT"
+	SessionNotFound = "SESSION_NOT_FOUND"
+	RunExists       = "RUN_EXISTS"
+	RunBusy         = "RUN_BUSY"
+	RunNotFound     = "RUN_NOT_FOUND"
+	RunFinished     = "RUN_FINISHED"
+	RunExpired      = "RUN_EXPIRED"
+	RunAbandoned    = "RUN_ABANDONED"
+	LeaseLost       = "LEASE_LOST"
+	JournalCorrupt  = "JOURNAL_CORRUPT"
+
+	SchemaInvalid   = "SCHEMA_INVALID"
+	InvalidArgument = "INVALID_ARGUMENT"
+	InvalidHandle   = "INVALID_HANDLE"
+	InvalidReply    = "INVALID_REPLY"
+	Unavailable     = "FEATURE_UNAVAILABLE"
+	Internal        = "INTERNAL"
+)

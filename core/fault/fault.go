@@ -1,0 +1,72 @@
+// Package fault holds the coded error that every part of libpraxo reports.
+// Programs compare codes; messages are for people.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Error is a failure with a stable code.
+type Error struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Cause   error  `json:"-"`
+}
+
+func (e *Error) Error() string { return e.Code + ": " + e.Message }
+
+// Unwrap gives the failure behind this one, if any.
+func (e *Error) Unwrap() error { return e.Cause }
+
+// New makes an error from a code and a Printf-style message.
+func New(code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// From gives the coded error in err's chain, or else err under the given code. It gives nil for nil.
+func From(err error, code string) *Error {
+	if err == nil {
+		return nil
+	}
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return coded
+	}
+	return &Error{Code: code, Message: err.Error(), Cause: err}
+}
+
+// Wrap gives err the code, whatever code it had, and puts a Printf-style context before its message.
+func Wrap(err error, code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...) + ": " + From(err, code).Message, Cause: err}
+}
+
+// Code gives the code of err, or "" for nil and for an error without one.
+func Code(err error) string {
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return coded.Code
+	}
+	return ""
+}
+
+// Recover turns a panic into an Internal error in *err. It must be deferred directly.
+func Recover(err *error) {
+	if value := recover(); value != nil {
+		*err = New(Internal, "panic: %v", value)
+	}
+}
+
+// Go runs work on a new goroutine. A panic there would kill the host, so it goes to failed, which may be nil.
+func Go(work func(), failed func(error)) {
+	go func() {
+		if err := Guard(work); err != nil && failed != nil {
+			_ = Guard(func() { failed(err) })
+		}
+	}()
+}
+
+// Guard runs work and reports a panic in it as an Internal error.
+func Guard(work func()) (err error) {
+	defer Recover(&err)
+	work()
+	return nil
+}
