@@ -1,0 +1,3 @@
+#ifndef PRAXO_OPS_H
+#define PRAXO_OPS_H
+#endif

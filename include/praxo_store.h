@@ -1,0 +1,3 @@
+#ifndef PRAXO_STORE_H
+#define PRAXO_STORE_H
+#endif

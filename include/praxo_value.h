@@ -1,0 +1,3 @@
+#ifndef PRAXO_VALUE_H
+#define PRAXO_VALUE_H
+#endif
