@@ -1,0 +1,114 @@
+package jsontext
+
+import (
+	"iter"
+	"strings"
+)
+
+// Members gives the decoded keys and raw values of a checked object, in order, and nothing for any other value.
+func Members(object string) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		i := skipSpace(object, 0)
+		if at(object, i) != '{' {
+			return
+		}
+		for i = skipSpace(object, i+1); at(object, i) == '"'; {
+			key, start := keyAt(object, i)
+			end := valueEnd(object, start)
+			if !yield(key, object[start:end]) {
+				return
+			}
+			i = skipSeparator(object, end)
+		}
+	}
+}
+
+// Elements gives the raw values of a checked array, and nothing for any other value.
+func Elements(array string) iter.Seq[string] {
+	return func(yield func(value string) bool) {
+		i := skipSpace(array, 0)
+		if at(array, i) != '[' {
+			return
+		}
+		for i = skipSpace(array, i+1); i < len(array) && array[i] != ']'; {
+			end := valueEnd(array, i)
+			if !yield(array[i:end]) {
+				return
+			}
+			i = skipSeparator(array, end)
+		}
+	}
+}
+
+// Trim removes JSON's white space from both ends of text.
+func Trim(text string) string {
+	end := len(text)
+	for end > 0 && isSpace(text[end-1]) {
+		end--
+	}
+	return text[skipSpace(text[:end], 0):end]
+}
+
+// keyAt gives the key that starts at i, and where its value starts.
+func keyAt(text string, i int) (key string, value int) {
+	end := stringEnd(text, i)
+	return Unquote(text[i:end]), skipSeparator(text, end)
+}
+
+// skipSeparator steps over a comma or colon, if there is one, and the space around it.
+func skipSeparator(text string, i int) int {
+	i = skipSpace(text, i)
+	if c := at(text, i); c == ',' || c == ':' {
+		return skipSpace(text, i+1)
+	}
+	return i
+}
+
+// valueEnd gives the offset after the value that starts at i.
+func valueEnd(text string, i int) int {
+	switch at(text, i) {
+	case '"':
+		return stringEnd(text, i)
+	case '{', '[':
+		return containerEnd(text, i)
+	}
+	for i++; i < len(text); i++ {
+		if c := text[i]; c <= ' ' || c == ',' || c == '}' || c == ']' {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func containerEnd(text string, i int) int {
+	for depth := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = stringEnd(text, i) - 1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(text)
+}
+
+func stringEnd(text string, i int) int {
+	for {
+		next := strings.IndexByte(text[i+1:], '"')
+		if next < 0 {
+			return len(text)
+		}
+		i += 1 + next
+		backslashes := 0
+		for text[i-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return i + 1
+		}
+	}
+}
