@@ -1,0 +1,77 @@
+// Package memory is the in-process memory store, and the rules for records that every store shares.
+package memory
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"golang.org/x/text/cases"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// FrameEvent is the frame of a run's answer, and of a record that names none.
+const FrameEvent = "event"
+
+var frames = []string{FrameEvent, "decision", "experience", "procedure", "workspace_state", "constraint", "intention"}
+
+// Complete makes a record ready to store: it supplies a missing id, time and frame.
+// A frame that the contract does not know is INVALID_ARGUMENT, and bad metadata JSON_INVALID.
+func Complete(record wire.MemoryRecord, now time.Time) (wire.MemoryRecord, error) {
+	if record.Frame == "" {
+		record.Frame = FrameEvent
+	}
+	if !slices.Contains(frames, record.Frame) {
+		return wire.MemoryRecord{}, fault.New(fault.InvalidArgument, "memory frame %q is not one of %s", record.Frame, strings.Join(frames, ", "))
+	}
+	return CompleteAnyFrame(record, now)
+}
+
+// CompleteAnyFrame is Complete for the C Core's callers, whose frame is any text and stays as it is.
+func CompleteAnyFrame(record wire.MemoryRecord, now time.Time) (wire.MemoryRecord, error) {
+	if record.Metadata != "" {
+		if err := jsontext.Check(string(record.Metadata)); err != nil {
+			return wire.MemoryRecord{}, fault.Wrap(err, fault.Code(err), "memory metadata")
+		}
+	}
+	if record.ID == "" {
+		record.ID = uuid.NewString()
+	}
+	if record.CreatedAt == "" {
+		record.CreatedAt = now.UTC().Format(time.RFC3339Nano)
+	}
+	return record, nil
+}
+
+// Fold applies full Unicode case folding. A record matches when its folded content holds the folded query.
+func Fold(text string) string {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return cases.Fold().String(text)
+		}
+	}
+	return strings.ToLower(text)
+}
+
+// timeLayouts are RFC 3339 and its usual shortenings. One without a zone is in UTC.
+var timeLayouts = []string{time.RFC3339, time.DateOnly, "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04:05Z07:00"}
+
+// SortKey gives a key whose byte order is the order of CreatedAt values, the oldest first. Times compare as
+// instants; any other text is older than every time and compares as bytes. Among equal keys, the record
+// that was put later is the newer.
+func SortKey(createdAt string) string {
+	const beforeYearZero = 1e11         // seconds, so that no key has a sign
+	upper := strings.ToUpper(createdAt) // RFC 3339 allows t and z
+	for _, layout := range timeLayouts {
+		if at, err := time.Parse(layout, upper); err == nil {
+			return fmt.Sprintf("1%012d%09d", at.Unix()+beforeYearZero, at.Nanosecond())
+		}
+	}
+	return "0" + createdAt
+}
