@@ -1,0 +1,26 @@
+# How the libraries are linked on Linux.
+
+SHARED := libpraxo.so.$(MAJOR)
+SHARED_DIR = $(LIBDIR)
+LINK_NAME := libpraxo.so
+SYSTEM_LIBS := -lpthread -ldl -lresolv -lm
+
+# Packed relocations make the library smaller and quicker to load. glibc reads them from 2.36 on.
+PACK_RELOCS ?= $(shell $(CC) -E -dM -include limits.h -x c /dev/null | \
+	awk '$$2 == "__GLIBC_MINOR__" && $$3 >= 36 { print "yes" }')
+PACK_FLAGS := -Wl,-z,pack-relative-relocs
+SHARED_FLAGS := -Wl,-soname,$(SHARED),-z,now -Xlinker "--version-script=$(CURDIR)/mk/exports.map" \
+	$(if $(filter yes,$(PACK_RELOCS)),$(PACK_FLAGS))
+
+define link_shared
+$(GO_LIBRARY) -buildmode=c-shared -ldflags=$(call quote,-s -w -extldflags '$(SHARED_FLAGS) $(LDFLAGS)') \
+	-o $(OUT)/obj/$(SHARED) ./capi
+mv $(OUT)/obj/$(SHARED) $(OUT)/$(SHARED)
+ln -sf $(SHARED) $(OUT)/$(LINK_NAME)
+endef
+
+# One object whose only global symbols are ours: the Go runtime's cannot meet those of a host.
+define merge_archive
+$(CC) -r -nostdlib -Wl,-d,--force-group-allocation,--whole-archive $(OUT)/obj/go.a -o $(OUT)/obj/praxo.o
+$(call tool,objcopy) --wildcard --keep-global-symbol='praxo_*' --keep-global-symbol='px_*' $(OUT)/obj/praxo.o
+endef
