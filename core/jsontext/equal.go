@@ -20,9 +20,13 @@ func Equal(a, b string) (bool, error) {
 	if err := Check(b); err != nil {
 		return false, err
 	}
-	normalA, _ := appendNormal(nil, a, skipSpace(a, 0))
-	normalB, _ := appendNormal(nil, b, skipSpace(b, 0))
-	return bytes.Equal(normalA, normalB), nil
+	return Fingerprint(a) == Fingerprint(b), nil
+}
+
+// Fingerprint gives a map key for a checked text, which it shares with just the texts that are Equal to it.
+func Fingerprint(text string) string {
+	normal, _ := appendNormal(nil, text, skipSpace(text, 0))
+	return string(normal)
 }
 
 // appendNormal appends a form of the value at i that only equal values share, and gives the offset after the value.

@@ -8,7 +8,7 @@ const (
 	defaultValues   = 1_000_000
 	defaultDigits   = 400
 	defaultExponent = 400
-	defaultWork     = 20_000_000
+	defaultWork     = 5_000_000
 
 	// depthCeiling holds whatever Limits.Depth says: a stack overflow cannot be recovered from.
 	depthCeiling = 10_000

@@ -1,0 +1,132 @@
+// Package schema validates JSON against a JSON Schema, with a bound on the work and without loading any file or URL.
+package schema
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// Dialect says how a schema is read. The zero value means Standard.
+type Dialect string
+
+const (
+	// Standard is JSON Schema 2020-12, or the draft that $schema names.
+	Standard Dialect = "standard"
+	// Contract is the subset of PRAXO-CORE, which ignores other keywords and bounds of 0.
+	Contract Dialect = "contract"
+)
+
+// numberCeiling holds whatever the limits say of digits and exponents: exact arithmetic on longer numbers is too slow.
+const numberCeiling = 10_000
+
+// Schema is a compiled schema, safe for concurrent use. A nil *Schema accepts any value.
+type Schema struct {
+	source
+	shape *shape
+
+	// A validator serves one call at a time. The first is kept for good, and concurrent calls compile spares.
+	first  atomic.Pointer[validator]
+	spares sync.Pool
+}
+
+// source is all that a compiled schema depends on.
+type source struct {
+	text    string
+	dialect Dialect
+	limits  jsontext.Limits
+}
+
+// Compile reads a schema. The limits apply to it and to all that it validates. It fails with SCHEMA_INVALID,
+// SCHEMA_PATTERN_UNSUPPORTED or JSON_CAPACITY.
+func Compile(text string, d Dialect, l jsontext.Limits) (_ *Schema, err error) {
+	defer fault.Recover(&err)
+	if d == "" {
+		d = Standard
+	}
+	if d != Standard && d != Contract {
+		return nil, fault.New(fault.InvalidArgument, "unknown schema dialect %q: use %q or %q", d, Standard, Contract)
+	}
+	l = l.WithDefaults()
+	l.Digits, l.Exponent = min(l.Digits, numberCeiling), min(l.Exponent, numberCeiling)
+	if s := recent.get(source{text, d, l}); s != nil {
+		return s, nil
+	}
+	s := &Schema{source: source{strings.Clone(text), Dialect(strings.Clone(string(d))), l}}
+	v, err := s.compile()
+	if err != nil {
+		return nil, err
+	}
+	s.shape = v.shape
+	s.first.Store(v)
+	recent.put(s, len(text)+v.instructions)
+	return s, nil
+}
+
+// Validate gives the ways in which text breaks the schema, ordered by path. An error means that
+// there is no verdict: the text is not JSON, or is past a limit.
+func (s *Schema) Validate(text string) ([]Violation, error) {
+	_, violations, err := s.check(text, false)
+	return violations, err
+}
+
+// Check is Validate that also gives the text that was validated: of duplicate keys, only the last is left.
+func (s *Schema) Check(text string) (canonical string, v []Violation, err error) {
+	return s.check(text, false)
+}
+
+// Arguments is Check for a tool's arguments. They must be an object, with no undeclared key that differs
+// from a declared one only in case.
+func (s *Schema) Arguments(text string) (canonical string, v []Violation, err error) {
+	canonical, v, err = s.check(text, true)
+	if err == nil && jsontext.Trim(canonical)[0] != '{' {
+		v = []Violation{{Path: "$", Message: "the arguments must be a JSON object"}}
+	}
+	return canonical, v, err
+}
+
+func (s *Schema) check(text string, exactCase bool) (string, []Violation, error) {
+	if s == nil {
+		canonical, err := jsontext.Limits{}.Canonical(text)
+		return canonical, nil, err
+	}
+	canonical, err := s.limits.Canonical(text)
+	if err != nil {
+		return "", nil, err
+	}
+	quick := shortcut{limits: &s.limits}
+	if quick.accepts(s.shape, jsontext.Trim(canonical), 0) {
+		return canonical, nil, nil
+	}
+	violations, err := s.checkFully(canonical, exactCase)
+	if err != nil {
+		return "", nil, err
+	}
+	return canonical, violations, nil
+}
+
+func (s *Schema) checkFully(text string, exactCase bool) (_ []Violation, err error) {
+	defer fault.Recover(&err)
+	value, _, err := s.limits.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	v := s.first.Swap(nil)
+	if v == nil {
+		v, _ = s.spares.Get().(*validator)
+	}
+	if v == nil {
+		if v, err = s.compile(); err != nil {
+			return nil, err
+		}
+	}
+	defer func() {
+		if !s.first.CompareAndSwap(nil, v) {
+			s.spares.Put(v)
+		}
+	}()
+	return v.validate(value, len(text), exactCase)
+}

@@ -1,0 +1,207 @@
+package schema
+
+import (
+	"math"
+	"math/big"
+	"reflect"
+	"slices"
+)
+
+// maxBranches is the longest anyOf that the shortcut tries.
+const maxBranches = 8
+
+// kinds is a set of JSON types. A number is an integer too when it is written as one.
+type kinds uint8
+
+const (
+	nullKind kinds = 1 << iota
+	booleanKind
+	numberKind
+	integerKind
+	stringKind
+	arrayKind
+	objectKind
+	allKinds = 1<<iota - 1
+)
+
+// typeNames is in the order of the kinds.
+var typeNames = []string{"null", "boolean", "number", "integer", "string", "array", "object"}
+
+// shape is what the shortcut knows of a subschema. The zero shape accepts nothing,
+// and stands for any subschema that only the library can judge. A nil shape accepts anything.
+type shape struct {
+	kinds kinds
+	anyOf []*shape // also a lone $ref
+
+	properties map[string]property
+	folded     map[string]string // the declared keys, by their folded form
+	required   int
+	additional *shape
+
+	items              *shape
+	minItems, maxItems int
+
+	strings              map[string]bool // nil allows any
+	minLength, maxLength int
+
+	bounds []bound
+}
+
+type property struct {
+	shape    *shape
+	required bool
+}
+
+// bound is a limit on a number, rounded to a float.
+type bound struct {
+	value     float64
+	sign      float64 // 1 for a lower bound, -1 for an upper one
+	reachable bool    // inclusive, and not changed by the rounding
+}
+
+// shapes builds each subschema's shape once, which also ties recursive ones together.
+type shapes map[*node]*shape
+
+func (built shapes) of(n *node) *shape {
+	if n == nil || n.Bool != nil && *n.Bool {
+		return nil
+	}
+	if built[n] != nil {
+		return built[n]
+	}
+	s := &shape{}
+	built[n] = s
+	switch {
+	case usesOnly(n, "Ref") && n.Ref != nil:
+		s.anyOf = []*shape{built.of(n.Ref)}
+	case usesOnly(n, "AnyOf") && n.AnyOf != nil:
+		built.fillBranches(s, n.AnyOf)
+	case usesOnly(n, "Types", "Enum", "Const", "Properties", "Required", "AdditionalProperties", "Items", "Items2020", "MinItems", "MaxItems",
+		"MinLength", "MaxLength", "Minimum", "Maximum", "ExclusiveMinimum", "ExclusiveMaximum"):
+		s.fillScalar(n)
+		built.fillObject(s, n)
+		built.fillArray(s, n)
+	}
+	return s
+}
+
+// fillBranches takes an anyOf in which at most one branch looks inside a container. So no value is walked twice,
+// and no branch declares a key that another would let through in the wrong case.
+func (built shapes) fillBranches(s *shape, branches []*node) {
+	deep := 0
+	for _, branch := range branches {
+		if !usesOnly(branch, "Types", "Enum", "Const") || kindsOf(branch)&(arrayKind|objectKind) != 0 {
+			deep++
+		}
+	}
+	if deep <= 1 && len(branches) <= maxBranches {
+		for _, branch := range branches {
+			s.anyOf = append(s.anyOf, built.of(branch))
+		}
+	}
+}
+
+func (s *shape) fillScalar(n *node) {
+	s.kinds = kindsOf(n)
+	s.minLength, s.maxLength = countOr(n.MinLength, 0), countOr(n.MaxLength, math.MaxInt)
+	switch {
+	case n.Const != nil && n.Enum != nil:
+		s.kinds = 0
+	case n.Const != nil:
+		s.allowOnly([]any{*n.Const})
+	case n.Enum != nil:
+		s.allowOnly(n.Enum.Values)
+	}
+	s.addBound(n.Minimum, 1, true)
+	s.addBound(n.Maximum, -1, true)
+	s.addBound(n.ExclusiveMinimum, 1, false)
+	s.addBound(n.ExclusiveMaximum, -1, false)
+}
+
+// allowOnly narrows the shape to the strings among the values.
+func (s *shape) allowOnly(values []any) {
+	s.kinds &= stringKind
+	s.strings = make(map[string]bool, len(values))
+	for _, value := range values {
+		if text, ok := value.(string); ok {
+			s.strings[text] = true
+		}
+	}
+}
+
+func (s *shape) addBound(limit *big.Rat, sign float64, inclusive bool) {
+	if limit != nil {
+		value, exact := limit.Float64()
+		s.bounds = append(s.bounds, bound{value, sign, inclusive && exact})
+	}
+}
+
+func (built shapes) fillObject(s *shape, n *node) {
+	if s.additional = built.of(asNode(n.AdditionalProperties)); n.AdditionalProperties == false {
+		s.additional = &shape{}
+	}
+	if len(n.Properties)+len(n.Required) == 0 {
+		return
+	}
+	s.folded = declaredKeys(n).folded
+	s.properties = make(map[string]property, len(n.Properties))
+	for name, sub := range n.Properties {
+		s.properties[name] = property{shape: built.of(sub)}
+	}
+	for _, name := range n.Required {
+		p, declared := s.properties[name]
+		if !declared {
+			p.shape = s.additional
+		}
+		s.properties[name] = property{p.shape, true}
+	}
+	s.required = len(n.Required)
+}
+
+func (built shapes) fillArray(s *shape, n *node) {
+	s.minItems, s.maxItems = countOr(n.MinItems, 0), countOr(n.MaxItems, math.MaxInt)
+	switch items := n.Items.(type) {
+	case nil:
+		s.items = built.of(n.Items2020)
+	case *node:
+		s.items = built.of(items)
+	default:
+		s.kinds &^= arrayKind
+	}
+}
+
+func kindsOf(n *node) kinds {
+	if n.Types == nil {
+		return allKinds
+	}
+	var set kinds
+	for _, name := range n.Types.ToStrings() {
+		set |= 1 << slices.Index(typeNames, name)
+	}
+	return set
+}
+
+func countOr(count *int, absent int) int {
+	if count == nil {
+		return absent
+	}
+	return *count
+}
+
+// inertFields are those of a node that demand nothing of a value.
+var inertFields = []string{"DraftVersion", "Location", "ID", "Anchor", "Title", "Description", "Default", "Comment",
+	"ReadOnly", "WriteOnly", "Examples", "Deprecated"}
+
+// usesOnly reports whether n sets no keyword but those with these field names.
+// Reflection keeps that true when the library learns a new one.
+func usesOnly(n *node, names ...string) bool {
+	fields := reflect.ValueOf(n).Elem()
+	for i := range fields.NumField() {
+		if field := fields.Field(i); field.CanInterface() && !field.IsZero() {
+			if name := fields.Type().Field(i).Name; !slices.Contains(names, name) && !slices.Contains(inertFields, name) {
+				return false
+			}
+		}
+	}
+	return true
+}

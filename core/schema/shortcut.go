@@ -1,0 +1,131 @@
+package schema
+
+import (
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+const (
+	// maxShortcutDepth keeps the shortcut linear: it reads a value once for each level around it.
+	maxShortcutDepth = 16
+
+	// exactDigits is the length up to which a float holds every integer.
+	exactDigits = 15
+)
+
+// shortcut accepts plainly valid text without building its value. It never rejects: false means "ask the library".
+type shortcut struct {
+	limits *jsontext.Limits
+	values int
+}
+
+// accepts takes checked text without outer space or duplicate keys.
+func (c *shortcut) accepts(s *shape, raw string, depth int) bool {
+	if s != nil && s.anyOf != nil {
+		for _, branch := range s.anyOf {
+			if c.accepts(branch, raw, depth) {
+				return true
+			}
+		}
+		return false
+	}
+	if s == nil {
+		s = &anyShape
+	}
+	if c.values++; c.values > min(c.limits.Values, c.limits.Work) || depth > maxShortcutDepth {
+		return false
+	}
+	switch raw[0] {
+	case '{':
+		return s.kinds&objectKind != 0 && c.acceptsObject(s, raw, depth+1)
+	case '[':
+		return s.kinds&arrayKind != 0 && c.acceptsArray(s, raw, depth+1)
+	case '"':
+		return s.kinds&stringKind != 0 && s.acceptsString(raw)
+	case 't', 'f':
+		return s.kinds&booleanKind != 0
+	case 'n':
+		return s.kinds&nullKind != 0
+	}
+	return c.acceptsNumber(s, raw)
+}
+
+// anyShape leaves only the limits to check.
+var anyShape = shape{kinds: allKinds, maxItems: math.MaxInt, maxLength: math.MaxInt}
+
+func (c *shortcut) acceptsObject(s *shape, raw string, depth int) bool {
+	required := 0
+	for key, value := range jsontext.Members(raw) {
+		p, declared := s.properties[key]
+		if !declared {
+			if s.folded != nil {
+				if _, miscased := s.folded[fold(key)]; miscased {
+					return false
+				}
+			}
+			p.shape = s.additional
+		}
+		if !c.accepts(p.shape, value, depth) {
+			return false
+		}
+		if p.required {
+			required++
+		}
+	}
+	return required == s.required
+}
+
+func (c *shortcut) acceptsArray(s *shape, raw string, depth int) bool {
+	count := 0
+	for element := range jsontext.Elements(raw) {
+		if !c.accepts(s.items, element, depth) {
+			return false
+		}
+		count++
+	}
+	return s.minItems <= count && count <= s.maxItems
+}
+
+func (s *shape) acceptsString(raw string) bool {
+	if s.strings != nil && !s.strings[jsontext.Unquote(raw)] {
+		return false
+	}
+	if s.minLength == 0 && s.maxLength >= len(raw) {
+		return true
+	}
+	length := utf8.RuneCountInString(jsontext.Unquote(raw))
+	return s.minLength <= length && length <= s.maxLength
+}
+
+func (c *shortcut) acceptsNumber(s *shape, raw string) bool {
+	is := numberKind | integerKind
+	for i := range len(raw) {
+		switch raw[i] {
+		case '.':
+			is = numberKind
+		case 'e', 'E':
+			is = numberKind
+			if e, err := strconv.Atoi(raw[i+1:]); err != nil || e > c.limits.Exponent || e < -c.limits.Exponent {
+				return false
+			}
+		}
+	}
+	if s.kinds&is == 0 || len(raw) > c.limits.Digits {
+		return false
+	}
+	if s.bounds == nil {
+		return true
+	}
+	// Rounding keeps order, so floats that differ settle the matter. Equal ones do only if both are exact.
+	f, err := strconv.ParseFloat(raw, 64)
+	exact := is&integerKind != 0 && len(raw) <= exactDigits
+	for _, b := range s.bounds {
+		if f*b.sign < b.value*b.sign || f == b.value && (!exact || !b.reachable) {
+			return false
+		}
+	}
+	return err == nil
+}

@@ -1,0 +1,75 @@
+// Package structured takes the JSON from a model's answer, validates it, and has it repaired.
+package structured
+
+import (
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/schema"
+)
+
+// Repair gives a new answer in place of one that broke the schema. Attempts count from 1.
+type Repair func(previous string, v []schema.Violation, attempt int) (string, error)
+
+// Extract gives the JSON in an answer: the whole text, else the content of a code fence,
+// else the longest object or array in the prose.
+func Extract(text string) (json string, ok bool) {
+	for _, candidate := range candidates(text) {
+		if jsontext.Check(candidate) == nil {
+			return candidate, true
+		}
+	}
+	return "", false
+}
+
+// Check gives the JSON in an answer that satisfies the schema, without duplicate keys. If none does,
+// it gives the likeliest JSON with its violations; an answer without any has a violation at $.
+func Check(s *schema.Schema, text string) (json string, v []schema.Violation, err error) {
+	var malformed error
+	for _, candidate := range candidates(text) {
+		canonical, violations, err := s.Check(candidate)
+		switch {
+		case fault.Code(err) == fault.JSONInvalid:
+			if malformed == nil && strings.ContainsAny(candidate[:1], "{[") {
+				malformed = err
+			}
+		case err != nil:
+			return "", nil, err
+		case len(violations) == 0:
+			return canonical, nil, nil
+		case v == nil:
+			json, v = canonical, violations
+		}
+	}
+	if v == nil {
+		v = []schema.Violation{{Path: "$", Message: "the answer holds no JSON"}}
+		if malformed != nil {
+			v[0].Message = fault.From(malformed, fault.JSONInvalid).Message
+		}
+	}
+	return json, v, nil
+}
+
+// Apply gives text if it holds JSON that satisfies the schema, or else the first of up to maxRepairs repairs that does.
+// An empty repair, or none left, is AGENT_STRUCTURED_OUTPUT, as is a repair's failure that has no code of its own.
+func Apply(s *schema.Schema, text string, maxRepairs int, repair Repair) (string, error) {
+	for attempt := 1; ; attempt++ {
+		_, violations, err := Check(s, text)
+		if err != nil {
+			return "", err
+		}
+		if len(violations) == 0 {
+			return text, nil
+		}
+		if repair == nil || attempt > maxRepairs {
+			return "", fault.New(fault.StructuredOutput, "the answer does not match its schema:\n%s", schema.Describe(violations))
+		}
+		if text, err = repair(text, violations, attempt); err != nil {
+			return "", fault.From(err, fault.StructuredOutput)
+		}
+		if strings.TrimSpace(text) == "" {
+			return "", fault.New(fault.StructuredOutput, "repair %d is empty, and the answer does not match its schema:\n%s", attempt, schema.Describe(violations))
+		}
+	}
+}
