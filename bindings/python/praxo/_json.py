@@ -1,0 +1,70 @@
+"""JSON to and from the library: UTF-8 bytes, exact integers, no NaN."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Mapping, Set
+from typing import Any
+
+from .errors import Error
+
+
+def _plain(value: Any) -> Any:
+    """Give a value that JSON has no form for in terms of those it has."""
+    import dataclasses
+    import datetime
+    import decimal
+    import enum
+    import uuid
+
+    if isinstance(value, enum.Enum):
+        return value.value
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(type(value), "model_dump"):
+        return value.model_dump(mode="json", by_alias=True)
+    if isinstance(value, (datetime.date, datetime.time)):
+        return value.isoformat()
+    if isinstance(value, (decimal.Decimal, uuid.UUID)):
+        return str(value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Set):
+        return sorted(value, key=lambda item: (0, item) if isinstance(item, (int, float)) else (1, str(item)))
+    raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
+
+
+# json.dumps and json.loads set these two up anew for each call, which costs more than a small text does.
+_write = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, _plain, json.encoder.encode_basestring, None, ":", ",", False, False, False
+)
+Scanner = Callable[[str, int], tuple[Any, int]]
+
+
+def scanner(parse_float: Callable[[str], Any] | None = None) -> Scanner:
+    """Make a function that reads the JSON value at an index of a text."""
+    return json.JSONDecoder(parse_float=parse_float).scan_once  # type: ignore[attr-defined, no-any-return]
+
+
+_scan = scanner()
+
+
+def dumps(value: Any) -> bytes:
+    """Write JSON, or raise TypeError or ValueError. A lone surrogate is left for the library to refuse."""
+    return "".join(_write(value, 0)).encode("utf-8", "surrogatepass")
+
+
+def argument(value: Any, name: str) -> bytes:
+    """Write a caller's argument as JSON, or raise an Error that names it."""
+    try:
+        return dumps(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Error("INVALID_ARGUMENT", f"{name}: {error}") from error
+
+
+def loads(text: bytes) -> Any:
+    """Read JSON that the library wrote or checked."""
+    return _scan(text.decode().lstrip(), 0)[0]

@@ -1,0 +1,44 @@
+"""The exceptions of the package."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .records import Pending
+    from .result import Result
+
+
+class Error(Exception):
+    """A failure with a stable `code`, such as "AGENT_POLICY_DENIED".
+
+    `result` is what the run had reached, or None if none had started. When one of the caller's
+    functions ended the run by raising, its exception is the `__cause__`.
+    """
+
+    def __init__(self, code: str, message: str, result: Result | None = None) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+        self.result = result
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+class Paused(Error):
+    """The run waits in the store for decisions on the `pending` calls: see `Agent.resume`."""
+
+    result: Result
+
+    @property
+    def run_id(self) -> str:
+        return self.result.run_id
+
+    @property
+    def pending(self) -> list[Pending]:
+        return self.result.pending
+
+
+class ToolError(Exception):
+    """Raised by a tool to tell the model what went wrong, so that it may try again."""

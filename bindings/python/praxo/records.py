@@ -1,0 +1,113 @@
+"""The wire's objects: read-only dicts under their wire keys, which also have snake_case attributes."""
+
+from __future__ import annotations
+
+from operator import methodcaller
+from typing import Any, NoReturn
+
+
+def camel(name: str) -> str:
+    """Spell a snake_case name as the wire does."""
+    first, *rest = name.split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
+def _optional(key: str, default: object) -> Any:
+    """Make the attribute of a key that the wire leaves out when it is empty."""
+    return property(methodcaller("get", key, default))
+
+
+class Record(dict[str, Any]):
+    """A JSON object in which `record.run_id` is `record["runId"]`. `dict(record)` is a copy to change."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self:
+            return self[name]
+        if not name.startswith("_") and camel(name) in self:
+            return self[camel(name)]
+        raise AttributeError(f"{type(self).__name__} has no {name!r}")
+
+    def __missing__(self, key: str) -> Any:
+        if isinstance(key, str) and camel(key) in self:
+            return self[camel(key)]
+        raise KeyError(key)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in self.items())})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)
+
+    # A run's requests share their messages, so a change to one would turn up in the next.
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} is read-only: change a copy, made by dict()")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+
+class Message(Record):
+    """One turn of a conversation. The content of a tool's message is JSON text."""
+
+    __slots__ = ()
+    role: str = _optional("role", "")
+    content: str = _optional("content", "")
+    reasoning: str = _optional("reasoning", "")
+    tool_id: str = _optional("toolId", "")
+    is_error: bool = _optional("isError", False)
+
+    @property
+    def tool_calls(self) -> list[Record]:
+        return [Record(call) for call in self.get("toolCalls", ())]
+
+    @property
+    def content_blocks(self) -> list[Record]:
+        return [Record(block) for block in self.get("contentBlocks", ())]
+
+
+class Usage(Record):
+    """Token counts. The input includes the cached tokens."""
+
+    __slots__ = ()
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = _optional("cachedTokens", 0)
+
+
+class Event(Record):
+    """What a sink receives. `at` is an RFC 3339 time."""
+
+    __slots__ = ()
+    type: str
+    session_id: str
+    run_id: str = _optional("runId", "")
+    at: str
+
+    @property
+    def data(self) -> Record:
+        return Record(self.get("data", ()))
+
+
+class Action(Record):
+    """What a policy decides on: a "model.generate" or a "tool.invoke". The session holds only its ids."""
+
+    __slots__ = ()
+    type: str
+    name: str
+    arguments: dict[str, Any]
+    run_id: str
+    session: Record
+    attributes: dict[str, Any]
+
+
+class Pending(Record):
+    """A call that waits for a decision: an "approval", or an "outcome_unknown" that a crash cut off."""
+
+    __slots__ = ()
+    id: str
+    kind: str
+    name: str
+    arguments: dict[str, Any]
+    rule: str = _optional("rule", "")
+    reason: str = _optional("reason", "")
