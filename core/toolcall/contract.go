@@ -1,0 +1,102 @@
+package toolcall
+
+import (
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// This file has the formats that only the PRAXO-CORE contract uses.
+
+// dottedLine reads a line that begins with fs.read {…}.
+func (s *scanner) dottedLine() {
+	start := s.pos
+	s.blanks()
+	if name := s.declaredName(); isDotted(name) {
+		if s.blanks(); s.at("{") {
+			s.addJSON(name, lastWins)
+			return
+		}
+	}
+	s.pos = start
+}
+
+// declaredName passes a declared tool's name. It looks no further than it must, so that a stream need not
+// hold back the first word of each line.
+func (s *scanner) declaredName() string {
+	possible := s.anyName
+	for i := 0; i < len(s.tools) && !possible; i++ {
+		possible = isDotted(s.tools[i].Name) && s.at(s.tools[i].Name)
+	}
+	if possible {
+		if name := s.name(); s.declared(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// contractInvoke reads <tool_name>…</tool_name><parameters>{…}</parameters>.
+func (s *scanner) contractInvoke(t *tag) bool {
+	if !s.nextTag("tool_name") {
+		return false
+	}
+	s.space()
+	name := s.name()
+	if !s.nextTag("/tool_name") {
+		return false
+	}
+	closer := "</" + t.name + ">"
+	if !s.nextTag("parameters") {
+		return s.addEmpty(name, closer, ordinary)
+	}
+	if !s.addEmpty(name, "</parameters>", ordinary) && !s.addJSON(name, ordinary) {
+		return false
+	}
+	s.closeTag("parameters")
+	return true
+}
+
+func (s *scanner) todo(t *tag) bool {
+	if t.empty {
+		return false
+	}
+	body, ok := s.body(t)
+	if !ok {
+		return false
+	}
+	body = strings.TrimSpace(body)
+	input, ok := wholeLiteral(body, jsonSyntax)
+	if !ok || input[0] != '{' {
+		input = `{"content":` + jsontext.Quote(body) + "}"
+	}
+	return s.add(Call{Name: "todo.add", Input: wire.JSON(input)}, ordinary)
+}
+
+// skillInstall takes its input from the attributes. Without any, the tag is an ordinary dotted one.
+func (s *scanner) skillInstall(t *tag) bool {
+	if len(t.attributes) == 0 {
+		return s.addJSON(t.name, lastWins)
+	}
+	if !t.empty {
+		if _, ok := s.body(t); !ok {
+			return false
+		}
+	}
+	var input object
+	for _, attribute := range t.attributes {
+		input.set(attribute.key, jsontext.Quote(attribute.value))
+	}
+	return s.add(Call{Name: t.name, Input: input.close()}, ordinary)
+}
+
+// body reads an element's text, and stops before its closing tag.
+func (s *scanner) body(t *tag) (string, bool) {
+	start := s.pos
+	text, ok := s.rawText(t.name, nil)
+	if ok {
+		s.pos = start + len(text)
+	}
+	return text, ok
+}

@@ -1,0 +1,39 @@
+package toolcall
+
+import "strings"
+
+// maxHeaderParts is more than any header has. It bounds what a stream holds back.
+const maxHeaderParts = 16
+
+// harmony reads a gpt-oss message's header. One with a recipient begins a call, on whichever channel;
+// an analysis message without one is reasoning.
+func (s *scanner) harmony() {
+	// The prompt ends in <|start|>assistant, so a reply may begin in the middle of a header.
+	if !s.at("<|start|>") && !s.at("<|channel|>") && !s.at("to=functions.") && !s.at(" to=functions.") {
+		return
+	}
+	var channel, recipient string
+	for parts := 0; !s.next("<|message|>"); parts++ {
+		switch {
+		case parts == maxHeaderParts:
+			return
+		case s.eat("<|channel|>"):
+			channel = s.name()
+		case s.eat("to="):
+			recipient = s.name()
+		case parts > 0 && s.at("<|start|>"):
+			return
+		case s.eat("<|start|>", "<|constrain|>"):
+		case s.name() == "":
+			return
+		}
+	}
+	name, isFunction := strings.CutPrefix(recipient, "functions.")
+	if isFunction || s.tool(name) != nil {
+		if s.addEmpty(name, "<|call|>", ordinary) || s.addJSON(name, ordinary) {
+			s.closers("<|call|>", "<|end|>", "<|return|>")
+		}
+	} else if channel == "analysis" {
+		s.region = region{closer: "<|end|>"}
+	}
+}

@@ -1,0 +1,125 @@
+package toolcall
+
+import (
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// namedCall reads <invoke name="…">, plain or in DSML, or the <function=…> of Qwen3-Coder and Llama 3.1.
+func (s *scanner) namedCall() {
+	if name := s.peekTag(); (name == "invoke" || name == "function") && !s.ahead(func() bool { return s.eatTag(name) }) {
+		s.block(func(t *tag) bool { return s.arguments(t, t.get("name"), ordinary) })
+	}
+}
+
+// arguments reads the body of a tag that names a tool: a JSON object, or <parameter> elements.
+func (s *scanner) arguments(t *tag, name string, style style) bool {
+	var input object
+	if !t.empty {
+		if s.space(); s.at("{") {
+			return s.addJSON(name, style)
+		}
+		for ; s.peekTag() == "parameter"; s.space() {
+			if !s.parameter(t, name, &input) {
+				return false
+			}
+		}
+		// Until the closing tag, more parameters could have followed.
+		if !s.atCallEnd(t) {
+			return false
+		}
+	}
+	return s.add(Call{Name: name, Input: input.close()}, style)
+}
+
+func (s *scanner) atCallEnd(call *tag) bool {
+	return s.ahead(func() bool { return s.eatTag("/"+call.name) || call.assigned && s.eatTag("/tool_call") })
+}
+
+func (s *scanner) parameter(call *tag, tool string, input *object) bool {
+	t, ok := s.openTag()
+	key, text := t.get("name"), ""
+	switch {
+	case !ok || key == "":
+		return false
+	case t.assigned:
+		text, ok = s.qwenValue(call, tool)
+	case !t.empty:
+		text, ok = s.rawText("parameter", func() bool { return s.peekTag() == "parameter" || s.atCallEnd(call) })
+	}
+	if !ok {
+		return false
+	}
+	switch t.get("string") {
+	case "true":
+		input.set(key, jsontext.Quote(text))
+	case "false":
+		value, isJSON := wholeLiteral(text, jsonSyntax)
+		if !isJSON {
+			value = typed(text, anyType)
+		}
+		input.set(key, value)
+	default:
+		input.set(key, typed(text, s.typesOf(tool, key)))
+	}
+	return true
+}
+
+// qwenValue reads the value after <parameter=…>. The model may forget to close it, and then it ends with
+// the next parameter or with the call.
+func (s *scanner) qwenValue(call *tag, tool string) (string, bool) {
+	start, quotesCloser := s.pos, false
+	for s.seek("<") {
+		end := s.pos
+		switch {
+		case s.eatTag("/parameter"):
+			if s.ahead(func() bool { s.space(); return s.at("<parameter=") || s.atCallEnd(call) }) {
+				return trimLayout(s.text[start:end]), true
+			}
+			quotesCloser = true
+		case s.ahead(func() bool { return s.endsUnclosedValue(tool) }):
+			// A closer with stray text after it leaves the end of the value in doubt.
+			return trimLayout(s.text[start:end]), !quotesCloser
+		default:
+			s.pos++
+		}
+	}
+	return "", false
+}
+
+func (s *scanner) endsUnclosedValue(tool string) bool {
+	start := s.pos
+	if s.eat("<parameter=") {
+		key := s.name()
+		return s.at(">") && (s.text[start-1] == '\n' || s.property(tool, key) != nil)
+	}
+	return s.eat("</function>") && (s.nextTag("/tool_call") || s.at("<function=") || s.atEnd())
+}
+
+// trimLayout removes the one line break on each side that the chat template adds.
+func trimLayout(text string) string {
+	if rest, ok := strings.CutPrefix(text, "\r\n"); ok {
+		return strings.TrimSuffix(strings.TrimSuffix(rest, "\n"), "\r")
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(text, "\n"), "\n")
+}
+
+// object builds a JSON object.
+type object []byte
+
+func (o *object) set(key, value string) {
+	separator := byte(',')
+	if len(*o) == 0 {
+		separator = '{'
+	}
+	*o = append(append(jsontext.AppendString(append(*o, separator), key), ':'), value...)
+}
+
+func (o *object) close() wire.JSON {
+	if len(*o) == 0 {
+		return "{}"
+	}
+	return wire.JSON(append(*o, '}'))
+}
