@@ -1,0 +1,100 @@
+package sqlstore
+
+import (
+	"context"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string, stored int, first core.Batch) (core.Lease, error) {
+	if err := checkIDs(session.TenantID, session.ID, runID); err != nil {
+		return nil, err
+	}
+	if err := checkStatus(first.Status); err != nil {
+		return nil, err
+	}
+	l := s.newLease(session.TenantID, runID)
+	l.sessionID = session.ID
+	err := s.writes.transact(ctx, func(db link) error {
+		if err := l.createRun(db, session, stored); err != nil {
+			return err
+		}
+		if isSteady(first) && !touchesSession(first) {
+			return l.addLines(db, first.Lines)
+		}
+		return l.write(db, first)
+	})
+	if err == nil && first.Status != core.Running {
+		l.end(true)
+		return l, nil
+	}
+	l.steady.Store(isSteady(first))
+	return l.acquired(err)
+}
+
+// createRun adds the run's row, and the session's if need be.
+func (l *lease) createRun(db link, session wire.SessionRef, stored int) error {
+	var count int
+	_, err := db.one(insertSession+` DO UPDATE SET updated_at = excluded.updated_at RETURNING serial, message_count`,
+		sessionValues(session, 0), &l.session, &count)
+	if err != nil {
+		return err
+	}
+	created, err := db.one(`INSERT INTO praxo_runs (tenant, id, session, status, lease, lease_until, mark, created_at, updated_at)
+		VALUES ($1, $2, $3, 'running', $4, {now} + $5, $6, {now}, 0) ON CONFLICT DO NOTHING RETURNING serial`,
+		[]any{[]byte(l.tenant), []byte(l.runID), l.session, l.token, l.store.leaseTime.Microseconds(), l.mark.id}, &l.run)
+	switch {
+	case err != nil:
+		return err
+	case !created:
+		return l.explainClash(db)
+	case count != stored:
+		return fault.New(fault.SessionBusy, "session %q has changed: it holds %d messages, not %d", session.ID, count, stored)
+	}
+	return nil
+}
+
+// explainClash says which run kept a new one from being added.
+func (l *lease) explainClash(db link) error {
+	if _, err := db.findRun(l.tenant, l.runID); err == nil {
+		return fault.New(fault.RunExists, "run %q exists already", l.runID)
+	} else if fault.Code(err) != fault.RunNotFound {
+		return err
+	}
+	var other string
+	if _, err := db.one(`SELECT id FROM praxo_runs WHERE session = $1 AND status IN ('running', 'paused')`, []any{l.session}, &other); err != nil {
+		return err
+	}
+	return fault.New(fault.SessionBusy, "session %q has the unfinished run %q", l.sessionID, other)
+}
+
+func (s *store) Claim(ctx context.Context, tenant, runID string) (core.Lease, error) {
+	l := s.newLease(tenant, runID)
+	return l.acquired(s.writes.do(ctx, func(db link) error {
+		// Look, then take the run only if it is as it was. If not, look again for the reason.
+		for {
+			run, err := db.findRun(tenant, runID)
+			switch {
+			case err != nil:
+				return err
+			case run.Status == core.Completed || run.Status == core.Failed:
+				return fault.New(fault.RunFinished, "run %q has %s", runID, run.Status)
+			case s.lives(run.owner):
+				return errRunBusy(runID)
+			}
+			l.run, l.session, l.sessionID = run.serial, run.session, run.SessionID
+			taken, err := db.change(`UPDATE praxo_runs SET lease = $4, lease_until = {now} + $5, mark = $6
+				WHERE `+stillUnowned+` AND status IN ('running', 'paused')`,
+				run.serial, run.owner.token, run.owner.current, l.token, s.leaseTime.Microseconds(), l.mark.id)
+			if err != nil || taken {
+				return err
+			}
+		}
+	}))
+}
+
+func errRunBusy(runID string) error {
+	return fault.New(fault.RunBusy, "run %q has an owner that is still at work", runID)
+}

@@ -1,0 +1,45 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Database is what a driver's package hands to Open.
+type Database struct {
+	Reads, Writes Pool
+	Dialect       Dialect
+	// MarkPrefix starts the paths of the files by which owners on one machine see each other's death.
+	MarkPrefix string
+}
+
+// Pool is a set of connections, and how many operations may use it at once.
+type Pool struct {
+	DB    *sql.DB
+	Width int
+}
+
+// Dialect holds all that differs between databases.
+type Dialect struct {
+	// Words pairs each placeholder in this package's SQL with its replacement:
+	//
+	//	{bytes}   the type of a byte string
+	//	{serial}  the type of a primary key that counts up by itself and is never used again
+	//	{packed}  what makes a table be stored in the order of its primary key
+	//	{now}     the time in microseconds
+	//	{share}   a clause that keeps the selected rows of r from changing until the transaction ends
+	//	{list}    a query for the integers in the JSON array $1
+	//	{holds}   whether the column folded holds the bytes $3
+	//	{tables}  a query for the name of everything that a new store would clash with
+	Words []string
+	// Setup, if any, runs outside a transaction once the database is known to be ours or empty.
+	Setup string
+	// Lock, if any, makes those who create the tables take turns.
+	Lock string
+	// Triage is told of each failure. It gives the pause after which to try again, if the operation
+	// had no effect and the cause will pass; or else the error to report.
+	Triage func(error) (time.Duration, error)
+	// Purge, if any, removes what is left of deleted rows.
+	Purge func(context.Context, *sql.DB) error
+}

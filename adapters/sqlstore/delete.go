@@ -1,0 +1,90 @@
+package sqlstore
+
+import (
+	"context"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+)
+
+func (s *store) DeleteRun(ctx context.Context, tenant, runID string) error {
+	return s.erase(ctx, func(db link) error {
+		run, err := db.findRun(tenant, runID)
+		if err != nil {
+			return err
+		}
+		deleted, err := s.deleteUnowned(db, run)
+		if err == nil && !deleted {
+			return errRunBusy(runID)
+		}
+		return err
+	})
+}
+
+func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) error {
+	ids := []any{[]byte(tenant), []byte(sessionID)}
+	return s.erase(ctx, func(db link) error {
+		var serial int64
+		found, err := db.one(`DELETE FROM praxo_sessions WHERE tenant = $1 AND id = $2 RETURNING serial`, ids, &serial)
+		if err != nil {
+			return err
+		}
+		// Memory can be put under a session that was never stored, and must be deletable too.
+		remembered, err := db.change(`DELETE FROM praxo_memory WHERE tenant = $1 AND session_id = $2`, ids...)
+		switch {
+		case err != nil:
+			return err
+		case !found && !remembered:
+			return errNoSession(sessionID)
+		case !found:
+			return nil
+		}
+		var run runRow
+		unfinished, err := db.one(`SELECT `+ownershipColumns+`, r.serial, r.id FROM praxo_runs r
+			WHERE r.session = $1 AND r.status IN ('running', 'paused')`, []any{serial}, append(run.owner.targets(), &run.serial, &run.RunID)...)
+		if err != nil {
+			return err
+		}
+		if unfinished {
+			if deleted, err := s.deleteUnowned(db, run); err != nil {
+				return err
+			} else if !deleted {
+				return fault.New(fault.SessionBusy, "run %q of session %q has an owner that is still at work", run.RunID, sessionID)
+			}
+		}
+		for _, statement := range []string{
+			`DELETE FROM praxo_journal WHERE run IN (SELECT serial FROM praxo_runs WHERE session = $1)`,
+			`DELETE FROM praxo_runs WHERE session = $1`,
+			`DELETE FROM praxo_messages WHERE session = $1`,
+		} {
+			if err := db.exec(statement, serial); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// deleteUnowned removes a run and its journal, unless it has a living owner.
+func (s *store) deleteUnowned(db link, run runRow) (bool, error) {
+	if s.lives(run.owner) {
+		return false, nil
+	}
+	deleted, err := db.change(`DELETE FROM praxo_runs WHERE `+stillUnowned, run.serial, run.owner.token, run.owner.current)
+	if err != nil || !deleted {
+		return false, err
+	}
+	return true, db.exec(`DELETE FROM praxo_journal WHERE run = $1`, run.serial)
+}
+
+// erase commits a deletion and has the database purge what is left of it.
+func (s *store) erase(ctx context.Context, deletion func(link) error) error {
+	if err := s.writes.transact(ctx, deletion); err != nil || s.dialect.Purge == nil {
+		return err
+	}
+	// A purge may have to wait for a reader elsewhere, and must not hold up commits meanwhile.
+	err := s.reads.do(ctx, func(db link) error { return s.dialect.Purge(db.ctx, s.reads.DB) })
+	if err != nil {
+		return fault.Wrap(err, fault.Store, "the rows are deleted, but their content may still be in the database's files")
+	}
+	return nil
+}

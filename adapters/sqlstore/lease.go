@@ -1,0 +1,114 @@
+package sqlstore
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+)
+
+// lease is the right to write a run for as long as the run's row holds its token.
+type lease struct {
+	store                    *store
+	token                    int64
+	mark                     *mark
+	tenant, runID, sessionID string
+	run, session             int64 // serials
+
+	steady atomic.Bool // the row says running and no more, so a batch of the same kind need not touch it
+	ending atomic.Bool // we are clearing the token ourselves, so its absence is no loss
+	ended  atomic.Bool
+	lapses time.Time // when an orphan needs no release any more; under the keeper's lock
+
+	mu     sync.Mutex
+	lost   bool
+	onLost func()
+}
+
+func (s *store) newLease(tenant, runID string) *lease {
+	return &lease{store: s, token: randomID(), mark: s.marks.take(), tenant: tenant, runID: runID}
+}
+
+// acquired finishes the attempt to write a new lease into the database, which gave err.
+func (l *lease) acquired(err error) (core.Lease, error) {
+	if err == nil {
+		err = l.store.keeper.hold(l)
+	}
+	if err != nil {
+		// If the database failed, the write may have landed all the same.
+		l.end(fault.Code(err) != fault.Store)
+		return nil, err
+	}
+	return l, nil
+}
+
+// end stops the lease, once. released says whether the database is known to be rid of it.
+func (l *lease) end(released bool) {
+	l.ending.Store(true)
+	if !l.ended.Swap(true) {
+		l.store.keeper.drop(l, released)
+	}
+}
+
+func (l *lease) Release(ctx context.Context) error {
+	if l.ended.Load() {
+		return nil
+	}
+	l.ending.Store(true)
+	err := l.store.writes.do(ctx, func(db link) error { return db.release(l) })
+	l.end(err == nil)
+	return err
+}
+
+func (l *lease) OnLost(lost func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.onLost = lost
+	l.notify()
+}
+
+func (l *lease) lose() {
+	l.end(true)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lost = true
+	l.notify()
+}
+
+// notify reports a loss on a goroutine of its own, since the callback may wait or use the store.
+func (l *lease) notify() {
+	if l.lost && l.onLost != nil {
+		fault.Go(l.onLost, nil)
+		l.onLost = nil
+	}
+}
+
+func (l *lease) errLost() error {
+	return fault.New(fault.LeaseLost, "the lease on run %q has ended; another owner may have it", l.runID)
+}
+
+// ownership is what a run's row says of its owner.
+type ownership struct {
+	token, mark int64
+	current     bool // the lease has not lapsed
+}
+
+const ownershipColumns = `r.lease, r.mark, r.lease_until > {now}`
+
+func (o *ownership) targets() []any { return []any{&o.token, &o.mark, &o.current} }
+
+// lives reports whether a run has an owner who may still be at work.
+func (s *store) lives(o ownership) bool {
+	if o.token == 0 || !o.current {
+		return false
+	}
+	_, givenUp := orphaned.Load(o.token)
+	return !givenUp && !s.marks.dead(o.mark)
+}
+
+// stillUnowned is the condition under which a run that was seen without a living owner, as $1 to $3
+// describe it, may be taken: nobody has claimed it or renewed a lapsed lease since.
+const stillUnowned = `serial = $1 AND (lease = 0 OR lease = $2 AND ($3 OR lease_until <= {now}))`

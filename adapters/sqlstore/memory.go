@@ -1,0 +1,60 @@
+package sqlstore
+
+import (
+	"context"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/memory"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// maxTimeBytes bounds a record's CreatedAt, which may be any text and shares an index entry with two ids.
+const maxTimeBytes = 256
+
+func (s *store) Put(ctx context.Context, tenant, session string, record wire.MemoryRecord) (stored wire.MemoryRecord, err error) {
+	if err := checkIDs(tenant, session); err != nil {
+		return stored, err
+	}
+	err = s.writes.do(ctx, func(db link) (err error) {
+		stored, err = db.remember(tenant, session, record)
+		return err
+	})
+	return stored, err
+}
+
+// remember stores a record beside its folded content, since no database folds case as Unicode does.
+func (db link) remember(tenant, session string, record wire.MemoryRecord) (wire.MemoryRecord, error) {
+	if len(record.CreatedAt) > maxTimeBytes {
+		return wire.MemoryRecord{}, fault.New(fault.InvalidArgument, "a memory record's createdAt has %d bytes; a store takes at most %d", len(record.CreatedAt), maxTimeBytes)
+	}
+	record, err := memory.Complete(record, time.Now())
+	if err != nil {
+		return record, err
+	}
+	return record, db.exec(`INSERT INTO praxo_memory (tenant, session_id, time_key, folded, id, frame, created_at, content, metadata)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		[]byte(tenant), []byte(session), []byte(memory.SortKey(record.CreatedAt)), []byte(memory.Fold(record.Content)),
+		[]byte(record.ID), []byte(record.Frame), []byte(record.CreatedAt), []byte(record.Content), []byte(record.Metadata))
+}
+
+func (s *store) Search(ctx context.Context, tenant, session, query string, limit int) ([]wire.MemoryRecord, error) {
+	args := parameters{[]byte(tenant), []byte(session), []byte(memory.Fold(query))}
+	page, err := args.page(core.Page{Limit: max(limit, 0)})
+	if err != nil {
+		return nil, err
+	}
+	var records []wire.MemoryRecord
+	err = s.reads.do(ctx, func(db link) error {
+		records = nil
+		var r wire.MemoryRecord
+		return db.each(`SELECT id, frame, created_at, content, metadata FROM praxo_memory
+			WHERE tenant = $1 AND session_id = $2 AND {holds} ORDER BY time_key DESC, serial DESC`+page,
+			args, []any{&r.ID, &r.Frame, &r.CreatedAt, &r.Content, &r.Metadata}, func() { records = append(records, r) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return records, nil
+}

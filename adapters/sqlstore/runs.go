@@ -1,0 +1,129 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// runRow is a stored run. Owned is not filled in.
+type runRow struct {
+	core.RunInfo
+	serial, session int64
+	owner           ownership
+}
+
+// selectRuns gives the runs that the clauses select from the runs r and their sessions s.
+func (db link) selectRuns(clauses string, args ...any) ([]runRow, error) {
+	var (
+		runs                            []runRow
+		run                             runRow
+		pending                         []byte
+		created, updated, appended, now int64
+		expires                         sql.NullInt64
+	)
+	// Most commits leave the run's row alone, so its last line knows when it last changed.
+	err := db.each(`SELECT `+ownershipColumns+`, r.serial, r.session, r.id, s.id, r.status, r.pending, r.created_at, r.updated_at,
+		coalesce((SELECT stored_at FROM praxo_journal WHERE run = r.serial ORDER BY seq DESC LIMIT 1), 0), r.expires_at, {now}
+		FROM praxo_runs r JOIN praxo_sessions s ON s.serial = r.session `+clauses, args,
+		append(run.owner.targets(), &run.serial, &run.session, &run.RunID, &run.SessionID, &run.Status, &pending,
+			&created, &updated, &appended, &expires, &now),
+		func() {
+			row := run
+			row.Pending = wire.JSON(pending)
+			row.CreatedAt, row.UpdatedAt = instant(created), instant(max(created, updated, appended))
+			if expires.Valid {
+				row.ExpiresAt, row.Expired = instant(expires.Int64), row.Status == core.Paused && expires.Int64 <= now
+			}
+			runs = append(runs, row)
+		})
+	return runs, err
+}
+
+func (db link) findRun(tenant, runID string) (runRow, error) {
+	runs, err := db.selectRuns(`WHERE r.tenant = $1 AND r.id = $2`, []byte(tenant), []byte(runID))
+	if err != nil {
+		return runRow{}, err
+	}
+	if len(runs) == 0 {
+		return runRow{}, errNoRun(runID)
+	}
+	return runs[0], nil
+}
+
+func errNoRun(runID string) error {
+	return fault.New(fault.RunNotFound, "there is no run %.200q", runID)
+}
+
+func (s *store) describe(run runRow) core.RunInfo {
+	run.Owned = s.lives(run.owner)
+	return run.RunInfo
+}
+
+func (s *store) Run(ctx context.Context, tenant, runID string) (core.RunInfo, error) {
+	var run runRow
+	err := s.reads.do(ctx, func(db link) (err error) {
+		run, err = db.findRun(tenant, runID)
+		return err
+	})
+	return s.describe(run), err
+}
+
+func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) ([]core.RunInfo, error) {
+	args := parameters{[]byte(tenant)}
+	where := `WHERE r.tenant = $1`
+	if filter.SessionID != "" {
+		where = `WHERE s.tenant = $1 AND s.id = ` + args.add([]byte(filter.SessionID))
+	}
+	if filter.Status != "" {
+		if err := checkStatus(filter.Status); err != nil {
+			return nil, err
+		}
+		where += ` AND r.status = ` + args.add(string(filter.Status))
+	}
+	page, err := args.page(filter.Page)
+	if err != nil {
+		return nil, err
+	}
+	var runs []runRow
+	err = s.reads.do(ctx, func(db link) (err error) {
+		runs, err = db.selectRuns(where+` ORDER BY r.serial DESC`+page, args...)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	infos := make([]core.RunInfo, len(runs))
+	for i, run := range runs {
+		infos[i] = s.describe(run)
+	}
+	return infos, nil
+}
+
+func (s *store) Journal(ctx context.Context, tenant, runID string) ([]journal.Line, error) {
+	var lines []journal.Line
+	err := s.reads.do(ctx, func(db link) error {
+		lines = nil
+		var line journal.Line
+		var found, isLine bool // a run with no lines gives one row that is none
+		err := db.each(`SELECT coalesce(j.seq, 0), coalesce(j.hash, ''), coalesce(j.record, ''), j.seq IS NOT NULL
+			FROM praxo_runs r LEFT JOIN praxo_journal j ON j.run = r.serial WHERE r.tenant = $1 AND r.id = $2 ORDER BY j.seq`,
+			[]any{[]byte(tenant), []byte(runID)}, []any{&line.Seq, &line.Hash, &line.Record, &isLine}, func() {
+				if found = true; isLine {
+					lines = append(lines, line)
+				}
+			})
+		if err == nil && !found {
+			return errNoRun(runID)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return lines, nil
+}

@@ -1,0 +1,128 @@
+// Package sqlite keeps a store in one SQLite file.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/libpraxo/libpraxo/adapters/sqlstore"
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+)
+
+const readers = 4
+
+// Open opens the store at "sqlite:PATH". All that follows the colon is the path, as it stands.
+func Open(address string, o sqlstore.Options) (core.Store, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	given, ok := strings.CutPrefix(address, "sqlite:")
+	if !ok || given == "" || given == ":memory:" {
+		return nil, fault.New(fault.InvalidOptions, `a SQLite store is "sqlite:" followed by the path of a file`)
+	}
+	store, err := open(given, o)
+	if err != nil {
+		return nil, fault.Wrap(err, fault.From(err, fault.Store).Code, "cannot open the store %q", given)
+	}
+	return store, nil
+}
+
+func open(given string, o sqlstore.Options) (core.Store, error) {
+	path, err := prepareFile(given, o.MustExist)
+	if err != nil {
+		return nil, err
+	}
+	// Both exist on some systems only. The first keeps our locks when the host opens and closes the
+	// file; the second spares each commit a write of the file's timestamps.
+	_, _ = sqlite.OFDLocking(true)
+	_, _ = sqlite.Fdatasync(true)
+
+	files, err := newConnector(dataSource(path))
+	if err != nil {
+		return nil, err
+	}
+	return sqlstore.Open(sqlstore.Database{
+		Reads:      pool(files, readers),
+		Writes:     pool(files, 1), // SQLite has one writer at a time, and a queue is fairer than its lock
+		MarkPrefix: path + "-owner-",
+		Dialect: sqlstore.Dialect{
+			Words: []string{
+				"{bytes}", "BLOB",
+				"{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT",
+				"{packed}", "WITHOUT ROWID",
+				"{now}", clockFunction + "()",
+				"{share}", "",
+				"{list}", "SELECT value FROM json_each($1)",
+				"{holds}", "instr(folded, $3) > 0",
+				"{tables}", `SELECT name FROM sqlite_schema
+					UNION ALL SELECT 'an application id' FROM pragma_application_id WHERE application_id <> 0
+					UNION ALL SELECT 'a user version' FROM pragma_user_version WHERE user_version <> 0`,
+			},
+			Setup:  "PRAGMA journal_mode = WAL",
+			Triage: triage,
+			Purge:  purge,
+		},
+	}, o)
+}
+
+func pool(files *connector, size int) sqlstore.Pool {
+	db := sql.OpenDB(files)
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return sqlstore.Pool{DB: db, Width: size}
+}
+
+// dataSource gives the URI of an absolute path. None of its settings writes to the file.
+func dataSource(path string) string {
+	settings := url.Values{
+		"mode":    {"rw"},
+		"_txlock": {"immediate"},
+		"_pragma": {"synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)", "temp_store(MEMORY)", "journal_size_limit(16777216)"},
+	}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
+	return uri.String()
+}
+
+// errLogInUse says that another connection kept the write-ahead log from being emptied.
+var errLogInUse = errors.New("the write-ahead log is in use")
+
+// triage retries often while the file is locked. SQLite's own back-off grows to 100 ms, under which a
+// busy process starves the others.
+func triage(err error) (time.Duration, error) {
+	if errors.Is(err, errLogInUse) {
+		return 2 * time.Millisecond, nil
+	}
+	if failed, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch failed.Code() & 0xff {
+		case codes.SQLITE_BUSY, codes.SQLITE_PROTOCOL:
+			return time.Millisecond, nil
+		case codes.SQLITE_NOTADB:
+			return 0, errNotSQLite()
+		}
+	}
+	return 0, err
+}
+
+func errNotSQLite() error { return fault.New(fault.StoreFormat, "the file is not a SQLite database") }
+
+// purge empties the write-ahead log, which still holds the pages that secure_delete has overwritten.
+func purge(ctx context.Context, db *sql.DB) error {
+	var blocked bool
+	var pages, moved int
+	if err := db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &pages, &moved); err != nil {
+		return err
+	}
+	if blocked {
+		return errLogInUse
+	}
+	return nil
+}
