@@ -1,0 +1,95 @@
+package cel
+
+import (
+	"sync"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/interpreter"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+var sessionFields = [...]string{"id", "tenantId", "workspaceId"}
+
+// scope holds the variables of one evaluation. Nothing is decoded until the condition reads it.
+type scope struct {
+	action                    *core.Action
+	args, attributes, session object
+	// unreadable is a value that could not be decoded. It fails the evaluation, because the library's
+	// comparisons of lists and maps would pass over an error among their items.
+	unreadable error
+}
+
+var scopes = sync.Pool{New: func() any { return new(scope) }}
+
+func newScope(action *core.Action) *scope {
+	s := scopes.Get().(*scope)
+	s.action = action
+	s.args.scope, s.args.raw = s, string(action.Arguments)
+	s.attributes.scope, s.attributes.raw = s, string(action.Attributes)
+	return s
+}
+
+func (s *scope) release() {
+	s.args.reset()
+	s.attributes.reset()
+	s.session.reset()
+	s.action, s.unreadable = nil, nil
+	scopes.Put(s)
+}
+
+// ResolveName implements interpreter.Activation.
+func (s *scope) ResolveName(name string) (any, bool) {
+	switch name {
+	case "args":
+		return &s.args, true
+	case "attributes":
+		return &s.attributes, true
+	case "tool":
+		return types.String(s.action.Name), true
+	case "session":
+		if session := s.action.Session; !s.session.listed {
+			s.session.listed = true
+			for i, value := range [...]string{session.ID, session.TenantID, session.WorkspaceID} {
+				s.session.add(member{key: sessionFields[i], value: types.String(value)})
+			}
+		}
+		return &s.session, true
+	}
+	return nil, false
+}
+
+// Parent implements interpreter.Activation.
+func (*scope) Parent() interpreter.Activation { return nil }
+
+// decode turns checked JSON into a value, leaving the members of its objects for later.
+func (s *scope) decode(raw string) ref.Val {
+	switch raw[0] {
+	case '{':
+		return &object{scope: s, raw: raw}
+	case '[':
+		return s.decodeArray(raw)
+	case '"':
+		return types.String(jsontext.Unquote(raw))
+	case 't', 'f':
+		return types.Bool(raw == "true")
+	case 'n':
+		return types.NullValue
+	}
+	number, err := parseNumber(raw)
+	if err != nil {
+		s.unreadable = err
+		return types.WrapErr(err)
+	}
+	return number
+}
+
+func (s *scope) decodeArray(raw string) ref.Val {
+	var items []ref.Val
+	for item := range jsontext.Elements(raw) {
+		items = append(items, s.decode(item))
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, items)
+}
