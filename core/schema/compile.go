@@ -17,7 +17,7 @@ const (
 	location = base + "schema"
 
 	// The library's compile time is quadratic in a schema's parts, and it keeps the whole path of each.
-	maxParts     = 20_000
+	maxParts     = 10_000
 	maxPathBytes = 4 << 20
 )
 
@@ -46,19 +46,8 @@ func (s source) compile() (*validator, error) {
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.UseLoader(nil) // the default one reads files
 	compiler.UseRegexpEngine(patterns.compile)
-	// A vocabulary is shown every subschema, also those that only a dynamic reference reaches.
-	compiler.AssertVocabs()
-	compiler.RegisterVocabulary(&jsonschema.Vocabulary{
-		URL: base + "nodes",
-		Compile: func(ctx *jsonschema.CompilerContext, keywords map[string]any) (jsonschema.SchemaExt, error) {
-			n := ctx.Enqueue(nil)
-			correct(n, keywords)
-			v.nodes = append(v.nodes, n)
-			return nil, nil
-		},
-	})
-	if err = compiler.AddResource(location, document); err == nil {
-		v.root, err = compiler.Compile(location)
+	if err = load(compiler, document); err == nil {
+		v.root, v.nodes, err = compileNodes(compiler)
 	}
 	if err != nil {
 		if patterns.err != nil {
@@ -73,6 +62,35 @@ func (s source) compile() (*validator, error) {
 	v.shape = shapes{}.of(v.root)
 	v.instrument()
 	return v, nil
+}
+
+// load has the document checked against its draft's whole metaschema, which the library
+// no longer does once compileNodes has added a vocabulary. Asking for an anchor that cannot exist stops it there.
+func load(compiler *jsonschema.Compiler, document any) error {
+	if err := compiler.AddResource(location, document); err != nil {
+		return err
+	}
+	_, err := compiler.Compile(location + "#%00")
+	if _, loaded := errors.AsType[*jsonschema.AnchorNotFoundError](err); loaded {
+		return nil
+	}
+	return err
+}
+
+// compileNodes compiles the loaded document. A vocabulary is shown every subschema, also those that only a dynamic reference reaches.
+func compileNodes(compiler *jsonschema.Compiler) (root *node, nodes []*node, err error) {
+	compiler.AssertVocabs()
+	compiler.RegisterVocabulary(&jsonschema.Vocabulary{
+		URL: base + "nodes",
+		Compile: func(ctx *jsonschema.CompilerContext, keywords map[string]any) (jsonschema.SchemaExt, error) {
+			n := ctx.Enqueue(nil)
+			correct(n, keywords)
+			nodes = append(nodes, n)
+			return nil, nil
+		},
+	})
+	root, err = compiler.Compile(location)
+	return root, nodes, err
 }
 
 // correct settles the points on which the library's reading of a subschema is not ours.
@@ -96,8 +114,8 @@ func correct(n *node, keywords map[string]any) {
 }
 
 func compileProblem(err error, document any) string {
-	if load, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return "it refers to " + quote(strings.TrimPrefix(load.URL, base)) + ", and no file or URL is ever loaded"
+	if missing, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		return "it refers to " + quote(strings.TrimPrefix(missing.URL, base)) + ", and no file or URL is ever loaded"
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if tree, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {

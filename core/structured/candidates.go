@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
@@ -13,42 +14,49 @@ const (
 	maxCandidates = 16
 
 	fence = "```"
-
-	// scalarBytes is what numbers, true, false, null and the separators between them are made of.
-	scalarBytes = " \t\r\n,0123456789+-.Eaeflnrstu"
 )
 
 // candidates gives the parts of an answer that may be its JSON, likeliest first. None is empty.
 func candidates(text string) []string {
 	text = strings.TrimSpace(text)
 	// Nothing inside a whole value is a candidate: a part of a wrong answer is not a right one.
-	if jsontext.Check(text) == nil {
+	if fault.Code(jsontext.Check(text)) != fault.JSONInvalid {
 		return []string{text}
 	}
 	var all []string
-	for _, candidate := range slices.Concat(fenced(text), bracketed(text), []string{text}) {
-		if candidate != "" && !slices.Contains(all, candidate) {
+	for _, candidate := range slices.Concat(fenced(text), bracketed(text)) {
+		if candidate == "" {
+			continue
+		}
+		// A mark does not stand in for a likelier value of its type that turns out wrong.
+		mark := isMark(candidate)
+		if !slices.ContainsFunc(all, func(likelier string) bool { return likelier == candidate || mark && likelier[0] == candidate[0] }) {
 			all = append(all, candidate)
 		}
 	}
 	return all
 }
 
-// fenced gives the contents of the code fences, less a "json" tag. The last may be unclosed.
+// fenced gives the contents of the code fences. The last may be unclosed.
 func fenced(text string) []string {
 	var blocks []string
-	for len(blocks) < maxCandidates {
-		_, rest, found := strings.Cut(text, fence)
-		if !found {
-			break
+	offset, start := 0, -1
+	for line := range strings.Lines(text) {
+		// Backticks with a quote after them on their line are inside a JSON string.
+		if at := strings.LastIndex(line, fence); at >= 0 && !strings.Contains(line[at:], `"`) {
+			if start < 0 {
+				start = offset + len(line)
+			} else {
+				blocks = append(blocks, strings.Trim(text[start:offset+at], "` \t\r\n"))
+				if start = -1; len(blocks) == maxCandidates {
+					break
+				}
+			}
 		}
-		var block string
-		block, text, _ = strings.Cut(strings.TrimLeft(rest, "`"), fence)
-		text = strings.TrimLeft(text, "`")
-		if tag := len("json"); len(block) >= tag && strings.EqualFold(block[:tag], "json") {
-			block = block[tag:]
-		}
-		blocks = append(blocks, strings.TrimSpace(block))
+		offset += len(line)
+	}
+	if start >= 0 {
+		blocks = append(blocks, strings.TrimSpace(text[start:]))
 	}
 	return blocks
 }
@@ -69,42 +77,57 @@ func bracketed(text string) []string {
 	return spans
 }
 
-// spanEnd gives the length of the span that the bracket at the start of text opens.
-// Once it has held a string or another bracket it is taken for JSON and runs to its closing bracket or the end,
+// spanEnd gives the length of the span that the bracket at the start of text opens, or 1 if it opens prose,
+// as in "[0, 1) is" or ":-[ sorry". A span runs to its closing bracket or to the end,
 // so that a malformed or cut-off answer never passes by one of its parts.
-// Before that, a word shows it to be prose, as in "[0, 1) is" or ":-[ sorry", and it ends there.
 func spanEnd(text string) int {
-	depth, committed := 1, false
-	for i := 1; i < len(text); i++ {
+	if !opensJSON(text) {
+		return 1
+	}
+	depth := 0
+	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			committed = true
 			for i++; i < len(text) && text[i] != '"'; i++ {
 				if text[i] == '\\' {
 					i++
 				}
 			}
 		case '{', '[':
-			committed = true
 			depth++
 		case '}', ']':
 			if depth--; depth == 0 {
 				return i + 1
-			}
-		default:
-			if !committed && !strings.Contains(scalarBytes, text[i:i+1]) {
-				if committed = text[0] == '{' && opensLooseObject(text); !committed {
-					return i
-				}
 			}
 		}
 	}
 	return len(text)
 }
 
-// opensLooseObject reports whether a brace is followed by a comment, or by a key that is unquoted or in single quotes.
-func opensLooseObject(text string) bool {
-	const keyBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-	rest := strings.TrimLeft(strings.TrimLeft(text[1:], " \t\r\n"), keyBytes)
-	return rest != "" && strings.Contains(":'/", rest[:1])
+// opensJSON reports whether the bracket at the start of text opens JSON, or an attempt at it
+// with comments, single quotes or unquoted keys.
+func opensJSON(text string) bool {
+	const (
+		space       = " \t\r\n"
+		numberBytes = "0123456789+-.eE"
+		keyBytes    = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+	)
+	rest := strings.TrimLeft(text[1:], space)
+	if text[0] == '{' {
+		afterKey := strings.TrimLeft(rest, keyBytes)
+		return rest == "" || strings.ContainsAny(rest[:1], `"'/}`) || strings.HasPrefix(afterKey, ":")
+	}
+	for before := ""; len(rest) != len(before); {
+		before = rest
+		for _, word := range []string{"true", "false", "null"} {
+			rest = strings.TrimPrefix(rest, word)
+		}
+		rest = strings.TrimLeft(rest, space+numberBytes+",")
+	}
+	return rest == "" || strings.ContainsAny(rest[:1], `"'/{[]`)
+}
+
+// isMark reports whether a candidate could be a mere citation or checkbox, like [1] or [ ].
+func isMark(candidate string) bool {
+	return strings.ContainsAny(candidate[:1], "{[") && !strings.ContainsAny(candidate, `",`)
 }

@@ -24,15 +24,14 @@ func Extract(text string) (json string, ok bool) {
 }
 
 // Check gives the JSON in an answer that satisfies the schema, without duplicate keys. If none does,
-// it gives the likeliest JSON with its violations; an answer without any has a violation at $.
+// it gives the likeliest with its violations; missing or malformed JSON is a violation at $.
 func Check(s *schema.Schema, text string) (json string, v []schema.Violation, err error) {
-	var malformed error
 	for _, candidate := range candidates(text) {
 		canonical, violations, err := s.Check(candidate)
 		switch {
 		case fault.Code(err) == fault.JSONInvalid:
-			if malformed == nil && strings.ContainsAny(candidate[:1], "{[") {
-				malformed = err
+			if v == nil && strings.ContainsAny(candidate[:1], "{[") {
+				v = []schema.Violation{{Path: "$", Message: fault.From(err, fault.JSONInvalid).Message}}
 			}
 		case err != nil:
 			return "", nil, err
@@ -44,9 +43,6 @@ func Check(s *schema.Schema, text string) (json string, v []schema.Violation, er
 	}
 	if v == nil {
 		v = []schema.Violation{{Path: "$", Message: "the answer holds no JSON"}}
-		if malformed != nil {
-			v[0].Message = fault.From(malformed, fault.JSONInvalid).Message
-		}
 	}
 	return json, v, nil
 }
