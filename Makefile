@@ -21,6 +21,7 @@ export GOOS := $(if $(findstring mingw,$(MACHINE)),windows,$(if $(findstring dar
 export GOARCH := $(patsubst x86_64,amd64,$(patsubst aarch64,arm64,$(firstword $(subst -, ,$(MACHINE)))))
 export GOFLAGS := $(filter-out -trimpath -buildvcs=%,$(GOFLAGS)) -trimpath -buildvcs=false
 export CGO_ENABLED := 1
+export CC
 
 .DEFAULT_GOAL := shared
 .DELETE_ON_ERROR:
@@ -30,4 +31,4 @@ MAKEFLAGS += --no-print-directory
 include mk/$(GOOS).mk
 include mk/build.mk
 include mk/install.mk
--include mk/check.mk
+-include mk/check.mk mk/cross.mk

@@ -11,9 +11,10 @@ SOURCES := go.mod go.sum mk/build.mk mk/$(GOOS).mk mk/exports.map $(HEADERS) $(s
 
 # Go's cache does not see headers outside a package, so their checksum rides on a flag that changes nothing.
 HEADER_SUM := $(firstword $(shell cat $(HEADERS) | cksum))
-GO_BUILD = CC=$(call quote,$(CC)) $(GO) build -tags=$(call quote,$(TAGS)) $(GO_BUILD_FLAGS)
+GO_BUILD = $(GO) build -tags=$(call quote,$(TAGS)) $(GO_BUILD_FLAGS)
 GO_LIBRARY = $(GO_BUILD) -gcflags=./capi/...=-D=headers$(HEADER_SUM)
 tool = $(shell $(CC) -print-prog-name=$(1))
+KEEP_OURS := --wildcard --keep-global-symbol='praxo_*' --keep-global-symbol='px_*'
 
 .PHONY: shared static commands all lean clean facts FORCE
 shared: $(OUT)/$(SHARED)

@@ -21,15 +21,17 @@ fill = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@MAJOR@|$(MAJOR)|' -e 's|@LIBDIR@|
 	-e 's|@LINK_NAME@|$(LINK_NAME)|' -e 's|@SYSTEM_LIBS@|$(SYSTEM_LIBS)|' \
 	$(1).in >$(ROOT)/$(2)/$(notdir $(1)) && chmod 644 $(ROOT)/$(2)/$(notdir $(1))
 
-.PHONY: install install-lean uninstall
-install: all
+.PHONY: install install-shared install-lean uninstall
+install-shared: shared
 	umask 022 && mkdir -p $(foreach folder,$(sort $(dir $(INSTALLED))),$(ROOT)/$(folder))
 	install -p -m 755 $(OUT)/$(SHARED) $(ROOT)/$(SHARED_DIR)
 	cp -Pf $(OUT)/$(LINK_NAME) $(ROOT)/$(LIBDIR)
-	install -p -m 644 $(OUT)/libpraxo.a $(ROOT)/$(LIBDIR)
-	ln -sf libpraxo.a $(ROOT)/$(LIBDIR)/libpraxo_core.a
 	install -p -m 644 $(PUBLIC_HEADERS) $(ROOT)/include
 	install -p -m 644 LICENSE $(ROOT)/share/praxo
+
+install: all install-shared
+	install -p -m 644 $(OUT)/libpraxo.a $(ROOT)/$(LIBDIR)
+	ln -sf libpraxo.a $(ROOT)/$(LIBDIR)/libpraxo_core.a
 	for file in $(FORTRAN); do install -p -m 644 $$file $(ROOT)/share/praxo/fortran || exit; done
 	for file in $(COMMANDS); do install -p -m 755 $(OUT)/bin/$$file $(ROOT)/bin || exit; done
 	@$(call fill,mk/praxo.pc,$(LIBDIR)/pkgconfig)

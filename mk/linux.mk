@@ -22,5 +22,5 @@ endef
 # One object whose only global symbols are ours: the Go runtime's cannot meet those of a host.
 define merge_archive
 $(CC) -r -nostdlib -Wl,-d,--force-group-allocation,--whole-archive $(OUT)/obj/go.a -o $(OUT)/obj/praxo.o
-$(call tool,objcopy) --wildcard --keep-global-symbol='praxo_*' --keep-global-symbol='px_*' $(OUT)/obj/praxo.o
+$(call tool,objcopy) $(KEEP_OURS) $(OUT)/obj/praxo.o
 endef

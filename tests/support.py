@@ -76,4 +76,4 @@ def build(source, into, *flags, static=False, against=None):
     library = [tree / "lib/libpraxo.a"] if static else [f"-L{tree}/lib", f"-Wl,-rpath,{tree}/lib", "-lpraxo"]
     output = Path(into) / Path(source).stem
     run(*compiler(source), "-g", f"-I{tree}/include", source, "-o", output, *library, "-pthread", "-lm", *flags)
-    return output
+    return output if output.exists() else output.with_suffix(".exe")

@@ -1,0 +1,5 @@
+package main
+
+// #cgo CFLAGS: -fsanitize=address,undefined -fno-omit-frame-pointer
+// #cgo LDFLAGS: -fsanitize=address,undefined
+import "C"

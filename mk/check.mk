@@ -1,0 +1,88 @@
+# Tests, linters and measurements. All but Go's own tests see the library only through an installed prefix.
+
+ABSOLUTE_BUILD := $(if $(filter /%,$(firstword $(BUILD))),,$(CURDIR)/)$(BUILD)
+STAGE := $(ABSOLUTE_BUILD)/prefix
+SHARED_VECTORS := $(wildcard $(call escape,$(or $(PRAXO_SHARED),../shared))/contract/vectors)
+VECTORS ?= spec/vectors
+
+# Tests run make themselves, as a user would: not with this one's options.
+STAGED := env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u TAGS -u GOOS -u GOARCH PRAXO_PREFIX=$(call quote,$(STAGE)) \
+	PRAXO_LIBRARY=$(call quote,$(STAGE)/$(SHARED_DIR)/$(SHARED)) PRAXO_BUILD=$(call quote,$(ABSOLUTE_BUILD)) \
+	PYTHONPATH=$(call quote,$(CURDIR)/bindings/python:$(CURDIR)/tests)
+GO_TEST := $(PYTHON) tests/run_go.py $(GO) test
+UNITTEST := $(STAGED) $(PYTHON) tests/run.py
+
+# `make test-tests/install` runs one suite.
+SUITES := $(patsubst %/,test-%,$(sort $(dir $(wildcard $(addsuffix /test*.py,bindings/*/tests api/tests tests/*)))))
+CHECKS := test-go $(SUITES) test-sanitizers abi test-vectors
+
+.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench soak race lint
+
+stage: all
+	@$(MAKE) -s install DESTDIR= PREFIX=$(call quote,$(STAGE)) LIBDIR=lib
+
+test:
+	$(MAKE) --keep-going $(CHECKS)
+
+test-go:
+	$(GO_TEST) ./...
+
+$(SUITES): test-%: stage
+	@echo "== $*"
+	@$(UNITTEST) $*
+
+abi: stage
+	$(PYTHON) api/gate.py check $(call quote,$(STAGE))
+
+baseline: stage
+	$(PYTHON) api/gate.py record $(call quote,$(STAGE))
+
+conformance: stage
+	@$(STAGED) $(PYTHON) spec/runner/run.py $(call quote,$(VECTORS))
+
+test-vectors: stage
+	@$(STAGED) $(PYTHON) spec/runner/run.py spec/vectors
+ifneq ($(SHARED_VECTORS),)
+	@$(STAGED) $(PYTHON) spec/runner/run.py $(call quote,$(SHARED_VECTORS))
+else
+	@echo 'SKIP the published vectors: needs contract/vectors under $$PRAXO_SHARED' && test -z "$$PRAXO_NO_SKIP"
+endif
+
+# The C and C++ tests on the shared library alone: what the sanitizer, race and cross builds run.
+test-programs: shared
+	@$(MAKE) -s install-shared DESTDIR= PREFIX=$(call quote,$(STAGE)) LIBDIR=lib
+	@WINEPATH=$(call quote,$(STAGE)/bin) $(UNITTEST) bindings/c/tests SharedLibraryTest
+
+# The overlay adds a file of cgo flags to capi alone, so that no other package is compiled again.
+SANITIZE := -fsanitize=address,undefined
+test-sanitizers:
+	@echo "== sanitizers" && mkdir -p $(OUT)/obj
+	@if echo 'int main(void) { return 0; }' | $(CC) $(SANITIZE) -x c - -o $(OUT)/obj/probe 2>/dev/null; then \
+		UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 PRAXO_TEST_FLAGS=$(SANITIZE) \
+		$(MAKE) -s BUILD=$(OUT)/sanitized GO_BUILD_FLAGS=-overlay=mk/_sanitize/overlay.json test-programs; \
+	else echo 'SKIP the sanitizers: needs $(CC) $(SANITIZE)' && test -z "$$PRAXO_NO_SKIP"; fi
+
+race:
+	GOEXPERIMENT=cgocheck2 $(GO_TEST) -race ./...
+	GOEXPERIMENT=cgocheck2 GORACE=halt_on_error=1 $(MAKE) BUILD=$(OUT)/race GO_BUILD_FLAGS=-race test-programs
+
+test-lean:
+	$(MAKE) $(LEAN) abi
+	$(GO_TEST) -tags='$(LEAN_TAGS)' ./config/...
+
+demo: stage
+	$(CC) -std=c99 -Wall -Wextra examples/demo.c -o $(OUT)/demo -I$(OUT)/prefix/include -L$(OUT)/prefix/lib -lpraxo \
+		-Wl,-rpath,$(call quote,$(STAGE)/lib)
+	@$(OUT)/demo
+
+bench: stage
+	@$(STAGED) $(PYTHON) bench/run.py $(ARGS)
+
+soak: stage
+	@$(STAGED) $(PYTHON) tests/soak/run.py --full
+
+lint:
+	golangci-lint run --allow-parallel-runners
+	ruff check .
+	ruff format --check .
+	mypy
