@@ -53,7 +53,8 @@ func CompleteAnyFrame(record wire.MemoryRecord, now time.Time) (wire.MemoryRecor
 func Fold(text string) string {
 	for i := range len(text) {
 		if text[i] >= utf8.RuneSelf {
-			return cases.Fold().String(text)
+			text = cases.Fold().String(text) // it swaps the cases of Cherokee, which lowering mends
+			break
 		}
 	}
 	return strings.ToLower(text)

@@ -1,14 +1,13 @@
 package pii
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
 // A finder gives the next stretch of text that may hold one match, looking for its anchor at or after from
 // and reaching back no further than floor. next is where to look afterwards, or -1 when there is no window.
-// Go's regexp takes tens of nanoseconds a byte, and a finder less than one.
+// Go's regexp takes tens of nanoseconds a byte, and a finder about one.
 type finder func(text string, floor, from int) (start, end, next int)
 
 // tail is the number of digits with which every numeric rule ends.
@@ -51,7 +50,8 @@ func digitGroups(between, before string, sizes ...int) finder {
 				continue
 			}
 			start = end - tail
-			for _, size := range slices.Backward(sizes) {
+			for i := len(sizes) - 1; i >= 0; i-- {
+				size := sizes[i]
 				start = backOver(text, between, start, max(floor, start-longestGap))
 				if start-size < floor || !allDigits(text[start-size:start]) {
 					continue candidates
