@@ -1,5 +1,5 @@
 // Package provider is what the model adapters share: their configuration, the transport, retries, the
-// translation of names, ids and schemas, and the assembly of a turn. An adapter adds a Dialect.
+// translation of names, ids and schemas, and the assembly of a turn. An adapter adds a Protocol.
 package provider
 
 import (

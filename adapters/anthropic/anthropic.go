@@ -1,0 +1,35 @@
+// Package anthropic speaks Anthropic's Messages protocol.
+package anthropic
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+// New makes a model without any I/O. env stands for the process's environment.
+func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (core.Model, error) {
+	if cfg.Seed != nil {
+		return nil, provider.Invalid("anthropic has no seed")
+	}
+	return provider.New(provider.Protocol{
+		Name:           "anthropic",
+		BaseURL:        "https://api.anthropic.com",
+		KeyHeader:      "X-Api-Key",
+		Headers:        map[string]string{"Anthropic-Version": "2023-06-01"},
+		Conversation:   "messages",
+		SortsReasoning: true,
+		Route:          route,
+		AcceptsID:      func(_ *provider.Quirks, id string) bool { return provider.IsWord(id) },
+		Encode:         encode,
+		NewReader:      newReader,
+	}, cfg, env, limits)
+}
+
+// route takes a base with or without /v1, as clients differ on that.
+func route(address *url.URL, _ string, _ bool) {
+	address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/messages"), "/v1") + "/v1/messages"
+}

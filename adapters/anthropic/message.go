@@ -1,0 +1,102 @@
+package anthropic
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+// encoded is an entry in the forms in which it can be sent.
+type encoded struct {
+	plain    *message
+	thinking *message // nil if it has none for this server
+	prefix   string   // the digest of the request that the thinking is bound to
+}
+
+// message is content blocks, which join those of a neighbour with the same role.
+type message struct {
+	role, blocks string
+	cacheable    bool // a thinking block takes no cache mark
+	digest       func() []byte
+}
+
+func newMessage(role string, blocks []string, cacheable bool) *message {
+	m := &message{role: role, blocks: strings.Join(blocks, ","), cacheable: cacheable}
+	m.digest = sync.OnceValue(func() []byte { return valueDigest(m.role + m.blocks + "]}") })
+	return m
+}
+
+func encodeMessage(r *provider.Request, item provider.Item) encoded {
+	if item.Role == wire.Assistant {
+		return encodeAssistant(r, item)
+	}
+	blocks := contentBlocks(provider.Contents(&item.Message))
+	if item.Role == wire.Tool {
+		result := typed("tool_result")
+		result.SetText("tool_use_id", item.Labels[0].ID)
+		if provider.Images(&item.Message) != nil {
+			result.Set("content", provider.Array(blocks))
+		} else if blocks != nil {
+			result.SetText("content", provider.PlainText(&item.Message))
+		} else if item.IsError {
+			result.SetText("content", "Error") // the server refuses a failure without words
+		}
+		if item.IsError {
+			result.Set("is_error", "true")
+		}
+		blocks = []string{result.String()}
+	}
+	return encoded{plain: newMessage(userRole, blocks, true)}
+}
+
+func encodeAssistant(r *provider.Request, item provider.Item) encoded {
+	layout := r.Layout(item.Entry)
+	var plain, all []string
+	cacheable := false
+	for _, part := range layout.Parts {
+		var block string
+		switch {
+		case part.Kind == provider.OpaquePart && part.Extra != "":
+			all, cacheable = append(all, string(part.Extra)), false
+			continue
+		case part.Kind == provider.CallPart:
+			label := item.Labels[part.Call]
+			block = `{"type":"tool_use","id":` + jsontext.Quote(label.ID) + `,"name":` + jsontext.Quote(label.Name) +
+				`,"input":` + provider.Arguments(item.ToolCalls[part.Call]) + "}"
+		case blank(part.Text):
+			continue
+		default:
+			block = textBlock(part.Text)
+		}
+		plain, all, cacheable = append(plain, block), append(all, block), true
+	}
+	result := encoded{plain: newMessage(assistantRole, plain, true), prefix: layout.Prefix}
+	if len(all) > len(plain) {
+		result.thinking = newMessage(assistantRole, all, cacheable)
+	}
+	return result
+}
+
+func contentBlocks(contents []provider.Content) []string {
+	var blocks []string
+	for _, content := range contents {
+		switch {
+		case content.Link != "":
+			blocks = append(blocks, `{"type":"image","source":{"type":"url","url":`+jsontext.Quote(content.Link)+"}}")
+		case content.Data != "":
+			blocks = append(blocks, `{"type":"image","source":{"type":"base64","media_type":`+jsontext.Quote(content.MimeType)+
+				`,"data":`+jsontext.Quote(content.Data)+"}}")
+		case !blank(content.Text):
+			blocks = append(blocks, textBlock(content.Text))
+		}
+	}
+	return blocks
+}
+
+func textBlock(text string) string { return `{"type":"text","text":` + jsontext.Quote(text) + "}" }
+
+// blank reports whether the server would refuse a block of this text.
+func blank(text string) bool { return strings.TrimSpace(text) == "" }

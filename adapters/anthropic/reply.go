@@ -1,0 +1,142 @@
+package anthropic
+
+import (
+	"cmp"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+type reader struct {
+	turn   *provider.Turn
+	blocks map[provider.Value]*block // by index
+
+	// The input comes in three counts, and a later event repeats only some of them.
+	fresh, cacheWritten int64
+}
+
+// block is a content block that deltas may add to.
+type block struct {
+	kind                string
+	call                *provider.Call
+	thinking, signature provider.Text
+}
+
+func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
+	return &reader{turn: turn, blocks: map[provider.Value]*block{}}
+}
+
+func (r *reader) Whole(message provider.Value) error {
+	if problem := message.Get("error"); provider.HasError(problem) {
+		return provider.Reported(problem)
+	}
+	r.usage(message.Get("usage"))
+	for content := range message.Get("content").Elements() {
+		r.open(content)
+	}
+	return r.stop(message)
+}
+
+func (r *reader) Event(event provider.Value) error {
+	var kind, index, delta provider.Value
+	for key, value := range event.Members() {
+		switch key {
+		case "type":
+			kind = value
+		case "index":
+			index = value
+		case "delta":
+			delta = value
+		case "error":
+			if provider.HasError(value) {
+				return provider.Reported(value)
+			}
+		}
+	}
+	switch kind.Text() {
+	case "content_block_delta":
+		return r.delta(r.blocks[index], delta)
+	case "content_block_start":
+		r.blocks[index] = r.open(event.Get("content_block"))
+		r.turn.Hold(len(event)) // the index keeps it alive
+	case "message_start":
+		r.usage(event.Get("message", "usage"))
+	case "message_delta":
+		r.usage(event.Get("usage"))
+		return r.stop(delta)
+	case "message_stop":
+		r.turn.Ended = true
+	case "error":
+		return provider.Reported(event)
+	}
+	return nil
+}
+
+func (r *reader) open(content provider.Value) *block {
+	b := &block{kind: content.Get("type").Text()}
+	r.turn.Hold(provider.PartCost)
+	r.turn.CloseText()
+	switch b.kind {
+	case "text":
+		r.turn.AddText(content.Get("text"))
+	case "tool_use":
+		b.call = r.turn.OpenCall(content.Get("id").Text(), content.Get("name").Text())
+		r.turn.AddArguments(b.call, content.Get("input"))
+	case "thinking":
+		r.turn.OpenOpaque(func() string {
+			return `{"type":"thinking","thinking":` + jsontext.Quote(b.thinking.String()) + `,"signature":` + jsontext.Quote(b.signature.String()) + "}"
+		})
+		r.think(b, content)
+	case "redacted_thinking":
+		r.turn.OpenOpaque(func() string { return string(content) })
+	}
+	return b
+}
+
+// think takes the text and signature of a thinking block, or a piece of either.
+func (r *reader) think(b *block, piece provider.Value) {
+	text := piece.Get("thinking")
+	r.turn.AddReasoning(text)
+	r.turn.Hold(len(b.thinking.Add(text)) + len(b.signature.Add(piece.Get("signature"))))
+}
+
+// delta takes a delta for a block, which is nil if the server left out its start.
+func (r *reader) delta(b *block, delta provider.Value) error {
+	switch kind := delta.Get("type").Text(); {
+	case kind == "text_delta" && (b == nil || b.kind == "text"):
+		r.turn.AddText(delta.Get("text"))
+	case kind == "thinking_delta" && b == nil:
+		r.turn.AddReasoning(delta.Get("thinking"))
+	case kind == "input_json_delta" && b == nil:
+		return provider.Broken("arguments came for a call that never began")
+	case kind == "input_json_delta" && b.call != nil:
+		r.turn.AddArguments(b.call, delta.Get("partial_json"))
+	case (kind == "thinking_delta" || kind == "signature_delta") && b != nil && b.kind == "thinking":
+		r.think(b, delta)
+	}
+	return nil
+}
+
+func (r *reader) stop(message provider.Value) error {
+	switch reason := message.Get("stop_reason").Text(); reason {
+	case "":
+	case "max_tokens", "model_context_window_exceeded":
+		r.turn.Finish = wire.FinishLength
+	case "refusal":
+		return provider.Refused(cmp.Or(message.Get("stop_details", "explanation").Text(), "no reason was given"))
+	default:
+		r.turn.Finish = wire.FinishStop
+	}
+	return nil
+}
+
+// usage takes counts, which are totals so far. Gateways write 0 for one that they do not repeat.
+func (r *reader) usage(counts provider.Value) {
+	usage := &r.turn.Usage
+	r.fresh = cmp.Or(counts.Get("input_tokens").Int(), r.fresh)
+	r.cacheWritten = cmp.Or(counts.Get("cache_creation_input_tokens").Int(), r.cacheWritten)
+	usage.CachedTokens = cmp.Or(counts.Get("cache_read_input_tokens").Int(), usage.CachedTokens)
+	usage.OutputTokens = cmp.Or(counts.Get("output_tokens").Int(), usage.OutputTokens)
+	usage.InputTokens = provider.Sum(provider.Sum(r.fresh, r.cacheWritten), usage.CachedTokens)
+}

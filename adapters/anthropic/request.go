@@ -1,0 +1,136 @@
+package anthropic
+
+import (
+	"cmp"
+
+	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+const (
+	defaultMaxTokens = 16384
+
+	userRole      = `{"role":"user","content":[`
+	assistantRole = `{"role":"assistant","content":[`
+)
+
+func encode(r *provider.Request, body *provider.Body) {
+	fields, cfg := &body.Fields, r.Config
+	fields.SetText("model", r.Model)
+	fields.SetCount("max_tokens", cmp.Or(cfg.MaxOutputTokens, defaultMaxTokens+cfg.Reasoning.BudgetTokens))
+	if r.Stream {
+		fields.Set("stream", "true")
+	}
+	fields.SetFloat("temperature", r.Temperature)
+	fields.SetFloat("top_p", cfg.TopP)
+	fields.SetTexts("stop_sequences", cfg.Stop)
+	fields.SetObject("output_config", outputConfig(r))
+	tools, system := r.Tools(encodeTool), r.System()
+	fields.Set("tools", tools)
+	if r.ToolChoice == "required" {
+		fields.Set("tool_choice", `{"type":"any"}`)
+	} else if r.ToolChoice != "" {
+		fields.SetObject("tool_choice", typed(r.ToolChoice))
+	}
+	if system != "" {
+		fields.Set("system", system)
+		if caches(r) {
+			fields.Set("system", "["+withCacheMark(r, `{"type":"text","text":`+system+"}")+"]")
+		}
+	}
+	sent := &prefix{head: []string{tools, system}}
+	r.Prefix = sent.digest
+	fields.SetObject("thinking", thinking(cfg.Reasoning, encodeConversation(r, body, sent)))
+}
+
+func typed(kind string) provider.Object {
+	var object provider.Object
+	object.SetText("type", kind)
+	return object
+}
+
+func encodeTool(name, description, schema string) string {
+	return `{"name":` + name + `,"description":` + description + `,"input_schema":` + schema + "}"
+}
+
+func outputConfig(r *provider.Request) provider.Object {
+	var config provider.Object
+	if effort := r.Config.Reasoning.Effort; effort != "none" {
+		config.SetText("effort", effort)
+	}
+	if r.NativeFormat(r.Quirks.Like == "anthropic") {
+		if schema, ok := closedSchema(string(r.Format.Schema)); ok {
+			config.Set("format", `{"type":"json_schema","schema":`+schema+"}")
+		} else {
+			r.AskForFormat()
+		}
+	}
+	return config
+}
+
+// thinking gives the request's field of that name. With a budget, a turn that began without thinking,
+// or lost it, cannot go on with it.
+func thinking(reasoning provider.Reasoning, possible bool) provider.Object {
+	var config provider.Object
+	switch {
+	case reasoning.Effort == "none":
+		return typed("disabled")
+	case reasoning == provider.Reasoning{}, reasoning.BudgetTokens > 0 && !possible:
+		return nil
+	case reasoning.BudgetTokens > 0:
+		config = typed("enabled")
+		config.SetCount("budget_tokens", reasoning.BudgetTokens)
+	default:
+		config = typed("adaptive")
+	}
+	if reasoning.Summary {
+		config.SetText("display", "summarized")
+	}
+	return config
+}
+
+// encodeConversation reports whether the assistant's turn is yet to begin, or began with thinking.
+func encodeConversation(r *provider.Request, body *provider.Body, sent *prefix) (canThink bool) {
+	canThink = true
+	inTurn := false
+	for i := r.Leading; i < len(r.Items); i++ {
+		item := r.Items[i]
+		encoded := provider.Encoded(r, item, encodeMessage)
+		message := encoded.plain
+		if encoded.thinking != nil && encoded.prefix == sent.digest() {
+			message = encoded.thinking
+		}
+		if message.blocks == "" {
+			continue
+		}
+		switch item.Role {
+		case wire.Assistant:
+			if !inTurn {
+				inTurn, canThink = true, message == encoded.thinking
+			}
+			if body.Empty() {
+				body.Join(userRole, textBlock(provider.Opening))
+			}
+		case wire.User:
+			inTurn, canThink = false, true
+		}
+		sent.add(message)
+		blocks := message.blocks
+		if message.cacheable && caches(r) && (i == len(r.Items)-1 || r.CacheHint != nil && i == r.CacheHint.StablePrefix-1) {
+			blocks = withCacheMark(r, blocks)
+		}
+		body.Join(message.role, blocks)
+	}
+	return canThink
+}
+
+func caches(r *provider.Request) bool { return r.Config.Cache != nil || r.CacheHint != nil }
+
+// withCacheMark makes the last of some blocks the end of a cached prefix.
+func withCacheMark(r *provider.Request, blocks string) string {
+	control := typed("ephemeral")
+	if r.CacheTTL == "5m" || r.CacheTTL == "1h" {
+		control.SetText("ttl", r.CacheTTL)
+	}
+	return blocks[:len(blocks)-1] + `,"cache_control":` + control.String() + "}"
+}

@@ -1,0 +1,50 @@
+// Package gemini speaks Google's generateContent protocol.
+package gemini
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+// New makes a model without any I/O. env stands for the process's environment.
+func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (core.Model, error) {
+	if cfg.Name == "" {
+		return nil, provider.Invalid("name is missing")
+	}
+	if cfg.Reasoning.Effort != "" && cfg.Reasoning.BudgetTokens != 0 {
+		return nil, provider.Invalid("gemini takes reasoning.effort or reasoning.budgetTokens, not both")
+	}
+	return provider.New(provider.Protocol{
+		Name:         "gemini",
+		BaseURL:      "https://generativelanguage.googleapis.com",
+		KeyHeader:    "X-Goog-Api-Key",
+		Conversation: "contents",
+		Route:        route,
+		AcceptsID:    func(*provider.Quirks, string) bool { return true }, // only its own are sent
+		Encode:       encode,
+		NewReader:    newReader,
+	}, cfg, env, limits)
+}
+
+func route(address *url.URL, model string, stream bool) {
+	if !strings.Contains(address.Path, "/v1") {
+		address.Path += "/v1beta"
+	}
+	collection := "/models/"
+	if strings.HasPrefix(model, "tunedModels/") {
+		collection = "/tunedModels/"
+	}
+	model = strings.TrimPrefix(model, collection[1:])
+	method := ":generateContent"
+	if stream {
+		method = ":streamGenerateContent"
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&alt=sse", "&")
+	}
+	// The name stays one segment, whatever it holds.
+	address.RawPath = address.EscapedPath() + collection + url.PathEscape(model) + method
+	address.Path += collection + model + method
+}

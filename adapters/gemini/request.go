@@ -1,0 +1,178 @@
+package gemini
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+const (
+	userRole  = `{"role":"user","parts":[`
+	modelRole = `{"role":"model","parts":[`
+)
+
+func encode(r *provider.Request, body *provider.Body) {
+	fields := &body.Fields
+	fields.SetObject("generationConfig", generationConfig(r))
+	if system := r.System(); system != "" {
+		fields.Set("systemInstruction", `{"parts":[{"text":`+system+"}]}")
+	}
+	if tools := r.Tools(encodeTool); tools != "" {
+		fields.Set("tools", `[{"functionDeclarations":`+tools+"}]")
+	}
+	if mode := strings.ToUpper(strings.Replace(r.ToolChoice, "required", "any", 1)); mode != "" {
+		fields.Set("toolConfig", `{"functionCallingConfig":{"mode":`+jsontext.Quote(mode)+"}}")
+	}
+	encodeConversation(r, body)
+}
+
+func generationConfig(r *provider.Request) provider.Object {
+	var config, thinking provider.Object
+	cfg := r.Config
+	config.SetFloat("temperature", r.Temperature)
+	config.SetFloat("topP", cfg.TopP)
+	config.SetCount("maxOutputTokens", cfg.MaxOutputTokens)
+	config.SetTexts("stopSequences", cfg.Stop)
+	config.SetInt("seed", cfg.Seed)
+	if r.NativeFormat(!provider.Mentions(r.Model, "gemini-1", "gemini-2")) {
+		config.SetText("responseMimeType", "application/json")
+		config.Set("responseJsonSchema", r.FormatSchema())
+	}
+	if cfg.Reasoning.Effort == "none" {
+		thinking.Set("thinkingBudget", "0")
+	} else {
+		thinking.SetText("thinkingLevel", strings.ToUpper(cfg.Reasoning.Effort))
+		thinking.SetCount("thinkingBudget", cfg.Reasoning.BudgetTokens)
+	}
+	if cfg.Reasoning.Summary {
+		thinking.Set("includeThoughts", "true")
+	}
+	config.SetObject("thinkingConfig", thinking)
+	return config
+}
+
+func encodeTool(name, description, schema string) string {
+	return `{"name":` + name + `,"description":` + description + `,"parametersJsonSchema":` + schema + "}"
+}
+
+// encodeConversation gives a turn's results one message, with nothing else in it.
+func encodeConversation(r *provider.Request, body *provider.Body) {
+	items := r.Items[r.Leading:]
+	var images []string
+	for i, item := range items {
+		message := provider.Encoded(r, item, encodeMessage)
+		role := userRole
+		if item.Role == wire.Assistant {
+			if role = modelRole; body.Empty() {
+				body.Join(userRole, textPart(provider.Opening))
+			}
+		}
+		body.Join(role, message.parts)
+		images = append(images, message.images...)
+		if item.Role == wire.Tool && (i == len(items)-1 || items[i+1].Role != wire.Tool) {
+			body.EndMessage()
+			body.Join(userRole, strings.Join(images, ","))
+			images = nil
+		}
+	}
+}
+
+// message is an encoded entry.
+type message struct {
+	parts  string
+	images []string // a tool's, which only newer models take within a result
+}
+
+func encodeMessage(r *provider.Request, item provider.Item) message {
+	switch item.Role {
+	case wire.Assistant:
+		return message{parts: encodeAssistant(r, item)}
+	case wire.Tool:
+		encoded := message{parts: encodeResult(item)}
+		if images := provider.Images(&item.Message); images != nil {
+			encoded.images = encodeParts(append([]provider.Content{item.Labels[0].Caption()}, images...))
+		}
+		return encoded
+	}
+	return message{parts: strings.Join(encodeParts(provider.Contents(&item.Message)), ",")}
+}
+
+func encodeResult(item provider.Item) string {
+	key, value := "output", provider.ResultJSON(&item.Message)
+	if item.IsError {
+		key = "error"
+	}
+	if !provider.Value(value).IsString() && strings.Contains(value, `"$ref"`) { // the server would look for a file of that name
+		value = jsontext.Quote(value)
+	}
+	response := identify(item.Labels[0])
+	response.SetObject("response", provider.Object{{Key: key, Value: value}})
+	return `{"functionResponse":` + response.String() + "}"
+}
+
+func identify(label provider.Label) provider.Object {
+	var function provider.Object
+	if label.Native {
+		function.SetText("id", label.ID)
+	}
+	function.SetText("name", label.Name)
+	return function
+}
+
+func encodeAssistant(r *provider.Request, item provider.Item) string {
+	var parts []string
+	for _, part := range r.Layout(item.Entry).Parts {
+		var encoded provider.Object
+		switch {
+		case part.Kind == provider.CallPart:
+			call := identify(item.Labels[part.Call])
+			call.Set("args", provider.Arguments(item.ToolCalls[part.Call]))
+			encoded.SetObject("functionCall", call)
+			if part.Call == 0 && !r.Made(item.Entry) {
+				encoded.SetText("thoughtSignature", provider.PlaceholderSignature)
+			}
+		case part.Kind == provider.TextPart && (part.Text != "" || part.Extra != ""):
+			encoded.Set("text", jsontext.Quote(part.Text))
+		}
+		if encoded.Merge(string(part.Extra)); encoded != nil {
+			parts = append(parts, encoded.String())
+		}
+	}
+	return strings.Join(parts, ",")
+}
+
+func encodeParts(contents []provider.Content) []string {
+	parts := make([]string, len(contents))
+	for i, content := range contents {
+		switch {
+		case content.Text != "":
+			parts[i] = textPart(content.Text)
+		case content.Link != "":
+			var file provider.Object
+			file.SetText("mimeType", cmp.Or(content.MimeType, linkType(content.Link)))
+			file.SetText("fileUri", content.Link)
+			parts[i] = `{"fileData":` + file.String() + "}"
+		default:
+			parts[i] = `{"inlineData":{"mimeType":` + jsontext.Quote(content.MimeType) + `,"data":` + jsontext.Quote(content.Data) + "}}"
+		}
+	}
+	return parts
+}
+
+func textPart(text string) string { return `{"text":` + jsontext.Quote(text) + "}" }
+
+// linkType gives the type of image that a link's extension shows, or "".
+func linkType(link string) string {
+	file, _, _ := strings.Cut(link, "?")
+	switch extension := strings.ToLower(path.Ext(file)); extension {
+	case ".jpg":
+		return "image/jpeg"
+	case ".jpeg", ".png", ".webp", ".gif", ".heic", ".heif":
+		return "image/" + extension[1:]
+	}
+	return ""
+}

@@ -1,0 +1,178 @@
+package openai
+
+import (
+	"cmp"
+
+	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+// reader reads a completion or its chunks, which differ in little but "message" and "delta".
+type reader struct {
+	turn    *provider.Turn
+	calls   callJoiner
+	details detailJoiner
+	refusal provider.Text
+	whole   bool
+}
+
+func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
+	return &reader{turn: turn, calls: callJoiner{turn: turn}, details: detailJoiner{turn: turn}}
+}
+
+func (r *reader) Whole(reply provider.Value) error {
+	r.whole = true
+	return r.Event(reply)
+}
+
+func (r *reader) Event(chunk provider.Value) error {
+	var err error
+	for key, value := range chunk.Members() {
+		switch key {
+		case "choices":
+			for choice := range value.Elements() {
+				err = cmp.Or(err, r.choice(choice))
+			}
+		case "usage":
+			r.usage(value)
+		case "x_groq":
+			r.usage(value.Get("usage"))
+			err = cmp.Or(reported(value.Get("error")), err)
+		case "error":
+			err = cmp.Or(reported(value), err)
+		case "object":
+			if value == `"error"` { // vLLM's
+				return provider.Reported(chunk)
+			}
+		}
+	}
+	return err
+}
+
+func reported(problem provider.Value) error {
+	if provider.HasError(problem) {
+		return provider.Reported(problem)
+	}
+	return nil
+}
+
+func (r *reader) choice(choice provider.Value) error {
+	var delta, message, finish provider.Value
+	for key, value := range choice.Members() {
+		switch key {
+		case "index":
+			if value != "0" && value.Int() > 0 {
+				return nil
+			}
+		case "delta":
+			delta = value
+		case "message":
+			message = value
+		case "finish_reason":
+			finish = value
+		case "usage":
+			r.usage(value)
+		case "error":
+			if err := reported(value); err != nil {
+				return err
+			}
+		}
+	}
+	r.calls.whole = r.whole
+	if r.whole {
+		delta = cmp.Or(message, delta)
+	}
+	r.delta(cmp.Or(delta, message))
+	if finish == "" && !r.whole {
+		return nil
+	}
+	return r.finish(finish.Text())
+}
+
+func (r *reader) delta(delta provider.Value) {
+	var content, reasoning, calls provider.Value
+	for key, value := range delta.Members() {
+		switch key {
+		case "content":
+			content = value
+		case "reasoning_content", "reasoning": // some servers send the same text under both
+			if reasoning == "" && value.IsString() && value != `""` {
+				reasoning, r.turn.ReasoningField = value, key
+			}
+		case "reasoning_details":
+			r.details.add(value)
+		case "refusal":
+			r.turn.Hold(len(r.refusal.Add(value)))
+		case "tool_calls":
+			calls = value
+		case "function_call":
+			calls = cmp.Or(calls, `[{"function":`+value+"}]")
+		}
+	}
+	r.turn.AddReasoning(reasoning)
+	r.turn.AddText(content)
+	for part := range content.Elements() {
+		r.contentPart(part)
+	}
+	for fragment := range calls.Elements() {
+		r.calls.add(fragment)
+	}
+}
+
+// contentPart reads one of the typed parts that Mistral sends in place of a string.
+func (r *reader) contentPart(part provider.Value) {
+	switch part.Get("type").Text() {
+	case "text":
+		r.turn.AddText(part.Get("text"))
+	case "thinking":
+		r.turn.ReasoningField = "content"
+		thinking := part.Get("thinking")
+		r.turn.AddReasoning(thinking)
+		for inner := range thinking.Elements() {
+			r.turn.AddReasoning(inner.Get("text"))
+		}
+	}
+}
+
+func (r *reader) finish(reason string) error {
+	if refusal := r.refusal.String(); refusal != "" && (reason != "" || r.whole) {
+		return provider.Refused(refusal)
+	}
+	switch reason {
+	case "":
+	case "length", "model_length", "max_tokens":
+		r.turn.Finish = wire.FinishLength
+	case "content_filter", "sensitive":
+		return provider.Refused(reason)
+	case "error", "abort", "insufficient_system_resource", "network_error", "malformed_function_call":
+		return provider.Broken("the server ended the turn with " + reason)
+	default:
+		r.turn.Finish = cmp.Or(r.turn.Finish, wire.FinishStop)
+	}
+	return nil
+}
+
+func (r *reader) usage(counts provider.Value) {
+	var usage wire.Usage
+	var total int64
+	for key, value := range counts.Members() {
+		switch key {
+		case "prompt_tokens":
+			usage.InputTokens = value.Int()
+		case "completion_tokens":
+			usage.OutputTokens = value.Int()
+		case "total_tokens":
+			total = value.Int()
+		case "prompt_tokens_details":
+			usage.CachedTokens = max(usage.CachedTokens, value.Get("cached_tokens").Int())
+		case "prompt_cache_hit_tokens", "cached_tokens":
+			usage.CachedTokens = max(usage.CachedTokens, value.Int())
+		}
+	}
+	if usage.OutputTokens >= 0 && usage.InputTokens > 0 { // Gemini and xAI count reasoning in the total alone
+		usage.OutputTokens = max(usage.OutputTokens, total-usage.InputTokens)
+	}
+	if usage != (wire.Usage{}) {
+		r.turn.Usage = usage
+	}
+}

@@ -1,0 +1,161 @@
+package openai
+
+import (
+	"cmp"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+const (
+	afterResults         = `{"role":"assistant","content":"I have the results."}`
+	placeholderSignature = `{"google":{"thought_signature":"` + provider.PlaceholderSignature + `"}}`
+)
+
+func encode(r *provider.Request, body *provider.Body) {
+	fields, cfg := &body.Fields, r.Config
+	fields.SetText("model", r.Model)
+	if r.Stream {
+		fields.Set("stream", "true")
+		if r.Quirks.StreamUsage == nil || *r.Quirks.StreamUsage {
+			fields.Set("stream_options", `{"include_usage":true}`)
+		}
+	}
+	fields.SetFloat("temperature", r.Temperature)
+	fields.SetFloat("top_p", cfg.TopP)
+	fields.SetCount(cmp.Or(r.Quirks.MaxTokensField, "max_tokens"), cfg.MaxOutputTokens)
+	fields.SetTexts("stop", cfg.Stop)
+	fields.SetInt(cmp.Or(r.Quirks.SeedField, "seed"), cfg.Seed)
+	fields.SetText("reasoning_effort", cfg.Reasoning.Effort)
+	r.SetOpenAICache(fields)
+	fields.Set("tools", r.Tools(encodeTool))
+	fields.SetText("tool_choice", r.ToolChoice)
+	if format := r.OpenAIFormat(); format != nil {
+		fields.Set("response_format", `{"type":"json_schema","json_schema":`+format.String()+"}")
+	} else if r.WantsAnyObject() {
+		fields.Set("response_format", `{"type":"json_object"}`)
+	}
+	encodeConversation(r, body)
+}
+
+func encodeTool(name, description, schema string) string {
+	return `{"type":"function","function":{"name":` + name + `,"description":` + description + `,"parameters":` + schema + "}}"
+}
+
+func encodeConversation(r *provider.Request, body *provider.Body) {
+	items := r.Items
+	if r.Instructed() || provider.On(r.Quirks.SystemFirst) {
+		if system := r.System(); system != "" {
+			body.Add(`{"role":"system","content":` + system + "}")
+		}
+		items = items[r.Leading:]
+	}
+	var images []string // of the results so far, which nothing may come between
+	for i, item := range items {
+		message := provider.Encoded(r, item, encodeMessage)
+		body.Add(message.json)
+		images = append(images, message.images...)
+		last := i == len(items)-1
+		if item.Role != wire.Tool || !last && items[i+1].Role == wire.Tool {
+			continue
+		}
+		if provider.On(r.Quirks.AssistantAfterTool) && (images != nil || !last && items[i+1].Role != wire.Assistant) {
+			body.Add(afterResults)
+		}
+		if images != nil {
+			body.Add(`{"role":"user","content":` + provider.Array(images) + "}")
+			images = nil
+		}
+	}
+}
+
+// message is an encoded entry.
+type message struct {
+	json   string
+	images []string // a tool's, as parts for a user message, since a tool's message holds only text
+}
+
+func encodeMessage(r *provider.Request, item provider.Item) message {
+	switch item.Role {
+	case wire.Assistant:
+		return message{json: encodeAssistant(r, item)}
+	case wire.Tool:
+		id, result := item.Labels[0].ID, provider.ResultText(&item.Message)
+		encoded := message{json: `{"role":"tool","tool_call_id":` + jsontext.Quote(id) + `,"content":` + jsontext.Quote(result) + "}"}
+		if images := provider.Images(&item.Message); images != nil {
+			encoded.images = encodeParts(append([]provider.Content{item.Labels[0].Caption()}, images...))
+		}
+		return encoded
+	case wire.System:
+		if !provider.On(r.Quirks.SystemFirst) {
+			return message{json: `{"role":"system","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"}
+		}
+	}
+	if provider.Images(&item.Message) != nil {
+		return message{json: `{"role":"user","content":` + provider.Array(encodeParts(provider.Contents(&item.Message))) + "}"}
+	}
+	return message{json: `{"role":"user","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"}
+}
+
+func encodeParts(contents []provider.Content) []string {
+	parts := make([]string, len(contents))
+	for i, content := range contents {
+		if content.Text != "" {
+			parts[i] = textPart(content.Text)
+		} else {
+			parts[i] = `{"type":"image_url","image_url":{"url":` + jsontext.Quote(content.URL()) + "}}"
+		}
+	}
+	return parts
+}
+
+func textPart(text string) string { return `{"type":"text","text":` + jsontext.Quote(text) + "}" }
+
+func encodeAssistant(r *provider.Request, item provider.Item) string {
+	layout, text := r.Layout(item.Entry), provider.PlainText(&item.Message)
+	encoded := append(make(provider.Object, 0, 4), provider.Member{Key: "role", Value: `"assistant"`})
+	encoded.Set("content", jsontext.Quote(text))
+	var calls []string
+	for _, part := range layout.Parts {
+		switch part.Kind {
+		case provider.CallPart:
+			calls = append(calls, encodeCall(r, item, part))
+		case provider.OpaquePart:
+			encoded.Merge(string(part.Extra))
+		}
+	}
+	if calls != nil {
+		encoded.Set("tool_calls", provider.Array(calls))
+	}
+	reasoning := ""
+	if r.Made(item.Entry) {
+		reasoning = item.Reasoning
+	}
+	switch field := cmp.Or(r.Quirks.ReasoningField, layout.ReasoningField); {
+	case layout.ReasoningField == "content" && reasoning != "": // Mistral's
+		parts := []string{`{"type":"thinking","thinking":[` + textPart(reasoning) + "]}"}
+		if text != "" {
+			parts = append(parts, textPart(text))
+		}
+		encoded.Set("content", provider.Array(parts))
+	case field != "reasoning" && field != "reasoning_content":
+	case reasoning != "" || calls != nil: // DeepSeek wants the field with every call, even with another model's
+		encoded.Set(field, jsontext.Quote(reasoning))
+	}
+	return encoded.String()
+}
+
+func encodeCall(r *provider.Request, item provider.Item, part provider.Part) string {
+	label := item.Labels[part.Call]
+	call := `{"id":` + jsontext.Quote(label.ID) + `,"type":"function","function":{"name":` + jsontext.Quote(label.Name) +
+		`,"arguments":` + jsontext.Quote(provider.Arguments(item.ToolCalls[part.Call])) + "}"
+	extra := string(provider.Value(part.Extra).Get("extra_content"))
+	if extra == "" && part.Call == 0 && provider.On(r.Quirks.ThoughtSignatures) {
+		extra = placeholderSignature
+	}
+	if extra != "" {
+		call += `,"extra_content":` + extra
+	}
+	return call + "}"
+}

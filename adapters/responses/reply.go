@@ -1,0 +1,230 @@
+package responses
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+// reader reads a response or its events. A stream tells an item up to three times (in deltas, when it is
+// done, and in the final response), and servers leave out any of these, so each piece is taken once.
+type reader struct {
+	turn     *provider.Turn
+	items    []*item
+	known    map[provider.Value]*item // by output index, id and call id
+	reasoned bool                     // reasoning goes back, and with it the ids of the items after it
+	refusal  provider.Text
+}
+
+// item is an element of the output.
+type item struct {
+	kind     string
+	streamed bool // its text has been taken
+	done     bool
+	call     *provider.Call
+	sealed   string // a reasoning item, as it goes back
+}
+
+func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
+	return &reader{turn: turn, known: map[provider.Value]*item{}}
+}
+
+func (r *reader) Event(event provider.Value) error {
+	var kind, index, id, delta provider.Value
+	for key, value := range event.Members() {
+		switch key {
+		case "type":
+			kind = value
+		case "output_index":
+			index = value
+		case "item_id":
+			id = value
+		case "delta":
+			delta = value
+		case "error":
+			if provider.HasError(value) {
+				return provider.Reported(value)
+			}
+		}
+	}
+	switch kind.Text() {
+	case "response.output_text.delta":
+		r.continued("message", index, id, delta)
+		r.turn.AddText(delta)
+	case "response.reasoning_text.delta", "response.reasoning_summary_text.delta":
+		r.continued("reasoning", index, id, delta)
+		r.turn.AddReasoning(delta)
+	case "response.function_call_arguments.delta":
+		r.turn.AddArguments(r.continued("function_call", index, id, delta).call, delta)
+	case "response.function_call_arguments.done":
+		r.arguments(r.continued("function_call", index, id, ""), event.Get("arguments"))
+	case "response.refusal.delta":
+		r.turn.Hold(len(r.refusal.Add(delta)))
+	case "response.output_item.added":
+		output := event.Get("item")
+		r.open(output.Get("type").Text(), index, output.Get("id"), output)
+	case "response.output_item.done":
+		output := event.Get("item")
+		r.done(r.find(index, output), output)
+	case "response.completed", "response.incomplete", "response.failed":
+		r.turn.Ended = true
+		return r.finish(event.Get("response"), kind.Text()[len("response."):])
+	case "error":
+		return provider.Reported(event)
+	}
+	return nil
+}
+
+func (r *reader) Whole(response provider.Value) error { return r.finish(response, "completed") }
+
+// finish takes the final response. status stands in for one that it may lack.
+func (r *reader) finish(response provider.Value, status string) error {
+	usage := response.Get("usage")
+	r.turn.Usage = wire.Usage{
+		InputTokens:  usage.Get("input_tokens").Int(),
+		OutputTokens: usage.Get("output_tokens").Int(),
+		CachedTokens: usage.Get("input_tokens_details", "cached_tokens").Int(),
+	}
+	if problem := response.Get("error"); provider.HasError(problem) {
+		return provider.Reported(problem)
+	}
+	announced, place := len(r.items) > 0, 0
+	for output := range response.Get("output").Elements() {
+		if index := provider.Value(strconv.Itoa(place)); announced {
+			r.done(r.find(index, output), output)
+		} else {
+			r.done(r.open(output.Get("type").Text(), index, "", output), output)
+		}
+		place++
+	}
+	if status == "completed" {
+		status = cmp.Or(response.Get("status").Text(), status)
+	}
+	switch reason := response.Get("incomplete_details", "reason").Text(); {
+	case r.refusal.String() != "" || reason == "content_filter":
+		return provider.Refused(cmp.Or(r.refusal.String(), reason))
+	case status == "incomplete":
+		r.turn.Finish = wire.FinishLength
+	case status == "completed":
+		r.turn.Finish = wire.FinishStop
+	default:
+		return provider.Broken("the response's status is " + status)
+	}
+	return nil
+}
+
+// continued gives the item that a delta belongs to.
+func (r *reader) continued(kind string, index, id, delta provider.Value) *item {
+	it := cmp.Or(r.known[id], r.known[index])
+	if it == nil && index == "" && len(r.items) > 0 {
+		it = r.items[len(r.items)-1]
+	}
+	if it == nil || it.kind != kind {
+		it = r.open(kind, index, id, "")
+	}
+	it.streamed = it.streamed || len(delta) > len(`""`)
+	return it
+}
+
+// find gives the item that a complete one was announced as, or a new one. Its index counts only when its ids
+// are unknown, since a final response may leave items out; but calls that share an id differ in index alone.
+func (r *reader) find(index, output provider.Value) *item {
+	kind, id, callID := output.Get("type").Text(), output.Get("id"), output.Get("call_id")
+	it := cmp.Or(r.known[id], r.known[callID])
+	if placed := r.known[index]; placed != nil && (it == nil || placed.call != nil && placed.call.ID == callID.Text()) {
+		it = placed
+	}
+	if it == nil && index == "" && len(r.items) > 0 && !r.items[len(r.items)-1].done {
+		it = r.items[len(r.items)-1]
+	}
+	if it == nil || it.kind != kind {
+		return r.open(kind, index, id, output)
+	}
+	return it
+}
+
+func (r *reader) open(kind string, index, id, output provider.Value) *item {
+	it := &item{kind: kind}
+	r.known[cmp.Or(index, provider.Value(strconv.Itoa(len(r.items))))] = it
+	for _, key := range []provider.Value{id, output.Get("call_id")} {
+		if key != "" {
+			r.known[key] = it
+		}
+	}
+	r.items = append(r.items, it)
+	r.turn.Hold(provider.PartCost + len(index) + len(id) + len(output.Get("call_id")))
+	var extra provider.Object
+	if r.reasoned {
+		extra.Set("id", string(output.Get("id")))
+	}
+	extra.Set("phase", string(output.Get("phase")))
+	kept := ""
+	if extra != nil {
+		kept = extra.String()
+	}
+	switch kind {
+	case "message":
+		r.turn.OpenText(kept)
+	case "function_call":
+		it.call = r.turn.OpenCall(output.Get("call_id").Text(), output.Get("name").Text())
+		it.call.Extra = wire.JSON(kept)
+	case "reasoning":
+		r.turn.OpenOpaque(func() string { return it.sealed })
+	}
+	return it
+}
+
+// done takes a complete item.
+func (r *reader) done(it *item, output provider.Value) {
+	switch it.kind {
+	case "function_call":
+		it.call.ID = cmp.Or(it.call.ID, output.Get("call_id").Text())
+		it.call.Name = cmp.Or(it.call.Name, output.Get("name").Text())
+		it.call.Cut = output.Get("status") == `"incomplete"`
+		r.arguments(it, output.Get("arguments"))
+	case "message":
+		for part := range output.Get("content").Elements() {
+			if refusal := part.Get("refusal"); r.refusal.String() == "" {
+				r.turn.Hold(len(r.refusal.Add(refusal)))
+			}
+			if !it.streamed {
+				r.turn.AddText(part.Get("text"))
+			}
+		}
+	case "reasoning":
+		r.reasoning(it, output)
+	}
+	it.streamed, it.done = true, true
+}
+
+// arguments takes a call's whole arguments, which overrule its deltas.
+func (r *reader) arguments(it *item, arguments provider.Value) {
+	if len(arguments) > len(`""`) || arguments.IsObject() {
+		r.turn.SetArguments(it.call, arguments)
+	}
+}
+
+func (r *reader) reasoning(it *item, output provider.Value) {
+	readable := false
+	for _, key := range []string{"summary", "content"} {
+		for part := range output.Get(key).Elements() {
+			readable = readable || key == "content"
+			if !it.streamed {
+				r.turn.AddReasoning(part.Get("text"))
+			}
+		}
+	}
+	// Nothing is stored, so an item with nothing but its id could not be found again.
+	if readable || output.Get("encrypted_content").Text() != "" {
+		var sealed provider.Object
+		for _, key := range []string{"type", "id", "encrypted_content", "content"} {
+			sealed.Set(key, string(output.Get(key)))
+		}
+		sealed.Set("summary", string(cmp.Or(output.Get("summary"), "[]")))
+		r.turn.Hold(-len(it.sealed))
+		it.sealed, r.reasoned = sealed.String(), true
+		r.turn.Hold(len(it.sealed))
+	}
+}

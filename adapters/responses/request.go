@@ -1,0 +1,116 @@
+package responses
+
+import (
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+func encode(r *provider.Request, body *provider.Body) {
+	fields, cfg := &body.Fields, r.Config
+	fields.SetText("model", r.Model)
+	if r.Stream {
+		fields.Set("stream", "true")
+	}
+	fields.Set("store", "false")
+	if !provider.Mentions(r.Model, "gpt-3", "gpt-4", "-chat") { // models that do not reason have refused this
+		fields.Set("include", `["reasoning.encrypted_content"]`)
+	}
+	fields.SetFloat("temperature", r.Temperature)
+	fields.SetFloat("top_p", cfg.TopP)
+	fields.SetCount("max_output_tokens", cfg.MaxOutputTokens)
+	var reasoning provider.Object
+	reasoning.SetText("effort", cfg.Reasoning.Effort)
+	if cfg.Reasoning.Summary {
+		reasoning.SetText("summary", "auto")
+	}
+	fields.SetObject("reasoning", reasoning)
+	r.SetOpenAICache(fields)
+	fields.Set("tools", r.Tools(encodeTool))
+	fields.SetText("tool_choice", r.ToolChoice)
+	if format := r.OpenAIFormat(); format != nil {
+		format.SetText("type", "json_schema")
+		fields.Set("text", `{"format":`+format.String()+"}")
+	} else if r.WantsAnyObject() {
+		fields.Set("text", `{"format":{"type":"json_object"}}`)
+	}
+	if system := r.System(); system != "" {
+		body.Add(`{"role":"system","content":` + system + "}")
+	}
+	for _, item := range r.Items[r.Leading:] {
+		body.Add(provider.Encoded(r, item, encodeMessage))
+	}
+}
+
+// encodeTool turns strict mode off, which in this protocol is on by default and makes every property required.
+func encodeTool(name, description, schema string) string {
+	return `{"type":"function","name":` + name + `,"description":` + description + `,"parameters":` + schema + `,"strict":false}`
+}
+
+// encodeMessage gives an entry's input items, with commas between them.
+func encodeMessage(r *provider.Request, item provider.Item) string {
+	switch item.Role {
+	case wire.Assistant:
+		return encodeAssistant(r, item)
+	case wire.Tool:
+		output := content(provider.ResultText(&item.Message), provider.Images(&item.Message))
+		return `{"type":"function_call_output","call_id":` + jsontext.Quote(item.Labels[0].ID) + `,"output":` + output + "}"
+	case wire.System:
+		return `{"role":"system","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"
+	}
+	if provider.Images(&item.Message) != nil {
+		return `{"role":"user","content":` + content("", provider.Contents(&item.Message)) + "}"
+	}
+	return `{"role":"user","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"
+}
+
+// content gives text as a string, or as the first of a list of parts if there is more.
+func content(text string, more []provider.Content) string {
+	if more == nil {
+		return jsontext.Quote(text)
+	}
+	var parts []string
+	for _, c := range append([]provider.Content{{Text: text}}, more...) {
+		if c.Text != "" {
+			parts = append(parts, `{"type":"input_text","text":`+jsontext.Quote(c.Text)+"}")
+		} else if c != (provider.Content{}) {
+			parts = append(parts, `{"type":"input_image","detail":"auto","image_url":`+jsontext.Quote(c.URL())+"}")
+		}
+	}
+	return provider.Array(parts)
+}
+
+func encodeAssistant(r *provider.Request, item provider.Item) string {
+	var items []string
+	complete := 0 // the server refuses reasoning that nothing follows
+	for _, part := range r.Layout(item.Entry).Parts {
+		var encoded provider.Object
+		switch {
+		case part.Kind == provider.OpaquePart && part.Extra != "":
+			items = append(items, string(part.Extra))
+			continue
+		case part.Kind == provider.CallPart:
+			encoded.SetText("type", "function_call")
+			encoded.SetText("call_id", item.Labels[part.Call].ID)
+			encoded.SetText("name", item.Labels[part.Call].Name)
+			encoded.SetText("arguments", provider.Arguments(item.ToolCalls[part.Call]))
+		case part.Text == "":
+			continue
+		default:
+			encoded.SetText("type", "message")
+			encoded.SetText("role", "assistant")
+			encoded.SetText("status", "completed")
+			encoded.Set("content", `[{"type":"output_text","text":`+jsontext.Quote(part.Text)+`,"annotations":[]}]`)
+		}
+		encoded.Merge(string(part.Extra))
+		if part.Kind == provider.TextPart && encoded.Get("id") == "" { // without its id, a message has the short form
+			encoded.Delete("status")
+			encoded.SetText("content", part.Text)
+		}
+		items = append(items, encoded.String())
+		complete = len(items)
+	}
+	return strings.Join(items[:complete], ",")
+}

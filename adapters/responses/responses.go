@@ -1,0 +1,32 @@
+// Package responses speaks OpenAI's Responses protocol, with nothing stored at the server.
+package responses
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/internal/provider"
+)
+
+// New makes a model without any I/O. env stands for the process's environment.
+func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (core.Model, error) {
+	if cfg.Seed != nil || len(cfg.Stop) > 0 || cfg.Reasoning.BudgetTokens != 0 {
+		return nil, provider.Invalid("openai-responses has no seed, stop or reasoning.budgetTokens")
+	}
+	return provider.New(provider.Protocol{
+		Name:         "openai-responses",
+		BaseURL:      "https://api.openai.com/v1",
+		KeyHeader:    "Authorization",
+		Conversation: "input",
+		Route:        route,
+		AcceptsID:    provider.ShortID,
+		Encode:       encode,
+		NewReader:    newReader,
+	}, cfg, env, limits)
+}
+
+func route(address *url.URL, _ string, _ bool) {
+	address.Path = strings.TrimSuffix(address.Path, "/responses") + "/responses"
+}

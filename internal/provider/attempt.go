@@ -1,0 +1,108 @@
+package provider
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+const (
+	longestErrorBody = 64 << 10
+	// lastBytesWait is how long the end of a body may lag behind its last event, if the connection is to be kept.
+	lastBytesWait = 50 * time.Millisecond
+)
+
+// attempt sends a request once and reads the reply into turn.
+func (m *model) attempt(ctx context.Context, turn *Turn, stream core.Stream) (*wire.Response, error) {
+	transport, err := m.connections.transport()
+	if err != nil {
+		return nil, err
+	}
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	request := m.httpRequest(ctx, turn.request)
+	watch := &watchedBody{ctx: ctx, timeout: m.idleTimeout, timer: time.AfterFunc(m.idleTimeout, hangUp)}
+	defer watch.timer.Stop()
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil, watch.explain(err, fault.Model)
+	}
+	defer func() { _ = response.Body.Close() }()
+	watch.body = response.Body
+	if response.StatusCode/100 != 2 {
+		text, _ := io.ReadAll(io.LimitReader(watch, longestErrorBody)) // the status is enough without it
+		return nil, rejected(response, parse(text), string(text))
+	}
+	reply := reply{turn: turn, reader: m.protocol.NewReader(turn.request, turn), stream: stream, limit: m.limits.MaxBytes()}
+	if err := reply.read(watch); err != nil {
+		return nil, err
+	}
+	watch.drain()
+	return turn.response(m.limits)
+}
+
+func (m *model) httpRequest(ctx context.Context, request *Request) *http.Request {
+	body := Body{Fields: make(Object, 0, 8), pieces: make([]string, 0, 2*len(request.Items)+4)}
+	m.protocol.Encode(request, &body)
+	body.Fields.Merge(string(m.config.Body))
+	text := body.bytes(m.protocol.Conversation)
+	open := func() io.ReadCloser { return io.NopCloser(bytes.NewReader(text)) }
+	post := http.Request{
+		Method: http.MethodPost, URL: &request.wholeURL, Host: m.header.Get("Host"), Header: m.header,
+		Body: open(), ContentLength: int64(len(text)), GetBody: func() (io.ReadCloser, error) { return open(), nil },
+	}
+	if request.Stream {
+		post.URL = &request.streamURL
+	}
+	return post.WithContext(ctx)
+}
+
+// watchedBody is a reply's body under the idle timeout, which runs only while the server is waited for.
+type watchedBody struct {
+	ctx     context.Context // which the timer cancels
+	body    io.Reader
+	timer   *time.Timer
+	timeout time.Duration
+	ended   bool
+}
+
+func (w *watchedBody) Read(p []byte) (int, error) {
+	w.timer.Reset(w.timeout)
+	n, err := w.body.Read(p)
+	w.timer.Stop()
+	if w.ended = err != nil; w.ended && err != io.EOF {
+		err = w.explain(err, fault.ModelStream)
+	}
+	return n, err
+}
+
+// drain reads on to the end of the body, without which the connection would be closed.
+func (w *watchedBody) drain() {
+	if !w.ended {
+		w.timer.Reset(lastBytesWait)
+		_, _ = io.Copy(io.Discard, w.body)
+	}
+}
+
+// explain makes a failure of a network error. Generate overrules it if the caller cancelled.
+func (w *watchedBody) explain(err error, code string) *failure {
+	if w.ctx.Err() != nil {
+		return &failure{code: fault.ModelTimeout, message: fmt.Sprintf("the server sent nothing for %v", w.timeout), transient: true}
+	}
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		code = fault.ModelTimeout
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	return &failure{code: code, message: "the connection failed: " + err.Error(), transient: !untrusted && !notTLS}
+}

@@ -1,0 +1,138 @@
+package provider
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// eventParser cuts a body into server-sent events. A standard parser will not do: it drops llama.cpp's
+// "error:" lines and a last event with no blank line after it, and joins events that have none between them.
+type eventParser struct {
+	sink  *reply
+	limit int
+	count int // events passed on
+
+	partial []byte // a line whose end has not come
+	afterCR bool   // a line feed now would belong to the last line's end
+
+	data    []byte // the lines of the current event that are no JSON object yet
+	passed  Value  // what has been passed on of the current event
+	isError bool   // the current event is named "error"
+}
+
+// feed takes the next bytes of the body.
+func (p *eventParser) feed(chunk []byte) error {
+	for len(chunk) > 0 {
+		line, rest, complete := bytes.Cut(chunk, []byte{'\n'})
+		chunk = rest
+		for i := bytes.IndexByte(line, '\r'); i >= 0; i = bytes.IndexByte(line, '\r') {
+			if err := p.line(line[:i]); err != nil {
+				return err
+			}
+			line, p.afterCR = line[i+1:], true
+		}
+		if !complete {
+			p.afterCR = p.afterCR && len(line) == 0
+			if p.partial = append(p.partial, line...); len(p.partial) > p.limit {
+				return p.sink.tooLarge()
+			}
+			return nil
+		}
+		if len(line) > 0 || !p.afterCR {
+			if err := p.line(line); err != nil {
+				return err
+			}
+		}
+		p.afterCR = false
+	}
+	return nil
+}
+
+// end takes the end of the body. An event that it cuts short is dropped: the turn then lacks its finish.
+func (p *eventParser) end() error {
+	if len(p.partial) > 0 {
+		if err := p.line(nil); err != nil {
+			return err
+		}
+	}
+	if p.isError || parse(p.data) != "" {
+		return p.endEvent()
+	}
+	return nil
+}
+
+// line takes the last piece of a line.
+func (p *eventParser) line(line []byte) error {
+	if len(p.partial) > 0 {
+		line = append(p.partial, line...)
+		p.partial = line[:0]
+	}
+	if len(line) == 0 {
+		return p.endEvent()
+	}
+	if len(line)+len(p.data) > p.limit {
+		return p.sink.tooLarge()
+	}
+	field, value, _ := bytes.Cut(line, []byte{':'})
+	value = bytes.TrimSpace(value)
+	switch string(field) {
+	case "data":
+		return p.dataLine(value)
+	case "event":
+		p.isError = string(value) == "error"
+	case "error":
+		return reportedText(value)
+	default:
+		if problem := parse(line).Get("error"); HasError(problem) { // Gemini breaks off with a bare object
+			return Reported(problem)
+		}
+	}
+	return nil
+}
+
+func (p *eventParser) dataLine(value []byte) error {
+	if len(p.data) == 0 && !p.isError {
+		if len(value) == 0 {
+			return nil
+		}
+		if string(value) == "[DONE]" {
+			p.count++
+			return errEnded
+		}
+		if event := parse(value); event.IsObject() {
+			return p.pass(event)
+		}
+	}
+	p.data = append(append(p.data, value...), '\n')
+	return nil
+}
+
+func (p *eventParser) endEvent() error {
+	if p.isError {
+		return reportedText([]byte(cmp.Or(string(p.data), string(p.passed))))
+	}
+	data := p.data
+	p.data, p.passed = p.data[:0], ""
+	if len(data) == 0 || data[0] != '{' { // a keep-alive
+		return nil
+	}
+	event := parse(data)
+	if event == "" {
+		return Broken("an event of the stream is not JSON")
+	}
+	return p.pass(event)
+}
+
+func (p *eventParser) pass(event Value) error {
+	p.count++
+	p.passed = event
+	return p.sink.event(event)
+}
+
+// reportedText reports an error that may or may not be JSON.
+func reportedText(text []byte) error {
+	problem := cmp.Or(parse(text), Value(jsontext.Quote(string(text))))
+	return Reported(cmp.Or(problem.Get("error"), problem))
+}

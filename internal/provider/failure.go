@@ -1,0 +1,149 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+)
+
+// failure is why one attempt failed. Its message may still hold a secret.
+type failure struct {
+	code, message string
+	status        int           // HTTP's, if there was one
+	transient     bool          // another attempt may succeed
+	wait          time.Duration // the server's hint, or 0
+}
+
+func (f *failure) Error() string { return f.message }
+
+// Broken reports a turn that went wrong in a way that another attempt may not.
+func Broken(message string) error {
+	return &failure{code: fault.ModelStream, message: message, transient: true}
+}
+
+// Refused reports that the model or a filter declined to answer.
+func Refused(reason string) error {
+	return &failure{code: fault.ModelRefusal, message: "the model refused: " + reason}
+}
+
+// Reported reports an error that came within a reply of status 200. problem is a string or an error object.
+func Reported(problem Value) error {
+	status := 0
+	for _, key := range []string{"code", "status", "status_code"} {
+		if n := problem.Get(key).Int(); 400 <= n && n < 600 {
+			status = int(n)
+		}
+	}
+	return classify(status, problem, string(problem))
+}
+
+// HasError reports whether the value of an "error" field says anything.
+func HasError(problem Value) bool {
+	for range problem.Members() {
+		return true
+	}
+	return problem.Text() != ""
+}
+
+// rejected reports a reply whose status is not a success.
+func rejected(response *http.Response, body Value, text string) *failure {
+	for first := range body.Elements() { // Gemini wraps its error in an array
+		body = first
+		break
+	}
+	problem := body.Get("error")
+	if !problem.IsObject() && body.Get("message") != "" || problem == "" {
+		problem = body
+	}
+	f := classify(response.StatusCode, problem, text)
+	if response.StatusCode/100 == 3 {
+		f.message = "redirects are not followed; set baseUrl to the final address"
+	}
+	f.message = strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", response.StatusCode, f.message), ": ")
+	f.wait = cmp.Or(headerWait(response.Header), f.wait)
+	switch response.Header.Get("X-Should-Retry") {
+	case "true":
+		f.transient = f.code != fault.ModelQuota && f.code != fault.ModelContextOverflow
+	case "false":
+		f.transient = false
+	}
+	return f
+}
+
+// classify judges an error by its words as well as its status, which is 0 if there is none.
+// text is shown when the problem has no message.
+func classify(status int, problem Value, text string) *failure {
+	message := cmp.Or(problem.Text(), problem.Get("message").Text(), problem.Get("detail").Text(), text)
+	if upstream := problem.Get("metadata", "raw").Text(); upstream != "" { // OpenRouter's
+		message += ": " + upstream
+	}
+	f := &failure{code: fault.Model, message: message, status: status}
+	words := message + " " + problem.Get("type").Text() + " " + problem.Get("code").Text() + " " + problem.Get("status").Text()
+	for detail := range problem.Get("details").Elements() { // Google's
+		f.wait = max(f.wait, duration(strings.TrimSuffix(detail.Get("retryDelay").Text(), "s"), time.Second))
+		words += " " + detail.Get("reason").Text()
+		for violation := range detail.Get("violations").Elements() {
+			words += " " + violation.Get("quotaId").Text()
+		}
+	}
+	words = strings.ToLower(words)
+	says := func(phrases ...string) bool { return Mentions(words, phrases...) }
+	limited := status == http.StatusTooManyRequests || status < 500 && says("rate_limit", "resource_exhausted")
+	switch {
+	case status == http.StatusPaymentRequired,
+		says("insufficient_quota", "billing_error", "billing_hard_limit", "credit balance", "insufficient balance", "api usage limits", "spend limit"),
+		limited && says("perday", "per day", "per-day", "daily"),
+		limited && says("exceeded your current quota") && f.wait == 0 && !says("perminute", "resource_exhausted"):
+		f.code = fault.ModelQuota
+	case limited:
+		f.code, f.transient = fault.ModelRateLimit, true
+	case says("context_length_exceeded", "exceed_context_size", "context length", "context size", "context window", "context limit",
+		"prompt is too long", "input is too long", "prompt too long", "maximum prompt length", "maximum model length", "input token count",
+		"reduce the length of the messages", "exceeded model token limit", "prompt does not fit", "request_too_large"):
+		f.code = fault.ModelContextOverflow
+	case says("content_filter", "content_policy", "content management policy", "invalid_prompt", "requires moderation"):
+		f.code = fault.ModelRefusal
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusProxyAuthRequired,
+		says("authentication_error", "permission_error", "invalid_api_key", "api_key_invalid", "api key not valid", "unauthenticated"):
+		f.code = fault.ModelAuth
+	case says("tool_use_failed", "output_parse_failed"):
+		f.code, f.transient = fault.ModelStream, true
+	case status == 0:
+		f.transient = !says("invalid_request", "invalid_argument", "not_found", "badrequest")
+	default:
+		f.transient = status == http.StatusRequestTimeout || status == http.StatusConflict || status >= 500
+	}
+	return f
+}
+
+// Mentions reports whether text holds any of the phrases.
+func Mentions(text string, phrases ...string) bool {
+	for _, phrase := range phrases {
+		if strings.Contains(text, phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+// headerWait gives the wait that a reply's header asks for, or 0.
+func headerWait(header http.Header) time.Duration {
+	after := header.Get("Retry-After")
+	if date, err := http.ParseTime(after); err == nil {
+		after = fmt.Sprint(time.Until(date).Seconds())
+	}
+	return cmp.Or(duration(header.Get("Retry-After-Ms"), time.Millisecond), duration(after, time.Second))
+}
+
+// duration reads a number of units. It gives 0 for no number, and the least wait for the number 0.
+func duration(number string, unit time.Duration) time.Duration {
+	if n, err := strconv.ParseFloat(number, 64); err == nil && n >= 0 {
+		return max(time.Duration(min(n, 1e9)*float64(unit)), 1)
+	}
+	return 0
+}

@@ -1,0 +1,138 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+const (
+	longestWait    = 2 * time.Minute // a server that asks for more gets no retry
+	longestMessage = 2000            // bytes of an error's text
+)
+
+// Generate makes one turn, trying again after failures that may pass. stream may be nil.
+func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.Stream) (*wire.Response, error) {
+	if m.missingKey != nil {
+		return nil, m.missingKey
+	}
+	streamed := stream != nil && stream.Wanted()
+	if m.config.Stream != nil {
+		streamed = *m.config.Stream
+	}
+	pauses := backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 30 * time.Second}
+	var spent wire.Usage
+	for retries, t := m.config.retries(), m.target.Load(); ; {
+		request, err := m.newRequest(call, t, streamed)
+		if err != nil {
+			return nil, err
+		}
+		turn := &Turn{request: request}
+		response, err := m.attempt(ctx, turn, stream)
+		spent = wire.Usage{
+			InputTokens:  Sum(spent.InputTokens, turn.Usage.InputTokens),
+			OutputTokens: Sum(spent.OutputTokens, turn.Usage.OutputTokens),
+			CachedTokens: Sum(spent.CachedTokens, turn.Usage.CachedTokens),
+		}
+		if err == nil {
+			warnIfTruncated(stream, request.textBytes, turn.Usage.InputTokens)
+			response.Usage = spent
+			return response, nil
+		}
+		failed, ok := errors.AsType[*failure](err)
+		if !ok || ctx.Err() != nil {
+			return &wire.Response{Usage: spent}, m.report(ctx, err)
+		}
+		if adapted := m.adapt(t, failed); adapted != nil {
+			t = adapted
+		} else if retries--; retries < 0 || !pause(ctx, failed, pauses.NextBackOff()) {
+			return &wire.Response{Usage: spent}, m.report(ctx, failed)
+		}
+		if turn.emitted {
+			stream.Discard()
+		}
+	}
+}
+
+// Sum adds two counts without wrapping round, and keeps a negative one for the core to refuse.
+func Sum(a, b int64) int64 {
+	if a < 0 || b < 0 {
+		return min(a, b)
+	}
+	return a + min(b, math.MaxInt64-a)
+}
+
+// adapt gives a target that avoids what the server complained of, or nil. Each quirk is learnt at most once.
+func (m *model) adapt(old *target, failed *failure) *target {
+	quirks := old.Quirks
+	complaint := failed.status == http.StatusBadRequest || failed.status == http.StatusUnprocessableEntity || failed.status == http.StatusInternalServerError
+	if m.protocol.Adapt == nil || !complaint || failed.code != fault.Model || !m.protocol.Adapt(&quirks, strings.ToLower(failed.message)) {
+		return nil
+	}
+	adapted := m.newTarget(old.Model, quirks)
+	m.target.CompareAndSwap(old, adapted)
+	return adapted
+}
+
+// pause waits before the next attempt, and reports whether there is any point in making it.
+func pause(ctx context.Context, failed *failure, backOff time.Duration) bool {
+	if !failed.transient {
+		return false
+	}
+	wait := cmp.Or(failed.wait, backOff)
+	if deadline, bounded := ctx.Deadline(); wait > longestWait || bounded && time.Until(deadline) < wait {
+		failed.message += fmt.Sprintf(" (the next try could not be made for %v)", wait.Round(time.Millisecond))
+		return false
+	}
+	select {
+	case <-time.After(wait):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// report gives the coded error for a call that failed, with no secret and no control character in it.
+func (m *model) report(ctx context.Context, err error) error {
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fault.From(context.Cause(ctx), fault.Timeout)
+	case ctx.Err() != nil:
+		return fault.From(context.Cause(ctx), fault.Cancelled)
+	}
+	failed, ok := errors.AsType[*failure](err)
+	if !ok {
+		return fault.From(err, fault.Model)
+	}
+	message := m.secrets.hide(failed.message)
+	if len(message) > longestMessage {
+		message = strings.ToValidUTF8(message[:longestMessage], "") + "…"
+	}
+	message = strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) {
+			return ' '
+		}
+		return c
+	}, message)
+	return fault.New(failed.code, "%s at %s: %s", m.protocol.Name, m.base.Host, strings.TrimSpace(message))
+}
+
+// warnIfTruncated notices a server that drops the start of a long prompt and says nothing.
+func warnIfTruncated(stream core.Stream, textBytes int, tokens int64) {
+	const longPrompt, mostBytesPerToken = 4096, 8
+	if stream != nil && textBytes >= longPrompt && 0 < tokens && tokens < int64(textBytes/mostBytesPerToken) {
+		stream.Warn(fmt.Sprintf("the server counted %d input tokens for %d bytes of text: it may have truncated the prompt to its context size", tokens, textBytes))
+	}
+}

@@ -1,0 +1,136 @@
+package provider
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// Protocol is what one adapter knows: where requests go, how they are written and how replies are read.
+type Protocol struct {
+	Name      string // the provider's, in a configuration
+	BaseURL   string // the vendor's
+	KeyHeader string
+	Headers   map[string]string
+	// Conversation is the field of a request that holds the messages.
+	Conversation string
+	// SortsReasoning says that the vendor's own server drops the reasoning that a model cannot read,
+	// so that reasoning need not be tied to the model that made it.
+	SortsReasoning bool
+
+	// Route completes a copy of the base address, whose path has no final slash.
+	Route func(address *url.URL, model string, stream bool)
+	// AcceptsID reports whether the server takes a call id that it did not make.
+	AcceptsID func(quirks *Quirks, id string) bool
+	// Encode writes a request.
+	Encode func(request *Request, body *Body)
+	// NewReader gives what reads one reply into turn.
+	NewReader func(request *Request, turn *Turn) Reader
+	// Adapt, if not nil, sets a quirk that was left open when a server's complaint, in lower case, shows
+	// what it should be. It reports whether it did.
+	Adapt func(quirks *Quirks, complaint string) bool
+}
+
+// Reader reads one reply.
+type Reader interface {
+	// Event takes one object of a stream.
+	Event(event Value) error
+	// Whole takes a reply that was not streamed.
+	Whole(reply Value) error
+}
+
+// model is a server that speaks a Protocol.
+type model struct {
+	protocol    Protocol
+	config      Config
+	limits      jsontext.Limits
+	base        url.URL
+	header      http.Header // shared by all requests, and so never written
+	missingKey  error
+	secrets     secrets
+	idleTimeout time.Duration
+	connections connections
+	target      atomic.Pointer[target] // for the configured name; replaced when a quirk is learnt
+}
+
+// New makes a model without any I/O. It is also core.Described and an io.Closer.
+// env stands for the process's environment.
+func New(protocol Protocol, cfg Config, env map[string]string, limits jsontext.Limits) (core.Model, error) {
+	if err := cmp.Or(cfg.check(), checkBody(string(cfg.Body), protocol.Conversation, limits)); err != nil {
+		return nil, err
+	}
+	base, err := url.Parse(cmp.Or(cfg.BaseURL, protocol.BaseURL))
+	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, Invalid("baseUrl is not an http or https URL")
+	}
+	quirks, err := cfg.Quirks.resolve(vendorAt(base))
+	if err != nil {
+		return nil, err
+	}
+	m := &model{protocol: protocol, config: cfg, limits: limits, idleTimeout: milliseconds(cfg.IdleTimeoutMs, 10*time.Minute)}
+	if err := cmp.Or(m.authenticate(base, env, cmp.Or(quirks.KeyHeader, protocol.KeyHeader)), m.planConnections(base, env)); err != nil {
+		return nil, err
+	}
+	m.base = url.URL{Scheme: base.Scheme, Host: base.Host, Path: strings.TrimRight(base.Path, "/"), RawQuery: base.RawQuery}
+	m.target.Store(m.newTarget(cfg.Name, quirks))
+	return m, nil
+}
+
+func checkBody(body, conversation string, limits jsontext.Limits) error {
+	if body == "" || body == "null" {
+		return nil
+	}
+	if limits.Check(body) != nil || !Value(jsontext.Trim(body)).IsObject() {
+		return Invalid("body is not a JSON object")
+	}
+	for key := range jsontext.Members(body) {
+		if key == conversation || key == "tools" || key == "stream" {
+			return Invalid("body may not set %q", key)
+		}
+	}
+	return nil
+}
+
+func (m *model) authenticate(base *url.URL, env map[string]string, keyHeader string) (err error) {
+	var key string
+	key, m.missingKey = findKey(&m.config, env, base)
+	m.secrets.add(key, shortestKey)
+	m.secrets.addURL(base)
+	for _, value := range m.config.Headers {
+		m.secrets.addHeader(value)
+	}
+	m.header, err = requestHeader(&m.config, &m.protocol, base, keyHeader, key)
+	return err
+}
+
+func (m *model) planConnections(base *url.URL, env map[string]string) error {
+	proxy, err := proxyFor(base, m.config.Proxy, env)
+	if proxy != nil {
+		m.secrets.addURL(proxy)
+	}
+	m.connections.proxy = proxy
+	m.connections.timeout = milliseconds(m.config.ConnectTimeoutMs, 10*time.Second)
+	if base.Scheme == "https" || proxy != nil && proxy.Scheme == "https" {
+		for _, file := range []string{m.config.CAFile, env["SSL_CERT_FILE"]} {
+			if file != "" {
+				m.connections.caFiles = append(m.connections.caFiles, file)
+			}
+		}
+	}
+	return err
+}
+
+// Describe gives the provider and the configured name.
+func (m *model) Describe() (provider, name string) { return m.protocol.Name, m.config.Name }
+
+// Close closes the idle connections. The model stays usable.
+func (m *model) Close() error {
+	m.connections.closeIdle()
+	return nil
+}

@@ -1,0 +1,61 @@
+package provider
+
+// This file has what OpenAI's two protocols share.
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// ShortID is the AcceptsID of OpenAI's protocols.
+func ShortID(quirks *Quirks, id string) bool {
+	switch quirks.CallIDs {
+	case "any":
+		return true
+	case "nine":
+		return len(id) == 9 && IsWord(id) && !strings.ContainsAny(id, "_-")
+	}
+	vendorsOwn := quirks.CallIDs == "short" || quirks.Like == "openai" || quirks.Like == "azure"
+	return len(id) <= longestID || !vendorsOwn && kimiName(id) != ""
+}
+
+// longestID is OpenAI's limit.
+const longestID = 40
+
+// OpenAIFormat gives the name and schema of the request's Format as both of OpenAI's protocols want them,
+// or nil if the server is not to enforce one.
+func (r *Request) OpenAIFormat() Object {
+	if !r.NativeFormat(false) {
+		return nil
+	}
+	// OpenAI takes only a plain object as the root, and the answer's shape must not be changed to suit it.
+	root := ParseObject(r.FormatSchema())
+	if root.Get("type") != `"object"` || slices.ContainsFunc(root, func(m Member) bool {
+		return m.Key == "enum" || m.Key == "not" || slices.Contains(rootCombiners(), m.Key)
+	}) {
+		r.AskForFormat()
+		return nil
+	}
+	root.Set("properties", cmp.Or(root.Get("properties"), "{}"))
+	name := (*names)(nil).outward(cmp.Or(r.Format.Name, "answer"))
+	return Object{{"name", jsontext.Quote(name)}, {"schema", root.String()}, {"strict", "false"}}
+}
+
+// WantsAnyObject reports whether the server is to enforce JSON without a schema. OpenAI does so only if the
+// prompt asks for JSON too, as it does once OpenAIFormat has given nil.
+func (r *Request) WantsAnyObject() bool {
+	return r.Format != nil && r.Format.Schema == "" && r.NativeFormat(false)
+}
+
+// SetOpenAICache sets the fields that steer a prompt cache which is always on.
+func (r *Request) SetOpenAICache(fields *Object) {
+	if r.Config.Cache != nil {
+		fields.SetText("prompt_cache_key", r.Config.Cache.Key)
+	}
+	if r.CacheTTL == "24h" {
+		fields.SetText("prompt_cache_retention", r.CacheTTL)
+	}
+}

@@ -1,0 +1,172 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// target is one model at one server.
+type target struct {
+	Model  string
+	Origin string // marks the turns that it made
+	Quirks Quirks
+
+	wholeURL, streamURL url.URL
+	memoKey             any // equal for targets that encode a message alike
+}
+
+func (m *model) newTarget(name string, quirks Quirks) *target {
+	t := &target{Model: name, Quirks: quirks, wholeURL: m.base, streamURL: m.base}
+	m.protocol.Route(&t.wholeURL, name, false)
+	m.protocol.Route(&t.streamURL, name, true)
+	t.Origin = m.protocol.Name + " " + strings.ToLower(m.base.Host)
+	if !m.protocol.SortsReasoning || vendorAt(&m.base).name != m.protocol.Name {
+		t.Origin += " " + name
+	}
+	t.memoKey = styleKey(fmt.Sprintln(t.Origin, quirks.ReasoningField, On(quirks.SystemFirst), On(quirks.ThoughtSignatures)))
+	return t
+}
+
+// Keys of what this package keeps in a wire.Memo.
+type (
+	styleKey   string
+	variantKey struct {
+		style  any
+		labels string
+	}
+	toolsKey  string
+	namesKey  struct{}
+	systemKey struct{}
+)
+
+// Request is a call of the model, with the configuration's defaults applied and its names translated.
+type Request struct {
+	*target
+	Config      *Config
+	Stream      bool
+	Temperature *float64
+	ToolChoice  string // empty when there are no tools
+	Format      *wire.ResponseFormat
+	CacheHint   *wire.CacheHint
+	CacheTTL    string
+
+	// Items is the conversation. The first Leading of them are system messages.
+	Items   []Item
+	Leading int
+	// Prefix, if Encode sets it, gives a digest of all that was sent, to be kept with the reply.
+	Prefix func() string
+
+	protocol    *Protocol
+	tools       *wire.Tools
+	names       *names
+	instruction string // asks for Format in words
+	textBytes   int
+}
+
+func (m *model) newRequest(call *wire.Request, t *target, stream bool) (*Request, error) {
+	if call.Model != "" && call.Model != t.Model {
+		t = m.newTarget(call.Model, t.Quirks)
+	}
+	r := &Request{
+		target: t, Config: &m.config, protocol: &m.protocol, Stream: stream,
+		Temperature: cmp.Or(call.Temperature, m.config.Temperature),
+		Format:      call.ResponseFormat, CacheHint: call.CacheHint,
+	}
+	if m.config.Cache != nil {
+		r.CacheTTL = m.config.Cache.TTL
+	}
+	if call.CacheHint != nil {
+		r.CacheTTL = cmp.Or(call.CacheHint.TTL, r.CacheTTL)
+	}
+	if len(call.Tools.List()) > 0 {
+		r.tools = call.Tools
+		r.names = wire.Memoize(&r.tools.Memo, namesKey{}, func() *names { return newNames(r.tools.Specs) })
+		r.ToolChoice = cmp.Or(call.ToolChoice, m.config.ToolChoice)
+		if n := len(call.Messages); call.ToolChoice == "" && r.ToolChoice == "required" && n > 0 && call.Messages[n-1].Role == wire.Tool {
+			r.ToolChoice = "auto"
+		}
+	}
+	return r, r.label(call.Messages)
+}
+
+// NativeFormat reports whether the request has a Format that the server is to enforce, and else asks for
+// it in the system prompt. withTools says whether the protocol's servers can do that and still call tools.
+func (r *Request) NativeFormat(withTools bool) bool {
+	if r.Format == nil {
+		return false
+	}
+	mode := r.Quirks.StructuredOutput
+	if mode == "native" || mode != "prompt" && (r.tools == nil || mode == "" && withTools) {
+		return true
+	}
+	r.AskForFormat()
+	return false
+}
+
+// AskForFormat adds the wish for Format to what System gives.
+func (r *Request) AskForFormat() {
+	r.instruction = "Give your final answer as JSON and nothing else."
+	if r.Format.Schema != "" {
+		r.instruction += " It must match this JSON Schema: " + string(r.Format.Schema)
+	}
+}
+
+// Instructed reports whether System holds more than the leading messages.
+func (r *Request) Instructed() bool { return r.instruction != "" }
+
+// System gives the leading system messages as one JSON string, or "" if they say nothing.
+func (r *Request) System() string {
+	var texts []string
+	keep := func(quoted string) {
+		if quoted != `""` {
+			texts = append(texts, quoted[1:len(quoted)-1])
+		}
+	}
+	for _, item := range r.Items[:r.Leading] {
+		keep(wire.Memoize(&item.Memo, systemKey{}, func() string { return jsontext.Quote(PlainText(&item.Message)) }))
+	}
+	if r.Instructed() {
+		keep(jsontext.Quote(r.instruction))
+	}
+	if texts == nil {
+		return ""
+	}
+	return `"` + strings.Join(texts, `\n\n`) + `"`
+}
+
+// Tools gives the JSON array of the tools, or "" for none. encode gets each one's name and description as
+// JSON strings, and its translated schema. The array is made once for a list of tools.
+func (r *Request) Tools(encode func(name, description, schema string) string) string {
+	if r.tools == nil {
+		return ""
+	}
+	return wire.Memoize(&r.tools.Memo, toolsKey(r.protocol.Name), func() string {
+		encoded := make([]string, len(r.tools.Specs))
+		for i, spec := range r.tools.Specs {
+			encoded[i] = encode(jsontext.Quote(r.names.outward(spec.Name)), jsontext.Quote(spec.Description), toolSchema(string(spec.Parameters)))
+		}
+		return Array(encoded)
+	})
+}
+
+// encoding is what an adapter made of an entry, under the labels that it had then.
+type encoding[T any] struct {
+	labels []Label
+	value  T
+}
+
+// Encoded gives encode(r, item), which is worked out once for an entry.
+func Encoded[T any](r *Request, item Item, encode func(*Request, Item) T) T {
+	derive := func() *encoding[T] { return &encoding[T]{slices.Clone(item.Labels), encode(r, item)} }
+	kept := wire.Memoize(&item.Memo, r.memoKey, derive)
+	if !slices.Equal(kept.labels, item.Labels) { // the entry is in another conversation now
+		kept = wire.Memoize(&item.Memo, variantKey{r.memoKey, fmt.Sprintf("%#v", item.Labels)}, derive)
+	}
+	return kept.value
+}

@@ -1,0 +1,175 @@
+package provider
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// toolSchema gives a schema that every provider accepts and that allows all that the given one does.
+// Arguments are validated against the original, so what is left out here is still enforced.
+func toolSchema(schema string) string {
+	root := ParseObject(schema)
+	if slices.ContainsFunc(root, func(m Member) bool { return slices.Contains(rootCombiners(), m.Key) }) {
+		merged := flattener{refs: NewRefs(schema), at: map[string]int{}, seen: map[string]bool{}}
+		merged.add(Value(schema), true)
+		root.Delete(rootCombiners()...)
+		root.Delete("required", "additionalProperties", "unevaluatedProperties")
+		root.Set("properties", merged.properties().String())
+		root.SetTexts("required", merged.required)
+	}
+	root.Delete("$schema", "enum", "const", "not")
+	root.Set("type", `"object"`)
+	root.Set("properties", cmp.Or(root.Get("properties"), "{}"))
+	return withItems(root.String())
+}
+
+func rootCombiners() []string { return []string{"allOf", "anyOf", "oneOf", "$ref"} }
+
+// flattener gathers the properties of all the branches of a schema's root.
+type flattener struct {
+	refs     *Refs
+	names    []string
+	choices  [][]string // for each name, its schemas
+	at       map[string]int
+	required []string
+	seen     map[string]bool // the references, choices and required names met so far
+	depth    int
+}
+
+// first reports whether this is the first time that a thing of some kind is met.
+func (f *flattener) first(kind, thing string) bool {
+	key := kind + " " + thing
+	met := f.seen[key]
+	f.seen[key] = true
+	return !met
+}
+
+// add takes a branch, which is certain if every valid value matches it.
+func (f *flattener) add(schema Value, certain bool) {
+	if f.depth++; f.depth <= DeepestSchema {
+		for key, value := range schema.Members() {
+			f.addKeyword(key, value, certain)
+		}
+	}
+	f.depth--
+}
+
+func (f *flattener) addKeyword(key string, value Value, certain bool) {
+	switch key {
+	case "properties":
+		for name, property := range value.Members() {
+			if _, known := f.at[name]; !known {
+				f.at[name] = len(f.names)
+				f.names, f.choices = append(f.names, name), append(f.choices, nil)
+			}
+			if f.first("choice", jsontext.Quote(name)+string(property)) {
+				f.choices[f.at[name]] = append(f.choices[f.at[name]], string(property))
+			}
+		}
+	case "required":
+		for name := range value.Elements() {
+			if certain && f.first(key, name.Text()) {
+				f.required = append(f.required, name.Text())
+			}
+		}
+	case "$ref":
+		if f.first(key, value.Text()) {
+			f.add(f.refs.Find(value.Text()), certain)
+		}
+	case "allOf", "anyOf", "oneOf":
+		for branch := range value.Elements() {
+			f.add(branch, certain && key == "allOf")
+		}
+	}
+}
+
+func (f *flattener) properties() Object {
+	properties := make(Object, len(f.names))
+	for i, name := range f.names {
+		properties[i] = Member{name, f.choices[i][0]}
+		if len(f.choices[i]) > 1 {
+			properties[i].Value = `{"anyOf":` + Array(f.choices[i]) + "}"
+		}
+	}
+	return properties
+}
+
+// withItems gives "items" to each array of a schema that lacks it.
+func withItems(schema string) string {
+	if Value(schema).IsArray() {
+		var branches []string
+		for branch := range jsontext.Elements(schema) {
+			branches = append(branches, withItems(branch))
+		}
+		return Array(branches)
+	}
+	if !Value(schema).IsObject() || !strings.Contains(schema, `"array"`) {
+		return schema
+	}
+	node := ParseObject(schema)
+	for i, m := range node {
+		switch m.Key {
+		case "items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "contains":
+			node[i].Value = withItems(m.Value)
+		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
+			named := ParseObject(m.Value)
+			for j := range named {
+				named[j].Value = withItems(named[j].Value)
+			}
+			node[i].Value = named.String()
+		}
+	}
+	if strings.Contains(node.Get("type"), `"array"`) && node.Get("items") == "" {
+		node.Set("items", "{}")
+	}
+	return node.String()
+}
+
+// FormatSchema gives the schema of the request's Format for a server to enforce, or "" if it has none.
+func (r *Request) FormatSchema() string {
+	root := ParseObject(string(r.Format.Schema))
+	if root == nil {
+		return ""
+	}
+	root.Delete("$schema")
+	return withItems(root.String())
+}
+
+// DeepestSchema is how many branches and references deep a translation looks.
+const DeepestSchema = 32
+
+// Refs finds the targets of a schema's references to itself.
+type Refs struct {
+	root    Value
+	members map[string]map[string]Value // of each object that a reference has passed through, by its pointer
+}
+
+// NewRefs makes the Refs of a schema.
+func NewRefs(schema string) *Refs {
+	return &Refs{Value(schema), map[string]map[string]Value{}}
+}
+
+// Find gives the target of a reference such as #/$defs/name, or nothing.
+func (r *Refs) Find(ref string) Value {
+	ref, err := url.PathUnescape(ref)
+	steps := strings.Split(ref, "/")
+	if err != nil || steps[0] != "#" || len(steps) > DeepestSchema {
+		return ""
+	}
+	found, pointer := r.root, ""
+	for _, step := range steps[1:] {
+		if r.members[pointer] == nil {
+			r.members[pointer] = map[string]Value{}
+			for key, value := range found.Members() {
+				r.members[pointer][key] = value
+			}
+		}
+		found = r.members[pointer][strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
+		pointer += "/" + step
+	}
+	return found
+}

@@ -1,0 +1,95 @@
+package provider
+
+import (
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	json "github.com/goccy/go-json"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// Value is a JSON text of sound syntax, or empty for an absent one. Servers disagree on the type of
+// nearly every field, so each method takes any value and gives a zero for the wrong kind.
+type Value string
+
+// Get follows keys through nested objects. A null reads as absent.
+func (v Value) Get(keys ...string) Value {
+	for _, want := range keys {
+		object := v
+		v = ""
+		for key, value := range object.Members() {
+			if key == want {
+				v = value
+				break
+			}
+		}
+	}
+	return v
+}
+
+// Members gives the members of an object that are not null.
+func (v Value) Members() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		for key, value := range jsontext.Members(string(v)) {
+			if value != "null" && !yield(key, Value(value)) {
+				return
+			}
+		}
+	}
+}
+
+// Elements gives the elements of an array.
+func (v Value) Elements() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		for value := range jsontext.Elements(string(v)) {
+			if !yield(Value(value)) {
+				return
+			}
+		}
+	}
+}
+
+// IsString reports whether v is a string.
+func (v Value) IsString() bool { return v != "" && v[0] == '"' }
+
+// IsObject reports whether v is an object.
+func (v Value) IsObject() bool { return v != "" && v[0] == '{' }
+
+// IsArray reports whether v is an array.
+func (v Value) IsArray() bool { return v != "" && v[0] == '[' }
+
+// Text decodes a string. Bad UTF-8 and lone surrogates become U+FFFD.
+func (v Value) Text() string {
+	text, _ := v.decode()
+	return text
+}
+
+// decode is Text that also reports whether nothing had to be replaced.
+func (v Value) decode() (text string, exact bool) {
+	raw := string(v)
+	if !v.IsString() || !strings.Contains(raw, `\u`) && utf8.ValidString(raw) || wellFormed(raw) {
+		return jsontext.Unquote(raw), true
+	}
+	var replaced string
+	_ = json.Unmarshal([]byte(raw), &replaced) // the syntax is sound
+	return strings.ToValidUTF8(replaced, "\uFFFD"), false
+}
+
+// Int reads a whole number, also one written as 1.0 or in a string.
+func (v Value) Int() int64 {
+	if v == "" {
+		return 0
+	}
+	digits, _, _ := strings.Cut(strings.Trim(string(v), `"`), ".")
+	n, _ := strconv.ParseInt(digits, 10, 64) // 0 for no number, and the nearest for one too large
+	return n
+}
+
+// wellFormed reports whether text is strict JSON. Its size has been bounded elsewhere.
+func wellFormed(text string) bool {
+	return jsontext.Limits{Bytes: math.MaxInt}.Check(text) == nil
+}
