@@ -16,6 +16,7 @@ cross-windows: export WINEDEBUG := -all
 cross-windows:
 	$(MAKE) BUILD=$(OUT)/windows CC=$(WINDOWS_CC) shared
 	WINEDLLOVERRIDES=mscoree,mshtml= wineboot --init
+	$(WINDOWS_CC) -shared mk/wine/bcryptprimitives.c -o "$$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
 	PRAXO_TEST_EMULATOR=wine PRAXO_TEST_FLAGS=-static-libgcc PRAXO_TEST_LEAVE_OUT='$(NOT_ON_WINDOWS)' \
 		$(MAKE) BUILD=$(OUT)/windows CC=$(WINDOWS_CC) test-programs; status=$$?; wineserver --wait; exit $$status
 

@@ -6,9 +6,9 @@ LINK_NAME := libpraxo.so
 SYSTEM_LIBS := -lpthread -ldl -lresolv -lm
 
 # Packed relocations make the library smaller and quicker to load. glibc reads them from 2.36 on.
-PACK_RELOCS ?= $(shell $(CC) -E -dM -include limits.h -x c /dev/null | \
-	awk '$$2 == "__GLIBC_MINOR__" && $$3 >= 36 { print "yes" }')
 PACK_FLAGS := -Wl,-z,pack-relative-relocs
+PACK_RELOCS ?= $(shell echo 'char new_enough[__GLIBC_PREREQ(2, 36) ? 1 : -1];' | \
+	$(CC) -include features.h -x c - -shared -Wl,--fatal-warnings $(PACK_FLAGS) -o /dev/null 2>/dev/null && echo yes)
 SHARED_FLAGS := -Wl,-soname,$(SHARED),-z,now -Xlinker "--version-script=$(CURDIR)/mk/exports.map" \
 	$(if $(filter yes,$(PACK_RELOCS)),$(PACK_FLAGS))
 
