@@ -1,0 +1,89 @@
+package otel
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
+	"go.opentelemetry.io/otel/metric"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/exemplar"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+	"go.opentelemetry.io/otel/sdk/resource"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+const (
+	metricInterval = time.Minute
+	maxSeries      = 2000 // for each metric; further ones are summed into one
+)
+
+type metrics struct {
+	provider *sdkmetric.MeterProvider
+	tokens   metric.Int64Histogram
+	duration metric.Float64Histogram
+}
+
+func newMetrics(config Config, env map[string]string, client *http.Client, service *resource.Resource) (*metrics, error) {
+	to, err := config.destination("metrics", env)
+	if err != nil {
+		return nil, err
+	}
+	exporter, err := otlpmetrichttp.New(context.Background(),
+		otlpmetrichttp.WithEndpointURL(to.url), otlpmetrichttp.WithHeaders(to.headers), otlpmetrichttp.WithHTTPClient(client),
+		otlpmetrichttp.WithCompression(otlpmetrichttp.NoCompression), otlpmetrichttp.WithTLSClientConfig(nil),
+		otlpmetrichttp.WithAggregationSelector(sdkmetric.DefaultAggregationSelector),
+		otlpmetrichttp.WithTemporalitySelector(sdkmetric.DefaultTemporalitySelector))
+	if err != nil {
+		return nil, fault.Wrap(err, fault.InvalidOptions, "telemetry")
+	}
+	m := &metrics{provider: sdkmetric.NewMeterProvider(
+		sdkmetric.WithResource(service), sdkmetric.WithCardinalityLimit(maxSeries), sdkmetric.WithExemplarFilter(exemplar.AlwaysOffFilter),
+		sdkmetric.WithReader(sdkmetric.NewPeriodicReader(guardedMetrics{exporter},
+			sdkmetric.WithInterval(metricInterval), sdkmetric.WithTimeout(exportTimeout))))}
+	meter := m.provider.Meter(scopeName, metric.WithInstrumentationVersion(wire.Version), metric.WithSchemaURL(schemaURL))
+	var tokensErr, durationErr error
+	m.tokens, tokensErr = meter.Int64Histogram("gen_ai.client.token.usage",
+		metric.WithUnit("{token}"), metric.WithDescription("Tokens of one model call"), buckets(1, 4))
+	m.duration, durationErr = meter.Float64Histogram("gen_ai.client.operation.duration",
+		metric.WithUnit("s"), metric.WithDescription("Duration of a run, a model call or a tool call"), buckets(0.01, 2))
+	if err := errors.Join(tokensErr, durationErr); err != nil {
+		return nil, fault.Wrap(err, fault.Internal, "telemetry")
+	}
+	return m, nil
+}
+
+// buckets gives the 14 bounds that the conventions advise, which form a geometric series.
+func buckets(first, factor float64) metric.HistogramOption {
+	bounds := []float64{first}
+	for i := range 13 {
+		bounds = append(bounds, bounds[i]*factor)
+	}
+	return metric.WithExplicitBucketBoundaries(bounds...)
+}
+
+func (m *metrics) recordDuration(labels []attribute.KeyValue, took time.Duration) {
+	m.duration.Record(context.Background(), took.Seconds(), metric.WithAttributes(labels...))
+}
+
+func (m *metrics) recordTokens(labels []attribute.KeyValue, kind string, count int64) {
+	labels = append(slices.Clip(labels), text("gen_ai.token.type", kind))
+	m.tokens.Record(context.Background(), count, metric.WithAttributes(labels...))
+}
+
+// guardedMetrics keeps a panic on the SDK's goroutine from the host, and sends no empty request.
+type guardedMetrics struct{ sdkmetric.Exporter }
+
+func (g guardedMetrics) Export(ctx context.Context, data *metricdata.ResourceMetrics) (err error) {
+	defer fault.Recover(&err)
+	if len(data.ScopeMetrics) == 0 {
+		return nil
+	}
+	return g.Exporter.Export(ctx, data)
+}
