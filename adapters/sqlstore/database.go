@@ -42,4 +42,7 @@ type Dialect struct {
 	Triage func(error) (time.Duration, error)
 	// Purge, if any, removes what is left of deleted rows.
 	Purge func(context.Context, *sql.DB) error
+	// Rebuild, if any, removes what Purge misses. It is slow, so it runs once, when a store that has
+	// deleted something closes.
+	Rebuild func(context.Context, *sql.DB) error
 }

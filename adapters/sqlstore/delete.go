@@ -2,6 +2,8 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 )
@@ -78,12 +80,27 @@ func (s *store) deleteUnowned(db link, run runRow) (bool, error) {
 
 // erase commits a deletion and has the database purge what is left of it.
 func (s *store) erase(ctx context.Context, deletion func(link) error) error {
-	if err := s.writes.transact(ctx, deletion); err != nil || s.dialect.Purge == nil {
+	if err := s.writes.transact(ctx, deletion); err != nil {
 		return err
 	}
-	// A purge may have to wait for a reader elsewhere, and must not hold up commits meanwhile.
-	err := s.reads.do(ctx, func(db link) error { return s.dialect.Purge(db.ctx, s.reads.DB) })
-	if err != nil {
+	s.erased.Store(true)
+	return s.clean(ctx, s.dialect.Purge)
+}
+
+// rebuild finishes the work of earlier deletions, if there were any.
+func (s *store) rebuild(ctx context.Context) error {
+	if !s.erased.Swap(false) {
+		return nil
+	}
+	return errors.Join(s.clean(ctx, s.dialect.Rebuild), s.clean(ctx, s.dialect.Purge))
+}
+
+// clean keeps out of the writers' queue, since it may have to wait for a reader elsewhere.
+func (s *store) clean(ctx context.Context, work func(context.Context, *sql.DB) error) error {
+	if work == nil {
+		return nil
+	}
+	if err := s.reads.do(ctx, func(db link) error { return work(db.ctx, s.reads.DB) }); err != nil {
 		return fault.Wrap(err, fault.Store, "the rows are deleted, but their content may still be in the database's files")
 	}
 	return nil

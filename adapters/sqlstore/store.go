@@ -8,6 +8,7 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core"
@@ -62,6 +63,7 @@ type store struct {
 	leaseTime     time.Duration
 	marks         *marks
 	keeper        *keeper
+	erased        atomic.Bool // something was deleted
 }
 
 // Open makes a store of a database, which it owns from then on, also if it fails. It checks the format,
@@ -86,7 +88,7 @@ func Open(db Database, o Options) (core.Store, error) {
 }
 
 func (s *store) Close() error {
-	return failure(errors.Join(s.keeper.close(), s.reads.DB.Close(), s.writes.DB.Close()))
+	return failure(errors.Join(s.keeper.close(), s.rebuild(context.Background()), s.reads.DB.Close(), s.writes.DB.Close()))
 }
 
 // failure gives err a code if it has none.

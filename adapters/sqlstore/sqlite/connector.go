@@ -70,7 +70,8 @@ func (c *connection) ExecContext(ctx context.Context, text string, args []driver
 	if err != nil {
 		return nil, err
 	}
-	return compiled.ExecContext(ctx, args)
+	// A write never waits for a lock here, and watching the context would cost it a goroutine.
+	return compiled.ExecContext(context.WithoutCancel(ctx), args)
 }
 
 func (c *connection) QueryContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Rows, error) {

@@ -2,7 +2,6 @@
 package sqlite
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"net/url"
@@ -67,9 +66,10 @@ func open(given string, o sqlstore.Options) (core.Store, error) {
 					UNION ALL SELECT 'an application id' FROM pragma_application_id WHERE application_id <> 0
 					UNION ALL SELECT 'a user version' FROM pragma_user_version WHERE user_version <> 0`,
 			},
-			Setup:  "PRAGMA journal_mode = WAL",
-			Triage: triage,
-			Purge:  purge,
+			Setup:   "PRAGMA journal_mode = WAL",
+			Triage:  triage,
+			Purge:   purge,
+			Rebuild: rebuild,
 		},
 	}, o)
 }
@@ -92,9 +92,6 @@ func dataSource(path string) string {
 	return uri.String()
 }
 
-// errLogInUse says that another connection kept the write-ahead log from being emptied.
-var errLogInUse = errors.New("the write-ahead log is in use")
-
 // triage retries often while the file is locked. SQLite's own back-off grows to 100 ms, under which a
 // busy process starves the others.
 func triage(err error) (time.Duration, error) {
@@ -113,16 +110,3 @@ func triage(err error) (time.Duration, error) {
 }
 
 func errNotSQLite() error { return fault.New(fault.StoreFormat, "the file is not a SQLite database") }
-
-// purge empties the write-ahead log, which still holds the pages that secure_delete has overwritten.
-func purge(ctx context.Context, db *sql.DB) error {
-	var blocked bool
-	var pages, moved int
-	if err := db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &pages, &moved); err != nil {
-		return err
-	}
-	if blocked {
-		return errLogInUse
-	}
-	return nil
-}

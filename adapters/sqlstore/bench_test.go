@@ -1,0 +1,61 @@
+package sqlstore_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// BenchmarkCommit sets a run's durable step beside the least that the database can commit.
+func BenchmarkCommit(b *testing.B) {
+	record := strings.Repeat("x", 300)
+	for _, kind := range kinds {
+		b.Run(kind.name+"/bare", func(b *testing.B) {
+			db := kind.fresh(b)
+			db.open(b)
+			raw := db.raw(b)
+			must(raw.Exec("CREATE TABLE bare (record TEXT)"))
+			insert := must(raw.Prepare("INSERT INTO bare VALUES ($1)"))
+			b.ReportAllocs()
+			for b.Loop() {
+				must(insert.Exec(record))
+			}
+		})
+		b.Run(kind.name+"/step", func(b *testing.B) {
+			lease := must(start(kind.fresh(b).open(b), "r"))
+			batch := step(1, core.Running)
+			batch.Lines[0].Record = record
+			b.ReportAllocs()
+			for b.Loop() {
+				batch.Lines[0].Seq++
+				must(0, lease.Commit(ctx, batch))
+			}
+		})
+	}
+}
+
+// BenchmarkSearch looks through 100,000 records of one session.
+func BenchmarkSearch(b *testing.B) {
+	for _, kind := range kinds {
+		b.Run(kind.name, func(b *testing.B) {
+			db := kind.fresh(b)
+			store := db.open(b)
+			for i := range 100 {
+				must(store.Put(ctx, "", "s", wire.MemoryRecord{Content: fmt.Sprintf("The customer asked about order %d, and was told that it had been sent.", i)}))
+			}
+			const columns = "tenant, session_id, time_key, folded, id, frame, created_at, content, metadata"
+			must(db.raw(b).Exec(`WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 999)
+				INSERT INTO praxo_memory (` + columns + `) SELECT ` + columns + ` FROM praxo_memory, copies ORDER BY serial; ANALYZE praxo_memory`))
+			for name, query := range map[string]string{"common": "ORDER", "absent": "refund"} {
+				b.Run(name, func(b *testing.B) {
+					for b.Loop() {
+						must(store.Search(ctx, "", "s", query, 5))
+					}
+				})
+			}
+		})
+	}
+}
