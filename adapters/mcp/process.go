@@ -1,0 +1,149 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+)
+
+// graceTime is how long a server has to leave after each request to.
+const graceTime = time.Second
+
+// process is a server's program with all that it starts. The pipes are ours and not os/exec's, so that waiting
+// for the program never waits for a descendant that holds them.
+type process struct {
+	stdin, stdout *os.File
+	stderr        tail
+
+	command  *exec.Cmd
+	group    group
+	stop     func()        // ends the whole group, and returns when it is gone
+	stopping chan struct{} // closed when stop begins
+	exited   chan struct{} // closed when the program itself has ended
+	drained  chan struct{} // closed when nobody holds stderr any more
+}
+
+func startProcess(s *settings) (_ *process, err error) {
+	path, err := findProgram(s.Command, s.Cwd, s.environment["PATH"])
+	if err != nil {
+		return nil, err
+	}
+	var ours, theirs [3]*os.File
+	defer func() {
+		closeFiles(theirs[:]...)
+		if err != nil {
+			closeFiles(ours[:]...)
+		}
+	}()
+	for i := range ours {
+		if ours[i], theirs[i], err = os.Pipe(); err != nil {
+			return nil, err
+		}
+	}
+	ours[0], theirs[0] = theirs[0], ours[0]
+	p := &process{
+		stdin:  ours[0],
+		stdout: ours[1],
+		command: &exec.Cmd{
+			Path: path, Args: append([]string{path}, s.Args...), Env: s.environment.list(), Dir: s.Cwd,
+			Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2],
+		},
+		stopping: make(chan struct{}),
+		exited:   make(chan struct{}),
+		drained:  make(chan struct{}),
+	}
+	if p.group, err = startGroup(p.command); err != nil {
+		return nil, err
+	}
+	p.stop = sync.OnceFunc(func() { p.shutDown(ours[2]) })
+	fault.Go(func() {
+		defer close(p.drained)
+		_, _ = io.Copy(&p.stderr, ours[2]) // ends when the pipe does, for whatever reason
+	}, nil)
+	fault.Go(func() {
+		_ = p.command.Wait() // in a host that ignores SIGCHLD this fails, but not before the program has ended
+		close(p.exited)
+		p.stop()
+	}, nil)
+	return p, nil
+}
+
+// findProgram searches the child's PATH, where exec.LookPath would search the process's.
+func findProgram(command, cwd, searchPath string) (string, error) {
+	if info, err := os.Stat(cwd); cwd != "" && (err != nil || !info.IsDir()) {
+		return "", fmt.Errorf("cwd %q is not a directory", cwd)
+	}
+	if filepath.IsAbs(command) {
+		return exec.LookPath(command)
+	}
+	if filepath.Base(command) != command {
+		path, err := filepath.Abs(filepath.Join(cwd, command))
+		if err != nil {
+			return "", err
+		}
+		return exec.LookPath(path)
+	}
+	for _, folder := range filepath.SplitList(searchPath) {
+		// A relative entry would run whatever lies in the working directory.
+		if filepath.IsAbs(folder) {
+			if path, err := exec.LookPath(filepath.Join(folder, command)); err == nil {
+				return path, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("command %q is not on the PATH", command)
+}
+
+func (p *process) shutDown(stderr *os.File) {
+	close(p.stopping)
+	// On Windows a close waits for a write in progress, which only the steps below can end.
+	fault.Go(func() { closeFiles(p.stdin) }, nil)
+	awaitAll(p.exited)
+	p.group.terminate()
+	awaitAll(p.exited, p.drained)
+	p.group.kill()
+	_ = p.command.Process.Kill() // in case it has left its group
+	awaitAll(p.exited, p.drained)
+	closeFiles(stderr)
+	// Last words on stdout can still be read, but a descendant that escaped cannot keep the reader for ever.
+	_ = p.stdout.SetReadDeadline(time.Now().Add(graceTime))
+}
+
+// ending stops the process, and says how it ended.
+func (p *process) ending() error {
+	p.stop()
+	select {
+	case <-p.exited:
+		if state := p.command.ProcessState; state != nil {
+			return fmt.Errorf("the process ended (%s)", state)
+		}
+	default:
+	}
+	return errors.New("the process ended")
+}
+
+// awaitAll waits for the events, but no longer than graceTime.
+func awaitAll(events ...<-chan struct{}) {
+	deadline := time.After(graceTime)
+	for _, event := range events {
+		select {
+		case <-event:
+		case <-deadline:
+			return
+		}
+	}
+}
+
+// closeFiles closes pipes, which have nothing to flush. A nil one is harmless.
+func closeFiles(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}

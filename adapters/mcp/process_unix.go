@@ -1,0 +1,30 @@
+//go:build unix
+
+package mcp
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+const homeName = "HOME"
+
+var inheritedNames = []string{homeName, "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"}
+
+// envName gives the spelling under which a variable is kept.
+func envName(name string) string { return name }
+
+// group is a process group. Signalling one that is already empty fails, which is as good.
+type group int
+
+func startGroup(command *exec.Cmd) (group, error) {
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := command.Start(); err != nil {
+		return 0, err
+	}
+	return group(command.Process.Pid), nil
+}
+
+func (g group) terminate() { _ = syscall.Kill(-int(g), syscall.SIGTERM) }
+
+func (g group) kill() { _ = syscall.Kill(-int(g), syscall.SIGKILL) }

@@ -1,0 +1,168 @@
+package mcp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/net/http/httpguts"
+)
+
+const (
+	defaultTimeoutMs   = 60_000
+	maxTimeoutMs       = math.MaxInt32
+	defaultMaxSessions = 64
+)
+
+// settings is a Server that has been checked, with its variables expanded and its defaults filled in.
+type settings struct {
+	Server
+	environment environment // the child's
+	header      http.Header
+	secrets     secrets
+}
+
+func newSettings(config Server, host environment) (*settings, error) {
+	if config.URL != "" && config.ServerURL != "" {
+		return nil, errors.New("give url or serverUrl, not both")
+	}
+	config.URL = cmp.Or(config.URL, config.ServerURL)
+	config.TimeoutMs = cmp.Or(config.TimeoutMs, defaultTimeoutMs)
+	config.StartupTimeoutMs = cmp.Or(config.StartupTimeoutMs, defaultTimeoutMs)
+	config.MaxSessions = cmp.Or(config.MaxSessions, defaultMaxSessions)
+	config.Protocol = cmp.Or(config.Protocol, autoProtocol)
+	s := &settings{Server: config}
+	if err := cmp.Or(s.checkTransport(), s.checkOptions()); err != nil {
+		return nil, err
+	}
+	variables := expander{env: host}
+	var err error
+	if s.URL == "" {
+		s.resolveProgram(&variables)
+	} else {
+		err = s.resolveAddress(&variables)
+	}
+	s.secrets = s.secrets.with(variables.values...)
+	return s, cmp.Or(variables.err, err)
+}
+
+func (s *settings) checkTransport() error {
+	stdio := s.Command != ""
+	switch {
+	case stdio == (s.URL != ""):
+		return errors.New("give either command or url")
+	case stdio && len(s.Headers) > 0:
+		return errors.New("headers need a url")
+	case !stdio && (len(s.Args) > 0 || len(s.Env) > 0 || s.Cwd != ""):
+		return errors.New("args, env and cwd need a command")
+	}
+	for _, kind := range []string{s.Type, s.Transport, s.TransportType} {
+		switch kind {
+		case "":
+		case "stdio":
+			if !stdio {
+				return errors.New(`type "stdio" needs a command`)
+			}
+		case "http", "streamable-http", "streamable_http", "streamableHttp":
+			if stdio {
+				return fmt.Errorf("type %q needs a url", kind)
+			}
+		case "sse":
+			return errors.New(`the "sse" transport is retired: give the server's streamable HTTP url (often /mcp) and type "http"`)
+		default:
+			return fmt.Errorf(`type %q is neither "stdio" nor "http"`, kind)
+		}
+	}
+	return nil
+}
+
+func (s *settings) checkOptions() error {
+	versions := sdk.SupportedProtocolVersions()
+	switch {
+	case min(s.TimeoutMs, s.StartupTimeoutMs) < 0 || max(s.TimeoutMs, s.StartupTimeoutMs) > maxTimeoutMs:
+		return fmt.Errorf("timeoutMs and startupTimeoutMs must be from 0 to %d", maxTimeoutMs)
+	case s.MaxSessions < 0:
+		return errors.New("maxSessions must not be negative")
+	case s.Protocol != autoProtocol && !slices.Contains(versions, s.Protocol):
+		return fmt.Errorf("protocol %q is none of auto, %s", s.Protocol, strings.Join(versions, ", "))
+	case !slices.Contains([]string{"", "refuse", elicitDefaults}, s.Elicitation):
+		return fmt.Errorf(`elicitation %q is neither "refuse" nor "defaults"`, s.Elicitation)
+	}
+	return nil
+}
+
+func (s *settings) resolveProgram(variables *expander) {
+	s.Command = variables.expand("command", s.Command)
+	s.Cwd = variables.expand("cwd", s.Cwd)
+	s.Args = slices.Clone(s.Args)
+	for i, arg := range s.Args {
+		s.Args[i] = variables.expand("args", arg)
+	}
+	s.environment = variables.env.minimal()
+	for name, value := range s.Env {
+		value = variables.expand("env."+name, value)
+		s.environment[envName(name)] = value
+		if !inherited(name) {
+			s.secrets = s.secrets.with(value)
+		}
+	}
+}
+
+func (s *settings) resolveAddress(variables *expander) error {
+	address, err := url.Parse(variables.expand("url", s.URL))
+	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
+		return errors.New("url is not an http or https address")
+	}
+	s.URL = address.String()
+	password, _ := address.User.Password()
+	s.secrets = s.secrets.with(password, address.User.Username())
+	for _, values := range address.Query() {
+		s.secrets = s.secrets.with(values...)
+	}
+	headers := make(map[string]string, len(s.Headers))
+	for name, value := range s.Headers {
+		headers[name] = variables.expand("headers."+name, value)
+	}
+	s.header, err = checkHeaders(headers)
+	s.secrets = s.secrets.withHeader(s.header)
+	return err
+}
+
+// checkHeaders refuses what HTTP cannot carry, and what would let a header stand in for the protocol's own.
+func checkHeaders(headers map[string]string) (http.Header, error) {
+	header := make(http.Header, len(headers))
+	for name, value := range headers {
+		name = http.CanonicalHeaderKey(name)
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			return nil, errors.New("a header's name has a character that HTTP forbids")
+		case !httpguts.ValidHeaderFieldValue(value):
+			return nil, fmt.Errorf("the value of header %s has a character that HTTP forbids", name)
+		case strings.HasPrefix(name, "Mcp-Param-") || slices.Contains(
+			[]string{sessionHeader, "Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name", resumeHeader}, name):
+			return nil, fmt.Errorf("header %s belongs to the protocol", name)
+		case header[name] != nil:
+			return nil, fmt.Errorf("header %s is given twice", name)
+		}
+		header.Set(name, value)
+	}
+	return header, nil
+}
+
+// offers reports whether the host wants the tool that the server calls name.
+func (s *settings) offers(name string) bool {
+	return (s.Tools == nil || names(s.Tools, name)) && !names(s.DisabledTools, name)
+}
+
+func names(list []string, name string) bool {
+	return slices.Contains(list, name) || slices.Contains(list, "*")
+}
+
+func milliseconds(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }

@@ -1,0 +1,127 @@
+package mcp
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const pipeBytes = 64 << 10
+
+// stdio is the SDK's Transport and Connection to a process. The SDK's own gives up at a stray line on stdout,
+// and cannot leave a write to a server that has stopped reading.
+type stdio struct {
+	process  *process
+	lines    *bufio.Reader
+	limit    int
+	outgoing chan []byte
+	waiting  sync.Map // *exchange by the JSON text of its request's id
+}
+
+func openStdio(s *session) (*stdio, error) {
+	process, err := startProcess(s.server.settings)
+	if err != nil {
+		return nil, err
+	}
+	s.stderr.Store(&process.stderr)
+	c := &stdio{
+		process:  process,
+		lines:    bufio.NewReaderSize(process.stdout, pipeBytes),
+		limit:    s.server.client.limits.MaxBytes(),
+		outgoing: make(chan []byte),
+	}
+	fault.Go(c.writeLines, s.end)
+	return c, nil
+}
+
+func (c *stdio) Connect(context.Context) (sdk.Connection, error) { return c, nil }
+
+func (c *stdio) SessionID() string { return "" }
+
+func (c *stdio) Close() error {
+	c.process.stop()
+	return c.process.stdout.Close()
+}
+
+func (c *stdio) Write(ctx context.Context, message jsonrpc.Message) error {
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	e := exchangeOf(ctx)
+	request, _ := message.(*jsonrpc.Request)
+	awaited := e != nil && request != nil && request.IsCall()
+	if awaited {
+		number, _ := request.ID.Raw().(int64)
+		id := strconv.FormatInt(number, 10)
+		e.answered.Store(false)
+		c.waiting.Store(id, e)
+		context.AfterFunc(ctx, func() { c.waiting.Delete(id) })
+	}
+	select {
+	case c.outgoing <- append(line, '\n'):
+		if awaited {
+			e.delivered.Store(true)
+		}
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-c.process.stopping:
+		return c.process.ending()
+	}
+}
+
+// writeLines finishes each line that it begins, whatever becomes of the call.
+func (c *stdio) writeLines() {
+	for {
+		select {
+		case line := <-c.outgoing:
+			if _, err := c.process.stdin.Write(line); err != nil {
+				c.process.stop()
+				return
+			}
+		case <-c.process.stopping:
+			return
+		}
+	}
+}
+
+func (c *stdio) Read(context.Context) (_ jsonrpc.Message, err error) {
+	defer fault.Recover(&err)
+	for {
+		line, err := readLine(c.lines, c.limit)
+		if _, ok := errors.AsType[tooLarge](err); ok {
+			return nil, fmt.Errorf("it sent a message %w", err)
+		}
+		if message := c.decode(line); message != nil {
+			return message, nil
+		}
+		// Servers print banners and logs here by mistake. They may explain a failure.
+		_, _ = io.WriteString(&c.process.stderr, line)
+		if err != nil {
+			return nil, c.process.ending()
+		}
+	}
+}
+
+// decode gives nil for a line that is no message.
+func (c *stdio) decode(line string) jsonrpc.Message {
+	if outside := openEnvelope(line); outside.response {
+		if e, ok := c.waiting.LoadAndDelete(outside.id); ok {
+			line = e.(*exchange).take(line, outside)
+		}
+	}
+	message, err := jsonrpc.DecodeMessage([]byte(line))
+	if err != nil {
+		return nil
+	}
+	return message
+}
