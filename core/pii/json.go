@@ -69,6 +69,11 @@ func (r *Redactor) token(raw string) (value string, changed bool) {
 
 // number leaves the phone and ssn rules out, or every Unix time would go.
 func (r *Redactor) number(literal string) (marker string, changed bool) {
+	for i := range r.extra {
+		if r.extra[i].matchesAll(literal) {
+			return r.extra[i].marker, true
+		}
+	}
 	const cardDigits = 16
 	if r.builtIn != nil && len(literal) >= cardDigits {
 		digits := literal
@@ -80,11 +85,6 @@ func (r *Redactor) number(literal string) (marker string, changed bool) {
 		}
 		if card := &r.builtIn[cardRule]; len(digits) == cardDigits && card.matchesAll(digits) {
 			return card.marker, true
-		}
-	}
-	for i := range r.extra {
-		if r.extra[i].matchesAll(literal) {
-			return r.extra[i].marker, true
 		}
 	}
 	return "", false

@@ -46,7 +46,8 @@ var builtIn = sync.OnceValue(func() *Redactor {
 // Default gives the redactor with the contract's four rules: email, ssn, credit_card and phone.
 func Default() *Redactor { return builtIn() }
 
-// New makes a redactor from the four built-in rules, if wanted, followed by extra.
+// New makes a redactor from extra and then, if wanted, the four built-in rules. In the other order, digits
+// that look like a phone number would break up a longer secret and let the rest of it through.
 // A bad pattern is AGENT_INVALID_OPTIONS.
 func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 	redactor := &Redactor{}
@@ -71,14 +72,14 @@ func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 
 // Text redacts plain text. When nothing matches it gives the same string and allocates nothing.
 func (r *Redactor) Text(text string) string {
-	if hasAnchor(text) {
-		for i := range r.builtIn {
-			text = r.builtIn[i].replaceInWindows(text)
-		}
-	}
 	for _, extra := range r.extra {
 		if extra.pattern.MatchString(text) {
 			text = extra.pattern.ReplaceAllLiteralString(text, extra.marker)
+		}
+	}
+	if hasAnchor(text) {
+		for i := range r.builtIn {
+			text = r.builtIn[i].replaceInWindows(text)
 		}
 	}
 	return text

@@ -100,7 +100,7 @@ func TestJSON(t *testing.T) {
 }
 
 func TestOwnPatterns(t *testing.T) {
-	own := []Pattern{{`$1 "id"`, `EMP-(\d+)`}, {"account", `\b\d{9}\b`}}
+	own := []Pattern{{`$1 "id"`, `EMP-(\d+)-\w+`}, {"account", `\b\d{9}\b`}}
 	for builtIn, want := range map[bool]string{
 		true:  `["[REDACTED:$1 \"id\"] [REDACTED:email]","[REDACTED:account]",0.123456789]`,
 		false: `["[REDACTED:$1 \"id\"] a@b.com","[REDACTED:account]",0.123456789]`,
@@ -109,7 +109,7 @@ func TestOwnPatterns(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := redactor.JSON(`["EMP-7 a@b.com",123456789,0.123456789]`); got != want || err != nil {
+		if got, err := redactor.JSON(`["EMP-5551234567-secret a@b.com",123456789,0.123456789]`); got != want || err != nil {
 			t.Errorf("got %s, %v", got, err)
 		}
 	}

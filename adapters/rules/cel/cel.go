@@ -44,6 +44,7 @@ var language = sync.OnceValues(func() (*cel.Env, error) {
 
 type condition struct {
 	program    cel.Program
+	costLimit  uint64
 	readsFiles bool
 }
 
@@ -85,7 +86,7 @@ func Compile(source string, grants *paths.Checker, costLimit uint64) (_ rules.Co
 	if err != nil {
 		return nil, err
 	}
-	return &condition{program: program, readsFiles: prepared.readsFiles}, nil
+	return &condition{program: program, costLimit: costLimit, readsFiles: prepared.readsFiles}, nil
 }
 
 // replacements gives the implementations that take the place of the library's.
@@ -110,7 +111,7 @@ func (c *condition) Instant() bool { return !c.readsFiles }
 
 // Holds evaluates the condition. The library turns a panic into an error.
 func (c *condition) Holds(action *core.Action) (bool, error) {
-	variables := newScope(action)
+	variables := newScope(action, c.costLimit)
 	defer variables.release()
 	result, _, err := c.program.Eval(variables)
 	if variables.unreadable != nil {

@@ -157,6 +157,7 @@ func TestWhatCannotBeEvaluatedDenies(t *testing.T) {
 		{`args.l.all(a, args.s.lowerAscii() != '')`, `{"l":` + numbers + `,"s":` + long + `}`, "cost limit"},
 		{`args.s.replace('a', args.s) == ''`, `{"s":` + long + `}`, "cost limit"},
 		{`args.s.matches('(a{1,30}){1,30}b')`, `{"s":` + long + `}`, "cost limit"},
+		{`size(args.l) > 0`, `{"l":[` + strings.Repeat("1,", rules.DefaultCostLimit) + `1]}`, "cost limit"},
 		{doubled + " == " + doubled, `{}`, "cost limit"},
 	} {
 		got := decide(t, c.when, c.args)

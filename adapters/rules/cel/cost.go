@@ -135,10 +135,15 @@ func (t tariff) guardEquality(step interpreter.InterpretableV2) (interpreter.Int
 func (t tariff) checked(name string, overload *functions.Overload) functions.FunctionOp {
 	return func(args ...ref.Val) ref.Val {
 		if t.surcharge(name, args) > uint64(t) {
-			panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded, Message: "operation cancelled: cost limit exceeded"})
+			abort()
 		}
 		return invoke(overload, args...)
 	}
+}
+
+// abort ends an evaluation as the library does at the cost limit. An error value would let a loop go on.
+func abort() {
+	panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded, Message: "operation cancelled: cost limit exceeded"})
 }
 
 // bulk gives the cost of going once over a string or a number.

@@ -41,6 +41,7 @@ func (o *object) list() []member {
 	if !o.listed {
 		o.listed = true
 		for key, raw := range jsontext.Members(o.raw) {
+			o.scope.count()
 			o.add(member{key: key, raw: raw})
 		}
 	}

@@ -20,13 +20,15 @@ type scope struct {
 	// unreadable is a value that could not be decoded. It fails the evaluation, because the library's
 	// comparisons of lists and maps would pass over an error among their items.
 	unreadable error
+	// values is how many more items and members may be listed, which bounds the memory.
+	values uint64
 }
 
 var scopes = sync.Pool{New: func() any { return new(scope) }}
 
-func newScope(action *core.Action) *scope {
+func newScope(action *core.Action, values uint64) *scope {
 	s := scopes.Get().(*scope)
-	s.action = action
+	s.action, s.values = action, values
 	s.args.scope, s.args.raw = s, string(action.Arguments)
 	s.attributes.scope, s.attributes.raw = s, string(action.Attributes)
 	return s
@@ -86,9 +88,18 @@ func (s *scope) decode(raw string) ref.Val {
 	return number
 }
 
+// count takes note of one more item or member.
+func (s *scope) count() {
+	if s.values == 0 {
+		abort()
+	}
+	s.values--
+}
+
 func (s *scope) decodeArray(raw string) ref.Val {
 	var items []ref.Val
 	for item := range jsontext.Elements(raw) {
+		s.count()
 		items = append(items, s.decode(item))
 	}
 	return types.NewRefValList(types.DefaultTypeAdapter, items)
