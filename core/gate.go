@@ -1,0 +1,176 @@
+package core
+
+import (
+	"strconv"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/limit"
+	"github.com/libpraxo/libpraxo/core/schema"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// ruleRequiresApproval names the decision that a tool itself asks for.
+const ruleRequiresApproval = "requiresApproval"
+
+// progress is how far a call has come in this process.
+type progress struct {
+	tool      *tool
+	checked   bool // its arguments satisfy the schema
+	announced bool // tool.call was raised
+	refusal   *fault.Error
+}
+
+// passage is what happened to a call at the gates.
+type passage int
+
+const (
+	moved   passage = iota // a move was made; ask again
+	cleared                // it may run
+	settled                // it has its result
+	parked                 // it awaits a verdict that only a resume can bring
+	refused                // it ends the run, with call.refusal
+)
+
+// gate takes a call one move further through selection, schema, policy, call limit and approval.
+func (m *machine) gate(c *call) passage {
+	switch {
+	case c.result != nil:
+		return settled
+	case c.refusal != nil:
+		return refused
+	case c.verdict != nil && c.verdict.Decision == Respond:
+		m.conclusion(c, ToolResult{Content: c.verdict.Result}.entry(c.ID), nil)
+		return moved
+	case c.verdict != nil && c.verdict.Decision == Reject:
+		return m.refuse(c, c.verdict.rejection(c.Name))
+	}
+	if c.tool == nil {
+		c.tool = m.findTool(c)
+	}
+	if c.started && c.tool != nil && c.tool.child != nil {
+		return cleared // a subagent goes on from its own records
+	}
+	if c.started && (c.tool == nil || !c.tool.Idempotent) {
+		return m.seekVerdict(c, true)
+	}
+	if !c.checked {
+		return m.checkCall(c)
+	}
+	switch c.effect {
+	case "":
+		return m.decideCall(c)
+	case Deny:
+		return m.refuse(c, denial("tool "+strconv.Quote(c.Name), Decision{Rule: c.rule, Reason: c.reason}))
+	case Ask:
+		if !c.approved {
+			return m.seekVerdict(c, false)
+		}
+	}
+	return cleared
+}
+
+func (m *machine) findTool(c *call) *tool {
+	found := m.tools.find(c.Name)
+	if found == nil && m.e.replay != nil {
+		return m.e.replay.standIn(m, c)
+	}
+	return found
+}
+
+func (m *machine) checkCall(c *call) passage {
+	if err := limit.Check(m.terms.selection, c.Name); err != nil {
+		return m.refuse(c, fault.From(err, fault.ToolNotSelected))
+	}
+	if c.tool == nil {
+		return m.refuse(c, fault.New(fault.ToolNotFound, "there is no tool named %.200q", c.Name))
+	}
+	problem := c.Invalid
+	if problem == "" {
+		problem = c.tool.misfit(c.Arguments)
+	}
+	switch {
+	case problem == "":
+		c.checked = true
+	case c.verdict != nil && c.verdict.Decision == Edit:
+		return m.refuse(c, invalidEdit(c.Name, problem))
+	default:
+		m.withhold(c, errorResult(c.ID, "invalid arguments: "+problem), nil)
+	}
+	return moved
+}
+
+// misfit says what is wrong with arguments, or nothing.
+func (t *tool) misfit(arguments wire.JSON) string {
+	_, violations, err := t.schema.Arguments(string(arguments))
+	if err != nil {
+		return fault.From(err, fault.JSONInvalid).Message
+	}
+	if len(violations) > 0 {
+		return schema.Describe(violations)
+	}
+	return ""
+}
+
+func (m *machine) decideCall(c *call) passage {
+	decision, _, decided := m.consult(c, "")
+	if !decided {
+		return moved
+	}
+	if decision.Effect == Allow && c.tool.RequiresApproval {
+		decision = Decision{Effect: Ask, Rule: ruleRequiresApproval}
+	}
+	for a := m; a != nil && decision.Effect != Deny && !c.counted; a = a.parent {
+		if err := limit.Tool(a.toolCalls, a.terms.toolCallLimit); err != nil {
+			c.refusal = fault.From(err, fault.ToolCallLimit)
+			return refused
+		}
+	}
+	m.decide(c, c.Name, decision)
+	return moved
+}
+
+// refuse keeps a call from running: the model is told, or the run is to end.
+func (m *machine) refuse(c *call, why *fault.Error) passage {
+	if m.plan.ReportToolErrors {
+		m.withhold(c, errorResult(c.ID, why.Message), nil)
+		return moved
+	}
+	c.refusal = why
+	return refused
+}
+
+// withhold gives a result to a call that the gates stopped.
+func (m *machine) withhold(c *call, result *wire.Entry, fatal *fault.Error) {
+	if m.e.replay != nil {
+		m.e.replay.withheld(m, c, result)
+	}
+	m.conclusion(c, result, fatal)
+}
+
+// seekVerdict asks the approver about a call, or parks it.
+func (m *machine) seekVerdict(c *call, unknown bool) passage {
+	switch {
+	case c.pending == "":
+		record := journal.Record{
+			Kind: journal.Request, Step: c.step, Call: c.number, PendingID: m.plan.NewID(), Unknown: unknown,
+			Name: c.Name, Arguments: c.Arguments, Rule: c.rule, Reason: c.reason,
+		}
+		m.record(&record)
+		if m.wants(eventInterrupt) {
+			m.emit(eventInterrupt, callData(c).JSON())
+		}
+	case m.approver != nil || m.e.replay != nil:
+		m.ask(TaskApproval, m.approver).call = c
+	case m.e.log != nil:
+		return parked
+	default:
+		c.refusal = fault.New(fault.InterruptUnhandled, "tool %q needs approval, but there is no approver, and no store to wait in", c.Name)
+		return refused
+	}
+	return moved
+}
+
+func callData(c *call) wire.Object {
+	return wire.Open(make([]byte, 0, len(c.Name)+len(c.Arguments)+32)).String("name", c.Name).Raw("arguments", c.Arguments)
+}

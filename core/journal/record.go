@@ -1,0 +1,114 @@
+package journal
+
+import (
+	"time"
+
+	json "github.com/goccy/go-json"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Version is the format of the records that this release writes.
+const Version = 1
+
+// Kind says what a record records. Each lists the fields that it uses.
+type Kind string
+
+// The kinds of record.
+const (
+	Start    Kind = "start"    // RunID, Session, History, Message (the prompt), Options
+	Recall   Kind = "recall"   // Message: recalled memory, if there was any
+	Decision Kind = "decision" // Name, Arguments, Effect, Rule, Reason; Call is 0 for a model call
+	Answer   Kind = "answer"   // Name (of the model), Message, Usage, Estimated, FinishReason, Dropped
+	Spent    Kind = "spent"    // Usage of a model call that failed
+	Summary  Kind = "summary"  // Text, History (how many messages it covers), Usage, Estimated
+	Request  Kind = "request"  // PendingID, Unknown, Name, Arguments, Rule, Reason: a call awaits a person
+	Approval Kind = "approval" // PendingID, Decision, By, Reason, Arguments (edit), Result (respond)
+	Intent   Kind = "intent"   // Name, Arguments, Key: the tool is about to start
+	Result   Kind = "result"   // Name, Message, Error (if it ends the run)
+	Repair   Kind = "repair"   // Text from a repairer, or Message, which shows the model its errors
+	Pause    Kind = "pause"
+	Resume   Kind = "resume"
+	End      Kind = "end" // Text (the output), Error
+)
+
+// Record is one fact about a run. The state of a run is what its records add up to.
+type Record struct {
+	Version int       `json:"v"`
+	Kind    Kind      `json:"kind"`
+	At      time.Time `json:"at"`
+	// Path is empty for the run itself. For a subagent it has "/STEP.CALL" for each call that led there.
+	Path string `json:"path"`
+	Step int    `json:"step"`
+	Call int    `json:"call"` // within the step, from 1
+
+	RunID   string           `json:"runId"`
+	Session *wire.SessionRef `json:"session"`
+	History int              `json:"history"` // the session's messages before the prompt, which are not copied here
+	Options wire.JSON        `json:"options"`
+
+	Name         string      `json:"name"`
+	Message      *wire.Entry `json:"message"`
+	Usage        wire.Usage  `json:"usage"`
+	Estimated    int64       `json:"estimated"` // tokens counted against the limit for want of a report
+	FinishReason string      `json:"finishReason"`
+	Dropped      bool        `json:"dropped"` // the message passed the token limit, and did not join the history
+
+	Arguments wire.JSON `json:"arguments"`
+	Key       string    `json:"key"`
+	Effect    string    `json:"effect"`
+	Rule      string    `json:"rule"`
+	Reason    string    `json:"reason"`
+	PendingID string    `json:"pendingId"`
+	Unknown   bool      `json:"unknown"`
+	Decision  string    `json:"decision"`
+	By        string    `json:"by"`
+	Result    wire.JSON `json:"result"`
+
+	Text  string       `json:"text"`
+	Error *fault.Error `json:"error"`
+}
+
+// AppendJSON appends the record, without its empty fields.
+func (r *Record) AppendJSON(dst []byte) []byte {
+	o := wire.Open(dst).Int("v", Version).String("kind", string(r.Kind)).Time("at", r.At).Text("path", r.Path).
+		Count("step", int64(r.Step)).Count("call", int64(r.Call)).Text("runId", r.RunID)
+	if r.Session != nil {
+		o = r.Session.AddTo(wire.Open(o.Key("session"))).Close()
+	}
+	o = o.Count("history", int64(r.History)).Raw("options", r.Options).Text("name", r.Name)
+	if r.Message != nil {
+		o = r.Message.AppendJSON(o.Key("message"))
+	}
+	if r.Usage != (wire.Usage{}) {
+		o = r.Usage.AppendJSON(o.Key("usage"))
+	}
+	o = o.Count("estimated", r.Estimated).Text("finishReason", r.FinishReason).Flag("dropped", r.Dropped).
+		Raw("arguments", r.Arguments).Text("key", r.Key).Text("effect", r.Effect).Text("rule", r.Rule).
+		Text("pendingId", r.PendingID).Flag("unknown", r.Unknown).Text("decision", r.Decision).Text("by", r.By).
+		Text("reason", r.Reason).Raw("result", r.Result).Text("text", r.Text)
+	if r.Error != nil {
+		o = wire.Open(o.Key("error")).String("code", r.Error.Code).String("message", r.Error.Message).Close()
+	}
+	return o.Close()
+}
+
+// Stored are the limits for reading back what we wrote: whatever a run accepted must open again.
+var Stored = jsontext.Limits{Bytes: 1 << 40, Depth: 10000}
+
+// Decode reads stored lines. It does not verify them.
+func Decode(lines []Line) ([]Record, error) {
+	records := make([]Record, len(lines))
+	for i, line := range lines {
+		err := json.Unmarshal([]byte(line.Record), &records[i])
+		if version := records[i].Version; version > Version {
+			return nil, fault.New(fault.StoreFormat, "record %d has format %d; this release reads format %d", line.Seq, version, Version)
+		}
+		if err != nil {
+			return nil, fault.Wrap(err, fault.JournalCorrupt, "record %d cannot be read", line.Seq)
+		}
+	}
+	return records, nil
+}

@@ -1,0 +1,145 @@
+package core
+
+import (
+	"context"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// claim reads a run, as its owner if it is unfinished.
+func (a *Archive) claim(ctx context.Context, tenant, runID string) (*storedRun, error) {
+	lease, err := a.Claim(ctx, tenant, runID)
+	if err != nil && fault.Code(err) != fault.RunFinished {
+		return nil, err
+	}
+	run, err := a.load(ctx, tenant, runID)
+	if err != nil {
+		if lease != nil {
+			_ = lease.Release(ctx) // if this fails too, the lease runs out
+		}
+		return nil, err
+	}
+	run.lease = lease
+	return run, nil
+}
+
+// load reads a run, and the session as the run found it.
+func (a *Archive) load(ctx context.Context, tenant, runID string) (*storedRun, error) {
+	info, err := a.Run(ctx, tenant, runID)
+	if err != nil {
+		return nil, err
+	}
+	lines, chain, err := a.verified(ctx, tenant, runID)
+	if err != nil {
+		return nil, err
+	}
+	records, err := journal.Decode(lines)
+	if err != nil {
+		return nil, err
+	}
+	start, last := &records[0], &records[len(records)-1]
+	if start.Session == nil || start.History < 0 {
+		return nil, fault.New(fault.JournalCorrupt, "the journal does not begin with a start")
+	}
+	if (info.Status == Completed || info.Status == Failed) && (last.Kind != journal.End || last.Path != "") {
+		return nil, fault.New(fault.JournalCorrupt, "the run has finished, but its journal has no end")
+	}
+	session := &Session{SessionRef: *start.Session}
+	if start.History > 0 {
+		_, texts, err := a.Session(ctx, tenant, session.ID)
+		if err != nil {
+			return nil, err
+		}
+		if len(texts) < start.History {
+			return nil, fault.New(fault.JournalCorrupt, "the run began after %d messages, but its session has %d", start.History, len(texts))
+		}
+		if session.entries, err = readEntries(nil, texts[:start.History]); err != nil {
+			return nil, err
+		}
+	}
+	return &storedRun{info: info, chain: chain, records: records, session: session}, nil
+}
+
+func readEntries(entries []*wire.Entry, texts []wire.JSON) ([]*wire.Entry, error) {
+	for _, text := range texts {
+		message, err := wire.Parse(string(text), journal.Stored, fault.Store, (*wire.Reader).Message)
+		if err != nil {
+			return nil, fault.Wrap(err, fault.Store, "stored message %d", len(entries)+1)
+		}
+		entries = append(entries, &wire.Entry{Message: message})
+	}
+	return entries, nil
+}
+
+// started reports whether the store has the run that a start record would begin. Another run under its id is
+// RUN_EXISTS. named says whether the caller chose the session.
+func (a *Archive) started(ctx context.Context, start *journal.Record, named bool) (bool, error) {
+	lines, err := a.Journal(ctx, start.Session.TenantID, start.RunID)
+	if fault.Code(err) == fault.RunNotFound {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	records, err := journal.Decode(lines[:min(len(lines), 1)])
+	if err != nil {
+		return false, err
+	}
+	if len(records) == 0 || records[0].Message == nil || records[0].Session == nil ||
+		records[0].Message.JSON() != start.Message.JSON() || named && records[0].Session.ID != start.Session.ID {
+		return false, fault.New(fault.RunExists, "run %q exists, with another prompt or session", start.RunID)
+	}
+	return true, nil
+}
+
+// history gives the conversation that a new run continues, and how much of it is stored. The caller's copy may be
+// behind the store's or ahead of it, but must not differ from it.
+func (a *Archive) history(ctx context.Context, ref *wire.SessionRef, given []*wire.Entry) ([]*wire.Entry, int, error) {
+	if err := a.expire(ctx, ref); err != nil {
+		return nil, 0, err
+	}
+	info, texts, err := a.Session(ctx, ref.TenantID, ref.ID)
+	if fault.Code(err) == fault.SessionNotFound {
+		return given, 0, nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	if ref.WorkspaceID != "" && ref.WorkspaceID != info.WorkspaceID {
+		return nil, 0, fault.New(fault.SessionConflict, "the stored session %q belongs to workspace %q", ref.ID, info.WorkspaceID)
+	}
+	ref.WorkspaceID = info.WorkspaceID
+	shared := min(len(given), len(texts))
+	for i, e := range given[:shared] {
+		if !sameMessage(e, texts[i]) {
+			return nil, 0, fault.New(fault.SessionConflict,
+				"message %d differs from the stored session %q: give only the id to continue it, or another id to branch", i+1, ref.ID)
+		}
+	}
+	history, err := readEntries(given[:len(given):len(given)], texts[shared:])
+	return history, len(texts), err
+}
+
+// sameMessage compares by value, since a session may have been through another JSON encoder.
+func sameMessage(e *wire.Entry, stored wire.JSON) bool {
+	text := e.JSON()
+	if text == stored {
+		return true
+	}
+	equal, err := jsontext.Equal(string(text), string(stored))
+	return equal && err == nil
+}
+
+// expire ends the session's paused run if it has waited too long.
+func (a *Archive) expire(ctx context.Context, ref *wire.SessionRef) error {
+	runs, err := a.Runs(ctx, ref.TenantID, RunFilter{SessionID: ref.ID, Status: Paused})
+	if err != nil || len(runs) == 0 || !runs[0].Expired {
+		return err
+	}
+	err = a.Abandon(ctx, ref.TenantID, runs[0].RunID, "")
+	if code := fault.Code(err); code == fault.RunBusy || code == fault.RunFinished {
+		return nil // another process is at it
+	}
+	return err
+}

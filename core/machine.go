@@ -1,0 +1,319 @@
+package core
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/memory"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// machine is the loop of one agent in a run: the root's, or a subagent's. It does no I/O. Each call of step makes
+// one move, which records a fact, raises an event or hands out a task.
+type machine struct {
+	state
+	e       *engine
+	parent  *machine
+	path    string
+	depth   int
+	id      string
+	session wire.SessionRef
+	base    []*wire.Entry // the history before the prompt
+
+	// What governs it; a subagent's includes its parent's.
+	plan     *plan
+	terms    *terms
+	models   []Model
+	policies []Policy
+	approver Approver
+	sinks    []listener
+	events   events
+	lens     *lens
+	tools    *toolset // nil until the sources have been asked
+
+	// Where it stands in this process. None of this outlives a pause.
+	prepared   bool
+	busy       bool // a task is out that everything else waits for
+	out        int  // all its tasks that are out
+	halted     bool // those tasks are no longer wanted
+	parked     bool // it can go no further without a verdict
+	lent       bool
+	remembered bool
+	failedBy   uint64
+	partial    string
+	poll       poll
+	batch      batch
+	window     window
+	shown      int // how much of added is in the window
+	streamed   int // how much of added was sent as updates
+	lastMarker *wire.Entry
+	attempt    attempt
+	deadline   *time.Timer
+	span       Span
+}
+
+// govern puts the machine under a plan, and under its parent's.
+func (m *machine) govern(p *plan) {
+	m.plan, m.terms, m.models, m.lens = p, p.terms, p.models, p.lens
+	m.policies, m.approver, m.sinks, m.events = p.Policies, p.Approver, p.sinks, p.events
+	if len(p.Sources) == 0 || m.e.replay != nil {
+		m.tools = p.tools
+	}
+	if parent := m.parent; parent != nil {
+		m.policies, m.sinks = slices.Concat(parent.policies, m.policies), slices.Concat(m.sinks, parent.sinks)
+		m.events, m.lens = m.events|parent.events, m.lens.under(parent.lens)
+		if parent.approver != nil {
+			m.approver = parent.approver // a child's own approver must not answer for its parent's rules
+		}
+	}
+}
+
+// record adds a fact to the state and, in a stored run, to the journal.
+func (m *machine) record(r *journal.Record) {
+	m.apply(r)
+	if m.e.log != nil {
+		m.e.log.add(m, r)
+	}
+	if m.e.streams&streamUpdates != 0 {
+		for ; m.streamed < len(m.added); m.streamed++ {
+			m.part(wire.StreamUpdates, "message", m.added[m.streamed].JSON())
+		}
+	}
+}
+
+// step makes one move, and reports whether it did.
+func (m *machine) step() bool {
+	if m.ended {
+		return false
+	}
+	if m.failure == nil && m.overBudget(0) {
+		m.failure = fault.New(fault.MaxTokens, "the run used %d tokens; its limit is %d", m.tokens(), m.terms.maxTokens)
+	}
+	switch {
+	case m.failure != nil:
+		return m.windDown()
+	case m.busy || m.parked:
+		return false
+	case !m.prepared:
+		m.prepare()
+	case m.unsettled > 0:
+		return m.stepTurn()
+	case m.answered:
+		m.stepAnswer()
+	default:
+		m.stepModel()
+	}
+	return true
+}
+
+// begin starts the machine's clocks. elapsed is how long it ran before a pause or a crash.
+func (m *machine) begin(elapsed time.Duration) {
+	m.streamed = len(m.added)
+	if m.e.replay != nil {
+		return
+	}
+	m.span = m.startSpan(&SpanInfo{Kind: SpanRun, Name: m.plan.Name})
+	if timeout := m.terms.timeout; timeout > 0 {
+		m.deadline = m.e.after(timeout-elapsed, func() {
+			m.halt(fault.New(fault.Timeout, "the run passed its deadline of %v", timeout))
+		})
+	}
+}
+
+// rest stops what begin started.
+func (m *machine) rest() {
+	if m.deadline != nil {
+		m.deadline.Stop()
+	}
+	if m.span != nil {
+		m.span.End(&SpanOutcome{Err: m.hidden(m.failure), Usage: m.usage, FinishReason: m.finish})
+		m.span = nil
+	}
+}
+
+// prepare gathers what the first request needs.
+func (m *machine) prepare() {
+	switch {
+	case m.tools == nil:
+		m.findTools(func(err error) { m.fail(fault.From(err, fault.MCP)) })
+	case m.tools.missing != "" && m.e.replay == nil:
+		m.fail(fault.New(fault.ToolNotFound, "the selection names %s, but there is no such tool", m.tools.missing))
+	case m.e.replay != nil && !m.recalled:
+		m.record(m.e.replay.recall(m))
+	case m.plan.Memory != nil && m.plan.Recall > 0 && !m.recalled && m.steps == 0:
+		m.recallMemory()
+	default:
+		m.prepared = true
+		m.openWindow()
+	}
+}
+
+// findTools asks the sources for their tools, and tells done how that went.
+func (m *machine) findTools(done func(error)) {
+	var set *toolset
+	var warnings []string
+	p, headers := m.plan, m.e.options.MCPHeaders
+	m.ask(taskJob, nil).job = &job{
+		work: func(ctx context.Context) (err error) {
+			warn := func(text string) { warnings = append(warnings, text) }
+			var sourced []*Tool
+			for _, source := range p.Sources {
+				tools, err := source.Tools(ctx, headers, warn)
+				if err != nil {
+					return err
+				}
+				sourced = append(sourced, tools...)
+			}
+			set, err = p.including(sourced, warn)
+			return err
+		},
+		done: func(err error) {
+			if err == nil {
+				m.useTools(set)
+				for _, text := range warnings {
+					m.warn(text)
+				}
+			}
+			done(err)
+		},
+	}
+}
+
+// useTools takes a set that was made under the agent's selection.
+func (m *machine) useTools(set *toolset) {
+	m.tools = set
+	if own, agents := m.terms.selection, m.plan.terms.selection; set != nil && (own == nil != (agents == nil) || !slices.Equal(own, agents)) {
+		m.tools = set.selecting(own)
+	}
+}
+
+func (m *machine) recallMemory() {
+	var records []wire.MemoryRecord
+	m.useMemory(func(ctx context.Context, store Memory) (err error) {
+		records, err = store.Search(ctx, m.session.TenantID, m.session.ID, "", m.plan.Recall)
+		return err
+	}, func() {
+		record := journal.Record{Kind: journal.Recall}
+		if len(records) > 0 {
+			var text strings.Builder
+			text.WriteString("Recalled memory, newest first:")
+			for _, r := range records {
+				text.WriteString("\n- [" + r.Frame + "] " + r.Content)
+			}
+			record.Message = &wire.Entry{Message: wire.Message{Role: wire.System, Content: text.String()}}
+		}
+		m.record(&record)
+	})
+}
+
+func (m *machine) useMemory(work func(context.Context, Memory) error, then func()) {
+	store := m.plan.Memory
+	_, inProcess := store.(*memory.Store)
+	m.ask(taskJob, nil).job = &job{
+		instant: inProcess,
+		work:    func(ctx context.Context) error { return work(ctx, store) },
+		done: func(err error) {
+			if err == nil {
+				then()
+			} else if m.e.log != nil && m.failure == nil {
+				m.e.abort(within(err, fault.Store, "memory"))
+			} else {
+				m.fail(within(err, fault.Store, "memory"))
+			}
+		},
+	}
+}
+
+func (m *machine) openWindow() {
+	w := &m.window
+	w.seen = make([]*wire.Entry, 0, len(m.base)+len(m.added)+3)
+	if m.terms.system != nil {
+		w.seen = append(w.seen, m.lens.see(m.terms.system))
+	}
+	w.first = len(w.seen)
+	for _, e := range m.base {
+		w.seen = append(w.seen, m.lens.see(e))
+	}
+	if w.recall = m.recall != nil; w.recall {
+		w.seen = append(w.seen, m.lens.see(m.recall))
+	}
+	w.prompt = len(w.seen)
+}
+
+// ask hands out a task that the machine waits for.
+func (m *machine) ask(kind TaskKind, target any) *Task {
+	m.busy = true
+	m.out++
+	return m.e.issue(kind, m, target)
+}
+
+// fail makes the machine end with err, once its tasks are back. The first failure stands.
+func (m *machine) fail(err *fault.Error) {
+	if m.failure == nil && !m.ended {
+		m.failure = err
+	}
+}
+
+// failBy is fail for the failure of a task.
+func (m *machine) failBy(task uint64, err *fault.Error) {
+	if m.failure == nil && !m.ended {
+		m.failure, m.failedBy = err, task
+	}
+}
+
+// halt is fail, and also calls off the tasks that are out.
+func (m *machine) halt(err *fault.Error) {
+	if m.ended {
+		return
+	}
+	m.fail(err)
+	m.halted, m.e.halts = true, true
+	m.walk(func(_ *machine, c *call) {
+		if c.child != nil {
+			c.child.fail(err)
+			c.child.halted = true
+		}
+	})
+}
+
+// windDown ends a failed machine: its subagents first, and only when no task is out.
+func (m *machine) windDown() bool {
+	moved, waiting := false, m.out > 0
+	calls := m.open()
+	for i := range calls {
+		c := &calls[i]
+		if c.child == nil || c.child.plan == nil {
+			continue
+		}
+		if c.child.failure == nil && !c.child.ended {
+			c.child.halt(fault.New(fault.Cancelled, "the parent run failed"))
+		}
+		if m.stepChild(c) {
+			moved = true
+		} else {
+			waiting = true
+		}
+	}
+	if moved || waiting {
+		return moved
+	}
+	record := journal.Record{Kind: journal.End, Error: m.failure, Text: m.partial}
+	if m.partial != "" {
+		record.Message = &wire.Entry{Message: wire.Message{Role: wire.Assistant, Content: m.partial}}
+	}
+	m.conclude(&record)
+	return true
+}
+
+// conclude records the end. The root's ending event waits for the commit, so the engine raises that one.
+func (m *machine) conclude(end *journal.Record) {
+	m.record(end)
+	if m.parent != nil {
+		m.rest()
+		m.announceEnd(m.failure)
+	}
+}

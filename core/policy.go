@@ -1,0 +1,118 @@
+package core
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// poll is one question on its way round the policies.
+type poll struct {
+	next     int
+	asked    bool
+	decision Decision // the strictest so far
+}
+
+func (m *machine) action(c *call, model string) Action {
+	a := Action{Type: ActionGenerate, Name: model, Session: m.session, RunID: m.id, Attributes: m.e.options.Attributes}
+	if c != nil {
+		a.Type, a.Name, a.Arguments = ActionInvoke, c.Name, c.Arguments
+	}
+	return a
+}
+
+// consult asks each policy about a call, or with c nil about a model. It reports false while an answer is out or
+// after a policy has failed; asked says whether any policy had a say.
+func (m *machine) consult(c *call, model string) (decision Decision, asked, decided bool) {
+	p := &m.poll
+	for ; p.next < len(m.policies) && p.decision.Effect != Deny; p.next++ {
+		policy := m.policies[p.next]
+		if _, toolsOnly := policy.(ToolPolicy); toolsOnly && c == nil {
+			continue
+		}
+		if !isInstant(policy) {
+			t := m.ask(TaskPolicy, policy)
+			t.call, t.name = c, model
+			p.next++
+			return Decision{}, false, false
+		}
+		m.e.question = m.action(c, model)
+		answer, err := check(context.Background(), policy, &m.e.question)
+		if m.hear(0, answer, err); err != nil {
+			return Decision{}, false, false
+		}
+	}
+	decision, asked = p.decision, p.asked
+	decision.Effect = cmp.Or(decision.Effect, Allow)
+	*p = poll{}
+	return decision, asked, true
+}
+
+func check(ctx context.Context, policy Policy, action *Action) (decision Decision, err error) {
+	defer fault.Recover(&err)
+	return policy.Check(ctx, action)
+}
+
+// hear takes one policy's answer. The strictest wins, and among equals the first.
+func (m *machine) hear(task uint64, answer Decision, err error) {
+	if err != nil {
+		m.failBy(task, fault.Wrap(err, fault.Policy, "the policy failed"))
+		return
+	}
+	if answer.Effect != Allow && answer.Effect != Ask {
+		answer.Effect = Deny
+	}
+	if p := &m.poll; !p.asked || answer.Effect != Allow && answer.Effect != p.decision.Effect {
+		p.decision, p.asked = answer, true
+	}
+}
+
+// permitModel reports whether the policies have nothing to say about a model call. Otherwise it moves towards
+// their decision.
+func (m *machine) permitModel(model Model) bool {
+	provider, name := describe(model)
+	name = cmp.Or(name, provider)
+	decision, asked, decided := m.consult(nil, name)
+	if !decided || !asked {
+		return decided
+	}
+	if decision.Effect == Ask {
+		decision.Effect, decision.Reason = Deny, "only a tool call can wait for approval"
+	}
+	m.decide(nil, name, decision)
+	if !m.cleared {
+		m.fail(denial("the model call", decision))
+	}
+	return false
+}
+
+// decide records the decision on a call, or with c nil on a model call.
+func (m *machine) decide(c *call, name string, d Decision) {
+	record := journal.Record{Kind: journal.Decision, Step: m.steps + 1, Name: name, Effect: string(d.Effect), Rule: d.Rule, Reason: d.Reason}
+	action := ActionGenerate
+	if c != nil {
+		record.Step, record.Call, record.Arguments, action = c.step, c.number, c.Arguments, ActionInvoke
+	}
+	if m.e.replay != nil {
+		m.e.replay.compare(m, &record)
+	}
+	m.record(&record)
+	if m.wants(eventDecision) {
+		m.emit(eventDecision, wire.Open(nil).String("action", action).String("name", name).Raw("arguments", record.Arguments).
+			String("effect", record.Effect).Text("rule", d.Rule).Text("reason", d.Reason).JSON())
+	}
+}
+
+func denial(what string, d Decision) *fault.Error {
+	message := "the policy denied " + what
+	if d.Rule != "" {
+		message += " by " + d.Rule
+	}
+	if d.Reason != "" {
+		message += ": " + d.Reason
+	}
+	return &fault.Error{Code: fault.PolicyDenied, Message: message}
+}

@@ -1,0 +1,286 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Replay goes through a stored run again under this agent's policies, schemas and limits. The journal answers for
+// models, tools and people; nothing is stored and no event is raised. The output is a report:
+// {"same", "difference"?, "stopped"}.
+//
+// After a decision that differs, the replay follows the recorded one, so "stopped" lists every call that ran then
+// and would now be denied or have to wait.
+func (a *Agent) Replay(runID string, options *Options) (*Run, error) {
+	return a.open(options, func(e *engine) error {
+		if err := e.locate(runID); err != nil {
+			return err
+		}
+		root := &e.root
+		archive, tenant := root.plan.Archive, root.session.TenantID
+		e.muted, e.tracer = true, nil
+		var run *storedRun
+		e.read(func(ctx context.Context) (err error) {
+			run, err = archive.load(ctx, tenant, runID)
+			return err
+		}, func() error {
+			check := engine{options: &noOptions}
+			check.root.e = &check
+			if err := cmp.Or(e.interrupted(), run.restore(&check.root)); err != nil {
+				return err
+			}
+			e.log, e.replay = nil, newReplay(run.records)
+			start := &run.records[0]
+			if err := e.restoreOptions(start); err != nil {
+				return err
+			}
+			root.session, root.base = run.session.SessionRef, run.session.entries
+			e.replay.adopt(root)
+			root.record(start)
+			return nil
+		})
+		return nil
+	})
+}
+
+// replay is a journal that stands in for the world.
+type replay struct {
+	records    map[place][]*journal.Record
+	difference wire.JSON
+	stopped    []wire.JSON
+	exhausted  bool // the journal ends before the run does
+}
+
+// place says where in a run a record stands.
+type place struct {
+	kind       journal.Kind
+	path       string
+	step, call int
+}
+
+func newReplay(records []journal.Record) *replay {
+	r := &replay{records: map[place][]*journal.Record{}}
+	for i := range records {
+		record := &records[i]
+		at := place{record.Kind, record.Path, record.Step, record.Call}
+		if record.Kind != journal.Approval || record.Decision != Retry {
+			r.records[at] = append(r.records[at], record)
+		}
+	}
+	return r
+}
+
+// find gives the last record at a place, or nil.
+func (r *replay) find(kind journal.Kind, m *machine, step, call int) *journal.Record {
+	if found := r.records[place{kind, m.path, step, call}]; len(found) > 0 {
+		return found[len(found)-1]
+	}
+	return nil
+}
+
+// take gives the first record at a place that has not been taken, or nil.
+func (r *replay) take(kind journal.Kind, m *machine, step, call int) *journal.Record {
+	at := place{kind, m.path, step, call}
+	found := r.records[at]
+	if len(found) == 0 {
+		return nil
+	}
+	r.records[at] = found[1:]
+	return found[0]
+}
+
+// adopt gives a machine of the replay a model to name, if its agent has none. r may be nil.
+func (r *replay) adopt(m *machine) {
+	if r != nil && len(m.models) == 0 {
+		m.models = []Model{Host(0)}
+	}
+}
+
+func (r *replay) recall(m *machine) *journal.Record {
+	return cmp.Or(r.find(journal.Recall, m, 0, 0), &journal.Record{Kind: journal.Recall})
+}
+
+// repaired reports whether a repairer mended this answer. r may be nil.
+func (r *replay) repaired(m *machine) bool {
+	if r == nil {
+		return false
+	}
+	record := r.find(journal.Repair, m, m.steps, 0)
+	return record != nil && record.Message == nil
+}
+
+// standIn gives a tool for a call that the recorded run had one for, since a replay needs none of its own.
+func (r *replay) standIn(m *machine, c *call) *tool {
+	decision, result := r.find(journal.Decision, m, c.step, c.number), r.find(journal.Result, m, c.step, c.number)
+	if decision == nil && result != nil && result.Error != nil && result.Error.Code == fault.ToolNotFound {
+		return nil
+	}
+	t := &tool{Tool: Tool{Invoker: Host(0), RequiresApproval: decision != nil && decision.Rule == ruleRequiresApproval}}
+	if decision == nil && result != nil && result.Error == nil {
+		c.Invalid = "refused when the run was recorded" // by a schema that is not at hand
+	}
+	if r.find(journal.Start, m.newChild(c), 0, 0) != nil {
+		unlimited := math.MaxInt
+		t.child, _ = NewAgent(Config{Settings: Settings{MaxSteps: &unlimited}, ReportToolErrors: m.plan.ReportToolErrors}) // it has nothing to refuse
+	}
+	return t
+}
+
+func (r *replay) differ(m *machine, step int, c *call, recorded, replayed string) {
+	if r.difference != "" {
+		return
+	}
+	o := wire.Open(nil).Text("path", m.path).Int("step", int64(step))
+	if c != nil {
+		o = o.String("name", c.Name).Raw("arguments", c.Arguments)
+	}
+	r.difference = o.String("recorded", recorded).String("replayed", replayed).JSON()
+}
+
+// stop notes a call that ran then and would not simply run now.
+func (r *replay) stop(m *machine, c *call, effect, rule, reason string) {
+	if intent := r.find(journal.Intent, m, c.step, c.number); intent != nil && intent.Arguments == c.Arguments {
+		r.stopped = append(r.stopped, callData(c).Text("path", m.path).Int("step", int64(c.step)).
+			String("effect", effect).Text("rule", rule).Text("reason", reason).JSON())
+	}
+}
+
+// compare sets a new decision beside the recorded one, and makes the run follow the recorded one.
+func (r *replay) compare(m *machine, now *journal.Record) {
+	var c *call
+	then := &journal.Record{Effect: string(Allow)} // a model call that no policy was asked about
+	if now.Call > 0 {
+		c, then = &m.calls[now.Call-1], now
+	}
+	for _, record := range r.records[place{journal.Decision, m.path, now.Step, now.Call}] {
+		if record.Arguments == now.Arguments {
+			then = record
+		}
+	}
+	if then.Effect == now.Effect {
+		return
+	}
+	r.differ(m, now.Step, c, then.Effect, now.Effect)
+	if c != nil && Effect(now.Effect) != Allow {
+		r.stop(m, c, now.Effect, now.Rule, now.Reason)
+	}
+	now.Effect, now.Rule, now.Reason = then.Effect, then.Rule, then.Reason
+}
+
+// withheld notes a call that the gates stopped, if it ran then.
+func (r *replay) withheld(m *machine, c *call, result *wire.Entry) {
+	if r.find(journal.Intent, m, c.step, c.number) != nil {
+		r.differ(m, c.step, c, "the call ran", "the call is refused: "+result.Content)
+		r.stop(m, c, string(Deny), "", result.Content)
+	}
+}
+
+// answers reports whether the journal answers a task. Policies are asked as in any run.
+func (r *replay) answers(t *Task) bool {
+	return r != nil && (t.Kind == TaskModel || t.Kind == TaskTool || t.Kind == TaskApproval || t.Kind == TaskRepair)
+}
+
+func (r *replay) answer(e *engine, t *Task) {
+	m, c := t.m, t.call
+	switch t.Kind {
+	case TaskModel:
+		kind := journal.Answer
+		if t.covers > 0 {
+			kind = journal.Summary
+		}
+		if record := r.take(kind, m, m.steps+1, 0); record != nil {
+			for spent := r.take(journal.Spent, m, m.steps+1, 0); spent != nil; spent = r.take(journal.Spent, m, m.steps+1, 0) {
+				m.record(spent)
+			}
+			response := wire.Response{Message: wire.Message{Content: record.Text}, Usage: record.Usage,
+				FinishReason: record.FinishReason, UsageMissing: record.Estimated > 0}
+			if record.Message != nil {
+				response.Message = record.Message.Message
+			}
+			e.answer(t, &Answer{Response: response})
+			return
+		}
+	case TaskTool:
+		if r.find(journal.Intent, m, c.step, c.number) == nil {
+			if result := r.find(journal.Result, m, c.step, c.number); result != nil {
+				r.differ(m, c.step, c, "the call is refused: "+result.Message.Content, "the call runs")
+			}
+		}
+		if record := r.find(journal.Result, m, c.step, c.number); record != nil {
+			m.out--
+			m.leave(c)
+			m.conclusion(c, record.Message, record.Error)
+			return
+		}
+	case TaskApproval:
+		if record := r.take(journal.Approval, m, c.step, c.number); record != nil {
+			e.answer(t, &Answer{Verdict: &Verdict{Decision: record.Decision, Arguments: record.Arguments, Result: record.Result}})
+			return
+		}
+	case TaskRepair:
+		if record := r.take(journal.Repair, m, m.steps, 0); record != nil {
+			e.answer(t, &Answer{Text: record.Text})
+			return
+		}
+	}
+	m.halt(r.runOut(m))
+	e.unstarted(t)
+}
+
+// runOut gives the failure of a machine that needs more than the journal has.
+func (r *replay) runOut(m *machine) *fault.Error {
+	end := r.find(journal.End, m, 0, 0)
+	switch {
+	case end == nil:
+		r.exhausted = true
+		m.e.root.halt(fault.New(fault.Paused, "the journal ends here"))
+	case end.Error != nil && !ruling(end.Error.Code):
+		return end.Error // the world's doing, such as a model's failure or a cancellation
+	default:
+		r.differ(m, m.steps+1, nil, outcome(end.Text, end.Error), "the run goes on")
+	}
+	return fault.New(fault.Paused, "the journal ends here")
+}
+
+// ruling reports whether a code is one that the loop decides on its own, and so a replay must reach again.
+func ruling(code string) bool {
+	switch code {
+	case fault.MaxSteps, fault.MaxTokens, fault.ContextBudget, fault.ModelCallLimit, fault.ToolCallLimit, fault.ToolNotSelected:
+		return true
+	}
+	return false
+}
+
+func outcome(output string, err *fault.Error) string {
+	if err != nil {
+		return "failed with " + err.Code
+	}
+	return fmt.Sprintf("completed with %s", strconv.Quote(clip(output, 200)))
+}
+
+func (r *replay) report(root *machine) string {
+	end := r.find(journal.End, root, 0, 0)
+	switch {
+	case r.exhausted:
+	case end == nil:
+		if root.failure != nil {
+			r.differ(root, root.steps, nil, "unfinished", outcome("", root.failure))
+		}
+	case root.failure == nil && end.Error != nil && !ruling(end.Error.Code) && end.Error.Code != fault.StructuredOutput:
+		// It was cancelled, or a sink failed, when it had its answer already.
+	case (root.failure == nil) != (end.Error == nil), end.Error == nil && end.Text != root.output,
+		end.Error != nil && end.Error.Code != root.failure.Code:
+		r.differ(root, root.steps, nil, outcome(end.Text, end.Error), outcome(root.output, root.failure))
+	}
+	o := wire.Open(nil).Bool("same", r.difference == "").Raw("difference", r.difference)
+	return string(wire.Object(wire.AppendList(o.Key("stopped"), r.stopped, func(item wire.JSON, dst []byte) []byte {
+		return append(dst, item...)
+	})).Close())
+}

@@ -1,0 +1,309 @@
+package core
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Run is a run in flight: the runner around an engine. It performs the tasks that Go can, and hands out the rest.
+// A host's task involves no goroutine. It is safe for concurrent use.
+type Run struct {
+	mu sync.Mutex
+	engine
+	agent *Agent // nil once the run has let go of it
+
+	ready   fifo[*Task] // the host's, not yet taken
+	out     []*Task     // taken by the host, or with a goroutine
+	backlog int         // bytes of parts not yet answered
+	room    chan struct{}
+
+	wake   chan struct{} // closed when a task is ready; nil if nobody waits
+	queue  *Queue
+	tag    any
+	queued bool
+
+	outcome *Result
+	over    bool // TaskDone was handed out
+	closed  bool
+	writer  *sync.WaitGroup // the agent's, while a store may still be written
+
+	// First memory for the slices that nearly every run needs.
+	few struct {
+		outbox, ready, out [2]*Task
+		added              [4]*wire.Entry
+	}
+}
+
+// doneTask is the last task of every run.
+var doneTask = Task{Kind: TaskDone}
+
+func (a *Agent) open(options *Options, begin func(*engine) error) (*Run, error) {
+	if options == nil {
+		options = &noOptions
+	}
+	if !a.Hold() {
+		return nil, errClosed()
+	}
+	p := a.plan()
+	r := &Run{agent: a}
+	r.options, r.streams, r.tracer, r.clock = options, options.Stream, p.Tracer, r
+	r.outbox.items, r.ready.items, r.out, r.root.added = r.few.outbox[:0], r.few.ready[:0], r.few.out[:0], r.few.added[:0]
+	r.root.e = &r.engine
+	r.root.govern(p)
+	if p.Archive != nil {
+		r.writer = &a.writers
+		r.writer.Add(1)
+	}
+	var err error
+	r.locked(func() {
+		if err = begin(&r.engine); err != nil {
+			r.refuse(fault.From(err, fault.InvalidOptions))
+		}
+	})
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// locked changes the run under its lock, lets it move, and tells whoever waits.
+func (r *Run) locked(change func()) {
+	r.mu.Lock()
+	defer r.unlock()
+	change()
+	r.pump()
+}
+
+// unlock must be deferred. A panic under the lock would leave the run stuck, so it ends the run.
+func (r *Run) unlock() {
+	if value := recover(); value != nil {
+		r.trouble = fault.New(fault.Internal, "panic: %v", value)
+		r.root.started, r.done = false, true
+		for _, t := range r.out {
+			r.tell(t)
+			t.withdrawn = true
+		}
+		if r.log != nil && r.log.lease != nil {
+			lease := r.log.lease
+			fault.Go(func() { _ = lease.Release(context.Background()) }, nil) // if this fails, the lease runs out
+		}
+		r.finished()
+	}
+	if r.wake != nil && (r.hasTask() || r.done || r.closed) {
+		close(r.wake)
+		r.wake = nil
+	}
+	var report *Queue
+	if r.queue != nil && !r.queued && !r.closed && r.hasTask() {
+		report, r.queued = r.queue, true
+	}
+	r.mu.Unlock()
+	if report != nil {
+		report.push(r)
+	}
+}
+
+func (r *Run) hasTask() bool { return r.ready.len() > 0 || r.done && !r.over }
+
+// pump lets the engine move, and sends each of its tasks where it belongs, until nothing more can happen.
+func (r *Run) pump() {
+	for again := !r.done; again; {
+		r.advance()
+		again = false
+		for r.outbox.len() > 0 {
+			again = r.dispatch(r.outbox.pop()) || again
+		}
+		if r.halts {
+			r.halts, again = false, true
+			r.callOff()
+		}
+		if r.done {
+			r.finished()
+			return
+		}
+	}
+}
+
+func (r *Run) finished() {
+	r.outcome = r.result()
+	if r.writer != nil {
+		r.writer.Done()
+		r.writer = nil
+	}
+}
+
+func (r *Run) after(wait time.Duration, then func()) *time.Timer {
+	return time.AfterFunc(wait, func() {
+		_ = fault.Guard(func() { // locked has ended the run
+			r.locked(func() {
+				if !r.done {
+					then()
+				}
+			})
+		})
+	})
+}
+
+// Limits gives the bounds on the JSON that the run takes.
+func (r *Run) Limits() jsontext.Limits { return r.root.plan.JSON }
+
+// Next gives the next task, waiting up to wait (for ever if negative). It gives nil if there is none or the run is
+// closed, and a TaskDone every time once the run is over.
+func (r *Run) Next(wait time.Duration) (t *Task) {
+	await(wait, func(willWait bool) (wake <-chan struct{}) {
+		t, wake = r.next(willWait)
+		return wake
+	})
+	return t
+}
+
+func (r *Run) next(willWait bool) (*Task, <-chan struct{}) {
+	r.mu.Lock()
+	defer r.unlock()
+	t := r.take()
+	if t != nil || !willWait || r.closed {
+		return t, nil
+	}
+	if r.wake == nil {
+		r.wake = make(chan struct{})
+	}
+	return nil, r.wake
+}
+
+// take hands out the next ready task.
+func (r *Run) take() *Task {
+	switch {
+	case r.closed:
+		return nil
+	case r.ready.len() > 0:
+		t := r.ready.pop()
+		r.started(t)
+		return t
+	case !r.done:
+		return nil
+	}
+	// A finished run need not keep its agent, but ending the agent may wait, which is left to Close.
+	if r.over = true; r.agent != nil && r.agent.adjust(1, -1) {
+		r.agent = nil
+	}
+	return &doneTask
+}
+
+// Reply answers a task that Next gave. With takeNext it also gives the next task, if one is ready.
+func (r *Run) Reply(id uint64, answer *Answer, takeNext bool) (next *Task, err error) {
+	r.mu.Lock()
+	defer r.unlock()
+	t := r.claim(id)
+	if t == nil || r.over {
+		return nil, errNotAwaited(id)
+	}
+	r.settle(t, answer)
+	if !t.withdrawn {
+		r.recycle(t)
+	}
+	r.pump()
+	if takeNext {
+		next = r.take()
+	}
+	return next, nil
+}
+
+func errNotAwaited(id uint64) error {
+	return fault.New(fault.InvalidReply, "task %d awaits no answer: it has one, or the run is over", id)
+}
+
+func (r *Run) find(id uint64) int {
+	return slices.IndexFunc(r.out, func(t *Task) bool { return t.ID == id && t.cancel == nil })
+}
+
+// claim removes a host's task from those that are out.
+func (r *Run) claim(id uint64) *Task {
+	i := r.find(id)
+	if i < 0 {
+		return nil
+	}
+	t := r.out[i]
+	r.out = slices.Delete(r.out, i, i+1)
+	return t
+}
+
+// Inspect shows a task that the host holds, and whether it is still wanted. It reports false for any other id.
+// look must not call the run.
+func (r *Run) Inspect(id uint64, look func(t *Task, wanted bool)) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i := r.find(id)
+	if i >= 0 {
+		look(r.out[i], !r.out[i].told)
+	}
+	return i >= 0
+}
+
+// Cancel fails the run with AGENT_CANCELLED. Running tools are told, and their results awaited.
+func (r *Run) Cancel() {
+	r.locked(func() {
+		if !r.done && !r.paused {
+			r.cancelled = true
+			r.root.halt(fault.New(fault.Cancelled, "the run was cancelled"))
+		}
+	})
+}
+
+// Result gives the outcome of a run that is over. The result is nil if the run never started. failedTask is the
+// task whose failure ended it, or 0.
+func (r *Run) Result() (result *Result, failedTask uint64, err *fault.Error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case !r.done:
+		return nil, 0, fault.New(fault.InvalidArgument, "the run is not over")
+	case r.outcome == nil:
+		return nil, 0, r.trouble
+	}
+	return r.outcome, r.root.failedBy, r.outcome.Err
+}
+
+// Wait takes the run to its end and closes it. read, which may be nil, gets the stream; an error from it cancels
+// the run, as the end of ctx does.
+func (r *Run) Wait(ctx context.Context, read func(*Part) error) (*Result, error) {
+	defer r.Close()
+	defer context.AfterFunc(ctx, r.Cancel)()
+	for t := r.Next(-1); t != nil && t.Kind != TaskDone; t = r.Next(-1) {
+		var answer Answer
+		if t.Kind != TaskPart && t.Kind != TaskCancel {
+			answer.Err = t.Host.unperformed()
+		} else if t.Kind == TaskPart && read != nil && read(t.Part) != nil {
+			r.Cancel()
+		}
+		_, _ = r.Reply(t.ID, &answer, false) // it fails only if the run was closed, which the next turn finds
+	}
+	result, _, err := r.Result()
+	if err != nil {
+		return result, err
+	}
+	return result, nil
+}
+
+// Close lets go of the run. An unfinished one stops with no ending event, and if it is stored it can be resumed.
+// If the agent ends with it, Close waits for that.
+func (r *Run) Close() {
+	var agent *Agent
+	r.locked(func() {
+		agent, r.agent, r.closed = r.agent, nil, true
+		if !r.done {
+			r.muted = true
+			r.abort(fault.New(fault.Cancelled, "the run was closed"))
+			r.halts = true
+		}
+	})
+	if agent != nil {
+		agent.Release()
+	}
+}

@@ -1,0 +1,79 @@
+package core
+
+import (
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+const subagentParameters = `{"type":"object","properties":{"prompt":{"type":"string","description":"The whole task: the agent sees nothing else."}},"required":["prompt"]}`
+
+// newChild makes the machine of the subagent behind a call. It writes to its parent's journal, under its own path.
+func (m *machine) newChild(c *call) *machine {
+	place := string(c.appendPlace(nil))
+	return &machine{e: m.e, parent: m, path: m.path + place, depth: m.depth + 1, id: m.id + place, session: m.session}
+}
+
+// launchChild starts the subagent behind a call, or lets a restored one go on.
+func (m *machine) launchChild(c *call) {
+	for a := m; a != nil; a = a.parent {
+		if m.depth-a.depth >= a.plan.MaxSubagentDepth {
+			m.finishCall(c, ToolResult{}, fault.New(fault.MaxDepth, "subagent %q would be more than %d deep", c.Name, a.plan.MaxSubagentDepth), 0)
+			return
+		}
+	}
+	if c.child == nil {
+		c.child = m.newChild(c)
+	}
+	child := c.child
+	child.govern(c.tool.child.plan())
+	if len(child.models) == 0 && m.e.replay == nil {
+		c.child = nil
+		m.finishCall(c, ToolResult{}, fault.New(fault.InvalidOptions, "subagent %q has no model", c.Name), 0)
+		return
+	}
+	m.e.replay.adopt(child)
+	if timeout := m.timeoutOf(c); timeout > 0 && (child.terms.timeout == 0 || timeout < child.terms.timeout) {
+		terms := *child.terms
+		terms.timeout = timeout
+		child.terms = &terms
+	}
+	child.begin(0)
+	if child.started {
+		return
+	}
+	prompt := &wire.Entry{Message: wire.Message{Role: wire.User}}
+	for key, value := range jsontext.Members(string(c.Arguments)) {
+		if key == "prompt" && value[0] == '"' {
+			prompt.Content = jsontext.Unquote(value)
+		}
+	}
+	child.record(&journal.Record{Kind: journal.Start, RunID: child.id, Message: prompt})
+	child.emit(eventStarted, "")
+}
+
+// stepChild moves the subagent behind a call, and takes its outcome when it has one.
+func (m *machine) stepChild(c *call) bool {
+	child := c.child
+	switch {
+	case child.step():
+	case child.ended && child.failure != nil:
+		child.rest()
+		m.finishCall(c, ToolResult{}, within(child.failure, fault.Tool, "subagent %q", c.Name), child.failedBy)
+	case child.ended:
+		child.rest()
+		result := ToolResult{Content: wire.JSON(child.output)}
+		if child.terms.output == nil || child.plan.JSON.Check(child.output) != nil {
+			result.Content = wire.JSON(jsontext.Quote(child.output))
+		}
+		m.finishCall(c, result, nil, 0)
+	case child.parked && m.failure == nil:
+		child.rest()
+		m.leave(c)
+		m.batch.parked = true
+	default:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,314 @@
+package wire
+
+import (
+	"strconv"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// Parse checks a JSON text and reads it with one of the Reader's methods. A mistake of shape gets the given code.
+func Parse[T any](text string, limits jsontext.Limits, code string, read func(*Reader, string) T) (T, error) {
+	var none T
+	if err := limits.Check(text); err != nil {
+		return none, err
+	}
+	var r Reader
+	value := read(&r, jsontext.Trim(text))
+	if r.Err != nil {
+		return none, fault.From(r.Err, code)
+	}
+	return value, nil
+}
+
+// Message reads a message, which must have a role.
+func (r *Reader) Message(text string) (m Message) {
+	r.message(&m, text)
+	switch m.Role {
+	case System, User, Assistant, Tool:
+	default:
+		r.Fail("a message's role is system, user, assistant or tool, not %.80q", m.Role)
+	}
+	return m
+}
+
+func (r *Reader) message(m *Message, text string) {
+	for key, value := range jsontext.Members(r.Object("a message", text)) {
+		if !r.messageMember(m, key, value) {
+			r.Unknown("a message", key)
+		}
+	}
+}
+
+func (r *Reader) messageMember(m *Message, key, value string) bool {
+	switch key {
+	case "role":
+		m.Role = r.String(key, value)
+	case "content":
+		m.Content = r.String(key, value)
+	case "contentBlocks":
+		m.ContentBlocks = List(r, key, value, (*Reader).ContentBlock)
+	case "toolCalls":
+		m.ToolCalls = List(r, key, value, (*Reader).ToolCall)
+	case "toolId":
+		m.ToolID = r.String(key, value)
+	case "isError":
+		m.IsError = r.Bool(key, value)
+	case "reasoning":
+		m.Reasoning = r.String(key, value)
+	case "providerData":
+		m.Provider = r.providerData(value)
+	case "summary":
+		m.Summary = r.summary(value)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *Reader) providerData(text string) *ProviderData {
+	if !r.Is("providerData", text, '{', "an object") {
+		return nil
+	}
+	p := &ProviderData{Origin: HostOrigin}
+	for key, value := range jsontext.Members(text) {
+		switch key {
+		case "origin":
+			p.Origin = r.String(key, value)
+		case "data":
+			p.Data = JSON(value)
+		default:
+			r.Unknown("providerData", key)
+		}
+	}
+	return p
+}
+
+func (r *Reader) summary(text string) *Summary {
+	if !r.Is("summary", text, '{', "an object") {
+		return nil
+	}
+	s := &Summary{}
+	for key, value := range jsontext.Members(text) {
+		switch key {
+		case "covers":
+			s.Covers = max(int(r.Int(key, value)), 0)
+		case "text":
+			s.Text = r.String(key, value)
+		default:
+			r.Unknown("a summary", key)
+		}
+	}
+	return s
+}
+
+// ContentBlock reads a content block.
+func (r *Reader) ContentBlock(text string) (b ContentBlock) {
+	for key, value := range jsontext.Members(r.Object("a content block", text)) {
+		switch key {
+		case "type":
+			b.Type = r.String(key, value)
+		case "text":
+			b.Text = r.String(key, value)
+		case "image_url":
+			b.ImageURL = r.String(key, value)
+		case "data":
+			b.Data = r.String(key, value)
+		case "mimeType":
+			b.MimeType = r.String(key, value)
+		default:
+			r.Unknown("a content block", key)
+		}
+	}
+	if b.Type == "" {
+		r.Fail("a content block needs a type")
+	}
+	return b
+}
+
+// ToolCall reads a call. Its arguments may be a string that holds them, as many servers write it.
+// Arguments that are no JSON object are the model's mistake, not the caller's: they make the call Invalid.
+func (r *Reader) ToolCall(text string) (c ToolCall) {
+	arguments := ""
+	for key, value := range jsontext.Members(r.Object("a tool call", text)) {
+		switch key {
+		case "id":
+			c.ID = r.String(key, value)
+		case "name":
+			c.Name = r.String(key, value)
+		case "arguments":
+			arguments = value
+		case "invalid":
+			c.Invalid = r.String(key, value)
+		default:
+			r.Unknown("a tool call", key)
+		}
+	}
+	if c.Name == "" {
+		r.Fail("a tool call needs a name")
+	}
+	c.Arguments = "{}"
+	if arguments != "" && arguments[0] == '"' {
+		if arguments = jsontext.Trim(jsontext.Unquote(arguments)); arguments != "" {
+			if err := jsontext.Check(arguments); err != nil {
+				c.Invalid = fault.From(err, fault.JSONInvalid).Message
+				return c
+			}
+		}
+	}
+	switch {
+	case arguments == "" || arguments == "null":
+	case arguments[0] == '{':
+		c.Arguments = JSON(arguments)
+	default:
+		c.Invalid = "the arguments must be a JSON object"
+	}
+	return c
+}
+
+// ToolSpec reads a tool's spec.
+func (r *Reader) ToolSpec(text string) (s ToolSpec) {
+	for key, value := range jsontext.Members(r.Object("a tool", text)) {
+		if !r.SpecMember(&s, key, value) {
+			r.Unknown("a tool", key)
+		}
+	}
+	return s
+}
+
+// SpecMember reads one member into a tool's spec, and reports whether it is one of a spec's.
+func (r *Reader) SpecMember(s *ToolSpec, key, value string) bool {
+	switch key {
+	case "name":
+		s.Name = r.String(key, value)
+	case "description":
+		s.Description = r.String(key, value)
+	case "parameters":
+		if r.Is(key, value, '{', "an object") {
+			s.Parameters = JSON(value)
+		}
+	case "risk":
+		s.Risk = r.String(key, value)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *Reader) usageMember(u *Usage, key, value string) bool {
+	var count *int64
+	switch key {
+	case "inputTokens":
+		count = &u.InputTokens
+	case "outputTokens":
+		count = &u.OutputTokens
+	case "cachedTokens":
+		count = &u.CachedTokens
+	default:
+		return false
+	}
+	var number Reader
+	if *count = number.Int(key, value); number.Err != nil {
+		r.Fail("%w", fault.From(number.Err, fault.InvalidUsage))
+	}
+	return true
+}
+
+// Response reads a wire response, or its short form, which has the members of the message and of the usage
+// at the top.
+func (r *Reader) Response(text string) (response Response) {
+	if text[0] != '{' {
+		r.Fail("a response must be an object")
+		return response
+	}
+	for key, value := range jsontext.Members(text) {
+		switch key {
+		case "message":
+			r.message(&response.Message, value)
+		case "usage":
+			for key, value := range jsontext.Members(r.Object(key, value)) {
+				if !r.usageMember(&response.Usage, key, value) {
+					r.Unknown("usage", key)
+				}
+			}
+		case "finishReason":
+			response.FinishReason = r.String(key, value)
+		default:
+			if !r.messageMember(&response.Message, key, value) && !r.usageMember(&response.Usage, key, value) {
+				r.Unknown("a response", key)
+			}
+		}
+	}
+	response.Message.Role = Assistant
+	return response
+}
+
+// Request reads a wire request.
+func (r *Reader) Request(text string) (request Request) {
+	for key, value := range jsontext.Members(r.Object("a request", text)) {
+		switch key {
+		case "model":
+			request.Model = r.String(key, value)
+		case "messages":
+			request.Messages = Entries(List(r, key, value, (*Reader).Message)...)
+		case "tools":
+			request.Tools = &Tools{Specs: List(r, key, value, (*Reader).ToolSpec)}
+		case "toolChoice":
+			request.ToolChoice = r.String(key, value)
+		case "responseFormat":
+			request.ResponseFormat = r.responseFormat(value)
+		case "cacheHint":
+			request.CacheHint = r.cacheHint(value)
+		case "temperature":
+			if temperature, err := strconv.ParseFloat(value, 64); err == nil {
+				request.Temperature = &temperature
+			} else if value != "null" {
+				r.Fail("temperature must be a number")
+			}
+		default:
+			r.Unknown("a request", key)
+		}
+	}
+	switch request.ToolChoice {
+	case "", "auto", "none", "required":
+	default:
+		r.Fail("toolChoice is auto, none or required, not %.80q", request.ToolChoice)
+	}
+	return request
+}
+
+func (r *Reader) responseFormat(text string) *ResponseFormat {
+	if !r.Is("responseFormat", text, '{', "an object") {
+		return nil
+	}
+	format := &ResponseFormat{}
+	for key, value := range jsontext.Members(text) {
+		switch key {
+		case "name":
+			format.Name = r.String(key, value)
+		case "schema":
+			format.Schema = JSON(r.Object(key, value))
+		default:
+			r.Unknown("responseFormat", key)
+		}
+	}
+	return format
+}
+
+func (r *Reader) cacheHint(text string) *CacheHint {
+	if !r.Is("cacheHint", text, '{', "an object") {
+		return nil
+	}
+	hint := &CacheHint{}
+	for key, value := range jsontext.Members(text) {
+		switch key {
+		case "stablePrefix":
+			hint.StablePrefix = int(r.Int(key, value))
+		case "ttl":
+			hint.TTL = r.String(key, value)
+		default:
+			r.Unknown("cacheHint", key)
+		}
+	}
+	return hint
+}
