@@ -38,65 +38,66 @@ func (s *scanner) declaredName() string {
 }
 
 // contractInvoke reads <tool_name>…</tool_name><parameters>{…}</parameters>.
-func (s *scanner) contractInvoke(t *tag) bool {
+func (s *scanner) contractInvoke(t *tag) {
 	if !s.nextTag("tool_name") {
-		return false
+		return
 	}
 	s.space()
 	name := s.name()
 	if !s.nextTag("/tool_name") {
-		return false
+		return
 	}
 	closer := "</" + t.name + ">"
 	if !s.nextTag("parameters") {
-		return s.addEmpty(name, closer, ordinary)
+		s.addEmpty(name, closer, ordinary)
+		return
 	}
-	if !s.addEmpty(name, "</parameters>", ordinary) && !s.addJSON(name, ordinary) {
-		return false
+	if s.addEmpty(name, "</parameters>", ordinary) || s.addJSON(name, ordinary) {
+		s.closeTag("parameters")
 	}
-	s.closeTag("parameters")
-	return true
 }
 
-func (s *scanner) todo(t *tag) bool {
+func (s *scanner) todo(t *tag) {
 	if t.empty {
-		return false
+		return
 	}
-	body, ok := s.body(t)
-	if !ok {
-		return false
-	}
+	body, closed := s.body(t)
 	body = strings.TrimSpace(body)
 	input, ok := wholeLiteral(body, jsonSyntax)
 	if !ok || input[0] != '{' {
+		if !closed {
+			return
+		}
 		input = `{"content":` + jsontext.Quote(body) + "}"
 	}
-	return s.add(Call{Name: "todo.add", Input: wire.JSON(input)}, ordinary)
+	s.add(Call{Name: "todo.add", Input: wire.JSON(input)}, ordinary)
 }
 
 // skillInstall takes its input from the attributes. Without any, the tag is an ordinary dotted one.
-func (s *scanner) skillInstall(t *tag) bool {
+func (s *scanner) skillInstall(t *tag) {
 	if len(t.attributes) == 0 {
-		return s.addJSON(t.name, lastWins)
+		s.addJSON(t.name, lastWins)
+		return
 	}
 	if !t.empty {
 		if _, ok := s.body(t); !ok {
-			return false
+			return
 		}
 	}
 	var input object
 	for _, attribute := range t.attributes {
 		input.set(attribute.key, jsontext.Quote(attribute.value))
 	}
-	return s.add(Call{Name: t.name, Input: input.close()}, ordinary)
+	s.add(Call{Name: t.name, Input: input.close()}, ordinary)
 }
 
-// body reads an element's text, and stops before its closing tag.
+// body reads an element's text, up to its closing tag or else to the end, and reports which.
 func (s *scanner) body(t *tag) (string, bool) {
 	start := s.pos
-	text, ok := s.rawText(t.name, nil)
-	if ok {
-		s.pos = start + len(text)
+	text, ok := s.rawText(t.spelling)
+	if !ok {
+		return s.text[start:], false
 	}
-	return text, ok
+	s.pos = start + len(text)
+	return text, true
 }

@@ -2,8 +2,9 @@ package toolcall
 
 // deepSeek reads the calls of DeepSeek V3, R1 and V3.1, in their section or without it.
 func (s *scanner) deepSeek() {
-	// The distilled R1 models misspell the section's opener in several ways.
-	if s.eat("<｜tool▁calls▁begin｜>", "<｜tool_calls_begin｜>", "<｜tool calls begin｜>", "<｜tool▁calls｜>") || s.at(deepSeekCall) {
+	// The distilled R1 models misspell the section's opener.
+	if s.eat("<｜tool▁calls▁begin｜>", "<｜tool_calls_begin｜>", "<｜tool calls begin｜>", "<｜tool▁calls｜>",
+		`<｜tool\_calls\_begin｜>`) || s.at(deepSeekCall) {
 		s.list(s.deepSeekCall)
 		s.closers("<｜tool▁calls▁end｜>")
 	}

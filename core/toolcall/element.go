@@ -4,14 +4,12 @@ import "strings"
 
 // element reads a call, or a section of calls, in any of the XML-like formats.
 func (s *scanner) element() {
-	switch name := s.peekTag(); name {
-	case "tool_calls", "function_calls", "calls":
-		if name != "calls" || !s.at("<calls") { // alone, that word is a section only in DSML
-			s.block(func(*tag) bool {
-				return s.list(func() { s.first(s.taggedJSON, s.pythonic, s.callElement) })
-			})
-		}
-	default:
+	// The word "calls" names a section only after the DSML mark.
+	if name := s.peekTag(); name == "tool_calls" || name == "function_calls" || name == "calls" && !s.at("<calls") {
+		s.block(func(*tag) {
+			s.list(func() { s.first(s.taggedJSON, s.pythonic, s.callElement) })
+		})
+	} else {
 		s.callElement()
 	}
 }
@@ -23,10 +21,8 @@ func (s *scanner) callElement() {
 	case "function", "invoke":
 		s.namedCall()
 		// Models often leave out the opener of the section, and still close it.
-		for _, section := range [...]string{"tool_call", "tool_calls", "function_calls", "calls"} {
-			if !s.inBlock && s.closeTag(section) {
-				break
-			}
+		if !s.inBlock {
+			s.extend(s.eatSectionEnd)
 		}
 	case "tool_call_invoke":
 		s.block(s.contractInvoke)
@@ -36,13 +32,17 @@ func (s *scanner) callElement() {
 		s.block(s.skillInstall)
 	default:
 		if isDotted(name) && s.ahead(func() bool { return s.eatTag(name) && s.next("{") }) {
-			s.block(func(*tag) bool { return s.addJSON(name, lastWins) })
+			s.block(func(*tag) { s.addJSON(name, lastWins) })
 		}
 	}
 }
 
+func (s *scanner) eatSectionEnd() bool {
+	return s.eatTag("/tool_call") || s.eatTag("/tool_calls") || s.eatTag("/function_calls") || s.eatTag("/calls")
+}
+
 // block reads an element whose body, read by the function given, is complete without the closing tag.
-func (s *scanner) block(body func(*tag) bool) {
+func (s *scanner) block(body func(*tag)) {
 	t, ok := s.openTag()
 	if !ok {
 		if s.stripping && s.atEnd() {
@@ -52,31 +52,33 @@ func (s *scanner) block(body func(*tag) bool) {
 	}
 	start, outer := s.pos, s.inBlock
 	s.inBlock = true
-	complete := body(&t)
+	body(&t)
 	s.inBlock = outer
-	if !t.empty && !s.closeTag(t.name) && !complete && s.stripping {
-		// Strip removes a broken element up to its closing tag, or else to the end.
-		failed := s.pos
-		s.pos = max(start, s.end)
-		s.rawText(t.name, nil)
-		s.end, s.pos = s.pos, max(s.pos, failed)
+	if t.empty || s.closeTag(t.name) || !s.stripping {
+		return
 	}
+	// Strip removes the rest of the element, up to its closing tag or else to the end.
+	failed := s.pos
+	s.pos = max(start, s.end)
+	s.rawText(t.spelling)
+	s.end, s.pos = s.pos, max(s.pos, failed)
 }
 
 // toolCall reads the body of <tool_call>, a tag that Hermes, Qwen3-Coder, GLM, MiniMax and the contract share.
-func (s *scanner) toolCall(t *tag) bool {
+func (s *scanner) toolCall(t *tag) {
 	if name := t.get("name"); name != "" {
-		return s.arguments(t, name, lastWins)
+		s.arguments(t, name, lastWins)
+		return
 	}
 	fenced := s.next("```json", "```")
 	if isNameByte(s.peek()) {
-		return s.glm(t)
+		s.glm(t)
+		return
 	}
-	complete := s.list(func() { s.first(s.taggedJSON, s.pythonic, s.namedCall) })
+	s.list(func() { s.first(s.taggedJSON, s.pythonic, s.namedCall) })
 	if fenced {
 		s.closers("```")
 	}
-	return complete
 }
 
 // isDotted reports whether a name has the form group.tool.

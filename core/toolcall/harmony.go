@@ -6,24 +6,22 @@ import "strings"
 const maxHeaderParts = 16
 
 // harmony reads a gpt-oss message's header. One with a recipient begins a call, on whichever channel;
-// an analysis message without one is reasoning.
+// a message without one is reasoning or prose, whatever it holds.
 func (s *scanner) harmony() {
 	// The prompt ends in <|start|>assistant, so a reply may begin in the middle of a header.
 	if !s.at("<|start|>") && !s.at("<|channel|>") && !s.at("to=functions.") && !s.at(" to=functions.") {
 		return
 	}
-	var channel, recipient string
+	var recipient string
 	for parts := 0; !s.next("<|message|>"); parts++ {
 		switch {
 		case parts == maxHeaderParts:
 			return
-		case s.eat("<|channel|>"):
-			channel = s.name()
 		case s.eat("to="):
 			recipient = s.name()
 		case parts > 0 && s.at("<|start|>"):
 			return
-		case s.eat("<|start|>", "<|constrain|>"):
+		case s.eat("<|start|>", "<|channel|>", "<|constrain|>"):
 		case s.name() == "":
 			return
 		}
@@ -33,7 +31,7 @@ func (s *scanner) harmony() {
 		if s.addEmpty(name, "<|call|>", ordinary) || s.addJSON(name, ordinary) {
 			s.closers("<|call|>", "<|end|>", "<|return|>")
 		}
-	} else if channel == "analysis" {
+	} else {
 		s.region = region{closer: "<|end|>"}
 	}
 }

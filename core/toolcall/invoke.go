@@ -10,32 +10,40 @@ import (
 // namedCall reads <invoke name="…">, plain or in DSML, or the <function=…> of Qwen3-Coder and Llama 3.1.
 func (s *scanner) namedCall() {
 	if name := s.peekTag(); (name == "invoke" || name == "function") && !s.ahead(func() bool { return s.eatTag(name) }) {
-		s.block(func(t *tag) bool { return s.arguments(t, t.get("name"), ordinary) })
+		s.block(func(t *tag) { s.arguments(t, t.get("name"), ordinary) })
 	}
 }
 
 // arguments reads the body of a tag that names a tool: a JSON object, or <parameter> elements.
-func (s *scanner) arguments(t *tag, name string, style style) bool {
+func (s *scanner) arguments(t *tag, name string, style style) {
 	var input object
 	if !t.empty {
 		if s.space(); s.at("{") {
-			return s.addJSON(name, style)
+			s.addJSON(name, style)
+			return
 		}
 		for ; s.peekTag() == "parameter"; s.space() {
 			if !s.parameter(t, name, &input) {
-				return false
+				return
 			}
 		}
 		// Until the closing tag, more parameters could have followed.
-		if !s.atCallEnd(t) {
-			return false
+		if !s.atCallEnd(t) && (len(input) == 0 || s.peekTag() != t.name) {
+			return
 		}
 	}
-	return s.add(Call{Name: name, Input: input.close()}, style)
+	s.add(Call{Name: name, Input: input.close()}, style)
 }
 
+// atCallEnd reports whether a call's closing tag comes next, or, as the model may forget that, its section's.
 func (s *scanner) atCallEnd(call *tag) bool {
-	return s.ahead(func() bool { return s.eatTag("/"+call.name) || call.assigned && s.eatTag("/tool_call") })
+	return s.ahead(func() bool { return s.eatTag("/"+call.name) || s.eatSectionEnd() })
+}
+
+// atValueEnd reports whether what comes next shows that a </parameter> before it was no part of the value.
+func (s *scanner) atValueEnd(call *tag) bool {
+	next := s.peekTag()
+	return next == "parameter" || next == call.name || s.atCallEnd(call)
 }
 
 func (s *scanner) parameter(call *tag, tool string, input *object) bool {
@@ -47,7 +55,7 @@ func (s *scanner) parameter(call *tag, tool string, input *object) bool {
 	case t.assigned:
 		text, ok = s.qwenValue(call, tool)
 	case !t.empty:
-		text, ok = s.rawText("parameter", func() bool { return s.peekTag() == "parameter" || s.atCallEnd(call) })
+		text, ok = s.rawValue(t.spelling, func() bool { return s.atValueEnd(call) })
 	}
 	if !ok {
 		return false
@@ -75,7 +83,7 @@ func (s *scanner) qwenValue(call *tag, tool string) (string, bool) {
 		end := s.pos
 		switch {
 		case s.eatTag("/parameter"):
-			if s.ahead(func() bool { s.space(); return s.at("<parameter=") || s.atCallEnd(call) }) {
+			if s.ahead(func() bool { s.space(); return s.atValueEnd(call) }) {
 				return trimLayout(s.text[start:end]), true
 			}
 			quotesCloser = true
@@ -95,7 +103,7 @@ func (s *scanner) endsUnclosedValue(tool string) bool {
 		key := s.name()
 		return s.at(">") && (s.text[start-1] == '\n' || s.property(tool, key) != nil)
 	}
-	return s.eat("</function>") && (s.nextTag("/tool_call") || s.at("<function=") || s.atEnd())
+	return s.eat("</function>") && (s.nextTag("/tool_call") || s.at("<function=") || s.text[start-1] == '\n' && s.atEnd())
 }
 
 // trimLayout removes the one line break on each side that the chat template adds.

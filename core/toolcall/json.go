@@ -24,27 +24,36 @@ var callKeys = []string{
 
 // bareJSON reads {"name": …, "arguments": …}, or an array of them, with no markup around it.
 func (s *scanner) bareJSON() {
+	if s.atJSON() {
+		s.list(s.untaggedJSON)
+	}
+}
+
+func (s *scanner) untaggedJSON() {
 	if !s.atJSON() {
 		return
 	}
 	// An answer in JSON can be streamed as soon as its first key gives it away.
-	isAnswer := s.ahead(func() bool {
-		s.eat("[")
-		s.next("{")
-		s.space()
-		key, ok := s.jsonString()
-		return ok && !slices.Contains(callKeys, key)
-	})
-	if isAnswer && !s.anyName {
-		s.plain = true
-		s.literal(jsonSyntax)
-		return
+	if !s.anyName && s.end == s.start {
+		s.plain = s.ahead(func() bool {
+			s.eat("[")
+			s.next("{")
+			s.space()
+			key, ok := s.jsonString()
+			return ok && !slices.Contains(callKeys, key)
+		})
 	}
-	s.list(func() {
-		if s.atJSON() {
-			s.jsonCalls(untagged)
-		}
-	})
+	if s.plain {
+		s.literal(jsonSyntax)
+	} else {
+		s.jsonCalls(untagged)
+	}
+}
+
+// wholeJSON reads a JSON value, unless what follows shows that a stray brace ended it early.
+func (s *scanner) wholeJSON() (string, bool) {
+	value, ok := s.literal(jsonSyntax)
+	return value, ok && !s.ahead(func() bool { return s.next("}") || s.eat(",") && s.next(`"`) })
 }
 
 // atJSON reports whether an object with a key comes next, alone or first in an array.
@@ -63,7 +72,7 @@ func (s *scanner) taggedJSON() {
 
 // jsonCalls reads one value. If it holds several calls, all of them count or none does.
 func (s *scanner) jsonCalls(framing framing) {
-	value, ok := s.literal(jsonSyntax)
+	value, ok := s.wholeJSON()
 	calls, end := len(s.calls), s.end
 	if ok && !s.addEnvelopes(value, framing, true) {
 		s.calls, s.end = s.calls[:calls], end

@@ -80,10 +80,10 @@ func (s *scanner) code() {
 func (s *scanner) fencedCalls(marks, language string) bool {
 	calls := len(s.calls)
 	complete := s.list(func() {
-		if s.at("{") || s.at("[") {
-			s.jsonCalls(untagged)
-		} else if language == "json" {
+		if language == "json" && s.at("<") {
 			s.element()
+		} else {
+			s.untaggedJSON()
 		}
 	})
 	if complete && s.extend(func() bool { return len(s.run(marks[0])) >= len(marks) || s.atEnd() }) {

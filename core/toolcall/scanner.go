@@ -68,7 +68,7 @@ func (s *scanner) scan() (settled int) {
 			if s.plain {
 				settled = s.pos
 			}
-			s.pos, s.region, s.calls = start, region, s.calls[:min(calls, len(s.calls))]
+			s.pos, s.region, s.calls = start, region, s.calls[:calls]
 			return settled
 		}
 		if s.end > start {
@@ -139,7 +139,7 @@ func (s *scanner) addJSON(name string, style style) bool {
 	if !s.at("{") {
 		return false
 	}
-	input, ok := s.literal(jsonSyntax)
+	input, ok := s.wholeJSON()
 	return ok && s.add(Call{Name: name, Input: wire.JSON(input)}, style)
 }
 

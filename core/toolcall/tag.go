@@ -57,6 +57,7 @@ func (s *scanner) closeTag(name string) bool {
 // tag is an opening tag.
 type tag struct {
 	name       string
+	spelling   string // the name as written, with its namespace or DSML mark
 	attributes []attribute
 	assigned   bool // written <name=value>, which counts as an attribute called name
 	empty      bool // written <name/>
@@ -74,7 +75,9 @@ func (t *tag) get(key string) string {
 }
 
 func (s *scanner) openTag() (t tag, ok bool) {
+	start := s.pos
 	t.name = s.tagName()
+	t.spelling = s.text[start+1 : s.pos]
 	if t.assigned = s.eat("="); t.assigned {
 		value := s.while(func(c byte) bool { return c != '>' && c != '<' && c != '\n' })
 		t.attributes = []attribute{{"name", strings.Trim(value, ` "'`)}}
@@ -105,17 +108,29 @@ func (s *scanner) attributeValue() (string, bool) {
 	return value, s.eat(quote)
 }
 
-// rawText reads up to a closing tag and passes it. Since such text has no escapes, the tag counts only
-// where follows, if given, accepts what comes after it.
-func (s *scanner) rawText(name string, follows func() bool) (string, bool) {
-	start, closer := s.pos, "/"+name
-	for s.seek("</") {
-		end := s.pos
-		if !s.eatTag(closer) {
-			s.pos++
-		} else if follows == nil || s.ahead(func() bool { s.space(); return follows() }) {
-			return s.text[start:end], true
+// rawText gives the text up to a closing tag, and passes that tag.
+func (s *scanner) rawText(spelling string) (string, bool) {
+	start, closer := s.pos, "</"+spelling+">"
+	if !s.seek(closer) {
+		return "", false
+	}
+	s.pos += len(closer)
+	return s.text[start : s.pos-len(closer)], true
+}
+
+// rawValue is rawText for an argument. It has no escapes and may quote its own closing tag, so that tag
+// counts only where follows accepts what comes after it.
+func (s *scanner) rawValue(spelling string, follows func() bool) (string, bool) {
+	for start := s.pos; ; {
+		from := s.pos
+		last, ok := s.rawText(spelling)
+		if !ok {
+			return "", false
+		}
+		if s.ahead(func() bool { s.space(); return follows() }) {
+			// If this closer is that of a later argument, the value's own was misplaced or misspelled.
+			overran := (from > start || !isLetter(spelling[0])) && strings.Contains(last, "<"+spelling)
+			return s.text[start : from+len(last)], !overran
 		}
 	}
-	return "", false
 }
