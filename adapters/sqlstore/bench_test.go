@@ -4,35 +4,39 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// BenchmarkCommit sets a run's durable step beside the least that the database can commit.
+// BenchmarkCommit sets a run's durable step beside the least that the database can commit. The two
+// take turns, since a disk's speed drifts.
 func BenchmarkCommit(b *testing.B) {
-	record := strings.Repeat("x", 300)
 	for _, kind := range kinds {
-		b.Run(kind.name+"/bare", func(b *testing.B) {
-			db := kind.fresh(b)
-			db.open(b)
-			raw := db.raw(b)
-			must(raw.Exec("CREATE TABLE bare (record TEXT)"))
-			insert := must(raw.Prepare("INSERT INTO bare VALUES ($1)"))
-			b.ReportAllocs()
-			for b.Loop() {
-				must(insert.Exec(record))
-			}
-		})
-		b.Run(kind.name+"/step", func(b *testing.B) {
+		b.Run(kind.name, func(b *testing.B) {
 			lease := must(start(kind.fresh(b).open(b), "r"))
 			batch := step(1, core.Running)
-			batch.Lines[0].Record = record
-			b.ReportAllocs()
+			batch.Lines[0].Record = strings.Repeat("x", 300)
+
+			other := kind.fresh(b)
+			other.open(b) // for the same journal mode
+			raw := other.raw(b)
+			must(raw.Exec("CREATE TABLE bare (record TEXT)"))
+			insert := must(raw.Prepare("INSERT INTO bare VALUES ($1)"))
+
+			var bare, durable time.Duration
 			for b.Loop() {
+				began := time.Now()
+				must(insert.Exec(batch.Lines[0].Record))
+				between := time.Now()
 				batch.Lines[0].Seq++
 				must(0, lease.Commit(ctx, batch))
+				bare, durable = bare+between.Sub(began), durable+time.Since(between)
 			}
+			b.ReportMetric(float64(durable)/float64(b.N), "ns/op")
+			b.ReportMetric(float64(bare)/float64(b.N), "bare-ns/op")
+			b.ReportMetric(float64(durable)/float64(bare), "x-bare")
 		})
 	}
 }

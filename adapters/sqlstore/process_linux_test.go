@@ -9,6 +9,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/internal/testenv"
 )
 
 func TestOwnerInAnotherPIDNamespace(t *testing.T) {
@@ -21,7 +22,7 @@ func TestOwnerInAnotherPIDNamespace(t *testing.T) {
 		}
 		owner, err := launch(t, cmd)
 		if err != nil {
-			t.Skipf("this system allows no new namespaces: %v", err) // nothing that can be installed would help
+			testenv.Skip(t, "needs user namespaces: "+err.Error())
 		}
 		claimOnceKilled(t, store, owner)
 	})
