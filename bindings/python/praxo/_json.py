@@ -41,15 +41,26 @@ def _plain(value: Any) -> Any:
 _write = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
     None, _plain, json.encoder.encode_basestring, None, ":", ",", False, False, False
 )
-Scanner = Callable[[str, int], tuple[Any, int]]
+_scan: Callable[[str, int], tuple[Any, int]] = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
 
-def scanner(parse_float: Callable[[str], Any] | None = None) -> Scanner:
-    """Make a function that reads the JSON value at an index of a text."""
-    return json.JSONDecoder(parse_float=parse_float).scan_once  # type: ignore[attr-defined, no-any-return]
+class LongNumber(float):
+    """A number that a float may have rounded, with its text for an int or a Decimal to be made from."""
+
+    text: str
 
 
-_scan = scanner()
+def _number(text: str) -> float:
+    if len(text) <= 15 and "e" not in text.lower():
+        return float(text)
+    number = LongNumber(text)
+    number.text = text
+    return number
+
+
+# Reads the value at an index of a text, for conversion to the caller's types.
+scan_exactly: Callable[[str, int], tuple[Any, int]]
+scan_exactly = json.JSONDecoder(parse_float=_number).scan_once  # type: ignore[attr-defined]
 
 
 def dumps(value: Any) -> bytes:

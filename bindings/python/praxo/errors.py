@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .records import Pending
@@ -16,7 +16,7 @@ class Error(Exception):
     functions ended the run by raising, its exception is the `__cause__`.
     """
 
-    def __init__(self, code: str, message: str, result: Result | None = None) -> None:
+    def __init__(self, code: str, message: str, result: Result[Any] | None = None) -> None:
         super().__init__(code, message)
         self.code = code
         self.message = message
@@ -29,7 +29,7 @@ class Error(Exception):
 class Paused(Error):
     """The run waits in the store for decisions on the `pending` calls: see `Agent.resume`."""
 
-    result: Result
+    result: Result[Any]
 
     @property
     def run_id(self) -> str:

@@ -1,0 +1,83 @@
+"""The fast path under asyncio: tasks are awaited one after another in the caller's own asyncio task.
+
+The scheduler comes in only when something has to wait. Until then, asyncio is not involved at all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from time import monotonic
+from types import coroutine
+from typing import Any
+
+from ._abi import TASK_DONE, TASK_PART, TASKS
+from ._run import Answer, Run
+from .result import Result
+
+# How long runs that never wait may keep the event loop from its other work. A turn of the loop gives up
+# the GIL, which a busy thread then keeps for 5 ms, so turns must not be much more frequent than this.
+_BUDGET = 0.02
+_due = 0.0
+
+NOT_WAITING = object()
+Lane = Generator[Any, Any, "Answer | None"]
+
+
+def overdue() -> bool:
+    return monotonic() > _due
+
+
+def renew_budget() -> None:
+    global _due
+    _due = monotonic() + _BUDGET
+
+
+@coroutine
+def lane(run: Run) -> Lane:
+    """Do the driver's tasks for as long as they can be done here and now.
+
+    Once one has had to wait, return its answer unsent: the scheduler must first see what happened meanwhile.
+    """
+    handlers = run.agent.handlers
+    address = run.slots.next.value
+    while address is not None:
+        task = TASKS[address]
+        if not TASK_DONE < task.kind < TASK_PART:
+            break
+        handler = handlers[task.user]
+        if not handler.inline or monotonic() > _due:
+            break
+        task_id = task.id
+        try:
+            value = handler.apply(handler.function, run, task)
+            if handler.awaits:
+                value = yield from value
+            elif hasattr(value, "__await__"):
+                value = yield from value.__await__()
+            answer, data = handler.encode(value)
+        except Exception as error:
+            answer, data = run.failure(task_id, error, handler.is_tool)
+        if run.suspended:
+            return answer, data
+        address = run.reply(task_id, answer, data)
+    return None
+
+
+async def complete(run: Run) -> Result[Any]:
+    """Drive a run to its end, and give its result."""
+    steps = lane(run)
+    try:
+        waiting = next(steps, NOT_WAITING)
+    except BaseException:
+        await _scheduler(run).break_off()
+        raise
+    address = run.slots.next.value
+    if address is None or TASKS[address].kind != TASK_DONE:
+        await _scheduler(run).take_over(steps, waiting)
+    return run.finish()
+
+
+def _scheduler(run: Run) -> Any:
+    from ._scheduler import Scheduler
+
+    return Scheduler(run)

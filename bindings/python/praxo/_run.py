@@ -1,0 +1,243 @@
+"""One run of the pull interface: its calls, and what the binding remembers about it."""
+
+from __future__ import annotations
+
+from _thread import RLock
+from collections.abc import Callable
+from ctypes import byref, c_int64, c_size_t, c_uint64, c_void_p
+from typing import TYPE_CHECKING, Any
+
+from ._abi import ANSWER_ERROR, ANSWER_FAIL, OUTCOMES, TASK_DONE, TASK_PART, TASKS, whole
+from ._raw import INVALID_ARGUMENT, PAUSED, bare, call, lib, take_error, waiting
+from .errors import Error, Paused, ToolError
+from .result import Result
+
+if TYPE_CHECKING:
+    from weakref import ref
+
+    from ._native import NativeAgent
+    from .records import Message
+    from .request import Request
+
+Answer = tuple[int, bytes]
+CANCELLED: Answer = (ANSWER_FAIL, b"cancelled")
+_AT_ONCE = c_int64(0)
+
+
+class _Slots:
+    """The ctypes objects that a driver's calls need. Making them costs as much as a call, so runs pass them on."""
+
+    __slots__ = ("error", "error_ref", "length", "next", "next_ref", "task_id")
+
+    def __init__(self) -> None:
+        self.next, self.error = c_void_p(), c_void_p()
+        self.next_ref, self.error_ref = byref(self.next), byref(self.error)
+        self.task_id, self.length = c_uint64(), c_size_t()
+
+
+_spare: list[_Slots] = []
+_settling = RLock()
+
+
+class Run:
+    """A run has one driver, which alone calls `start`, `begin`, `take`, `wait`, `reply` and `finish`.
+
+    These leave the address of the driver's task, or None, in `slots.next`. The library writes it, so
+    not even a KeyboardInterrupt can lose a task. The other methods are for any thread.
+    """
+
+    convert: Callable[[str], Any] | None = None  # makes the typed output
+    streams_text = False
+    cancelled = False
+    over = False
+    detached = False  # its caller has gone, and it ends in the background
+    suspended = False  # the task that is being done inline has had to wait
+    interrupt: BaseException | None = None  # to raise in place of the outcome
+    failures: dict[int, BaseException] | None = None
+    stopped: frozenset[int] = frozenset()  # the tasks that the library has called off
+    histories: dict[tuple[bytes, int], list[Message]] | None = None  # see Request
+    on_idle: list[Callable[[], object]]  # with streams_text: each is called once the driver has nothing to read
+    result_handle: c_void_p | None = None
+
+    def __init__(self, agent: NativeAgent, deps: Any) -> None:
+        self.agent = agent
+        self.deps = deps
+        self.handle = c_void_p()
+        self.lent: dict[int, ref[Request]] = {}
+        try:
+            self.slots = _spare.pop()
+        except IndexError:
+            self.slots = _Slots()
+
+    def start(self, session: c_void_p | None, prompt: bytes | None, options: bytes | None) -> None:
+        agent, slots = self.agent, self.slots
+        agent.runs.add(self)
+        status = bare.praxo_run_start(
+            agent.handle, session, prompt, options, byref(self.handle), slots.next_ref, slots.error_ref
+        )
+        if status:
+            agent.runs.discard(self)
+            raise take_error(status, slots.error)
+
+    def begin(self, function: Any, *arguments: bytes | None) -> None:
+        """Start a resume, a replay or a generation."""
+        call(function, self.agent.handle, *arguments, byref(self.handle), self.slots.next_ref)
+        self.agent.runs.add(self)
+
+    def take(self) -> int | None:
+        """Move on to the next ready task."""
+        slots = self.slots
+        status = bare.praxo_run_next(self.handle, _AT_ONCE, slots.next_ref, slots.error_ref)
+        if status:
+            raise take_error(status, slots.error)
+        return slots.next.value
+
+    def wait(self, timeout_ms: int) -> int | None:
+        call(waiting.praxo_run_next, self.handle, timeout_ms, self.slots.next_ref)
+        return self.slots.next.value
+
+    def reply(self, task_id: int, answer: int, data: bytes) -> int | None:
+        """Answer the driver's task, and move on to the next."""
+        if self.lent:
+            request = self.lent.pop(task_id, _nothing)()
+            if request is not None:
+                request._keep()
+        slots = self.slots
+        slots.task_id.value = task_id
+        slots.length.value = len(data)
+        status = bare.praxo_run_reply(
+            self.handle, slots.task_id, answer, data, slots.length, slots.next_ref, slots.error_ref
+        )
+        if status:
+            error = take_error(status, slots.error)
+            if status != INVALID_ARGUMENT:
+                raise error
+            return self.take()  # the run has ended without this answer
+        return slots.next.value
+
+    def poll(self) -> int | None:
+        """Take a ready task beside the driver's."""
+        task = c_void_p()
+        bare.praxo_run_next(self.handle, _AT_ONCE, byref(task), None)
+        return task.value
+
+    def answer(self, task_id: int, answer: int, data: bytes) -> None:
+        """Answer a task beside the driver's. It is no fault if the run has ended meanwhile."""
+        request = self.lent.pop(task_id, _nothing)()
+        if request is not None:
+            request._keep()
+        lib.praxo_run_reply(self.handle, task_id, answer, data, len(data), None, None)
+
+    def failure(self, task_id: int, error: BaseException, of_tool: bool = False) -> Answer:
+        """Give the answer that stands for an exception, and remember that as a possible cause."""
+        if of_tool and isinstance(error, ToolError):
+            return ANSWER_ERROR, str(error).encode("utf-8", "backslashreplace")
+        vars(self).setdefault("failures", {})[task_id] = error
+        return ANSWER_FAIL, f"{type(error).__name__}: {error}".encode("utf-8", "backslashreplace")
+
+    def idle(self) -> None:
+        """Let the model functions that wait for the reader of the stream go on."""
+        while self.streams_text and self.on_idle:
+            self.on_idle.pop()()
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        lib.praxo_run_cancel(self.handle)
+
+    def break_off(self) -> None:
+        """Cancel the run after an exception has torn the driver from its task."""
+        self.cancel()
+        address = self.slots.next.value
+        if address is not None and TASK_DONE < TASKS[address].kind < TASK_PART:
+            self.reply(TASKS[address].id, *CANCELLED)
+
+    def finish(self) -> Result[Any]:
+        """Give the result of a run whose driver has reached the last task, or raise its error."""
+        slots, agent = self.slots, self.agent
+        outcome = OUTCOMES[TASKS[slots.next.value].body]  # type: ignore[index]
+        output = outcome.output
+        if len(output) != outcome.output_length:
+            output = whole(outcome, "output")
+        failed_task = outcome.failed_task if outcome.status else None
+        if self.lent:
+            self._recall()
+        self.over = True
+        self.deps = None
+        if len(_spare) < 64:
+            _spare.append(slots)
+        result: Result[Any] = Result(self, output.decode())
+        if failed_task is not None:
+            raise self._error(result, failed_task)
+        if agent.closed:
+            self.settle()
+        if self.interrupt is not None:
+            raise self.interrupt
+        if self.convert is not None:
+            try:
+                result.output = self.convert(result.text)
+            except (TypeError, ValueError) as error:
+                raise Error("AGENT_STRUCTURED_OUTPUT", f"the output does not fit its type: {error}", result) from error
+        return result
+
+    def conclude(self) -> Result[Any] | None:
+        """Finish a run that was cancelled on the way out, and give what it had reached."""
+        if self.over or self.detached:
+            return None
+        self.interrupt = self.convert = None
+        try:
+            return self.finish()
+        except Error as error:
+            return error.result
+
+    def _error(self, result: Result[Any], failed_task: int) -> BaseException:
+        handle = c_void_p()
+        status = lib.praxo_run_result(self.handle, None, byref(handle))
+        error = take_error(status, handle)
+        error = (Paused if status == PAUSED else Error)(error.code, error.message, result)
+        error.__cause__ = (self.failures or {}).get(failed_task)
+        self.failures = None
+        self.settle()
+        return self.interrupt or error
+
+    def settle(self) -> c_void_p:
+        """Trade a finished run for its praxo_result, which does not keep the agent from ending.
+
+        Most results are read for their output alone, so this is put off until more is wanted.
+        """
+        with _settling:
+            if self.result_handle is None:
+                handle = c_void_p()
+                lib.praxo_run_result(self.handle, byref(handle), None)
+                self.result_handle = handle
+        self._free()
+        return self.result_handle
+
+    def release(self) -> None:
+        """Free a finished run, or the praxo_result that it was traded for."""
+        self._free()
+        if self.result_handle is not None:
+            lib.praxo_result_free(self.result_handle)
+
+    def abandon(self) -> None:
+        """Free a run that nobody can drive to its end. If it is stored, it can be resumed."""
+        if not self.over:
+            self._recall()
+            self.over = True
+            self.agent.runs.discard(self)
+            waiting.praxo_run_free(self.handle)
+
+    def _free(self) -> None:
+        agent = self.agent
+        agent.runs.discard(self)
+        # The last run of a closed agent ends it, which waits for its servers.
+        (waiting if agent.closed else bare).praxo_run_free(self.handle)
+
+    def _recall(self) -> None:
+        while self.lent:
+            request = self.lent.popitem()[1]()
+            if request is not None:
+                request._keep()
+
+
+def _nothing() -> None:
+    return None

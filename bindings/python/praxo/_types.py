@@ -1,0 +1,362 @@
+"""Turns an annotation into a JSON Schema, and into a function that makes that type from JSON's values.
+
+The library checks values against the schema. A converter still raises TypeError or ValueError for a value
+that is not its own, which is how a union finds its member.
+"""
+
+from __future__ import annotations
+
+import collections.abc as abc
+import enum
+import sys
+import types
+import typing
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from ._json import LongNumber, dumps, loads
+
+Schema = dict[str, Any]
+Converter = Callable[[Any], Any]
+
+
+class Shape(NamedTuple):
+    schema: Schema
+    convert: Converter
+
+
+class Field(NamedTuple):
+    """A parameter of a function, or a member of a class."""
+
+    name: str
+    annotation: Any
+    required: bool
+    default: Any = None
+    description: str = ""
+
+
+def _expect(value: Any, kind: type) -> Any:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected {kind.__name__}, not {type(value).__name__}")
+    return value
+
+
+def _digits(value: Any) -> str:
+    """Give a number as it was written."""
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
+        raise TypeError(f"expected a number, not {type(value).__name__}")
+    return value.text if isinstance(value, LongNumber) else repr(value)
+
+
+def _integer(value: Any) -> int:
+    if type(value) is int:
+        return value
+    from fractions import Fraction
+
+    number = Fraction(_digits(value))
+    if number.denominator != 1:
+        raise ValueError(f"{value} is not an integer")
+    return number.numerator
+
+
+def _float(value: Any) -> float:
+    number = float(_digits(value))
+    if number in (float("inf"), float("-inf")):
+        raise ValueError("the number is too large")
+    return number
+
+
+_PLAIN = {
+    int: Shape({"type": "integer"}, _integer),
+    float: Shape({"type": "number"}, _float),
+    str: Shape({"type": "string"}, lambda value: _expect(value, str)),
+    bool: Shape({"type": "boolean"}, lambda value: _expect(value, bool)),
+    type(None): Shape({"type": "null"}, lambda value: _expect(value, type(None))),
+}
+_LISTS = {
+    list: list,
+    abc.Sequence: list,
+    abc.MutableSequence: list,
+    abc.Collection: list,
+    abc.Iterable: list,
+    set: set,
+    abc.MutableSet: set,
+    frozenset: frozenset,
+    abc.Set: frozenset,
+}
+
+
+def resolve(annotation: Any, module_globals: dict[str, Any], own: dict[str, Any] | None = None) -> Any:
+    """Evaluate the strings in an annotation. They may name what is local to a function that is still running."""
+    holder = types.SimpleNamespace(__annotations__={"value": annotation})
+    try:
+        return typing.get_type_hints(holder, module_globals, own or {}, include_extras=True)["value"]
+    except NameError:
+        names: dict[str, Any] = {}
+        frame: types.FrameType | None = sys._getframe()
+        while frame is not None:
+            if frame.f_globals is module_globals:
+                names = {**frame.f_locals, **names}
+            frame = frame.f_back
+        try:
+            return typing.get_type_hints(holder, module_globals, names | (own or {}), include_extras=True)["value"]
+        except NameError as error:
+            raise TypeError(f"cannot resolve the annotation {annotation!r}: {error}") from error
+
+
+class Shapes:
+    """Makes the shapes of one schema, and collects the definitions that they refer to."""
+
+    def __init__(self) -> None:
+        self._definitions: Schema = {}
+        self._open: dict[Any, list[Shape]] = {}  # the types being made, each with a place for its shape
+        self._names: dict[Any, str] = {}  # those that turned out to hold themselves
+        self._variables: dict[Any, Any] = {}
+
+    def root(self, schema: Schema) -> Schema:
+        """Complete the outermost schema. Providers want an object there, not a reference."""
+        if "$ref" in schema:
+            schema = self._definitions[schema["$ref"].rpartition("/")[2]]
+        return {**schema, "$defs": self._definitions} if self._definitions else schema
+
+    def of(self, annotation: Any) -> Shape:
+        """Give the shape of an annotation, or raise TypeError."""
+        if annotation is None:
+            annotation = type(None)
+        if annotation is Any or annotation is object:
+            return Shape({}, lambda value: value)
+        if isinstance(annotation, typing.TypeVar):
+            return self.of(self._variables.get(annotation, annotation.__bound__ or Any))
+        origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+        if origin is typing.Annotated:
+            return self._annotated(annotation)
+        if origin in (typing.Union, types.UnionType):
+            return self._union(arguments)
+        if origin is typing.Literal:
+            return _choice(arguments)
+        if hasattr(annotation, "__supertype__"):
+            return self.of(annotation.__supertype__)
+        if type(annotation).__name__ == "TypeAliasType":
+            return self._named(annotation, lambda: self.of(annotation.__value__))
+        if isinstance(origin, type):
+            shape = self._of_class(annotation, origin, arguments)
+            if shape is not None:
+                return shape
+        raise TypeError(f"{annotation!r} cannot be expressed in JSON Schema")
+
+    def _of_class(self, annotation: Any, cls: type, arguments: tuple[Any, ...]) -> Shape | None:
+        if cls in _PLAIN:
+            return _PLAIN[cls]
+        if hasattr(cls, "__get_pydantic_core_schema__") or hasattr(cls, "__pydantic_core_schema__"):
+            return self._by_pydantic(annotation)
+        if issubclass(cls, enum.Enum):
+            return _choice(cls)
+        if cls is tuple and arguments and arguments[-1] is not ...:
+            return self._tuple(arguments)
+        if cls is tuple or cls in _LISTS:
+            make = _LISTS.get(cls, tuple)
+            items, convert = self.of(arguments[0] if arguments else Any)
+            return Shape({"type": "array", "items": items}, lambda value: make(map(convert, _expect(value, list))))
+        if cls in (dict, abc.Mapping, abc.MutableMapping):
+            return self._mapping(*(arguments or (str, Any)))
+        if hasattr(cls, "__dataclass_fields__") or hasattr(cls, "__required_keys__") or hasattr(cls, "_field_defaults"):
+            return self._named(annotation, lambda: self._record(cls, arguments))
+        return _scalar(cls)
+
+    def members(self, fields: Iterable[Field]) -> tuple[Schema, dict[str, Converter]]:
+        """Give the schema of an object with these fields and no others, and the converter of each."""
+        properties, required, converters = {}, [], {}
+        for field in fields:
+            try:
+                schema, converters[field.name] = self.of(field.annotation)
+            except TypeError as error:
+                raise TypeError(f"{field.name}: {error}") from None
+            if field.description:
+                schema = {"description": field.description, **schema}
+            if field.required:
+                required.append(field.name)
+            elif (
+                isinstance(field.default, (str, int, enum.Enum))
+                or type(field.default) is float
+                and field.default - field.default == 0
+            ):
+                schema = {**schema, "default": loads(dumps(field.default))}
+            properties[field.name] = schema
+        schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+        return schema, converters
+
+    def _named(self, key: Any, make: Callable[[], Shape]) -> Shape:
+        """Make the shape of a type that may hold itself. Only then does it become a definition."""
+        if key in self._open:
+            place = self._open[key]
+            name = self._names.setdefault(key, f"{key.__name__}{len(self._names) or ''}")
+            return Shape({"$ref": f"#/$defs/{name}"}, lambda value: place[0].convert(value))
+        place = self._open[key] = []
+        place.append(make())
+        if key not in self._names:
+            del self._open[key]
+            return place[0]
+        self._definitions[self._names[key]] = place[0].schema
+        return self._named(key, make)
+
+    def _record(self, cls: type, arguments: tuple[Any, ...]) -> Shape:
+        """A dataclass, a TypedDict or a NamedTuple."""
+        outer = self._variables
+        given = (
+            outer.get(argument, argument) if isinstance(argument, typing.TypeVar) else argument
+            for argument in arguments
+        )
+        self._variables = dict(zip(getattr(cls, "__parameters__", ()), given, strict=False))
+        fields = list(_fields(cls))
+        schema, converters = self.members(fields)
+        self._variables = outer
+        required = set(schema["required"])
+        # Tags come first, so that a union does not descend into the wrong member.
+        order = sorted(converters, key=lambda name: "enum" not in schema["properties"][name])
+
+        def convert(value: Any) -> Any:
+            if not required <= _expect(value, dict).keys() <= converters.keys():
+                raise ValueError(f"the keys are not those of {cls.__name__}")
+            return cls(**{name: converters[name](value[name]) for name in order if name in value})
+
+        return Shape(schema, convert)
+
+    def _union(self, members: tuple[Any, ...]) -> Shape:
+        shapes = [self.of(member) for member in members]
+
+        def convert(value: Any) -> Any:
+            if type(value) is int and int in members:
+                return value
+            reasons = []
+            for shape in shapes:
+                try:
+                    return shape.convert(value)
+                except (TypeError, ValueError) as error:
+                    reasons.append(str(error))
+            raise ValueError("; or ".join(reasons))
+
+        return Shape({"anyOf": [shape.schema for shape in shapes]}, convert)
+
+    def _tuple(self, members: tuple[Any, ...]) -> Shape:
+        shapes = [self.of(member) for member in members]
+        size = {"minItems": len(shapes), "maxItems": len(shapes)}
+        return Shape(
+            {"type": "array", "prefixItems": [shape.schema for shape in shapes], **size},
+            lambda value: tuple(shape.convert(item) for shape, item in zip(shapes, _expect(value, list), strict=True)),
+        )
+
+    def _mapping(self, key: Any, item: Any) -> Shape:
+        names, convert_key = Shape({"type": "string", "pattern": "^-?[0-9]+$"}, int) if key is int else self.of(key)
+        if names.get("type") != "string" and names:
+            raise TypeError(f"{key!r} cannot be the key of a JSON object")
+        items, convert = self.of(item)
+        schema = {"type": "object", "additionalProperties": items or True}
+        if len(names) > 1:
+            schema["propertyNames"] = names
+        return Shape(schema, lambda value: {convert_key(k): convert(v) for k, v in _expect(value, dict).items()})
+
+    def _annotated(self, annotation: Any) -> Shape:
+        """A text describes, a dict adds keywords to the schema, and pydantic reads its own metadata."""
+        inner, *metadata = typing.get_args(annotation)
+        for_pydantic = any(type(item).__module__.startswith(("pydantic", "annotated_types")) for item in metadata)
+        schema, convert = self._by_pydantic(annotation) if for_pydantic else self.of(inner)
+        for item in metadata:
+            if isinstance(item, str):
+                schema = {**schema, "description": item}
+            elif isinstance(item, dict):
+                schema = {**schema, **item}
+        return Shape(schema, convert)
+
+    def _by_pydantic(self, annotation: Any) -> Shape:
+        import importlib
+
+        try:
+            pydantic = importlib.import_module("pydantic")
+        except ImportError as error:
+            raise TypeError(f"{annotation!r} needs pydantic") from error
+        # Two classes of the same name must not share a definition.
+        prefix = f"p{len(self._definitions)}." if self._definitions else ""
+        try:
+            adapter = pydantic.TypeAdapter(annotation)
+            schema = adapter.json_schema(ref_template=f"#/$defs/{prefix}{{model}}")
+        except pydantic.PydanticUserError as error:
+            raise TypeError(f"{annotation!r} cannot be expressed in JSON Schema: {error.message}") from error
+        self._definitions.update({prefix + name: value for name, value in schema.pop("$defs", {}).items()})
+        return Shape(schema, lambda value: adapter.validate_json(dumps(value)))
+
+
+def _fields(cls: Any) -> Iterable[Field]:
+    import dataclasses
+    import inspect
+
+    annotations = {}
+    for base in reversed(cls.__mro__):
+        names = {**vars(base), **{variable.__name__: variable for variable in getattr(base, "__type_params__", ())}}
+        own = {name: value for name, value in names.items() if isinstance(value, (type, typing.TypeVar))}
+        module = getattr(sys.modules.get(base.__module__), "__dict__", {})
+        for name, annotation in inspect.get_annotations(base).items():
+            annotations[name] = (annotation, module, {**own, base.__name__: base})
+
+    if hasattr(cls, "__dataclass_fields__"):
+        for name, parameter in inspect.signature(cls).parameters.items():
+            annotation = resolve(*annotations[name])
+            annotation = annotation.type if isinstance(annotation, dataclasses.InitVar) else annotation
+            yield Field(name, annotation, parameter.default is parameter.empty, parameter.default)
+    elif hasattr(cls, "_field_defaults"):
+        for name in cls._fields:
+            annotation = resolve(*annotations[name]) if name in annotations else Any
+            yield Field(name, annotation, name not in cls._field_defaults, cls._field_defaults.get(name))
+    else:
+        for name, source in annotations.items():
+            annotation, required = resolve(*source), name in cls.__required_keys__
+            # __required_keys__ cannot see these in an annotation that was a string.
+            while (mark := getattr(typing.get_origin(annotation), "_name", "")) in (
+                "Required",
+                "NotRequired",
+                "ReadOnly",
+            ):
+                annotation, required = (
+                    typing.get_args(annotation)[0],
+                    required if mark == "ReadOnly" else mark == "Required",
+                )
+            yield Field(name, annotation, required)
+
+
+def _choice(members: Iterable[Any]) -> Shape:
+    """A Literal or an Enum."""
+    pairs = [(loads(dumps(member)), member) for member in members]
+    schema: Schema = {"enum": [plain for plain, _ in pairs]}
+    kinds = {type(plain) for plain, _ in pairs}
+    if len(kinds) == 1 and kinds <= _PLAIN.keys():
+        schema = {**_PLAIN[kinds.pop()].schema, **schema}
+
+    def convert(value: Any) -> Any:
+        for plain, member in pairs:
+            if plain == value and isinstance(plain, bool) == isinstance(value, bool):
+                return member
+        raise ValueError(f"{value!r} is not one of {schema['enum']}")
+
+    return Shape(schema, convert)
+
+
+def _scalar(cls: Any) -> Shape | None:
+    """A class of the standard library that is written as a string."""
+    import datetime
+    import decimal
+    import pathlib
+    import uuid
+
+    formats = {datetime.datetime: "date-time", datetime.date: "date", datetime.time: "time"}
+    if cls in formats:
+        # Python 3.10 does not read the Z.
+        return Shape(
+            {"type": "string", "format": formats[cls]},
+            lambda value: cls.fromisoformat(_expect(value, str).replace("Z", "+00:00")),
+        )
+    if cls is uuid.UUID:
+        return Shape({"type": "string", "format": "uuid"}, lambda value: cls(_expect(value, str)))
+    if issubclass(cls, pathlib.PurePath):
+        return Shape({"type": "string"}, lambda value: cls(_expect(value, str)))
+    if cls is decimal.Decimal:
+        return Shape({"type": "number"}, lambda value: cls(_digits(value)))
+    return None

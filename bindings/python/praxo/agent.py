@@ -1,0 +1,313 @@
+"""Agents."""
+
+from __future__ import annotations
+
+from _thread import RLock
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from os import PathLike
+from sys import is_finalizing
+from typing import Any
+
+from . import _inline
+from ._config import keywords, wire
+from ._handlers import decision
+from ._json import argument, loads
+from ._native import NativeAgent
+from ._raw import c_text, lib
+from ._run import Run
+from ._setup import OutputType, Setup, Subagent
+from .errors import Error
+from .records import Message, Record, Usage
+from .result import Result
+from .session import Session
+from .streams import AsyncStream, Stream
+from .tools import Tool
+
+Model = str | Mapping[str, Any] | Callable[..., Any]
+Messages = str | Iterable[Mapping[str, Any]]
+
+
+class Agent:
+    """A model, its tools and the rules that govern them. Any number of threads and runs may share one.
+
+    `model` is a config, "provider:name", or a function of a Request. `policy` is a config, a function of an
+    Action, or a list of both. `approver` is a function of a Pending call, `sink` one of an Event (or a list
+    to append to), and `repairer` one of the output, its errors and the attempt. Any of them may be async.
+    The other keywords are the keys of the configuration, in snake_case.
+
+    The library is loaded, and the configuration checked, by the first run or by `check`.
+    """
+
+    _native: NativeAgent | None = None
+
+    def __init__(
+        self,
+        model: Model | None = None,
+        tools: Iterable[Callable[..., Any] | Subagent] | None = None,
+        *,
+        policy: Any = None,
+        approver: Callable[..., Any] | None = None,
+        sink: Any = None,
+        repairer: Callable[..., Any] | None = None,
+        fallbacks: Model | list[Model] | None = None,
+        output_type: Any = None,
+        **config: Any,
+    ) -> None:
+        setup = self._setup = Setup(config)
+        setup.add_models(model, fallbacks)
+        setup.add_tools(tools or ())
+        setup.add_policies(policy)
+        setup.add_sinks(sink)
+        setup.add_deciders(approver, repairer)
+        self._structured = setup.config.get("structuredOutput", {})
+        self._output = None if output_type in (None, str) else OutputType(output_type)
+        if self._output is not None:
+            setup.config["structuredOutput"] = self._output.config | self._structured
+        self._config = argument(setup.config, "the configuration")
+        self._closed = False
+        self._opening = RLock()
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any], **more: Any) -> Agent:
+        """Make an agent from a configuration as a JSON file has it. Keywords add to it, or replace its keys."""
+        own = {name: more.pop(name) for name in ("output_type",) if name in more}
+        policies = [config.get("policy"), more.get("policy")]
+        merged = {**wire(config), **keywords(more)}
+        if None not in policies:  # a function must not replace the configured rules
+            merged["policy"] = [policies[0], *(policies[1] if isinstance(policies[1], list) else policies[1:])]
+        return cls(**merged, **own)
+
+    def as_tool(self, name: str | None = None, description: str | None = None, **options: Any) -> Subagent:
+        """Offer this agent to another, as a tool that takes a prompt. It obeys that agent's policies too."""
+        spec = {"name": name or self._setup.config.get("name"), "description": description, **options}
+        return Subagent(self, argument(keywords(spec), "the subagent"))
+
+    def check(self) -> None:
+        """Load the library and check the configuration now. This opens the store, but calls no model."""
+        self._open()
+
+    def close(self) -> None:
+        """Stop the MCP servers, close the store and send the traces, once the runs in flight have ended."""
+        with self._opening:
+            self._closed = True
+            native, self._native = self._native, None
+        if native is not None:
+            native.close()
+
+    def __enter__(self) -> Agent:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Agent:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        import asyncio
+
+        await asyncio.to_thread(self.close)
+
+    def __del__(self) -> None:
+        if self._native is not None and not is_finalizing():
+            self._native.close()
+
+    def __repr__(self) -> str:
+        model = self._setup.config.get("model", "function")
+        name = f"{model.get('provider')}:{model.get('name', '')}" if isinstance(model, dict) else model
+        tools = [each.handler.name for each in self._setup.registrations if hasattr(each.handler, "name")]  # type: ignore[union-attr]
+        return f"Agent(model={name!r}, tools={tools!r})"
+
+    def run(
+        self,
+        prompt: str | None = None,
+        session: Session | str | None = None,
+        *,
+        deps: Any = None,
+        **options: Any,
+    ) -> Result[Any]:
+        """Run to the end. A failure raises Error, and a pause raises Paused.
+
+        `session` is the conversation to go on from, or its id, with `tenant_id` and `workspace_id` beside it.
+        `deps` reaches the tools in their Context. The options are `images` (paths, bytes or URLs),
+        `output_type`, and the options of a run in snake_case.
+        """
+        return _complete(self._start(prompt, session, deps, options))
+
+    async def arun(
+        self,
+        prompt: str | None = None,
+        session: Session | str | None = None,
+        *,
+        deps: Any = None,
+        **options: Any,
+    ) -> Result[Any]:
+        """As `run`, on asyncio. Cancelling the task cancels the run."""
+        return await _inline.complete(self._start(prompt, session, deps, options))
+
+    def stream(
+        self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any
+    ) -> Stream:
+        """As `run`, giving its parts as they come. `kinds` lists the kinds wanted."""
+        return Stream(partial(self._start, prompt, session, deps, _streamed(options)))
+
+    def astream(
+        self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any
+    ) -> AsyncStream:
+        """As `stream`, on asyncio."""
+        return AsyncStream(partial(self._start, prompt, session, deps, _streamed(options)))
+
+    def resume(
+        self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
+    ) -> Result[Any]:
+        """Go on with a paused or crashed run, in any process. Name its `tenant_id` if it has one.
+
+        `decisions` maps pending ids to True, False or a dict such as `{"decision": "edit", "arguments": ...}`.
+        """
+        return _complete(self._resume(run_id, decisions, deps, options))
+
+    async def aresume(
+        self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
+    ) -> Result[Any]:
+        """As `resume`, on asyncio."""
+        return await _inline.complete(self._resume(run_id, decisions, deps, options))
+
+    def replay(self, run_id: str, **options: Any) -> Record:
+        """Go through a stored run again under this agent's policies and limits, with no model and no tool.
+
+        The answer has `same`, `stopped` (what these policies would have stopped) and the first `difference`.
+        """
+        run = Run(self._open(), None)
+        run.begin(lib.praxo_run_replay, c_text(run_id, "run_id"), argument(keywords(options), "the options"))
+        return Record({"difference": None} | loads(_complete(run).text.encode()))
+
+    def generate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
+        """Make one model call under the agent's policies, redaction and fallbacks, and give the wire response.
+
+        No tool runs. The keywords are the wire request's, such as `tool_choice` and `temperature`.
+        """
+        return _response(_complete(self._generate(messages, tools, request)))
+
+    async def agenerate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
+        """As `generate`, on asyncio."""
+        return _response(await _inline.complete(self._generate(messages, tools, request)))
+
+    def _open(self) -> NativeAgent:
+        with self._opening:
+            if self._closed:
+                raise Error("INVALID_HANDLE", "the agent is closed")
+            # The interpreter's exit closes every agent, but other threads and exit hooks may still want theirs.
+            if self._native is None or self._native.closed:
+                children = [(spec, child._open()) for child, spec in self._setup.subagents]
+                self._native = NativeAgent(self._config, self._setup.registrations, children)
+            return self._native
+
+    def _start(self, prompt: str | None, session: Session | str | None, deps: Any, options: dict[str, Any]) -> Run:
+        native = self._native
+        if native is None or native.closed:
+            native = self._open()
+        run = Run(native, deps)
+        if self._output is not None:
+            run.convert = self._output.convert
+        if type(prompt) is str and "\0" not in prompt:
+            text = prompt.encode("utf-8", "surrogatepass")
+        else:
+            text, options = None, {**options, "prompt": prompt}
+        if options or not (session is None or isinstance(session, Session)):
+            session = _session(session, options)
+        try:
+            run.start(session._handle if session else None, text, self._options(run, options) if options else None)
+        except Error:
+            if not native.closed:
+                raise
+            return self._start(prompt, session, deps, options)
+        return run
+
+    def _options(self, run: Run, given: dict[str, Any]) -> bytes:
+        options = keywords(given)
+        images = options.pop("images", None)
+        if images is not None:
+            from ._images import block
+
+            images = [images] if isinstance(images, (str, bytes, PathLike)) else images
+            options["contentBlocks"] = [*options.get("contentBlocks", ()), *map(block, images)]
+        output_type = options.pop("outputType", None)
+        if output_type is str:
+            run.convert = None
+        elif output_type is not None:
+            output = OutputType(output_type)
+            run.convert = output.convert
+            options["structuredOutput"] = self._structured | output.config | options.get("structuredOutput", {})
+        elif "schema" in options.get("structuredOutput", ()):
+            run.convert = None
+        kinds = options.get("stream")
+        if kinds is True or (isinstance(kinds, list) and "messages" in kinds):
+            run.streams_text, run.on_idle = True, []
+        return argument(options, "the options")
+
+    def _resume(self, run_id: str, decisions: Mapping[str, Any] | None, deps: Any, options: dict[str, Any]) -> Run:
+        run = Run(self._open(), deps)
+        output_type = options.pop("output_type", None)
+        output = self._output if output_type is None else OutputType(output_type)
+        if output is not None:
+            run.convert = output.convert
+        decided = (
+            argument({key: decision(value) for key, value in decisions.items()}, "decisions") if decisions else None
+        )
+        run.begin(lib.praxo_run_resume, c_text(run_id, "run_id"), decided, argument(keywords(options), "the options"))
+        return run
+
+    def _generate(self, messages: Messages, tools: Iterable[Any], fields: dict[str, Any]) -> Run:
+        messages = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
+        request = keywords({"messages": messages, "tools": [_spec(tool) for tool in tools] or None, **fields})
+        run = Run(self._open(), None)
+        run.begin(lib.praxo_run_generate, argument(request, "the request"), None)
+        return run
+
+
+def generate(model: Model, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
+    """Make one model call, and give the wire response: `message`, `usage` and `finishReason`."""
+    with Agent(model) as agent:
+        return agent.generate(messages, tools, **request)
+
+
+async def agenerate(model: Model, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
+    """As `generate`, on asyncio."""
+    with Agent(model) as agent:
+        return await agent.agenerate(messages, tools, **request)
+
+
+def _complete(run: Run) -> Result[Any]:
+    from ._blocking import complete
+
+    return complete(run)
+
+
+def _streamed(options: dict[str, Any]) -> dict[str, Any]:
+    kinds = options.pop("kinds", None)
+    return {"stream": True if kinds is None else [kinds] if isinstance(kinds, str) else list(kinds), **options}
+
+
+def _session(session: Session | str | None, options: dict[str, Any]) -> Session | None:
+    """Give a run's session, taking the ids that belong to it out of the options."""
+    ids = {name: value for name in ("tenant_id", "workspace_id") if (value := options.pop(name, None)) is not None}
+    if isinstance(session, Session):
+        if any(getattr(session, name) != value for name, value in ids.items()):
+            raise Error("INVALID_ARGUMENT", "the session belongs to another tenant or workspace than the one given")
+        return session
+    if session is not None and not isinstance(session, str):
+        raise TypeError(f"session must be a Session or an id, not {type(session).__name__}")
+    return Session(session, **ids) if ids or session is not None else None
+
+
+def _spec(tool: Any) -> Mapping[str, Any]:
+    if isinstance(tool, Mapping):
+        return tool
+    spec = (tool if isinstance(tool, Tool) else Tool(tool)).spec
+    return {key: spec[key] for key in ("name", "description", "parameters")}
+
+
+def _response(result: Result[Any]) -> Record:
+    response = loads(result.text.encode())
+    return Record(response, message=Message(response["message"]), usage=Usage(response.get("usage", ())))

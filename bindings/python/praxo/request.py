@@ -1,0 +1,126 @@
+"""What a model function receives."""
+
+from __future__ import annotations
+
+from _thread import RLock
+from typing import TYPE_CHECKING, Any
+
+from ._abi import MESSAGES, REQUESTS, CTask, whole
+from ._json import loads
+from ._raw import lib, read
+from .records import Message, Record
+
+if TYPE_CHECKING:
+    from ._run import Run
+
+_loading = RLock()
+
+
+class Request:
+    """One call of a model.
+
+    `message_count` (with the system prompt), `tool_count`, `step` and `new_messages` (the prompt, or the
+    results of the model's last turn) are at hand. `messages`, `tools` and the wire's other keys are read
+    from the library when first wanted. A request stays readable for as long as it is kept.
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "_address",
+        "_key",
+        "_run",
+        "_wire",
+        "message_count",
+        "new_messages",
+        "step",
+        "tool_count",
+    )
+
+    def __init__(self, run: Run, task: CTask) -> None:
+        self._run: Run | None = run
+        self._address = address = task.body
+        request = REQUESTS[address]
+        self._key = key = (request.run_id, task.user)
+        self.step: int = request.step
+        self.message_count: int = request.message_count
+        self.tool_count: int = request.tool_count
+        # The run remembers the messages that were last read for this model, as far as they are still the same.
+        if run.histories is not None and key in run.histories:
+            del run.histories[key][request.kept_count :]
+
+        self.new_messages: list[Message] = []
+        for address in request.new_messages[: request.new_count]:
+            new = MESSAGES[address]
+            role, content = new.role, new.content
+            if len(content) != new.content_length:
+                content = whole(new, "content")
+            if role == b"tool" and not new.is_error:
+                self.new_messages.append(Message(role="tool", content=content.decode(), toolId=new.tool_id.decode()))
+            elif role == b"user" and not new.block_count:
+                self.new_messages.append(Message(role="user", content=content.decode()))
+            else:
+                self.new_messages = self.messages[-request.new_count :]
+                break
+
+    def _keep(self) -> Record:
+        """Read the rest from the library. A run calls this before it answers, if the request is still in use."""
+        with _loading:
+            run = self._run
+            if run is not None:
+                history = vars(run).setdefault("histories", {}).setdefault(self._key, [])
+                wire = loads(read(lib.praxo_request_json, self._address, len(history)))
+                history.extend(map(Message, wire.get("messages") or ()))
+                self._wire = Record(wire, messages=history.copy(), tools=[*map(Record, wire.get("tools", ()))])
+                self._run = None
+            return self._wire
+
+    @property
+    def run_id(self) -> str:
+        return str(self._key[0].decode())
+
+    @property
+    def messages(self) -> list[Message]:
+        messages: list[Message] = self._keep()["messages"]
+        return messages
+
+    @property
+    def tools(self) -> list[Record]:
+        tools: list[Record] = self._keep()["tools"]
+        return tools
+
+    @property
+    def model(self) -> str:
+        return str(self.get("model", ""))
+
+    @property
+    def tool_choice(self) -> str | None:
+        choice: str | None = self.get("toolChoice")
+        return choice
+
+    @property
+    def response_format(self) -> Record | None:
+        return Record(self["responseFormat"]) if "responseFormat" in self else None
+
+    @property
+    def temperature(self) -> float | None:
+        temperature: float | None = self.get("temperature")
+        return temperature
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the wire request."""
+        return dict(self._keep())
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self._keep().get(key, default)
+
+    def keys(self) -> list[str]:
+        return list(self._keep())
+
+    def __getitem__(self, key: str) -> Any:
+        return self._keep()[key]
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._keep()
+
+    def __repr__(self) -> str:
+        return f"Request(step={self.step}, {self.message_count} messages, {self.tool_count} tools)"

@@ -1,0 +1,96 @@
+"""Conversations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from ctypes import c_void_p
+from functools import cached_property
+from sys import is_finalizing
+from typing import Any
+
+from ._config import wire
+from ._json import argument, loads
+from ._raw import c_text, call_handle, lib, read
+from .records import Message
+
+
+class Session:
+    """An immutable conversation, which any number of runs and threads may share.
+
+    A run leaves it as it is, and gives the longer conversation as `result.session`. With a store, the id
+    of a stored session continues that. Like an agent, a session loads the library only when it is used.
+    """
+
+    _source: bytes
+
+    def __init__(
+        self,
+        id: str | None = None,
+        *,
+        tenant_id: str | None = None,
+        workspace_id: str | None = None,
+        messages: Iterable[Mapping[str, Any]] = (),
+    ) -> None:
+        ids = {"id": id, "tenantId": tenant_id, "workspaceId": workspace_id}
+        given = {key: value for key, value in ids.items() if value is not None}
+        self._source = argument({**given, "messages": wire(list(messages))}, "the session")
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Session:
+        """Read what `to_json` wrote."""
+        source = c_text(text.decode() if isinstance(text, bytes) else text, "the session")
+        return cls._adopt(call_handle(lib.praxo_session_new, source))
+
+    def to_json(self) -> str:
+        return read(lib.praxo_session_json, self._handle).decode()
+
+    @classmethod
+    def _adopt(cls, handle: c_void_p) -> Session:
+        session = cls.__new__(cls)
+        session._handle = handle
+        return session
+
+    @cached_property
+    def _handle(self) -> c_void_p:
+        made = call_handle(lib.praxo_session_new, self._source)
+        handle: c_void_p = vars(self).setdefault("_handle", made)
+        if handle is not made:  # another thread was first, and its generated id must stand
+            lib.praxo_session_free(made)
+        return handle
+
+    @cached_property
+    def _wire(self) -> dict[str, Any]:
+        whole: dict[str, Any] = loads(read(lib.praxo_session_json, self._handle))
+        return whole
+
+    @property
+    def id(self) -> str:
+        return str(self._wire["id"])
+
+    @property
+    def tenant_id(self) -> str:
+        return str(self._wire.get("tenantId", ""))
+
+    @property
+    def workspace_id(self) -> str:
+        return str(self._wire.get("workspaceId", ""))
+
+    @property
+    def messages(self) -> list[Message]:
+        return [Message(message) for message in self._wire.get("messages", ())]
+
+    def __del__(self) -> None:
+        if "_handle" in vars(self) and not is_finalizing():
+            lib.praxo_session_free(self._handle)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_source": self.to_json().encode()}
+
+    def __eq__(self, other: object) -> bool:
+        return self._wire == other._wire if isinstance(other, Session) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"Session(id={self.id!r}, tenant_id={self.tenant_id!r}, {len(self._wire.get('messages', ()))} messages)"

@@ -1,0 +1,251 @@
+"""Runs that are read as they go."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from sys import is_finalizing
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from ._run import Run
+from .errors import Error
+from .parts import Batch, Part
+from .result import Result
+
+if TYPE_CHECKING:
+    from ._scheduler import Scheduler
+
+Item = TypeVar("Item")
+
+
+class _TextOnly:
+    """Picks the agent's own text from a stream."""
+
+    def __init__(self, on_discard: Callable[[], object] | None) -> None:
+        self._on_discard = on_discard
+        self._step_shown = 0
+
+    def __call__(self, batch: Batch) -> Iterator[str]:
+        if batch.depth == 0 and batch.type == "text":
+            self._step_shown = batch.step
+            return iter(batch.texts)
+        if batch.depth == 0 and batch.type == "discard" and batch.step == self._step_shown:
+            if self._on_discard is None:
+                raise Error(
+                    "MODEL_STREAM",
+                    "the model starts again, and its text so far is void: give text() an on_discard to go on",
+                )
+            self._step_shown = 0
+            self._on_discard()
+        return iter(())
+
+
+class _Stream:
+    """What the two kinds of stream share. The run starts with the first read."""
+
+    def __init__(self, start: Callable[[], Run]) -> None:
+        self._start = start
+        self._run: Run | None = None
+        self._cancelled = False
+        self._closed = False
+        self._result: Result[Any] | None = None
+        self._ready: Iterator[Any] = iter(())
+        self._expand: Callable[[Batch], Iterator[Any]] = Batch.parts
+
+    def cancel(self) -> None:
+        """Cancel the run, from any thread. Reading on raises an Error with the code AGENT_CANCELLED."""
+        self._cancelled = True
+        if self._run is not None:
+            self._run.cancel()
+
+    def _begin(self) -> Run:
+        self._closed = True  # if the start fails
+        run = self._run = self._start()
+        self._closed = False
+        if self._cancelled:
+            run.cancel()
+        return run
+
+    def _finish(self, run: Run) -> None:
+        self._closed = True
+        try:
+            self._result = run.finish()
+        except Error as error:
+            self._result = error.result
+            raise
+
+    def _known_result(self) -> Result[Any]:
+        if self._result is None:
+            raise Error("INVALID_ARGUMENT", "the stream has no result: its run has not started, or has not ended yet")
+        return self._result
+
+
+class Stream(_Stream):
+    """The parts of a run, for a `for` loop. Leaving the loop early, or `close`, cancels the run."""
+
+    _batches: Generator[Batch, None, None] | None = None
+
+    @property
+    def result(self) -> Result[Any]:
+        """The run's result, also after a failure or an early end. What is still unread is skipped."""
+        while self._read():
+            pass
+        return self._known_result()
+
+    def text(self, on_discard: Callable[[], object] | None = None) -> Iterator[str]:
+        """Give only the deltas of the agent's own text.
+
+        When a retry voids the text of the current step, `on_discard` is called. Without it, that is an Error.
+        """
+        self._expand = _TextOnly(on_discard)
+        return self._items()
+
+    def __iter__(self) -> Iterator[Part]:
+        return self._items()
+
+    def _items(self) -> Iterator[Any]:
+        try:
+            yield from self._ready
+            while self._read():
+                yield from self._ready
+        finally:
+            self.close()
+
+    def __next__(self) -> Part:
+        while True:
+            part: Part | None = next(self._ready, None)
+            if part is not None:
+                return part
+            if not self._read():
+                raise StopIteration
+
+    def _read(self) -> bool:
+        if self._closed:
+            return False
+        if self._batches is None:
+            from ._blocking import Driver
+
+            self._batches = Driver(self._begin()).batches()
+        assert self._run is not None
+        try:
+            batch = next(self._batches, None)
+        except BaseException:
+            self.close()
+            raise
+        if batch is None:
+            self._finish(self._run)
+            return False
+        self._ready = self._expand(batch)
+        return True
+
+    def close(self) -> None:
+        """Cancel the run if it is unfinished, and wait for it to end."""
+        if not self._closed and self._batches is not None and self._run is not None:
+            self._batches.close()
+            self._result = self._run.conclude()
+        self._closed = True
+        self._ready = iter(())
+
+    def __enter__(self) -> Stream:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        if not is_finalizing():
+            self.close()
+
+
+class AsyncStream(_Stream):
+    """The parts of a run, for an `async for` loop. Leaving the loop early, or `aclose`, cancels the run."""
+
+    _scheduler: Scheduler | None = None
+
+    @property
+    def result(self) -> Result[Any]:
+        """The run's result, once the stream is read to its end or closed. See `wait`."""
+        return self._known_result()
+
+    async def wait(self) -> Result[Any]:
+        """Skip what is still unread, and give the run's result, also after an early end."""
+        while await self._read():
+            pass
+        await self.aclose()
+        return self.result
+
+    def text(self, on_discard: Callable[[], object] | None = None) -> AsyncIterator[str]:
+        """As `Stream.text`."""
+        self._expand = _TextOnly(on_discard)
+        return _Reader(self)
+
+    def __aiter__(self) -> AsyncIterator[Part]:
+        return _Reader(self)
+
+    async def __anext__(self) -> Part:
+        while True:
+            part: Part | None = next(self._ready, None)
+            if part is not None:
+                return part
+            if not await self._read():
+                raise StopAsyncIteration
+
+    async def _read(self) -> bool:
+        if self._closed:
+            return False
+        if self._scheduler is None:
+            from ._scheduler import Scheduler
+
+            self._scheduler = Scheduler(self._begin())
+        try:
+            batch = await self._scheduler.advance()
+            if batch is not None:
+                self._ready = self._expand(batch)
+                return True
+        except GeneratorExit:
+            self._leave()
+            raise
+        except BaseException:
+            await self.aclose()
+            raise
+        self._finish(self._scheduler.run)
+        return False
+
+    async def aclose(self) -> None:
+        """Cancel the run if it is unfinished, and wait for it to end."""
+        self._closed = True
+        self._ready = iter(())
+        if self._scheduler is not None and self._result is None:
+            self._result = await self._scheduler.wind_down()
+
+    def _leave(self) -> None:
+        if not self._closed and self._scheduler is not None:
+            self._closed = True
+            self._ready = iter(())
+            self._scheduler.leave()
+
+    __del__ = _leave
+
+    async def __aenter__(self) -> AsyncStream:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+
+class _Reader(Generic[Item]):
+    """The iterator of one `async for`. It dies at a `break`, where an async generator would be closed only later."""
+
+    def __init__(self, stream: AsyncStream) -> None:
+        self._stream = stream
+
+    def __aiter__(self) -> _Reader[Item]:
+        return self
+
+    def __anext__(self) -> Awaitable[Item]:
+        return self._stream.__anext__()  # type: ignore[return-value]
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+    def __del__(self) -> None:
+        self._stream._leave()
