@@ -162,7 +162,7 @@ class Scheduler:
             self._dispatch_ready()
             while True:
                 try:
-                    sent = await _pass_up(waiting)
+                    sent = await _pass_up(waiting)  # type: ignore[misc]
                 except GeneratorExit:
                     steps.close()
                     raise

@@ -237,17 +237,17 @@ class SchemaTest(TestCase):
         def f(a: int, b: int):
             pass
 
-        for docstring, description in (
-            ("Sum.\n\nArgs:\n    a (int): One\n        more.\n    b: Two.\n\nReturns:\n    It.", "Sum.\n\nReturns:\n    It."),
-            ("Sum.\n\nParameters\n----------\na : int\n    One\n    more.\nb\n    Two.\n\nNotes\n-----", "Sum.\n\nNotes\n-----"),
-            ("Sum.\n\n:param int a: One\n    more.\n:type a: int\n:param b: Two.", "Sum."),
-        ):  # fmt: skip
-            f.__doc__ = docstring
+        for parameters, rest in (
+            ("Args:\n    a (int): One\n        more.\n    b: Two.", "Returns:\n    It."),
+            ("Parameters\n----------\na : int\n    One\n    more.\nb\n    Two.", "Notes\n-----"),
+            (":param int a: One\n    more.\n:type a: int\n:param b: Two.", ""),
+        ):
+            f.__doc__ = f"Sum.\n\n{parameters}\n\n{rest}"
             tool = praxo.tool(f)
             self.assertEqual(
                 [each["description"] for each in tool.parameters["properties"].values()], ["One more.", "Two."]
             )
-            self.assertEqual(tool.description, description)
+            self.assertEqual(tool.description, f"Sum.\n\n{rest}".strip())
 
     def test_what_cannot_be_expressed_is_an_error_at_once(self):
         def f(value):
