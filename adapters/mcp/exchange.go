@@ -163,9 +163,13 @@ func (e *exchange) keep(result string) (standIn string, err error) {
 	case kind != "" && kind != "complete":
 		return "", fmt.Errorf("resultType %q is not supported", kind)
 	}
-	e.result.Store(&result)
+	standIn = "{}"
 	if e.method == methodList {
-		return listStandIn(result), nil
+		if countTools(result) > maxTools {
+			return "", errTooManyTools
+		}
+		standIn = listStandIn(result)
 	}
-	return "{}", nil
+	e.result.Store(&result)
+	return standIn, nil
 }

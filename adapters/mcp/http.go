@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -167,38 +166,6 @@ func (c *carrier) refusal(request *http.Request, response *http.Response, e *exc
 func sessionGone(request *http.Request, response *http.Response) bool {
 	return request.Header.Get(sessionHeader) != "" &&
 		(response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusBadRequest)
-}
-
-// listen gives the SDK an endless stream of what an older server says unasked. Left to itself, the SDK waits
-// for that stream without a bound, and fails the calls in progress when it has been closed a few times.
-func (c *carrier) listen(request *http.Request) *http.Response {
-	reader, writer := io.Pipe()
-	context.AfterFunc(c.life, func() { _ = writer.Close() })
-	answered := make(chan struct{})
-	noteAnswer := sync.OnceFunc(func() { close(answered) })
-	offered := false // until then, a refusal only means that the server has no such stream
-	fault.Go(func() {
-		repeat(c.life, func() bool {
-			response, err := c.send(request)
-			c.session.changes.Add(1) // nobody heard of changes before now
-			noteAnswer()
-			if err != nil {
-				return true
-			}
-			defer func() { _ = response.Body.Close() }()
-			if offered && sessionGone(request, response) {
-				c.session.server.retire(c.session)
-			}
-			if response.StatusCode != http.StatusOK || mediaType(response) != eventStream {
-				return response.StatusCode >= 500 || response.StatusCode == http.StatusConflict
-			}
-			offered = true
-			_, _ = io.Copy(writer, newEvents(response.Body, c.limit, strings.TrimSpace)) // however it ends, it is opened again
-			return true
-		})
-	}, c.session.end)
-	awaitAll(answered)
-	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {eventStream}}, Body: reader}
 }
 
 // body is a response's body on its way to a goroutine of the SDK's.

@@ -2,9 +2,7 @@ package mcp
 
 import (
 	"context"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -76,46 +74,5 @@ func guard(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (_ sdk.Result, err error) {
 		defer fault.Recover(&err)
 		return next(ctx, method, request)
-	}
-}
-
-// keepSubscribed asks a newer server for its list changes again whenever the subscription ends. The SDK asks once.
-func keepSubscribed(life context.Context) sdk.Middleware {
-	return func(next sdk.MethodHandler) sdk.MethodHandler {
-		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-			if method != "subscriptions/listen" {
-				return next(ctx, method, request)
-			}
-			repeat(life, func() bool {
-				_, _ = next(ctx, method, request) // however it ended, the answer is to ask again
-				return true
-			})
-			return nil, life.Err()
-		}
-	}
-}
-
-// noteSubscription doubts the list when a subscription begins, since nobody heard of changes before it.
-func (s *session) noteSubscription(next sdk.MethodHandler) sdk.MethodHandler {
-	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-		if method == "notifications/subscriptions/acknowledged" {
-			s.changes.Add(1)
-		}
-		return next(ctx, method, request)
-	}
-}
-
-// repeat listens until that returns false or life ends, with pauses that grow while listening is brief.
-func repeat(life context.Context, listen func() bool) {
-	pauses := backoff.NewExponentialBackOff()
-	for began := time.Now(); listen(); began = time.Now() {
-		if time.Since(began) > pauses.MaxInterval/2 {
-			pauses.Reset()
-		}
-		select {
-		case <-time.After(pauses.NextBackOff()):
-		case <-life.Done():
-			return
-		}
 	}
 }

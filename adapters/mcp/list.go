@@ -2,27 +2,13 @@ package mcp
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core"
-	"github.com/libpraxo/libpraxo/core/jsontext"
-	"github.com/libpraxo/libpraxo/core/wire"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 )
 
-const (
-	maxPages = 1000
-	// maxListAge bounds how long a change goes unseen on a server that does not announce it.
-	maxListAge = 5 * time.Minute
-	// timeoutMarginMs lets our timeout, which can quote the server's stderr, come before the agent's.
-	timeoutMarginMs = 1000
-)
+// maxListAge bounds how long a change goes unseen on a server that does not announce it.
+const maxListAge = 5 * time.Minute
 
 // listing is what a session's server offered at one time. It does not change.
 type listing struct {
@@ -65,139 +51,4 @@ func (s *session) list(ctx context.Context) (*listing, error) {
 	s.listing.Store(reader.listing)
 	s.server.latest.Store(reader.listing)
 	return reader.listing, nil
-}
-
-// listReader builds a listing.
-type listReader struct {
-	*listing
-	session *session
-	seen    map[string]bool              // the server's names
-	earlier map[wire.ToolSpec]*core.Tool // handed out before; reusing one saves compiling its schema again
-}
-
-func newListReader(s *session) *listReader {
-	r := &listReader{
-		listing: &listing{changes: s.changes.Load(), expires: time.Now().Add(maxListAge)},
-		session: s,
-		seen:    map[string]bool{},
-		earlier: map[wire.ToolSpec]*core.Tool{},
-	}
-	for _, earlier := range []*listing{s.server.latest.Load(), s.listing.Load()} {
-		if earlier != nil {
-			for _, tool := range earlier.tools {
-				r.earlier[tool.ToolSpec] = tool
-			}
-		}
-	}
-	return r
-}
-
-func (r *listReader) readPages(ctx context.Context) error {
-	room := r.session.server.client.limits.MaxBytes()
-	followed := map[string]bool{}
-	cursor := ""
-	for range maxPages {
-		page, err := r.session.link.peer.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
-			if cursor == "" && refusal.Code == jsonrpc.CodeMethodNotFound {
-				r.warn("it has no tools")
-				return nil
-			}
-			if cursor == emptyCursor && refusal.Code == jsonrpc.CodeInvalidParams {
-				return nil // this server meant "no more" by it
-			}
-		}
-		if err != nil {
-			return err
-		}
-		raw := rawResult(page)
-		if room -= len(raw); room < 0 {
-			return fmt.Errorf("its tool list: %w", tooLarge(r.session.server.client.limits.MaxBytes()))
-		}
-		r.readPage(raw, page.Tools)
-		next := gjson.Get(raw, "nextCursor")
-		if cursor = next.String(); cursor == "" {
-			cursor = emptyCursor
-		}
-		if next.Type == gjson.Null || followed[cursor] {
-			return nil
-		}
-		followed[cursor] = true
-	}
-	return fmt.Errorf("its tool list has more than %d pages", maxPages)
-}
-
-// readPage adds a page's tools. accepted are those whose x-mcp-header marks the SDK found valid.
-func (r *listReader) readPage(page string, accepted []*sdk.Tool) {
-	if ttl := gjson.Get(page, "ttlMs").Int(); ttl > 0 && ttl < time.Until(r.expires).Milliseconds() {
-		r.expires = time.Now().Add(milliseconds(ttl))
-	}
-	valid := make(map[string]bool, len(accepted))
-	for _, tool := range accepted {
-		valid[tool.Name] = true
-	}
-	for _, tool := range gjson.Get(page, "tools").Array() {
-		name, schema := tool.Get("name").Str, tool.Get("inputSchema")
-		switch {
-		case name == "":
-			r.warn("a tool without a name is left out")
-		case r.seen[name] || !r.session.server.offers(name):
-		case schema.Exists() && !schema.IsObject():
-			r.warn("tool %q is left out: its inputSchema is not an object", name)
-		case !valid[name]:
-			r.warn("tool %q is left out: its x-mcp-header marks are invalid", name)
-		case tool.Get("execution.taskSupport").Str == "required":
-			r.warn("tool %q is left out: it runs only as an MCP task", name)
-		default:
-			r.add(name, tool.Get("description").Str, schema.Raw)
-		}
-		r.seen[name] = true
-	}
-}
-
-func (r *listReader) add(name, description, schema string) {
-	server := r.session.server
-	spec := wire.ToolSpec{Name: server.Prefix + name, Description: description, Parameters: wire.JSON(schema)}
-	tool := r.earlier[spec]
-	if tool == nil {
-		// The server's own idempotentHint is not read: a wrong one would repeat a side effect.
-		idempotent := names(server.Idempotent, name)
-		tool = &core.Tool{
-			ToolSpec:   spec,
-			Idempotent: idempotent,
-			Parallel:   server.Parallel == nil || *server.Parallel,
-			TimeoutMs:  server.TimeoutMs + timeoutMarginMs,
-			Invoker:    &invoker{server: server, name: name, idempotent: idempotent},
-		}
-	}
-	r.tools = append(r.tools, tool)
-}
-
-// warnOfUnknownNames catches a misspelling, which in disabledTools would leave a tool on offer.
-func (r *listReader) warnOfUnknownNames() {
-	server := r.session.server
-	for _, name := range slices.Concat(server.Tools, server.DisabledTools, server.Idempotent) {
-		if name != "*" && !r.seen[name] {
-			r.warn("the config names a tool %q that it does not have", name)
-		}
-	}
-}
-
-func (r *listReader) warn(format string, args ...any) {
-	warning := r.session.secrets.scrub(fmt.Sprintf(format, args...))
-	r.warnings = append(r.warnings, fmt.Sprintf("MCP server %q: %s", r.session.server.name, warning))
-}
-
-// listStandIn gives what the SDK needs of a page: the names, the schemas that it derives headers from, and
-// the cursor. With no ttlMs it never answers from its own cache, and one odd tool cannot fail the others.
-func listStandIn(page string) string {
-	var tools []string
-	for _, tool := range gjson.Get(page, "tools").Array() {
-		schema := tool.Get("inputSchema").Raw
-		if !strings.Contains(schema, "x-mcp-header") {
-			schema = "{}"
-		}
-		tools = append(tools, `{"name":`+jsontext.Quote(tool.Get("name").Str)+`,"inputSchema":`+schema+"}")
-	}
-	return `{"tools":[` + strings.Join(tools, ",") + `],"nextCursor":` + jsontext.Quote(gjson.Get(page, "nextCursor").Str) + "}"
 }
