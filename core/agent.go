@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/pii"
 )
 
@@ -76,6 +77,9 @@ func (a *Agent) plan() *plan {
 // Config gives the agent's configuration, without what was added since.
 func (a *Agent) Config() *Config { return &a.plan().Config }
 
+// Limits gives the bounds on the JSON that the agent takes. They never change.
+func (a *Agent) Limits() jsontext.Limits { return a.draft.JSON }
+
 // SetModel replaces the model.
 func (a *Agent) SetModel(model Model) { a.change(func(p *plan) { p.Model = model }) }
 
@@ -113,7 +117,7 @@ func (a *Agent) AddTool(t *Tool) error {
 }
 
 func (a *Agent) addTool(t *Tool, child *Agent) error {
-	compiled, err := compileTool(t, a.draft.JSON) // the limits never change, so they need no lock
+	compiled, err := compileTool(t, a.Limits())
 	if err != nil {
 		return err
 	}

@@ -157,24 +157,35 @@ func (r *Run) Limits() jsontext.Limits { return r.root.plan.JSON }
 // Next gives the next task, waiting up to wait (for ever if negative). It gives nil if there is none or the run is
 // closed, and a TaskDone every time once the run is over.
 func (r *Run) Next(wait time.Duration) (t *Task) {
-	await(wait, func(willWait bool) (wake <-chan struct{}) {
-		t, wake = r.next(willWait)
-		return wake
+	await(wait, func(willWait bool) <-chan struct{} {
+		r.mu.Lock()
+		defer r.unlock()
+		if t = r.take(); t != nil || !willWait {
+			return nil
+		}
+		return r.waiter()
 	})
 	return t
 }
 
-func (r *Run) next(willWait bool) (*Task, <-chan struct{}) {
-	r.mu.Lock()
-	defer r.unlock()
-	t := r.take()
-	if t != nil || !willWait || r.closed {
-		return t, nil
+// Await waits as Next does, and takes nothing.
+func (r *Run) Await(wait time.Duration) {
+	await(wait, func(bool) <-chan struct{} {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.waiter()
+	})
+}
+
+// waiter gives a channel that closes when Next has something to give, or nil if it has.
+func (r *Run) waiter() <-chan struct{} {
+	if r.hasTask() || r.done || r.closed {
+		return nil
 	}
 	if r.wake == nil {
 		r.wake = make(chan struct{})
 	}
-	return nil, r.wake
+	return r.wake
 }
 
 // take hands out the next ready task.

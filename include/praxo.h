@@ -69,6 +69,9 @@ typedef struct praxo_text praxo_text;
 /* The PRAXO_VERSION of the loaded library. Static. */
 const char *praxo_version(void);
 
+/* How many handles are alive in the process: for a test that looks for leaks. */
+size_t praxo_handle_count(void);
+
 /* A stable code, such as "AGENT_POLICY_DENIED", and a message for people. Both belong to the error.
  * These two never give NULL: for a bad handle they describe that. */
 const char *praxo_error_code(const praxo_error *error);
