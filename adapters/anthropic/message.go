@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"crypto/sha256"
 	"strings"
 	"sync"
 
@@ -25,7 +26,10 @@ type message struct {
 
 func newMessage(role string, blocks []string, cacheable bool) *message {
 	m := &message{role: role, blocks: strings.Join(blocks, ","), cacheable: cacheable}
-	m.digest = sync.OnceValue(func() []byte { return valueDigest(m.role + m.blocks + "]}") })
+	m.digest = sync.OnceValue(func() []byte {
+		sum := sha256.Sum256([]byte(provider.Value(m.role + m.blocks + "]}").Respelt())) // an export may change its spelling
+		return sum[:]
+	})
 	return m
 }
 

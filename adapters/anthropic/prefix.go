@@ -5,9 +5,6 @@ import (
 	"encoding/hex"
 	"hash"
 	"io"
-	"strings"
-
-	json "github.com/goccy/go-json"
 )
 
 // prefix is a request so far. A thinking block is valid only after the very tools, system prompt, messages
@@ -34,15 +31,4 @@ func (p *prefix) digest() string {
 	}
 	p.messages = p.messages[:0]
 	return hex.EncodeToString(p.hash.Sum(nil)[:16])
-}
-
-// valueDigest hashes what a JSON text of ours means, since exporting a session may respell it.
-func valueDigest(text string) []byte {
-	var value any
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	sum := sha256.New()
-	_ = decoder.Decode(&value) // it was written by this package
-	_ = json.NewEncoder(sum).Encode(value)
-	return sum.Sum(nil)
 }

@@ -128,6 +128,9 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 	for _, part := range r.Layout(item.Entry).Parts {
 		var encoded provider.Object
 		switch {
+		case part.Kind == provider.OpaquePart && part.Extra != "":
+			parts = append(parts, string(part.Extra))
+			continue
 		case part.Kind == provider.CallPart:
 			call := identify(item.Labels[part.Call])
 			call.Set("args", provider.Arguments(item.ToolCalls[part.Call]))
@@ -138,7 +141,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 		case part.Kind == provider.TextPart && (part.Text != "" || part.Extra != ""):
 			encoded.Set("text", jsontext.Quote(part.Text))
 		}
-		if encoded.Merge(string(part.Extra)); encoded != nil {
+		if encoded.Take(provider.Value(part.Extra), "thoughtSignature"); encoded != nil {
 			parts = append(parts, encoded.String())
 		}
 	}

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
@@ -16,7 +17,8 @@ type callJoiner struct {
 	calls map[callKey]*provider.Call // the latest with an index, and with an index and id
 	last  *provider.Call
 	// renamed is a finished call whose name came again alone. The next arguments tell whether that began a call.
-	renamed *provider.Call
+	renamed   *provider.Call
+	renamedID string
 }
 
 type callKey struct {
@@ -30,6 +32,9 @@ type fragment struct {
 	name             string
 	arguments, extra provider.Value
 }
+
+// text gives the fragment's arguments, whether they came as a string or as a value.
+func (f fragment) text() string { return cmp.Or(f.arguments.Text(), string(f.arguments)) }
 
 func (j *callJoiner) add(element provider.Value) {
 	var f fragment
@@ -58,9 +63,9 @@ func (j *callJoiner) add(element provider.Value) {
 			f.name = cmp.Or(f.name, call.Name)
 		}
 		call = j.open(f)
-	case f.name == call.Name && f.arguments == "" && call.Finished() && f.id == "":
-		j.renamed = call
-	case call.Finished() && provider.StartsObject(f.arguments) && call.Text() == cmp.Or(f.arguments.Text(), string(f.arguments)):
+	case f.name == call.Name && f.arguments == "" && call.Finished():
+		j.renamed, j.renamedID = call, f.id
+	case call.Finished() && provider.StartsObject(f.arguments) && call.Text() == f.text():
 		f.arguments = "" // the whole call, sent once more
 	case f.name != call.Name:
 		call.Name += f.name
@@ -97,19 +102,23 @@ func (j *callJoiner) find(f fragment) *provider.Call {
 
 // begins reports whether a fragment begins a call of its own, although it has the place of another.
 func (j *callJoiner) begins(call *provider.Call, f fragment) bool {
-	newID, restarts := f.id != "" && call.ID != "" && f.id != call.ID, provider.StartsObject(f.arguments)
-	switch {
-	case f.name == "":
-		return call == j.renamed && restarts
-	case call.Name == "":
-		return false
-	case newID:
-		return f.name != call.Name || !call.Unfinished() || f.arguments == ""
-	case f.name != call.Name: // or else it is the rest of the name
-		return call.Text() != "" || j.turn.Declared(call.Name) && !j.turn.Declared(call.Name+f.name)
+	if f.name == "" && call == j.renamed {
+		f.name, f.id = call.Name, j.renamedID
 	}
-	resent := f.id != "" && (call.Text() == "{}" || call.Text() == cmp.Or(f.arguments.Text(), string(f.arguments)))
-	return call.Finished() && restarts && !resent
+	restarts := provider.StartsObject(f.arguments)
+	switch {
+	case f.name == "" || call.Name == "":
+		return false
+	case f.id == "" || call.ID == "" || f.id == call.ID:
+		if f.name != call.Name { // it may be the rest of the name
+			return call.Text() != "" || j.turn.Declared(call.Name) && !j.turn.Declared(call.Name+f.name)
+		}
+		return call.Finished() && restarts && (f.id == "" || call.Text() != "{}" && call.Text() != f.text())
+	case f.name != call.Name || f.arguments == "" || call.Finished() || restarts && f.index == "":
+		return true
+	}
+	// Only the id is new. That is another call if it comes whole, after one that needed no arguments.
+	return !call.Unfinished() && restarts && strings.HasSuffix(f.text(), "}")
 }
 
 func (j *callJoiner) open(f fragment) *provider.Call {

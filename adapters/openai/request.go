@@ -122,7 +122,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 		case provider.CallPart:
 			calls = append(calls, encodeCall(r, item, part))
 		case provider.OpaquePart:
-			encoded.Merge(string(part.Extra))
+			encoded.Take(provider.Value(part.Extra), "reasoning_details")
 		}
 	}
 	if calls != nil {

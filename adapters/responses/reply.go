@@ -67,6 +67,9 @@ func (r *reader) Event(event provider.Value) error {
 		r.open(output.Get("type").Text(), index, output.Get("id"), output)
 	case "response.output_item.done":
 		output := event.Get("item")
+		if id := output.Get("id"); index != "" && r.known[index] == nil && r.known[id] == nil {
+			r.open(output.Get("type").Text(), index, id, output)
+		}
 		r.done(r.find(index, output), output)
 	case "response.completed", "response.incomplete", "response.failed":
 		r.turn.Ended = true
@@ -157,9 +160,9 @@ func (r *reader) open(kind string, index, id, output provider.Value) *item {
 	r.turn.Hold(provider.PartCost + len(index) + len(id) + len(output.Get("call_id")))
 	var extra provider.Object
 	if r.reasoned {
-		extra.Set("id", string(output.Get("id")))
+		extra.Take(output, "id")
 	}
-	extra.Set("phase", string(output.Get("phase")))
+	extra.Take(output, "phase")
 	kept := ""
 	if extra != nil {
 		kept = extra.String()
@@ -219,9 +222,7 @@ func (r *reader) reasoning(it *item, output provider.Value) {
 	// Nothing is stored, so an item with nothing but its id could not be found again.
 	if readable || output.Get("encrypted_content").Text() != "" {
 		var sealed provider.Object
-		for _, key := range []string{"type", "id", "encrypted_content", "content"} {
-			sealed.Set(key, string(output.Get(key)))
-		}
+		sealed.Take(output, "type", "id", "encrypted_content", "content")
 		sealed.Set("summary", string(cmp.Or(output.Get("summary"), "[]")))
 		r.turn.Hold(-len(it.sealed))
 		it.sealed, r.reasoned = sealed.String(), true

@@ -104,7 +104,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 			encoded.SetText("status", "completed")
 			encoded.Set("content", `[{"type":"output_text","text":`+jsontext.Quote(part.Text)+`,"annotations":[]}]`)
 		}
-		encoded.Merge(string(part.Extra))
+		encoded.Take(provider.Value(part.Extra), "id", "phase")
 		if part.Kind == provider.TextPart && encoded.Get("id") == "" { // without its id, a message has the short form
 			encoded.Delete("status")
 			encoded.SetText("content", part.Text)

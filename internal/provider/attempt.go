@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core"
@@ -30,18 +31,25 @@ func (m *model) attempt(ctx context.Context, turn *Turn, stream core.Stream) (*w
 	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	request := m.httpRequest(ctx, turn.request)
+	reused := false
+	trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { reused = conn.Reused }}
+	request := m.httpRequest(httptrace.WithClientTrace(ctx, trace), turn.request)
 	watch := &watchedBody{ctx: ctx, timeout: m.idleTimeout, timer: time.AfterFunc(m.idleTimeout, hangUp)}
 	defer watch.timer.Stop()
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return nil, watch.explain(err, fault.Model)
+		failed := watch.explain(err, fault.Model)
+		failed.stale = reused && failed.code == fault.Model
+		return nil, failed
 	}
 	defer func() { _ = response.Body.Close() }()
 	watch.body = response.Body
 	if response.StatusCode/100 != 2 {
-		text, _ := io.ReadAll(io.LimitReader(watch, longestErrorBody)) // the status is enough without it
-		return nil, rejected(response, parse(text), string(text))
+		text, err := io.ReadAll(io.LimitReader(watch, longestErrorBody))
+		if err != nil {
+			text = nil // it might end in part of a key, which could not be recognised
+		}
+		return nil, rejected(response, text)
 	}
 	reply := reply{turn: turn, reader: m.protocol.NewReader(turn.request, turn), stream: stream, limit: m.limits.MaxBytes()}
 	if err := reply.read(watch); err != nil {

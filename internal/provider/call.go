@@ -30,7 +30,11 @@ func (c *Call) add(arguments Value) {
 		}
 		return
 	}
-	if c.arguments.String() == "{}" && StartsObject(arguments) { // that was only a placeholder
+	// Gateways send {} as a placeholder, before the arguments or after them.
+	if arguments == `"{}"` && c.Finished() {
+		return
+	}
+	if c.arguments.String() == "{}" && StartsObject(arguments) {
 		c.arguments = Text{}
 	}
 	for _, b := range []byte(c.arguments.Add(arguments)) {

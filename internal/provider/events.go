@@ -3,8 +3,6 @@ package provider
 import (
 	"bytes"
 	"cmp"
-
-	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
 // eventParser cuts a body into server-sent events. A standard parser will not do: it drops llama.cpp's
@@ -12,12 +10,13 @@ import (
 type eventParser struct {
 	sink  *reply
 	limit int
-	count int // events passed on
+	seen  bool // an event has been passed on
 
 	partial []byte // a line whose end has not come
 	afterCR bool   // a line feed now would belong to the last line's end
 
 	data    []byte // the lines of the current event that are no JSON object yet
+	stray   []byte // its lines that are no field, as when Gemini breaks off with a bare error
 	passed  Value  // what has been passed on of the current event
 	isError bool   // the current event is named "error"
 }
@@ -57,10 +56,10 @@ func (p *eventParser) end() error {
 			return err
 		}
 	}
-	if p.isError || parse(p.data) != "" {
-		return p.endEvent()
+	if !p.isError && parse(p.data) == "" {
+		p.data = nil
 	}
-	return nil
+	return p.endEvent()
 }
 
 // line takes the last piece of a line.
@@ -85,8 +84,8 @@ func (p *eventParser) line(line []byte) error {
 	case "error":
 		return reportedText(value)
 	default:
-		if problem := parse(line).Get("error"); HasError(problem) { // Gemini breaks off with a bare object
-			return Reported(problem)
+		if (line[0] == '{' || len(p.stray) > 0) && len(p.stray) < longestErrorBody {
+			p.stray = append(p.stray, line...)
 		}
 	}
 	return nil
@@ -98,7 +97,6 @@ func (p *eventParser) dataLine(value []byte) error {
 			return nil
 		}
 		if string(value) == "[DONE]" {
-			p.count++
 			return errEnded
 		}
 		if event := parse(value); event.IsObject() {
@@ -113,8 +111,13 @@ func (p *eventParser) endEvent() error {
 	if p.isError {
 		return reportedText([]byte(cmp.Or(string(p.data), string(p.passed))))
 	}
+	if len(p.stray) > 0 {
+		if problem := parse(p.stray).Get("error"); HasError(problem) {
+			return Reported(problem)
+		}
+	}
 	data := p.data
-	p.data, p.passed = p.data[:0], ""
+	p.data, p.stray, p.passed = p.data[:0], p.stray[:0], ""
 	if len(data) == 0 || data[0] != '{' { // a keep-alive
 		return nil
 	}
@@ -126,13 +129,12 @@ func (p *eventParser) endEvent() error {
 }
 
 func (p *eventParser) pass(event Value) error {
-	p.count++
-	p.passed = event
+	p.seen, p.passed = true, event
 	return p.sink.event(event)
 }
 
 // reportedText reports an error that may or may not be JSON.
 func reportedText(text []byte) error {
-	problem := cmp.Or(parse(text), Value(jsontext.Quote(string(text))))
+	problem := textOrJSON(text)
 	return Reported(cmp.Or(problem.Get("error"), problem))
 }

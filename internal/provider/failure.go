@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
 // failure is why one attempt failed. Its message may still hold a secret.
@@ -16,6 +17,7 @@ type failure struct {
 	code, message string
 	status        int           // HTTP's, if there was one
 	transient     bool          // another attempt may succeed
+	stale         bool          // it met a kept connection that the server had closed
 	wait          time.Duration // the server's hint, or 0
 }
 
@@ -39,7 +41,7 @@ func Reported(problem Value) error {
 			status = int(n)
 		}
 	}
-	return classify(status, problem, string(problem))
+	return classify(status, problem)
 }
 
 // HasError reports whether the value of an "error" field says anything.
@@ -51,7 +53,8 @@ func HasError(problem Value) bool {
 }
 
 // rejected reports a reply whose status is not a success.
-func rejected(response *http.Response, body Value, text string) *failure {
+func rejected(response *http.Response, text []byte) *failure {
+	body := textOrJSON(text)
 	for first := range body.Elements() { // Gemini wraps its error in an array
 		body = first
 		break
@@ -60,7 +63,7 @@ func rejected(response *http.Response, body Value, text string) *failure {
 	if !problem.IsObject() && body.Get("message") != "" || problem == "" {
 		problem = body
 	}
-	f := classify(response.StatusCode, problem, text)
+	f := classify(response.StatusCode, problem)
 	if response.StatusCode/100 == 3 {
 		f.message = "redirects are not followed; set baseUrl to the final address"
 	}
@@ -75,10 +78,17 @@ func rejected(response *http.Response, body Value, text string) *failure {
 	return f
 }
 
+// textOrJSON gives an error's text as the value that it holds, or else as a string.
+func textOrJSON(text []byte) Value {
+	return cmp.Or(parse(text), Value(jsontext.Quote(string(text))))
+}
+
 // classify judges an error by its words as well as its status, which is 0 if there is none.
-// text is shown when the problem has no message.
-func classify(status int, problem Value, text string) *failure {
-	message := cmp.Or(problem.Text(), problem.Get("message").Text(), problem.Get("detail").Text(), text)
+func classify(status int, problem Value) *failure {
+	message := cmp.Or(problem.Text(), problem.Get("message").Text(), problem.Get("detail").Text())
+	if message == "" && !problem.IsString() && len(problem) <= longestErrorBody {
+		message = problem.Respelt() // an escape would hide a key from the search for it
+	}
 	if upstream := problem.Get("metadata", "raw").Text(); upstream != "" { // OpenRouter's
 		message += ": " + upstream
 	}

@@ -34,7 +34,8 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 	}
 	pauses := backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 30 * time.Second}
 	var spent wire.Usage
-	for retries, t := m.config.retries(), m.target.Load(); ; {
+	retries, reconnected, t := m.config.retries(), false, m.target.Load()
+	for {
 		request, err := m.newRequest(call, t, streamed)
 		if err != nil {
 			return nil, err
@@ -57,6 +58,9 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 		}
 		if adapted := m.adapt(t, failed); adapted != nil {
 			t = adapted
+		} else if failed.stale && !reconnected {
+			reconnected = true
+			m.connections.closeIdle()
 		} else if retries--; retries < 0 || !pause(ctx, failed, pauses.NextBackOff()) {
 			return &wire.Response{Usage: spent}, m.report(ctx, failed)
 		}

@@ -94,6 +94,13 @@ func (o *Object) SetObject(key string, value Object) {
 	}
 }
 
+// Take sets the given members of another object, as far as it has them.
+func (o *Object) Take(from Value, keys ...string) {
+	for _, key := range keys {
+		o.Set(key, string(from.Get(key)))
+	}
+}
+
 // Delete removes members.
 func (o *Object) Delete(keys ...string) {
 	*o = slices.DeleteFunc(*o, func(m Member) bool { return slices.Contains(keys, m.Key) })

@@ -39,7 +39,7 @@ func (r *reply) read(body io.Reader) error {
 	var err error
 	for skipped := 0; len(start) == 0; {
 		if err != nil {
-			return r.ended(err, "")
+			return r.ended(err)
 		}
 		if skipped > r.limit {
 			return r.tooLarge()
@@ -56,7 +56,6 @@ func (r *reply) read(body io.Reader) error {
 		return r.readWhole(start, err, body)
 	}
 	r.turn.stream = r.stream
-	head := string(start[:min(len(start), longestMessage)])
 	events := eventParser{limit: r.limit, sink: r}
 	for chunk, total := start, 0; ; {
 		if total += len(chunk); total/streamFactor > r.limit {
@@ -75,10 +74,10 @@ func (r *reply) read(body io.Reader) error {
 	if failed := events.end(); failed != nil {
 		return r.stopped(failed)
 	}
-	if events.count > 0 {
-		head = ""
+	if err == io.EOF && !events.seen {
+		return Broken("the reply is not JSON and has no event; check baseUrl")
 	}
-	return r.ended(err, head)
+	return r.ended(err)
 }
 
 // readWhole reads a JSON body, of which start came with err.
@@ -105,7 +104,7 @@ func (r *reply) readWhole(start []byte, err error, body io.Reader) error {
 				return r.stopped(err)
 			}
 		}
-		return r.ended(io.EOF, "")
+		return r.ended(io.EOF)
 	}
 	return Broken("the reply is cut off or is not JSON")
 }
@@ -130,20 +129,18 @@ func (r *reply) event(data Value) error {
 // stopped gives the outcome of a stream that an event put an end to.
 func (r *reply) stopped(err error) error {
 	if err == errEnded {
-		return r.ended(io.EOF, "")
+		return r.ended(io.EOF)
 	}
 	return err
 }
 
-// ended gives the outcome of a body that ended with err. head is its start, if it had no events.
-func (r *reply) ended(err error, head string) error {
+// ended gives the outcome of a body that ended with err.
+func (r *reply) ended(err error) error {
 	switch {
 	case r.turn.Finish != "":
 		return nil // at worst the usage is lost
 	case err != io.EOF:
 		return err
-	case head != "":
-		return Broken("the reply is neither JSON nor has it any event: " + head)
 	}
 	return Broken("the reply ended before the turn was complete")
 }

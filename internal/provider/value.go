@@ -89,6 +89,16 @@ func (v Value) Int() int64 {
 	return n
 }
 
+// Respelt gives a text that is the same for all spellings of v, with no escape that it can do without.
+func (v Value) Respelt() string {
+	var value any
+	decoder := json.NewDecoder(strings.NewReader(string(v)))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value) // the syntax is sound
+	text, _ := json.MarshalWithOption(value, json.DisableHTMLEscape())
+	return string(text)
+}
+
 // wellFormed reports whether text is strict JSON. Its size has been bounded elsewhere.
 func wellFormed(text string) bool {
 	return jsontext.Limits{Bytes: math.MaxInt}.Check(text) == nil
