@@ -1,0 +1,122 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	json "github.com/goccy/go-json"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// validate checks that text is JSON of this shape. what names the whole text in a message.
+func (s *shape) validate(what, text string, limits jsontext.Limits) error {
+	if err := limits.Check(text); err != nil {
+		return fault.Wrap(err, fault.Code(err), "%s", what)
+	}
+	if m := s.check(jsontext.Trim(text), limits); m != nil {
+		return m.in(what)
+	}
+	return nil
+}
+
+// decode fills a struct from validated text, where goccy's blindness to case and repeats can do no harm.
+func decode(text string, into any) error {
+	if err := json.Unmarshal([]byte(text), into); err != nil {
+		return invalid("a value does not fit its setting") // goccy's message may quote the text
+	}
+	return nil
+}
+
+// check gives the first mistake in a raw value. It never quotes a value.
+func (s *shape) check(value string, limits jsontext.Limits) *Mistake {
+	if !s.takes(value) {
+		return mistake("must be %s", describeTypes(s.types))
+	}
+	for _, choice := range s.anyOf {
+		if choice().takes(value) {
+			return choice().check(value, limits)
+		}
+	}
+	switch {
+	case value[0] == '{':
+		return s.checkObject(value, limits)
+	case s.items != nil:
+		i := 0
+		for element := range jsontext.Elements(value) {
+			if m := s.items().check(element, limits); m != nil {
+				return m.under(i)
+			}
+			i++
+		}
+	case s.enum != nil && !slices.Contains(s.enum, jsontext.Unquote(value)):
+		return mistake("must be one of: %s", strings.Join(s.enum, ", "))
+	case s.nonEmpty && value == `""`:
+		return mistake("may not be empty")
+	case s.nonNegative && value[0] == '-' && value != "-0":
+		return mistake("may not be negative")
+	}
+	return nil
+}
+
+func (s *shape) checkObject(object string, limits jsontext.Limits) *Mistake {
+	if s.properties == nil && s.others == nil {
+		if canonical, _ := limits.Canonical(object); canonical != object {
+			return mistake("has the same key twice in one object")
+		}
+		return nil
+	}
+	seen := map[string]bool{}
+	for key, value := range jsontext.Members(object) {
+		inner := s.others
+		if inner == nil {
+			inner = s.properties[key]
+		}
+		switch {
+		case inner == nil:
+			return mistake("is an unknown key; the nearest known one is %q", s.nearest(key)).under(key)
+		case seen[key]:
+			return mistake("is given twice").under(key)
+		}
+		seen[key] = true
+		if m := inner().check(value, limits); m != nil {
+			return m.under(key)
+		}
+	}
+	for _, key := range s.required {
+		if !seen[key] {
+			return mistake("needs the key %q", key)
+		}
+	}
+	return nil
+}
+
+// nearest gives the property that is spelled most like key, whatever its case and separators.
+func (s *shape) nearest(key string) string {
+	plain := strings.NewReplacer("_", "", "-", "")
+	key = plain.Replace(strings.ToLower(key[:min(len(key), longestShownKey)]))
+	distance := func(name string) int {
+		name = plain.Replace(strings.ToLower(name))
+		edits := levenshtein.ComputeDistance(key, name)
+		if strings.Contains(name, key) { // "system" is nearer to systemPrompt than to store
+			return min(2*edits, 3)
+		}
+		return 2 * edits
+	}
+	return slices.MinFunc(slices.Sorted(maps.Keys(s.properties)), func(a, b string) int { return distance(a) - distance(b) })
+}
+
+func describeTypes(types []string) string {
+	names := map[string]string{
+		"object": "an object", "array": "an array", "string": "a string", "boolean": "true or false",
+		"integer": "an integer of 64 bits, without quotes, point or exponent", "number": "a number", "null": "null",
+	}
+	described := make([]string, len(types))
+	for i, kind := range types {
+		described[i] = names[kind]
+	}
+	return strings.Join(described, ", or ")
+}

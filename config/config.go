@@ -1,0 +1,81 @@
+// Package config makes agents, models, stores and run options from JSON. It is the only package that knows the
+// adapters; the build tags praxo_no_sqlite, praxo_no_postgres, praxo_no_cel, praxo_no_mcp and praxo_no_otel each
+// leave one out. The schemas in spec/ say what is valid.
+package config
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/adapters/rules"
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// document is a config as it is written. A part that has several forms, or that a build may lack, stays JSON.
+type document struct {
+	core.Settings
+	Name        string      `json:"name"`
+	Description string      `json:"description"`
+	Model       wire.JSON   `json:"model"`
+	Fallbacks   []wire.JSON `json:"fallbacks"`
+	Context     struct {
+		MaxTokens  int       `json:"maxTokens"`
+		KeepRecent int       `json:"keepRecent"`
+		Summarize  wire.JSON `json:"summarize"`
+	} `json:"context"`
+	Memory             wire.JSON        `json:"memory"`
+	PII                wire.JSON        `json:"pii"`
+	OnToolError        string           `json:"onToolError"`
+	MaxParallelTools   int              `json:"maxParallelTools"`
+	ToolTimeoutMs      int64            `json:"toolTimeoutMs"`
+	MaxToolResultBytes int              `json:"maxToolResultBytes"`
+	MaxSubagentDepth   int              `json:"maxSubagentDepth"`
+	ApprovalTTLMs      int64            `json:"approvalTtlMs"`
+	Policy             *rules.Config    `json:"policy"`
+	MCPServers         wire.JSON        `json:"mcpServers"`
+	Subagents          wire.JSON        `json:"subagents"`
+	Store              wire.JSON        `json:"store"`
+	Telemetry          wire.JSON        `json:"telemetry"`
+	Limits             *jsontext.Limits `json:"limits"`
+}
+
+// New makes the agent that text describes; "" stands for {}. The model may be left for the host to set.
+// env stands for the process's environment. Relative paths start at the working directory.
+func New(text string, env map[string]string) (*core.Agent, error) {
+	text = orEmptyObject(text)
+	if err := configShape().validate("config", text, jsontext.Limits{}); err != nil {
+		return nil, err
+	}
+	b := builder{env: maps.Clone(env)} // a run's options may name a model at any later time
+	return b.build(text)
+}
+
+// Environ turns NAME=value entries into a map. The first entry of a name counts, as with getenv.
+func Environ(entries []string) map[string]string {
+	env := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		name, value, ok := strings.Cut(entry, "=")
+		if _, seen := env[name]; ok && name != "" && !seen {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+func withoutBOM(text string) string { return strings.TrimPrefix(text, "\uFEFF") }
+
+func orEmptyObject(text string) string { return cmp.Or(withoutBOM(text), "{}") }
+
+// isOn reports whether a part that is a switch or an object is wanted.
+func isOn(part wire.JSON) bool { return part != "" && part != "false" }
+
+// decodeSwitch reads a part that is on. For a plain true it leaves the defaults.
+func decodeSwitch(part wire.JSON, into any) error {
+	if part == "true" {
+		return nil
+	}
+	return decode(string(part), into)
+}

@@ -1,0 +1,7 @@
+//go:build !praxo_no_sqlite
+
+package config
+
+import "github.com/libpraxo/libpraxo/adapters/sqlstore/sqlite"
+
+var openSQLite = sqlite.Open

@@ -1,0 +1,13 @@
+//go:build praxo_no_sqlite
+
+package config
+
+import (
+	"github.com/libpraxo/libpraxo/adapters/sqlstore"
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+)
+
+func openSQLite(string, sqlstore.Options) (core.Store, error) {
+	return nil, fault.New(fault.Unavailable, "store: this build leaves out SQLite (praxo_no_sqlite)")
+}
