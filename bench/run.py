@@ -1,0 +1,230 @@
+"""Usage: make bench ARGS="[workload|all] [peer|all]"   (comma-separated lists work too)
+
+Prints one TSV row per peer and workload, then libpraxo's ratios to the peers that bench/peers/setup has
+installed. bench/peers/README.md defines the workloads.
+"""
+
+import contextlib
+import json
+import os
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+HERE = Path(__file__).resolve().parent
+ENV = Path(os.environ.get("PEERS_ENV") or Path(os.environ.get("TMPDIR") or "/tmp") / "peers-env").resolve()
+PREFIX = Path(os.environ["PRAXO_PREFIX"])
+BUILT = Path(os.environ["PRAXO_BUILD"]) / "bench"
+
+Spec = dict[str, Any]
+DEFAULTS: Spec = dict(
+    mode="loop",
+    steps=0,
+    history=0,
+    pad=False,
+    sleep=0,
+    fanout=0,
+    deltas=0,
+    url="",
+    store="",
+    governed=False,
+    busy=False,
+)
+WORKLOADS: dict[str, Spec] = {
+    "direct": {},
+    "tools8": dict(steps=8),
+    "history": dict(steps=8, history=200),
+    "long": dict(steps=200, pad=True),
+    "cold": dict(mode="cold"),
+    "fanout": dict(mode="fanout", steps=8, sleep=20, fanout=1000),
+    "http_stream": dict(deltas=2000),
+    "http_tools8": dict(steps=8),
+    "threads": dict(mode="threads", steps=8),
+    "governed": dict(steps=8, governed=True),
+    "busy": dict(steps=8, busy=True),
+    "sqlite": dict(steps=8),
+    "postgres": dict(steps=8),
+}
+PROCESSES = {"cold": 10, "fanout": 3}
+ONLY = {
+    "threads": {"praxo-c", "eino-react", "eino-adk"},
+    "governed": {"praxo-c", "praxo-python"},
+    "busy": {"praxo-python"},
+    "sqlite": {"praxo-c"},
+    "postgres": {"praxo-c"},
+}
+NO_HTTP = {"llama-index"}  # its adapter is a separate package, not installed
+BY_CPU = {"fanout", "http_tools8"}  # their wall time is mostly someone else's
+# How many times faster than the fastest peer libpraxo aims to be: from C, and from Python among Python peers.
+GOALS: dict[str, tuple[float, float | None]] = {
+    "direct": (3, 25),
+    "tools8": (2, 20),
+    "history": (2, 30),
+    "long": (2, 40),
+    "cold": (1, 5),
+    "fanout": (2, 15),
+    "http_stream": (3, 20),
+    "http_tools8": (1.2, 8),
+    "threads": (2, None),
+    "governed": (1, None),
+}
+
+PYTHON_PEERS = ("openai-agents", "langgraph", "llama-index")
+PEERS_PYTHON = ENV / "py/langgraph/bin/python"  # the same interpreter for all, where the peers are installed
+
+
+def python_peer(interpreter: Path, name: str) -> list[Path | str]:
+    return [interpreter, "-B", HERE / f"peers/python/peer_{name.replace('-', '_')}.py"]
+
+
+PEERS: dict[str, list[Path | str]] = {
+    "praxo-c": [BUILT / "peer"],
+    "praxo-python": python_peer(PEERS_PYTHON if PEERS_PYTHON.exists() else Path(sys.executable), "praxo"),
+    **{name: [ENV / "bin" / name] for name in ("eino-react", "eino-adk", "fantasy", "langchaingo")},
+    **{name: python_peer(ENV / f"py/{name}/bin/python", name) for name in PYTHON_PEERS},
+    "ai": [ENV / "node/bin/node", ENV / "ts/ai.js"],
+}
+
+# Peers get this environment and nothing else: no keys, no proxies, no tracing.
+PEER_ENV = dict(
+    HOME=str(ENV),
+    LANG="C.UTF-8",
+    NODE_ENV="production",
+    DO_NOT_TRACK="1",
+    OTEL_SDK_DISABLED="true",
+    OPENAI_AGENTS_DISABLE_TRACING="1",
+    LANGSMITH_TRACING="false",
+    PRAXO_LIBRARY=os.environ["PRAXO_LIBRARY"],
+    PYTHONPATH=str(HERE.parent / "bindings/python"),
+)
+
+
+class Figures(NamedTuple):
+    wall: float
+    cpu: float
+    rss: float
+
+
+def build() -> None:
+    BUILT.mkdir(parents=True, exist_ok=True)
+    lib = PREFIX / "lib"
+    flags = ["-std=c99", "-O2", "-Wall", "-Wextra", "-Werror", "-pthread", f"-I{PREFIX}/include"]
+    link = [f"-L{lib}", f"-Wl,-rpath,{lib}", "-lpraxo"]
+    subprocess.run(["cc", *flags, HERE / "peer.c", "-o", BUILT / "peer", *link], check=True)
+    subprocess.run(["go", "build", "-o", BUILT / "stub", "./cmd/stub"], cwd=HERE / "peers/go", check=True)
+    # Byte-compile, as pip would, so that `cold` does not time the compiler.
+    subprocess.run([PEERS["praxo-python"][0], "-m", "compileall", "-q", f"{PEER_ENV['PYTHONPATH']}/praxo"], check=True)
+
+
+def child_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def start(peer: str, spec: Spec) -> str:
+    command = [*PEERS[peer], json.dumps(DEFAULTS | spec)]
+    return subprocess.run(command, env=PEER_ENV, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+
+
+def sample(peer: str, spec: Spec) -> Figures:
+    cpu, wall = child_cpu(), time.perf_counter()
+    figures = Figures(*map(float, start(peer, spec).split()))
+    if spec.get("mode") == "cold":
+        return Figures((time.perf_counter() - wall) * 1e6, (child_cpu() - cpu) * 1e6, figures.rss)
+    return figures
+
+
+@contextlib.contextmanager
+def surroundings(workload: str) -> Iterator[Spec]:
+    """Start what a workload talks to, and give its address."""
+    if workload.startswith("http_"):
+        with subprocess.Popen([BUILT / "stub"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as stub:
+            assert stub.stdout is not None
+            yield {"url": stub.stdout.readline().strip()}
+    elif workload == "sqlite":
+        with tempfile.TemporaryDirectory() as folder:
+            yield {"store": f"sqlite:{folder}/bench.db"}
+    else:
+        yield {"store": os.environ["PRAXO_TEST_POSTGRES"]} if workload == "postgres" else {}
+
+
+def measure(peer: str, workload: str) -> Figures:
+    with surroundings(workload) as addresses:
+        samples = [sample(peer, WORKLOADS[workload] | addresses) for _ in range(PROCESSES.get(workload, 1))]
+    return Figures(*map(min, zip(*samples, strict=True)))
+
+
+def runs(peer: str, workload: str) -> bool:
+    if workload == "postgres" and not os.environ.get("PRAXO_TEST_POSTGRES"):
+        return False
+    return peer in ONLY.get(workload, PEERS) and not (workload.startswith("http_") and peer in NO_HTTP)
+
+
+def print_bare_commit(database: str) -> None:
+    """Print what one durable INSERT costs through the same driver. A step needs two commits."""
+    command = ["go", "test", "-run=^$", f"-bench=^BenchmarkCommit$/(?i){database}", "./adapters/sqlstore"]
+    report = subprocess.run(command, cwd=HERE.parent, stdout=subprocess.PIPE, text=True, check=True).stdout
+    for nanoseconds in re.findall(r"([\d.]+) bare-ns/op", report):
+        print(f"bare-commit\t-\t{database}\t{float(nanoseconds) / 1e3:.1f}\t-\t-", flush=True)
+
+
+def print_ratios(results: dict[tuple[str, str], Figures]) -> None:
+    rows = []
+    for (ours, workload), figures in results.items():
+        if not ours.startswith("praxo-") or workload not in GOALS:
+            continue
+        goal = GOALS[workload][ours == "praxo-python"]
+        column = workload in BY_CPU
+        rivals = {
+            peer: theirs[column]
+            for (peer, other), theirs in results.items()
+            if other == ("tools8" if workload == "governed" else workload)
+            and (peer in PYTHON_PEERS if ours == "praxo-python" else not peer.startswith("praxo-"))
+            and (workload != "cold" or ours == "praxo-python" or peer.startswith("eino-"))
+        }
+        if rivals and goal:
+            fastest = min(rivals, key=rivals.__getitem__)
+            ratio = rivals[fastest] / figures[column]
+            rows.append(f"{ours}\t{workload}\t{fastest}\t{ratio:.2f}\t{goal}\t{'met' if ratio >= goal else 'MISSED'}")
+    if rows:
+        print("\nlibpraxo\tworkload\tagainst\tratio\tgoal\t", *rows, sep="\n")
+
+
+def pick(index: int, known: list[str]) -> list[str]:
+    choice = sys.argv[index] if len(sys.argv) > index else "all"
+    names = known if choice == "all" else choice.split(",")
+    if not set(names) <= set(known):
+        sys.exit(f"{__doc__}\nhere, {choice} must be among: {' '.join(known)}")
+    return names
+
+
+def main() -> bool:
+    build()
+    workloads = pick(1, list(WORKLOADS))
+    peers = pick(2, [peer for peer, command in PEERS.items() if Path(command[0]).exists()])
+    versions = {peer: start(peer, dict(mode="version")) for peer in peers}
+    results: dict[tuple[str, str], Figures] = {}
+    failed = False
+    print("peer\tversion\tworkload\twall_us\tcpu_us\trss_kb", flush=True)
+    for workload in workloads:
+        for peer in (peer for peer in peers if runs(peer, workload)):
+            try:
+                wall, cpu, rss = results[peer, workload] = measure(peer, workload)
+                print(f"{peer}\t{versions[peer]}\t{workload}\t{wall:.1f}\t{cpu:.1f}\t{rss:.0f}", flush=True)
+            except (OSError, subprocess.CalledProcessError) as error:
+                print(f"FAILED {peer} {workload}: {error}", file=sys.stderr)
+                failed = True
+        if workload in ("sqlite", "postgres") and ("praxo-c", workload) in results:
+            print_bare_commit(workload)
+    print_ratios(results)
+    return failed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
