@@ -16,7 +16,8 @@ UNITTEST := $(STAGED) $(PYTHON) tests/run.py
 SUITES := $(patsubst %/,test-%,$(sort $(dir $(wildcard $(addsuffix /test*.py,bindings/*/tests api/tests tests/*)))))
 CHECKS := test-go $(SUITES) test-sanitizers abi test-vectors
 
-.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench soak race lint
+.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench soak race
+.PHONY: lint lint-go lint-c lint-python
 
 stage: all
 	@$(MAKE) -s install DESTDIR= PREFIX=$(call quote,$(STAGE)) LIBDIR=lib
@@ -82,7 +83,20 @@ soak: stage
 	@$(STAGED) $(PYTHON) tests/soak/run.py --full
 
 lint:
+	$(MAKE) --keep-going lint-go lint-c lint-python
+
+lint-go:
 	golangci-lint run --allow-parallel-runners
+
+# cgo runs only to write the header of Go's exports.
+lint-c:
+	mkdir -p $(OUT)/obj/cgo
+	cd capi && $(GO) tool cgo -objdir $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) -- -I../include \
+		$$($(GO) list -f '{{join .CgoFiles " "}}')
+	cd capi && $(CC) -Wall -Wextra -Werror -fsyntax-only -I. -I../include -isystem $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) \
+		$$($(GO) list -f '{{join .CFiles " "}}')
+
+lint-python:
 	ruff check .
 	ruff format --check .
 	mypy
