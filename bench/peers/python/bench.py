@@ -64,7 +64,7 @@ async def measure(run):
     if W.mode == "fanout":
         wall, cpu = await batch(lambda: asyncio.gather(*(one() for _ in range(W.fanout))), 0)
     elif W.mode == "loop":
-        wall, cpu = map(min, zip(*[await batch(one, 0.5) for _ in range(5)]))
+        wall, cpu = map(min, zip(*[await batch(one, 0.5) for _ in range(5)], strict=True))
     assert (count.tool_calls, count.deltas) == (count.runs * W.steps, count.runs * W.deltas), count
     with open("/proc/self/status") as f:
         print(wall, cpu, f.read().split("VmHWM:")[1].split()[0])
