@@ -17,7 +17,7 @@ HEADER = """\
 #define PRAXO_GREETING "a b"
 #define PRAXO_TWICE(x) ((x) * 2)
 typedef enum praxo_kind { PRAXO_A = 0, PRAXO_B = 1 } praxo_kind;
-typedef struct praxo_call { int step; size_t length; } praxo_call;
+typedef struct praxo_call { union { int *a; char *b; } as; int step; size_t length; } praxo_call;
 typedef struct { int low; int high; } PxRange;
 typedef struct PxSink PxSink;
 typedef praxo_kind (*praxo_tool_fn)(const praxo_call *call);
@@ -172,6 +172,7 @@ class GateTest(unittest.TestCase):
             NEXT_VERSION,
             ("size_t length;", "size_t length; const char *more;"),
             ("PRAXO_B = 1", "PRAXO_B = 1, PRAXO_C = 2"),
+            ("char *b;", "char *b; long *c;"),
             ("int praxo_add(int count);", "int praxo_add(int count); int praxo_more(void);"),
             ("struct PxSink {", "int praxo_more(void) { return 2; } struct PxSink {"),
         )
@@ -186,6 +187,7 @@ class GateTest(unittest.TestCase):
             ("int step;", "void *first; int step;"),
             ("int step; size_t length;", "float step; size_t length; int more;"),
             ("int high;", "int high; int more;"),
+            ("char *b;", "char *b; long c[2];"),
         ]:
             with self.subTest(change):
                 self.build(NEXT_VERSION, change)
