@@ -7,13 +7,14 @@ import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from ctypes import byref, c_void_p
+from functools import partial
 from time import monotonic
 from types import AsyncGeneratorType, GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from ._abi import ANSWER_NONE, TASK_CANCEL, TASK_DONE, TASK_EVENT, TASK_PART, TASKS, CCancellation, CTask
 from ._handlers import delta
-from ._raw import lib
+from ._raw import call, lib
 from ._run import CANCELLED, Run
 from .errors import Error
 from .parts import Batch
@@ -96,9 +97,8 @@ class Driver:
                     self.jobs.cancel_all()
                 return
             if kind == TASK_PART:
-                batch = Batch(task)
-                address = run.reply(task_id, ANSWER_NONE, b"")
-                yield batch
+                yield run.read_part(task)
+                address = None
             elif kind == TASK_CANCEL:
                 if self.jobs is not None:
                     self.jobs.cancel(CCancellation.from_address(task.body).task_id)
@@ -106,15 +106,18 @@ class Driver:
             elif run.cancelled and kind != TASK_EVENT:
                 address = run.reply(task_id, *CANCELLED)
             else:
-                handler = handlers[task.user]
+                handler, answer = handlers[task.user], None
                 try:
-                    value = handler.apply(handler.function, run, task)
-                    if hasattr(value, "__await__") or type(value) is AsyncGeneratorType:
-                        self._background().adopt(task_id, handler, value)
-                        value = _IN_BACKGROUND
+                    if handler.background:
+                        self._background().spawn(task_id, handler, handler.defer(run, task), handler.threaded)
+                    elif hasattr(value := handler.apply(handler.function, run, task), "__await__") or (
+                        type(value) is AsyncGeneratorType
+                    ):
+                        self._background().spawn(task_id, handler, partial(_same, value), threaded=False)
                     elif type(value) is GeneratorType and handler.is_model:
-                        value = yield from self._stream(task_id, value)
-                    answer = None if value is _IN_BACKGROUND else handler.encode(value)
+                        answer = handler.encode((yield from self._stream(task_id, value)))
+                    else:
+                        answer = handler.encode(value)
                 except Exception as error:
                     answer = run.failure(task_id, error, handler.is_tool)
                 address = run.take() if answer is None else run.reply(task_id, *answer)
@@ -149,8 +152,7 @@ class Driver:
                     answer = item
                     continue
                 kind, text = piece
-                if lib.praxo_run_delta(run.handle, task_id, kind, text, len(text), byref(part), None):
-                    raise Error("AGENT_CANCELLED", "the run no longer waits for this model")
+                call(lib.praxo_run_delta, run.handle, task_id, kind, text, len(text), byref(part))
                 if part.value is not None:
                     task: CTask = TASKS[part.value]
                     batch = Batch(task)
@@ -158,7 +160,8 @@ class Driver:
                     yield batch
 
 
-_IN_BACKGROUND = object()
+def _same(value: object) -> object:
+    return value
 
 
 def complete(run: Run) -> Result[Any]:

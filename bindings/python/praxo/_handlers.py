@@ -54,6 +54,7 @@ class Handler:
         self.awaits = is_async(function)
         self.threaded = self.may_block and not self.awaits and not is_async_generator(function)
         self.inline = self.awaits or not self.may_block
+        self.background = self.awaits  # a blocking run does not call it on its own thread
 
     def apply(self, function: Function, run: Run, task: CTask) -> Any:
         """Call `function` with the task's arguments."""
@@ -106,6 +107,7 @@ class ToolHandler(Handler):
     def __init__(self, tool: Tool[..., Any]) -> None:
         super().__init__(tool.function, "a tool")
         self.name = tool.name
+        self.background = self.awaits or tool.spec["parallel"] is True
         self._converters = tool._converters
         self._defaults = tool._defaults
         self._context = tool._context

@@ -12,7 +12,7 @@ from typing import Any
 
 from ._abi import CTask
 from ._handlers import Handler, delta
-from ._raw import lib
+from ._raw import call, lib
 from ._run import CANCELLED, Answer, Run
 
 # How many deltas a model function may be ahead of the stream's reader.
@@ -92,7 +92,7 @@ class Jobs:
     async def _in_thread(self, task_id: int, handler: Handler, work: Callable[[], Any]) -> Any:
         run = self._run
 
-        def call() -> Any:
+        def guarded() -> Any:
             if run.cancelled:  # while this waited for a free thread
                 raise RuntimeError("the run was cancelled")
             try:
@@ -103,7 +103,7 @@ class Jobs:
         if handler.is_tool:
             self.threads.add(task_id)
         try:
-            return await asyncio.to_thread(call)
+            return await asyncio.to_thread(guarded)
         finally:
             self.threads.discard(task_id)
 
@@ -119,8 +119,7 @@ class Jobs:
                 count += 1
                 room = self._room() if count % _DELTAS_AHEAD == 0 else None
                 kind, text = piece
-                if lib.praxo_run_delta(run.handle, task_id, kind, text, len(text), None, None):
-                    raise asyncio.CancelledError
+                call(lib.praxo_run_delta, run.handle, task_id, kind, text, len(text), None)
                 if run.streams_text:
                     self._wake()
                 if room is not None:
@@ -189,12 +188,11 @@ class BackgroundJobs:
         self._loop = _background_loop()
         self._jobs = Jobs(run, self._loop, lambda: None)
 
-    def adopt(self, task_id: int, handler: Handler, value: Any) -> None:
-        """Finish a task whose function has returned something to await."""
-        self._loop.call_soon_threadsafe(self._jobs.spawn, task_id, handler, lambda: value, False)
+    def spawn(self, task_id: int, handler: Handler, work: Callable[[], Any], threaded: bool) -> None:
+        self._loop.call_soon_threadsafe(self._jobs.spawn, task_id, handler, work, threaded)
 
     def cancel(self, task_id: int) -> None:
-        # One turn later, so that a job that was just adopted has begun: its coroutine must be awaited.
+        # One turn later, so that a job that was just spawned has begun: its coroutine must be awaited.
         self._loop.call_soon_threadsafe(self._loop.call_soon, self._jobs.cancel, task_id)
 
     def cancel_all(self) -> None:

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from ctypes import byref, c_int64, c_size_t, c_uint64, c_void_p
 from typing import TYPE_CHECKING, Any
 
-from ._abi import ANSWER_ERROR, ANSWER_FAIL, OUTCOMES, TASK_DONE, TASK_PART, TASKS, whole
+from ._abi import ANSWER_ERROR, ANSWER_FAIL, ANSWER_NONE, OUTCOMES, TASK_DONE, TASK_PART, TASKS, CTask, whole
 from ._raw import INVALID_ARGUMENT, PAUSED, bare, call, lib, take_error, waiting
 from .errors import Error, Paused, ToolError
+from .parts import Batch
 from .result import Result
 
 if TYPE_CHECKING:
@@ -115,6 +116,13 @@ class Run:
             return self.take()  # the run has ended without this answer
         return slots.next.value
 
+    def read_part(self, task: CTask) -> Batch:
+        """Copy and answer the driver's task, a part. No next one is taken, as a tool's time runs from then."""
+        batch = Batch(task)
+        self.slots.next.value = None
+        self.answer(task.id, ANSWER_NONE, b"")
+        return batch
+
     def poll(self) -> int | None:
         """Take a ready task beside the driver's."""
         task = c_void_p()
@@ -193,10 +201,10 @@ class Run:
         handle = c_void_p()
         status = lib.praxo_run_result(self.handle, None, byref(handle))
         error = take_error(status, handle)
-        error = (Paused if status == PAUSED else Error)(error.code, error.message, result)
+        started = self.settle().value is not None
+        error = (Paused if status == PAUSED else Error)(error.code, error.message, result if started else None)
         error.__cause__ = (self.failures or {}).get(failed_task)
         self.failures = None
-        self.settle()
         return self.interrupt or error
 
     def settle(self) -> c_void_p:

@@ -78,9 +78,7 @@ class Scheduler:
                 await asyncio.sleep(0)
                 renew_budget()
             if task.kind == TASK_PART:
-                batch = Batch(task)
-                run.reply(task.id, ANSWER_NONE, b"")
-                return batch
+                return run.read_part(task)
             if inline and task.kind != TASK_CANCEL and not run.cancelled and run.agent.handlers[task.user].inline:
                 return None
             run.slots.next.value = None

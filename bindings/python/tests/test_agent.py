@@ -6,6 +6,7 @@ import gc
 import json
 import os
 import pickle
+import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
@@ -112,6 +113,11 @@ class RunTest(TestCase):
         with ThreadPoolExecutor(8) as pool:
             outputs = list(pool.map(lambda n: agent.run(str(n)).output, range(2000)))
         self.assertEqual(outputs, [str(n + 1) for n in range(2000)])
+
+    def test_plain_tools_overlap_when_they_say_so(self):
+        meet = praxo.tool(threading.Barrier(2, timeout=20).wait, name="meet", parallel=True)
+        output = praxo.Agent(calls(call("meet"), call("meet")), [meet]).run("x").output
+        self.assertEqual(sorted(output.split()), ["0", "1"])
 
     def test_generate(self):
         def model(request):
