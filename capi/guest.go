@@ -1,0 +1,3 @@
+package main
+
+import _ "github.com/libpraxo/libpraxo/capi/internal/guest" // quiets and tunes the runtime
