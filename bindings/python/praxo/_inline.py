@@ -72,7 +72,7 @@ async def complete(run: Run) -> Result[Any]:
         await _scheduler(run).break_off()
         raise
     address = run.slots.next.value
-    if address is None or TASKS[address].kind != TASK_DONE:
+    if address is None or TASKS[address].kind != TASK_DONE or monotonic() > _due:
         await _scheduler(run).take_over(steps, waiting)
     return run.finish()
 

@@ -69,14 +69,14 @@ class Scheduler:
             if address is None and (address := run.take()) is None:
                 await self._sleep()
                 continue
-            task = TASKS[address]
-            if task.kind == TASK_DONE:
-                self._stop()
-                return None
             if overdue():
                 renew_budget()
                 await asyncio.sleep(0)
                 renew_budget()
+            task = TASKS[address]
+            if task.kind == TASK_DONE:
+                self._stop()
+                return None
             if task.kind == TASK_PART:
                 return run.read_part(task)
             if inline and task.kind != TASK_CANCEL and not run.cancelled and run.agent.handlers[task.user].inline:

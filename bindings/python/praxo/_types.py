@@ -12,6 +12,7 @@ import sys
 import types
 import typing
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ._json import LongNumber, dumps, loads
@@ -175,12 +176,9 @@ class Shapes:
                 schema = {"description": field.description, **schema}
             if field.required:
                 required.append(field.name)
-            elif (
-                isinstance(field.default, (str, int, enum.Enum))
-                or type(field.default) is float
-                and field.default - field.default == 0
-            ):
-                schema = {**schema, "default": loads(dumps(field.default))}
+            elif isinstance(field.default, (str, int, float, enum.Enum)):
+                with suppress(TypeError, ValueError):  # such as infinity, which JSON cannot show
+                    schema = {**schema, "default": loads(dumps(field.default))}
             properties[field.name] = schema
         schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
         return schema, converters
