@@ -1,0 +1,63 @@
+"""Runs every snippet of the README and the docs, and checks what they refer to."""
+
+import re
+import sys
+import unittest
+
+import support
+
+PAGES = [*support.ROOT.glob("*.md"), *support.ROOT.glob("docs/*.md"), *support.ROOT.glob("bindings/*/README.md")]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
+
+
+def snippets(language):
+    found = [(page.name, code) for page in PAGES for name, code in BLOCK.findall(page.read_text()) if name == language]
+    assert found, f"no {language} in the docs"
+    return found
+
+
+class DocsTest(unittest.TestCase):
+    def check_output(self, code, output):
+        """A comment such as `# prints: The sum is 5.` promises that text."""
+        for promised in re.findall(r"(?:#|//|/\*) prints: (.*?)(?: \*/)?$", code, re.M):
+            self.assertIn(promised, output)
+
+    def test_python(self):
+        for page, code in snippets("python"):
+            with self.subTest(page=page, code=code):
+                folder = support.folder(self)
+                (folder / "snippet.py").write_text(code)
+                self.check_output(code, support.run(sys.executable, "-W", "error", "snippet.py", cwd=folder))
+
+    def check_programs(self, language):
+        for page, code in snippets(language):
+            with self.subTest(page=page, code=code):
+                folder = support.folder(self)
+                source = folder / f"snippet.{language}"
+                source.write_text(code)
+                self.check_output(code, support.run(support.build(source, folder), cwd=folder))
+
+    def test_c(self):
+        self.check_programs("c")
+
+    def test_cpp(self):
+        self.check_programs("cpp")
+
+    def test_configurations(self):
+        for page, code in snippets("json"):
+            with self.subTest(page=page, code=code):
+                folder = support.folder(self)
+                (folder / "agent.json").write_text(code)
+                variables = dict.fromkeys(re.findall(r'(?:\$\{(?:env:)?|Env": *")(\w+)', code), "set-for-the-test")
+                script = "import json, praxo; praxo.Agent.from_config(json.load(open('agent.json'))).check()"
+                support.run(sys.executable, "-c", script, cwd=folder, env=variables)
+
+    def test_links(self):
+        for page in PAGES:
+            for target in re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", page.read_text())):
+                self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")
+
+    def test_every_error_code_is_listed(self):
+        listed = (support.ROOT / "docs/errors.md").read_text()
+        for code in re.findall(r'= "([A-Z_]+)"', (support.ROOT / "core/fault/codes.go").read_text()):
+            self.assertIn(f"`{code}`", listed)
