@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ctypes import POINTER, Structure, c_int, string_at
+from ctypes import POINTER, Structure, c_int, c_void_p, string_at
 from typing import TypeVar
 
 from ._raw import HANDLE, INT64, OUT, SIZE, STATUS, TEXT, UINT64, declare
@@ -55,7 +55,7 @@ class CRequest(Structure):
         ("tool_count", SIZE),
         ("kept_count", SIZE),
         ("new_count", SIZE),
-        ("new_messages", POINTER(HANDLE)),
+        ("new_messages", HANDLE),
     )
 
 
@@ -98,7 +98,7 @@ class CPart(Structure):
     )
 
 
-S = TypeVar("S", bound=Structure)
+S = TypeVar("S", bound=Structure | c_void_p)
 
 
 class Views(dict[int, S]):
@@ -117,6 +117,7 @@ class Views(dict[int, S]):
         return view
 
 
+POINTERS = Views(c_void_p)
 TASKS = Views(CTask)
 OUTCOMES = Views(COutcome)
 MESSAGES = Views(CMessage)

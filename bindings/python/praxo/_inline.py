@@ -5,14 +5,17 @@ The scheduler comes in only when something has to wait. Until then, asyncio is n
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Awaitable, Generator
 from time import monotonic
 from types import coroutine
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._abi import TASK_DONE, TASK_PART, TASKS
 from ._run import Answer, Run
 from .result import Result
+
+if TYPE_CHECKING:
+    from ._scheduler import Scheduler
 
 # How long runs that never wait may keep the event loop from its other work. A turn of the loop gives up
 # the GIL, which a busy thread then keeps for 5 ms, so turns must not be much more frequent than this.
@@ -63,21 +66,27 @@ def lane(run: Run) -> Lane:
     return None
 
 
-async def complete(run: Run) -> Result[Any]:
-    """Drive a run to its end, and give its result."""
+def hurry(run: Run) -> Awaitable[None] | None:
+    """Drive a run as far as it goes without waiting. Unless that is its last task, give the rest to await."""
     steps = lane(run)
     try:
         waiting = next(steps, NOT_WAITING)
-    except BaseException:
-        await _scheduler(run).break_off()
-        raise
+    except BaseException as error:
+        return _scheduler(run).break_off(error)
     address = run.slots.next.value
-    if address is None or TASKS[address].kind != TASK_DONE or monotonic() > _due:
-        await _scheduler(run).take_over(steps, waiting)
+    if address is not None and TASKS[address].kind == TASK_DONE and monotonic() <= _due:
+        return None
+    return _scheduler(run).take_over(steps, waiting)
+
+
+async def complete(run: Run) -> Result[Any]:
+    """Drive a run to its end, and give its result."""
+    if (rest := hurry(run)) is not None:
+        await rest
     return run.finish()
 
 
-def _scheduler(run: Run) -> Any:
+def _scheduler(run: Run) -> Scheduler:
     from ._scheduler import Scheduler
 
     return Scheduler(run)

@@ -222,8 +222,9 @@ class Run:
 
     def release(self) -> None:
         """Free a finished run, or the praxo_result that it was traded for."""
-        self._free()
-        if self.result_handle is not None:
+        if self.result_handle is None:
+            self._free()
+        else:
             lib.praxo_result_free(self.result_handle)
 
     def abandon(self) -> None:

@@ -53,9 +53,8 @@ class Scheduler:
         except GeneratorExit:
             self.leave()
             raise
-        except BaseException:
-            await self.break_off()
-            raise
+        except BaseException as error:
+            await self.break_off(error)
 
     def _done(self) -> bool:
         address = self.run.slots.next.value
@@ -189,11 +188,12 @@ class Scheduler:
             raise thrown
         run.reply(task_id, *answer)
 
-    async def break_off(self) -> None:
-        """End the run after an exception has torn the driver from it."""
+    async def break_off(self, error: BaseException) -> None:
+        """End the run after an exception has torn the driver from it, and raise that again."""
         if not self.answered:
             self.run.break_off()
         await self.wind_down()
+        raise error
 
     async def wind_down(self) -> Result[Any] | None:
         """Cancel the run and wait for its end, unless that has to wait for a thread, which cannot be stopped."""

@@ -144,7 +144,11 @@ class Agent:
         **options: Any,
     ) -> Result[Any]:
         """As `run`, on asyncio. Cancelling the task cancels the run."""
-        return await _inline.complete(self._start(prompt, session, deps, options))
+        # _inline.complete, written out: one more coroutine is a twentieth of a short run.
+        run = self._start(prompt, session, deps, options)
+        if (rest := _inline.hurry(run)) is not None:
+            await rest
+        return run.finish()
 
     def stream(
         self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any

@@ -5,7 +5,7 @@ from __future__ import annotations
 from _thread import RLock
 from typing import TYPE_CHECKING, Any
 
-from ._abi import MESSAGES, REQUESTS, CTask, whole
+from ._abi import MESSAGES, POINTERS, REQUESTS, CTask, whole
 from ._json import loads
 from ._raw import lib, read
 from .records import Message, Record
@@ -13,6 +13,7 @@ from .records import Message, Record
 if TYPE_CHECKING:
     from ._run import Run
 
+_POINTER_SIZE = 8  # libpraxo has 64-bit targets only
 _loading = RLock()
 
 
@@ -27,8 +28,9 @@ class Request:
     __slots__ = (
         "__weakref__",
         "_address",
-        "_key",
+        "_model",
         "_run",
+        "_run_id",
         "_wire",
         "message_count",
         "new_messages",
@@ -40,17 +42,20 @@ class Request:
         self._run: Run | None = run
         self._address = address = task.body
         request = REQUESTS[address]
-        self._key = key = (request.run_id, task.user)
+        self._run_id: bytes = request.run_id
+        self._model: int = task.user
         self.step: int = request.step
         self.message_count: int = request.message_count
         self.tool_count: int = request.tool_count
         # The run remembers the messages that were last read for this model, as far as they are still the same.
-        if run.histories is not None and key in run.histories:
+        if run.histories is not None and (key := (self._run_id, self._model)) in run.histories:
             del run.histories[key][request.kept_count :]
 
         self.new_messages: list[Message] = []
-        for address in request.new_messages[: request.new_count]:
-            new = MESSAGES[address]
+        item, left = request.new_messages, request.new_count
+        while left:
+            new = MESSAGES[POINTERS[item].value]  # type: ignore[index]
+            item, left = item + _POINTER_SIZE, left - 1
             role, content = new.role, new.content
             if len(content) != new.content_length:
                 content = whole(new, "content")
@@ -67,7 +72,7 @@ class Request:
         with _loading:
             run = self._run
             if run is not None:
-                history = vars(run).setdefault("histories", {}).setdefault(self._key, [])
+                history = vars(run).setdefault("histories", {}).setdefault((self._run_id, self._model), [])
                 wire = loads(read(lib.praxo_request_json, self._address, len(history)))
                 history.extend(map(Message, wire.get("messages") or ()))
                 self._wire = Record(wire, messages=history.copy(), tools=[*map(Record, wire.get("tools", ()))])
@@ -76,7 +81,7 @@ class Request:
 
     @property
     def run_id(self) -> str:
-        return str(self._key[0].decode())
+        return self._run_id.decode()
 
     @property
     def messages(self) -> list[Message]:
