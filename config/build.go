@@ -14,11 +14,12 @@ import (
 
 // builder makes one agent from a validated config.
 type builder struct {
-	env     map[string]string
-	parent  *builder // of a subagent
-	doc     document
-	config  core.Config
-	closers []func()
+	env       map[string]string
+	parent    *builder // of a subagent
+	checkOnly bool     // the store is not opened
+	doc       document
+	config    core.Config
+	closers   []func()
 }
 
 func (b *builder) build(text string) (agent *core.Agent, err error) {
@@ -153,7 +154,11 @@ func (b *builder) addStore() error {
 	if b.parent != nil {
 		return invalid("a subagent cannot have a store: it is kept in its parent's")
 	}
-	archive, err := openArchive(string(b.doc.Store), b.env, false)
+	settings, err := readStore(string(b.doc.Store), b.env)
+	if err != nil || b.checkOnly {
+		return err
+	}
+	archive, err := settings.open(b.env, false)
 	if err != nil {
 		return err
 	}

@@ -45,12 +45,40 @@ type document struct {
 // New makes the agent that text describes; "" stands for {}. The model may be left for the host to set.
 // env stands for the process's environment. Relative paths start at the working directory.
 func New(text string, env map[string]string) (*core.Agent, error) {
-	text = orEmptyObject(text)
-	if err := configShape().validate("config", text, jsontext.Limits{}); err != nil {
+	text, err := validConfig(text)
+	if err != nil {
 		return nil, err
 	}
 	b := builder{env: maps.Clone(env)} // a run's options may name a model at any later time
 	return b.build(text)
+}
+
+// Check finds the mistakes that New would, without opening or creating the store.
+func Check(text string, env map[string]string) error {
+	text, err := validConfig(text)
+	if err != nil {
+		return err
+	}
+	b := builder{env: env, checkOnly: true}
+	agent, err := b.build(text)
+	if err == nil {
+		agent.Close()
+	}
+	return err
+}
+
+// Part gives the JSON of one key of a config that satisfies the schema, or "" if it has no such key.
+func Part(text, key string) (string, error) {
+	text, err := validConfig(text)
+	if err != nil {
+		return "", err
+	}
+	return member(text, key), nil
+}
+
+func validConfig(text string) (string, error) {
+	text = cmp.Or(withoutBOM(text), "{}")
+	return text, configShape().validate("config", text, jsontext.Limits{})
 }
 
 // Environ turns NAME=value entries into a map. The first entry of a name counts, as with getenv.
@@ -66,8 +94,6 @@ func Environ(entries []string) map[string]string {
 }
 
 func withoutBOM(text string) string { return strings.TrimPrefix(text, "\uFEFF") }
-
-func orEmptyObject(text string) string { return cmp.Or(withoutBOM(text), "{}") }
 
 // isOn reports whether a part that is a switch or an object is wanted.
 func isOn(part wire.JSON) bool { return part != "" && part != "false" }

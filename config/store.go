@@ -23,7 +23,11 @@ func OpenArchive(text string, env map[string]string, mustExist bool) (*core.Arch
 	if err := configShape().properties["store"]().validate("store", text, jsontext.Limits{}); err != nil {
 		return nil, err
 	}
-	return openArchive(jsontext.Trim(text), env, mustExist)
+	settings, err := readStore(jsontext.Trim(text), env)
+	if err != nil {
+		return nil, err
+	}
+	return settings.open(env, mustExist)
 }
 
 // IsStoreURL reports whether text begins as the URL of a store does.
@@ -39,7 +43,8 @@ func storeOpener(address string) func(string, sqlstore.Options) (core.Store, err
 	return nil
 }
 
-func openArchive(text string, env map[string]string, mustExist bool) (*core.Archive, error) {
+// readStore reads validated text, and looks up the key.
+func readStore(text string, env map[string]string) (*storeSettings, error) {
 	var s storeSettings
 	if text[0] == '"' {
 		s.URL = jsontext.Unquote(text)
@@ -55,11 +60,14 @@ func openArchive(text string, env map[string]string, mustExist bool) (*core.Arch
 			return nil, invalid("store: the variable that keyEnv names is unset or empty")
 		}
 	}
-	open := storeOpener(s.URL)
-	if open == nil {
+	if !IsStoreURL(s.URL) {
 		return nil, invalid(`store: the URL must begin with "sqlite:" or "postgres://"`)
 	}
-	store, err := open(s.URL, sqlstore.Options{LeaseMs: s.LeaseMs, TimeoutMs: s.TimeoutMs, Env: env, MustExist: mustExist})
+	return &s, sqlstore.Options{LeaseMs: s.LeaseMs, TimeoutMs: s.TimeoutMs}.Check()
+}
+
+func (s *storeSettings) open(env map[string]string, mustExist bool) (*core.Archive, error) {
+	store, err := storeOpener(s.URL)(s.URL, sqlstore.Options{LeaseMs: s.LeaseMs, TimeoutMs: s.TimeoutMs, Env: env, MustExist: mustExist})
 	if err != nil {
 		return nil, err
 	}

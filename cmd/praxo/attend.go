@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// attendant sees one run through: it shows the progress, asks for approvals and reports the end.
+type attendant struct {
+	*app
+	stop     stopping
+	progress progress
+	person   *person // nil if nobody can be asked
+}
+
+// attend takes the run that start gives to its end, or to a pause that nobody here resolves.
+func (a *app) attend(agent *core.Agent, options *core.Options, start func() (*core.Run, error)) error {
+	t := &attendant{app: a, stop: watchSignals(), progress: progress{console: a.console, quiet: a.quiet}}
+	stored := agent.Config().Archive != nil
+	// Who decides by approve or reject has said what they want, and is asked no more.
+	if !a.noAsk && !a.thenResume && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
+		t.person = &person{console: a.console, name: a.decider(), canPostpone: stored}
+		if !stored {
+			agent.SetApprover(core.Host(0))
+		}
+	}
+	result, err := t.drive(start())
+	// A stored run pauses before it asks, so that the wait costs it no time and survives this process.
+	for err == nil && result.Status == core.Paused && t.person != nil {
+		verdicts := t.person.decideAll(t.stop.asked, result.Pending)
+		if len(verdicts) == 0 {
+			break
+		}
+		if len(verdicts) < len(result.Pending) {
+			t.person = nil
+		}
+		again := &core.Options{TenantID: options.TenantID, MCPHeaders: options.MCPHeaders, Traceparent: options.Traceparent, Stream: options.Stream}
+		again.Model = options.Model
+		result, err = t.drive(agent.Resume(result.RunID, verdicts, again))
+	}
+	if err == nil {
+		err = t.report(result, stored)
+	}
+	a.endLine()
+	if interrupted := t.stop.status(); interrupted != nil && err != nil {
+		return interrupted
+	}
+	return err
+}
+
+// drive takes a run's tasks until it is over. An error means that there is no result.
+func (t *attendant) drive(run *core.Run, err error) (*core.Result, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer run.Close()
+	// Ctrl-C cancels the run. Closing it instead leaves a stored one to be resumed.
+	defer context.AfterFunc(t.stop.asked, func() {
+		if t.stop.forced.Err() == nil {
+			run.Cancel()
+		}
+	})()
+	closed := make(chan struct{})
+	keep := context.AfterFunc(t.stop.forced, func() {
+		run.Close()
+		close(closed)
+	})
+	defer func() {
+		if !keep() {
+			<-closed
+		}
+	}()
+	for task := run.Next(-1); task == nil || task.Kind != core.TaskDone; task = run.Next(-1) {
+		var answer core.Answer
+		switch {
+		case task == nil:
+			t.note("stopped; a stored run can be resumed")
+			return nil, context.Cause(t.stop.forced)
+		case task.Kind == core.TaskPart:
+			t.progress.show(task.Part)
+		case task.Kind == core.TaskApproval:
+			answer.Verdict = t.approval(run, task)
+		}
+		_, _ = run.Reply(task.ID, &answer, false) // it fails only if the run is closed or over, which Next tells
+	}
+	result, _, failure := run.Result()
+	if result == nil {
+		return nil, failure
+	}
+	return result, nil
+}
+
+// approval asks about a call of a run that cannot pause. The question lapses if the run runs out of time.
+func (t *attendant) approval(run *core.Run, task *core.Task) *core.Verdict {
+	var pending core.Pending
+	run.Inspect(task.ID, func(task *core.Task, _ bool) { pending = task.Pending() })
+	ctx, lapse := context.WithCancel(t.stop.asked)
+	defer lapse()
+	go func(id uint64) {
+		for wanted := true; wanted && ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+			run.Inspect(id, func(_ *core.Task, still bool) { wanted = still })
+		}
+		lapse()
+	}(task.ID)
+	verdict, decided := t.person.decide(ctx, pending)
+	if !decided {
+		run.Cancel() // not a rejection, after which the run might go on
+	}
+	return &verdict
+}
+
+// report shows how a run came out.
+func (t *attendant) report(result *core.Result, stored bool) error {
+	if t.json {
+		t.printJSON(result.AppendJSON(nil))
+	} else if result.Status == core.Completed {
+		t.progress.finish(result.Output)
+	}
+	if result.FinishReason == wire.FinishLength {
+		t.note("warning: the model's token limit cut the answer short")
+	}
+	if !t.quiet {
+		summary := fmt.Sprintf("%s after %s; %s", result.Status, count(result.Steps, "step"), describeUsage(result.Usage))
+		if stored {
+			summary += fmt.Sprintf("; run %s, session %s", result.RunID, result.Session().ID)
+		}
+		t.note("%s", summary)
+	}
+	switch result.Status {
+	case core.Paused:
+		t.showWaiting(result.RunID, result.Pending)
+		return exitStatus(exitPaused)
+	case core.Failed:
+		t.complain(result.Err)
+		if result.Err.Code == fault.InterruptUnhandled {
+			t.note("Run it at a terminal, or give the config a store, where it can wait for praxo approve.")
+		}
+		return statusOf(result.Err.Code)
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/libpraxo/libpraxo/config"
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+func (a *app) check([]string) error {
+	file, err := a.configFile()
+	if err != nil {
+		return err
+	}
+	if err := config.Check(file.text, a.env); err != nil {
+		return file.explain(err)
+	}
+	if _, err := file.need("model"); err != nil {
+		return err
+	}
+	var tools []*core.Tool
+	if a.connect {
+		if tools, err = a.listTools(file); err != nil {
+			return err
+		}
+	}
+	if a.json {
+		report := wire.Open(nil).Bool("ok", true)
+		if a.connect {
+			report = wire.AppendList(report.Key("tools"), tools, func(t *core.Tool, dst []byte) []byte { return jsontext.AppendString(dst, t.Name) })
+		}
+		a.printJSON(report.Close())
+		return nil
+	}
+	a.printLine("%s: ok", file.name)
+	var rows [][]string
+	for _, t := range tools {
+		summary, _, _ := strings.Cut(t.Description, "\n")
+		rows = append(rows, []string{t.Name, shorten(summary)})
+	}
+	a.printTable(rows)
+	return nil
+}
+
+func (a *app) listTools(file *configFile) (tools []*core.Tool, err error) {
+	stop := watchSignals()
+	agent, err := config.New(file.text, a.env)
+	if err != nil {
+		return nil, file.explain(err)
+	}
+	defer agent.Close()
+	for _, source := range agent.Config().Sources {
+		offered, err := source.Tools(stop.asked, nil, func(message string) { a.note("warning: %s", message) })
+		if stop.asked.Err() != nil {
+			return nil, stop.status()
+		}
+		if err != nil {
+			return nil, file.explain(err)
+		}
+		tools = append(tools, offered...)
+	}
+	return tools, nil
+}

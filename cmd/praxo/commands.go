@@ -1,0 +1,137 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// A command takes a config or a store, and then its own arguments.
+type command struct {
+	name      string
+	arguments string // as the help shows them; optional ones in brackets
+	summary   string
+	flags     string
+	do        func(a *app, arguments []string) error
+}
+
+func commands() []command {
+	return []command{
+		{"run", "CONFIG PROMPT", "Run the agent. A PROMPT of - is read from standard input.", "session run-id options no-ask quiet by tenant json", (*app).run},
+		{"check", "CONFIG", "Look for mistakes in a config.", "connect json", (*app).check},
+		{"runs", "STORE", "List runs, newest first.", "session status limit tenant json", (*app).runs},
+		{"sessions", "STORE", "List sessions, the last changed first.", "limit tenant json", (*app).sessions},
+		{"pending", "STORE [RUN]", "List the calls that await a decision.", "tenant json", (*app).pending},
+		{"show", "STORE RUN", "Show a run as a timeline, or with --json its journal as JSON Lines.", "full key-env tenant json", (*app).show},
+		{"approve", "STORE RUN [PENDING...]", "Record that calls may run.", "all arguments result retry reason by resume options quiet key-env tenant json", (*app).approve},
+		{"reject", "STORE RUN [PENDING...]", "Record that calls may not run.", "all reason by resume options quiet key-env tenant json", (*app).reject},
+		{"resume", "CONFIG RUN", "Go on with a paused or crashed run.", "options no-ask quiet by tenant json", (*app).resume},
+		{"abandon", "STORE RUN", "End a paused or crashed run, which frees its session.", "reason key-env tenant json", (*app).abandon},
+		{"verify", "STORE RUN", "Check a journal's hash chain.", "head key-env tenant json", (*app).verify},
+		{"replay", "CONFIG RUN", "Go through a stored run under this config's rules, with no model or tool call.", "tenant json", (*app).replay},
+	}
+}
+
+// flags are the flags of all commands.
+type flags struct {
+	json, quiet, noAsk, connect, full, all, retry, thenResume bool
+
+	tenant, session, runID, options, status, keyEnv, head string
+	by, reason, arguments, result                         string
+	limit                                                 uint
+
+	given *pflag.FlagSet
+}
+
+// define gives the set of the named flags.
+func (f *flags) define(names string) *pflag.FlagSet {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	all.BoolVar(&f.json, "json", false, "print JSON")
+	all.BoolVarP(&f.quiet, "quiet", "q", false, "leave out tool calls, decisions and usage")
+	all.BoolVar(&f.noAsk, "no-ask", false, "do not ask for approvals, even at a terminal")
+	all.BoolVar(&f.connect, "connect", false, "also open the store, start the MCP servers and list their tools")
+	all.BoolVar(&f.full, "full", false, "do not shorten long texts")
+	all.BoolVar(&f.all, "all", false, "decide on every pending call of the run")
+	all.BoolVar(&f.retry, "retry", false, "run again a call whose outcome is unknown")
+	all.BoolVar(&f.thenResume, "resume", false, "go on with the run too; STORE must be its config")
+	all.StringVar(&f.tenant, "tenant", "", "act for the tenant with this `ID`")
+	all.StringVar(&f.session, "session", "", "the `ID` of a stored conversation")
+	all.StringVar(&f.runID, "run-id", "", "the run's `ID`; one that exists is not run twice")
+	all.StringVar(&f.options, "options", "", "the run's options, as a `JSON` object")
+	all.StringVar(&f.status, "status", "", "only runs in this `STATE`: running, paused, completed or failed")
+	all.StringVar(&f.keyEnv, "key-env", "", "with a store URL, the `VARIABLE` that holds the journals' key")
+	all.StringVar(&f.head, "head", "", "the `HASH` that the run's result gave, to find a cut tail too")
+	all.StringVar(&f.by, "by", "", "the `NAME` of who decides (default: your user name)")
+	all.StringVar(&f.reason, "reason", "", "the `TEXT` to record as the reason")
+	all.StringVar(&f.arguments, "arguments", "", "run the call with this `JSON` object as its arguments")
+	all.StringVar(&f.result, "result", "", "do not run the call, and give this `JSON` as its result")
+	all.UintVar(&f.limit, "limit", 50, "list at most `N`; 0 for all")
+
+	f.given = pflag.NewFlagSet("", pflag.ContinueOnError)
+	f.given.SortFlags = false
+	for name := range strings.FieldsSeq(names) {
+		f.given.AddFlag(all.Lookup(name))
+	}
+	return f.given
+}
+
+func (a *app) dispatch(words []string) error {
+	switch {
+	case len(words) == 0:
+		a.ask(overview())
+		return exitStatus(exitUsage)
+	case words[0] == "help" && len(words) > 1:
+		words = []string{words[1], "--help"}
+	}
+	switch words[0] {
+	case "help", "--help", "-h":
+		a.print(overview())
+		return nil
+	case "version", "--version":
+		a.printLine("praxo %s", version)
+		return nil
+	}
+	all := commands()
+	i := slices.IndexFunc(all, func(c command) bool { return c.name == words[0] })
+	if i < 0 {
+		return misuse("there is no command %.80q; see praxo help", words[0])
+	}
+	return all[i].invoke(a, words[1:])
+}
+
+func (c *command) invoke(a *app, words []string) error {
+	set := a.define(c.flags)
+	help := set.BoolP("help", "h", false, "show this help")
+	if err := set.Parse(words); err != nil {
+		return misuse("%v; see praxo help %s", err, c.name)
+	}
+	if *help {
+		a.print(fmt.Sprintf("Usage: praxo %s %s [flags]\n\n%s\n\n%s", c.name, c.arguments, c.summary, set.FlagUsages()))
+		return nil
+	}
+	most := len(strings.Fields(c.arguments))
+	if set.NArg() < most-strings.Count(c.arguments, "[") || set.NArg() > most && !strings.Contains(c.arguments, "...") {
+		return misuse("usage: praxo %s %s [flags]; put an argument with spaces in quotes", c.name, c.arguments)
+	}
+	a.source = set.Arg(0)
+	return c.do(a, set.Args()[1:])
+}
+
+func overview() string {
+	var text strings.Builder
+	text.WriteString("Usage: praxo COMMAND ARGUMENTS [flags]\n\n")
+	for _, c := range commands() {
+		fmt.Fprintf(&text, "  %-31s %s\n", c.name+" "+c.arguments, c.summary)
+	}
+	text.WriteString(`
+CONFIG is an agent's JSON file. Relative paths in it start at its folder.
+STORE is such a file, or a URL: sqlite:PATH or postgres://...
+"praxo help COMMAND" lists a command's flags, and "praxo version" gives the version.
+
+Exit status: 0 done, 1 failed, 2 bad arguments or config, 3 paused, 4 a journal or a replay
+does not match, 5 a call was denied or not approved, 130 interrupted.
+`)
+	return text.String()
+}

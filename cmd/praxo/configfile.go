@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/libpraxo/libpraxo/config"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// maxBrackets bounds the nesting that hujson, which has no bound of its own, could meet.
+const maxBrackets = 100_000
+
+// configFile is a config as a person saved it.
+type configFile struct {
+	name string
+	text string // standard JSON, with each token on the line where the file has it
+	tree hujson.Value
+}
+
+// readText reads UTF-8, or UTF-16 with a byte order mark.
+func readText(from io.Reader) ([]byte, error) {
+	limit := jsontext.Limits{}.MaxBytes()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+	if len(text) > limit {
+		return nil, fmt.Errorf("it is longer than %d bytes", limit)
+	}
+	return text, err
+}
+
+// enterConfig reads a config file, and makes its folder the working directory. Its relative paths then mean the
+// same wherever the command is given, also those that only an MCP server knows to be paths.
+func enterConfig(name string) (*configFile, error) {
+	if config.IsStoreURL(name) {
+		return nil, misuse("this needs the agent's config file, not a store's URL")
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		if strings.Contains(name, "://") { // a mistyped URL may hold a password
+			return nil, misuse("a store's URL begins with sqlite: or postgres://")
+		}
+		return nil, misuse("%v", err)
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	text, err := readText(file)
+	if err != nil {
+		return nil, misuse("%s: %v", name, err)
+	}
+	f := &configFile{name: name}
+	if err := f.parse(text); err != nil {
+		return nil, f.explain(err)
+	}
+	// A pipe has no folder, and leaves the working directory as it is.
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		if path, err := filepath.EvalSymlinks(name); err == nil {
+			if err := os.Chdir(filepath.Dir(path)); err != nil {
+				return nil, misuse("%v", err)
+			}
+		}
+	}
+	return f, nil
+}
+
+func (f *configFile) parse(text []byte) (err error) {
+	if bytes.HasPrefix(text, []byte("SQLite format 3")) {
+		return misuse("this is a database, not a config: put sqlite: before its path")
+	}
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
+		return fault.New(fault.JSONCapacity, "it has more than %d opening brackets", maxBrackets)
+	}
+	if f.tree, err = hujson.Parse(append(text, '\n')); err != nil { // the newline ends a comment on the last line
+		// hujson goes on to quote the literal, which may be a key.
+		message, _, quotes := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), "invalid literal")
+		if quotes {
+			message += `this is no JSON value; a key or text needs straight double quotes, one line, and \\ for each \`
+		}
+		return fault.New(fault.JSONInvalid, "%s", message)
+	}
+	standard := f.tree.Clone()
+	standard.Standardize()
+	f.text = standard.String()
+	return nil
+}
+
+// explain puts the file's name, and the line if it is known, before an error's message.
+func (f *configFile) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if mistake, ok := errors.AsType[*config.Mistake](err); ok {
+		return fault.New(fault.InvalidOptions, "%s: line %d: %s", f.name, f.lineOf(mistake.Path), strings.TrimSpace(mistake.Error()))
+	}
+	return fault.Wrap(err, fault.From(err, fault.InvalidOptions).Code, "%s", f.name)
+}
+
+// lineOf gives the line of the key or element that a path ends in. Of a repeated key it takes the last.
+func (f *configFile) lineOf(path []any) int {
+	value, offset := &f.tree, f.tree.StartOffset
+	for _, step := range path {
+		switch inner := value.Value.(type) {
+		case *hujson.Object:
+			for i := range inner.Members {
+				if m := &inner.Members[i]; m.Name.Value.(hujson.Literal).String() == step {
+					value, offset = &m.Value, m.Name.StartOffset
+				}
+			}
+		case *hujson.Array:
+			if i, ok := step.(int); ok && i < len(inner.Elements) {
+				value = &inner.Elements[i]
+				offset = value.StartOffset
+			}
+		}
+	}
+	return 1 + strings.Count(f.text[:offset], "\n")
+}
+
+// need gives the JSON of a key that the command cannot do without.
+func (f *configFile) need(key string) (string, error) {
+	part, err := config.Part(f.text, key)
+	if err == nil && part == "" {
+		err = fault.New(fault.InvalidOptions, "it has no %q, which this needs", key)
+	}
+	return part, f.explain(err)
+}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"golang.org/x/term"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// console is the only way to standard output and standard error, so that no text can steer a terminal.
+type console struct {
+	terminal bool  // standard output is one
+	midLine  bool  // and its cursor stands after streamed text
+	writeErr error // the first failure to write there
+}
+
+func newConsole() *console { return &console{terminal: isTerminal(os.Stdout)} }
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// print writes to standard output: safely to a terminal, and exactly to anything else.
+func (c *console) print(text string) {
+	if text == "" {
+		return
+	}
+	if c.terminal {
+		text = prose(text)
+		c.midLine = !strings.HasSuffix(text, "\n")
+	}
+	_, err := os.Stdout.WriteString(text)
+	c.writeErr = cmp.Or(c.writeErr, err)
+}
+
+// endLine ends the line that streamed text has left open.
+func (c *console) endLine() {
+	if c.midLine {
+		c.print("\n")
+	}
+}
+
+// printLine writes one line for people. No value can add another, on a terminal or through a pager.
+func (c *console) printLine(format string, args ...any) {
+	c.print(oneLine(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// printJSON writes one value on one line.
+func (c *console) printJSON(text []byte) { c.printLine("%s", compact(wire.JSON(text))) }
+
+// printTable writes rows in columns.
+func (c *console) printTable(rows [][]string) {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = oneLine(cell)
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // a Builder never fails
+	}
+	_ = table.Flush()
+	c.print(text.String())
+}
+
+// ask writes to standard error, and may leave the line open.
+func (c *console) ask(text string) {
+	c.endLine()
+	_, _ = os.Stderr.WriteString(prose(text)) // there is nowhere left to report a failure
+}
+
+// note writes one line to standard error.
+func (c *console) note(format string, args ...any) {
+	c.ask(oneLine(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// complain reports a failure. Its further lines, which may be a server's, are indented.
+func (c *console) complain(failure *fault.Error) {
+	c.ask("praxo: " + strings.ReplaceAll(failure.Error(), "\n", "\n    ") + "\n")
+}

@@ -1,0 +1,82 @@
+// Praxo runs an agent from a config file, and lets an operator see, decide on and audit stored runs.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"github.com/libpraxo/libpraxo/config"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// version is PRAXO_VERSION of praxo.h. A test keeps them the same.
+const version = "1.0.0"
+
+// Exit statuses.
+const (
+	exitFailed   = 1
+	exitUsage    = 2
+	exitPaused   = 3
+	exitMismatch = 4
+	exitRefused  = 5
+	exitSignal   = 128 // plus the signal's number
+)
+
+// exitStatus ends a command that has said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// app is one invocation.
+type app struct {
+	*console
+	flags
+	env    map[string]string
+	source string // the CONFIG or STORE argument
+}
+
+func main() {
+	a := &app{console: newConsole(), env: config.Environ(os.Environ())}
+	os.Exit(a.conclude(a.dispatch(os.Args[1:])))
+}
+
+// conclude reports how a command ended, and gives the exit status.
+func (a *app) conclude(err error) int {
+	status, reported := errors.AsType[exitStatus](err)
+	if err != nil && !reported {
+		failure := fault.From(err, fault.Internal)
+		a.complain(failure)
+		if a.json {
+			a.printJSON(wire.Object(wire.Open(wire.Open(nil).Key("error")).String("code", failure.Code).String("message", failure.Message).Close()).Close())
+		}
+		status = statusOf(failure.Code)
+	}
+	switch {
+	case a.writeErr == nil || status != 0:
+		return int(status)
+	case errors.Is(a.writeErr, syscall.EPIPE):
+		return exitSignal + int(syscall.SIGPIPE)
+	}
+	a.note("praxo: %v", a.writeErr)
+	return exitFailed
+}
+
+func statusOf(code string) exitStatus {
+	switch code {
+	case fault.InvalidArgument, fault.InvalidOptions, fault.JSONInvalid, fault.JSONCapacity, fault.SchemaInvalid,
+		fault.SchemaPattern, fault.Unavailable, fault.InterruptDecisionInvalid:
+		return exitUsage
+	case fault.JournalCorrupt:
+		return exitMismatch
+	case fault.PolicyDenied, fault.ApprovalDenied, fault.InterruptUnhandled, fault.ToolNotSelected:
+		return exitRefused
+	}
+	return exitFailed
+}
+
+func misuse(format string, args ...any) error {
+	return fault.New(fault.InvalidArgument, format, args...)
+}

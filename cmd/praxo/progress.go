@@ -1,0 +1,68 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// progress shows a run's stream: its text on standard output, and what it does on standard error.
+type progress struct {
+	*console
+	quiet    bool
+	step     int
+	streamed strings.Builder // the text of that step
+}
+
+func (p *progress) show(part *core.Part) {
+	switch {
+	case part.Kind == wire.StreamDebug:
+		p.showEvent(part)
+	case part.Depth > 0: // a subagent's answer is shown as its call's result
+	case part.Type == "text":
+		if part.Step != p.step {
+			p.endLine()
+			p.step = part.Step
+			p.streamed.Reset()
+		}
+		p.streamed.Write(part.Text)
+		p.print(string(part.Text))
+	case part.Type == "discard" && p.streamed.Len() > 0:
+		p.streamed.Reset()
+		p.note("(the text above was discarded)")
+	}
+}
+
+func (p *progress) showEvent(part *core.Part) {
+	data := gjson.Parse(string(part.Data))
+	indent, name := strings.Repeat("  ", part.Depth), data.Get("name").Str
+	call := func() string { return shorten(describeCall(name, wire.JSON(data.Get("arguments").Raw))) }
+	switch {
+	case part.Type == wire.Warning:
+		p.note("%swarning: %s", indent, data.Get("message").Str)
+	case p.quiet:
+	case part.Type == wire.PolicyDecision && data.Get("action").Str == core.ActionInvoke:
+		effect, why := data.Get("effect").Str, describeGrounds(data.Get("rule").Str, data.Get("reason").Str)
+		if effect != string(core.Allow) {
+			p.note("%s%-6s %s%s", indent, effect, call(), why)
+		} else if why != "" {
+			p.note("%s%-6s %s%s", indent, effect, name, why)
+		}
+	case part.Type == wire.ToolCalled:
+		p.note("%scall   %s", indent, call())
+	case part.Type == wire.ToolResult:
+		p.note("%s%-6s %s %s", indent, resultWord(data.Get("isError").Bool()), name, shorten(compact(wire.JSON(data.Get("result").Raw))))
+	}
+}
+
+// finish writes the answer, unless it is just what was streamed last.
+func (p *progress) finish(answer string) {
+	p.endLine()
+	if answer != p.streamed.String() {
+		p.print(answer)
+		p.endLine()
+	}
+}

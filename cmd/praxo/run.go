@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/libpraxo/libpraxo/config"
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+func (a *app) run(arguments []string) error {
+	file, err := a.configFile()
+	if err != nil {
+		return err
+	}
+	if a.given.Changed("session") {
+		if a.session == "" {
+			return misuse("--session is empty")
+		}
+		if _, err := file.need("store"); err != nil { // without one, the conversation would be forgotten
+			return err
+		}
+	}
+	prompt, err := readPrompt(arguments[0])
+	if err != nil {
+		return err
+	}
+	agent, err := config.New(file.text, a.env)
+	if err != nil {
+		return file.explain(err)
+	}
+	defer agent.Close()
+	options, err := a.runOptions(agent)
+	if err != nil {
+		return err
+	}
+	var session *core.Session
+	if a.session != "" {
+		if session, err = core.NewSession(wire.SessionRef{ID: a.session, TenantID: a.tenant}, nil); err != nil {
+			return err
+		}
+	}
+	return a.attend(agent, options, func() (*core.Run, error) { return agent.Start(session, prompt, options) })
+}
+
+func readPrompt(prompt string) (string, error) {
+	if prompt == "-" {
+		text, err := readText(os.Stdin)
+		if err != nil {
+			return "", misuse("the prompt: %v", err)
+		}
+		prompt = string(text)
+	}
+	switch {
+	case !utf8.ValidString(prompt):
+		return "", misuse("the prompt is not UTF-8")
+	case strings.TrimSpace(prompt) == "":
+		return "", misuse("the prompt is empty")
+	}
+	return prompt, nil
+}
+
+func (a *app) resume(arguments []string) error {
+	agent, err := a.storedAgent()
+	if err != nil {
+		return err
+	}
+	defer agent.Close()
+	options, err := a.runOptions(agent)
+	if err != nil {
+		return err
+	}
+	return a.attend(agent, options, func() (*core.Run, error) { return agent.Resume(arguments[0], nil, options) })
+}
+
+// runOptions joins --options with the flags that say the same, which come first.
+func (a *app) runOptions(agent *core.Agent) (*core.Options, error) {
+	options, err := config.Options(a.options, agent.Config().JSON)
+	if err != nil {
+		return nil, err
+	}
+	a.tenant = cmp.Or(a.tenant, options.TenantID)
+	options.TenantID, options.RunID = a.tenant, cmp.Or(a.runID, options.RunID)
+	kinds := []string{wire.StreamDebug}
+	if a.terminal && !a.json {
+		kinds = append(kinds, wire.StreamMessages)
+	}
+	options.Stream, err = core.StreamsOf(kinds...)
+	return options, err
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+func (a *app) show(arguments []string) error {
+	runID := arguments[0]
+	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
+		if a.json {
+			text, err := archive.ExportJournal(ctx, a.tenant, runID)
+			a.print(string(text))
+			return err
+		}
+		run, err := archive.Run(ctx, a.tenant, runID)
+		if err != nil {
+			return err
+		}
+		lines, err := archive.Journal(ctx, a.tenant, runID)
+		if err != nil {
+			return err
+		}
+		records, err := journal.Decode(lines)
+		if err != nil {
+			return err
+		}
+		a.printLine("run %s, session %s: %s, begun %s", run.RunID, run.SessionID, describeState(run), describeTime(run.CreatedAt))
+		for i := range records {
+			if label, text := a.describeRecord(&records[i]); label != "" {
+				indent := strings.Repeat("  ", strings.Count(records[i].Path, "/"))
+				a.printLine("%s", strings.TrimRight(fmt.Sprintf("%s  %s%-8s %s", describeTime(records[i].At), indent, label, text), " "))
+			}
+		}
+		// What was shown is worth nothing if it was changed.
+		return journal.NewChain(archive.Key, a.tenant, runID).Follow(lines)
+	})
+}
+
+// describeRecord gives a record's line of the timeline. One that says nothing new has no label.
+func (a *app) describeRecord(r *journal.Record) (label, text string) {
+	brief := shorten
+	if a.full {
+		brief = func(text string) string { return text }
+	}
+	message := &cmp.Or(r.Message, new(wire.Entry)).Message
+	switch r.Kind {
+	case journal.Start:
+		return "prompt", brief(message.Content)
+	case journal.Recall, journal.Summary, journal.Repair:
+		if text = cmp.Or(r.Text, message.Content); text == "" {
+			return "", ""
+		}
+		return string(r.Kind), brief(text)
+	case journal.Answer:
+		words := []string{fmt.Sprintf("step %d (%s)", r.Step, describeUsage(r.Usage))}
+		if message.Content != "" {
+			words = append(words, brief(message.Content))
+		}
+		for _, call := range message.ToolCalls {
+			words = append(words, "["+call.Name+"]")
+		}
+		return "model", strings.Join(words, " ")
+	case journal.Spent:
+		return "model", fmt.Sprintf("failed (%s)", describeUsage(r.Usage))
+	case journal.Decision:
+		if r.Call == 0 && r.Effect == string(core.Allow) {
+			return "", ""
+		}
+		return r.Effect, brief(describeCall(r.Name, r.Arguments)) + describeGrounds(r.Rule, r.Reason)
+	case journal.Request:
+		if label = "pending"; r.Unknown {
+			label = "unknown"
+		}
+		return label, r.PendingID + " " + describeCall(r.Name, r.Arguments)
+	case journal.Approval:
+		text = strings.TrimSpace(describeCall(r.Name, cmp.Or(r.Arguments, r.Result)))
+		return r.Decision, text + " by " + cmp.Or(r.By, "someone unnamed") + describeGrounds("", r.Reason)
+	case journal.Intent:
+		return "call", brief(describeCall(r.Name, r.Arguments))
+	case journal.Result:
+		return resultWord(message.IsError), r.Name + " " + brief(compact(wire.JSON(message.Content)))
+	case journal.End:
+		if r.Error != nil {
+			return "failed", r.Error.Error()
+		}
+		return "answer", brief(r.Text)
+	}
+	return string(r.Kind), ""
+}

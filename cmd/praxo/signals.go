@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// stopping says how urgently the user wants the command to end. A signal after the one that forces kills it.
+type stopping struct {
+	asked  context.Context // ends at the first signal
+	forced context.Context // ends at the second Ctrl-C, or at any other signal
+}
+
+// watchSignals takes over the signals, so that MCP servers are stopped and leases released before the exit.
+func watchSignals() stopping {
+	forced, force := context.WithCancelCause(context.Background())
+	asked, ask := context.WithCancelCause(forced)
+	signals := make(chan os.Signal, 2)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe is then an error, not the end
+	go func() {
+		s := <-signals
+		if s == os.Interrupt {
+			ask(exitSignal + exitStatus(syscall.SIGINT))
+			s = <-signals
+		}
+		signal.Stop(signals)
+		force(exitSignal + exitStatus(s.(syscall.Signal)))
+		ask(nil)
+	}()
+	return stopping{asked, forced}
+}
+
+// status gives the exitStatus of the first signal, or nil if none came.
+func (s stopping) status() error { return context.Cause(s.asked) }

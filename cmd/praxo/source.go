@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/config"
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// withArchive does work on the store that the first argument names. It creates none.
+func (a *app) withArchive(work func(context.Context, *core.Archive) error) error {
+	store, err := a.storeSettings()
+	if err != nil {
+		return err
+	}
+	archive, err := config.OpenArchive(store, a.env, true)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = archive.Close() }() // what work wrote is committed
+	return work(context.Background(), archive)
+}
+
+func (a *app) storeSettings() (string, error) {
+	if config.IsStoreURL(a.source) {
+		return string(wire.Open(nil).String("url", a.source).Text("keyEnv", a.keyEnv).JSON()), nil
+	}
+	file, err := a.configFile()
+	if err != nil {
+		return "", err
+	}
+	return file.need("store")
+}
+
+func (a *app) configFile() (*configFile, error) {
+	if a.keyEnv != "" && !config.IsStoreURL(a.source) {
+		return nil, misuse("--key-env goes with a store's URL; a config has store.keyEnv")
+	}
+	return enterConfig(a.source)
+}
+
+// storedAgent makes the agent for a run that is in its store already, and so creates no store.
+func (a *app) storedAgent() (*core.Agent, error) {
+	file, err := a.configFile()
+	if err != nil {
+		return nil, err
+	}
+	store, err := file.need("store")
+	if err != nil {
+		return nil, err
+	}
+	archive, err := config.OpenArchive(store, a.env, true)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = archive.Close() }() // nothing was written
+	agent, err := config.New(file.text, a.env)
+	return agent, file.explain(err)
+}
+
+// suggestion gives a command on the same store and tenant, ready for a shell.
+func (a *app) suggestion(command, runID string) string {
+	source, tail := shellWord(a.source), ""
+	if config.IsStoreURL(a.source) {
+		source = "CONFIG" // the URL may hold a password, and cannot resume a run
+	}
+	if a.tenant != "" {
+		tail = " --tenant " + shellWord(a.tenant)
+	}
+	if strings.HasPrefix(runID, "-") {
+		return "praxo " + command + tail + " -- " + source + " " + shellWord(runID)
+	}
+	return "praxo " + command + " " + source + " " + shellWord(runID) + tail
+}
+
+func shellWord(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@"
+	if word != "" && strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
