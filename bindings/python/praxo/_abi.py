@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from ctypes import POINTER, Structure, c_int, c_void_p, string_at
 from typing import TypeVar
 
@@ -98,7 +99,7 @@ class CPart(Structure):
     )
 
 
-S = TypeVar("S", bound=Structure | c_void_p)
+S = TypeVar("S")
 
 
 class Views(dict[int, S]):
@@ -108,12 +109,12 @@ class Views(dict[int, S]):
     """
 
     def __init__(self, struct: type[S]) -> None:
-        self._struct = struct
+        self._view: Callable[[int], S] = struct.from_address  # type: ignore[attr-defined]
 
     def __missing__(self, address: int) -> S:
         if len(self) >= 4096:
             self.clear()
-        view = self[address] = self._struct.from_address(address)
+        view = self[address] = self._view(address)
         return view
 
 

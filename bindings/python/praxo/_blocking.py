@@ -12,7 +12,7 @@ from time import monotonic
 from types import AsyncGeneratorType, GeneratorType
 from typing import TYPE_CHECKING, Any
 
-from ._abi import ANSWER_NONE, TASK_CANCEL, TASK_DONE, TASK_EVENT, TASK_PART, TASKS, CCancellation, CTask
+from ._abi import ANSWER_NONE, TASK_CANCEL, TASK_DONE, TASK_EVENT, TASK_PART, TASKS, CTask
 from ._handlers import delta
 from ._raw import call, lib
 from ._run import CANCELLED, Run
@@ -63,7 +63,7 @@ class Driver:
         except BaseException:
             self.run.abandon()
             raise
-        return self.run.slots.next.value is not None
+        return self.run.at_end()
 
     def end_in_background(self) -> None:
         def end() -> None:
@@ -100,8 +100,9 @@ class Driver:
                 yield run.read_part(task)
                 address = None
             elif kind == TASK_CANCEL:
+                target = run.call_off(task)
                 if self.jobs is not None:
-                    self.jobs.cancel(CCancellation.from_address(task.body).task_id)
+                    self.jobs.cancel(target)
                 address = run.reply(task_id, ANSWER_NONE, b"")
             elif run.cancelled and kind != TASK_EVENT:
                 address = run.reply(task_id, *CANCELLED)

@@ -109,13 +109,18 @@ class ToolHandler(Handler):
         self.name = tool.name
         self.background = self.awaits or tool.spec["parallel"] is True
         self._converters = tool._converters
+        self._convert_other = tool._convert_other
         self._defaults = tool._defaults
         self._context = tool._context
 
     def apply(self, function: Function, run: Run, task: CTask) -> Any:
         call = TOOL_CALLS[task.body]
         arguments = scan_exactly(call.arguments.decode().lstrip(), 0)[0]
-        for name, exact, convert in self._converters:
+        converters = self._converters
+        if self._convert_other is not None:
+            others = arguments.keys() - {name for name, _, _ in converters}
+            converters = converters + [(name, None, self._convert_other) for name in others]
+        for name, exact, convert in converters:
             if name in arguments and type(arguments[name]) is not exact:
                 try:
                     arguments[name] = convert(arguments[name])

@@ -7,7 +7,18 @@ from collections.abc import Callable
 from ctypes import byref, c_int64, c_size_t, c_uint64, c_void_p
 from typing import TYPE_CHECKING, Any
 
-from ._abi import ANSWER_ERROR, ANSWER_FAIL, ANSWER_NONE, OUTCOMES, TASK_DONE, TASK_PART, TASKS, CTask, whole
+from ._abi import (
+    ANSWER_ERROR,
+    ANSWER_FAIL,
+    ANSWER_NONE,
+    OUTCOMES,
+    TASK_DONE,
+    TASK_PART,
+    TASKS,
+    CCancellation,
+    CTask,
+    whole,
+)
 from ._raw import INVALID_ARGUMENT, PAUSED, bare, call, lib, take_error, waiting
 from .errors import Error, Paused, ToolError
 from .parts import Batch
@@ -47,24 +58,24 @@ class Run:
     not even a KeyboardInterrupt can lose a task. The other methods are for any thread.
     """
 
-    convert: Callable[[str], Any] | None = None  # makes the typed output
     streams_text = False
     cancelled = False
-    over = False
     detached = False  # its caller has gone, and it ends in the background
-    suspended = False  # the task that is being done inline has had to wait
-    interrupt: BaseException | None = None  # to raise in place of the outcome
-    failures: dict[int, BaseException] | None = None
+    failures: dict[int, BaseException]  # by task; absent until there is one
     stopped: frozenset[int] = frozenset()  # the tasks that the library has called off
-    histories: dict[tuple[bytes, int], list[Message]] | None = None  # see Request
     on_idle: list[Callable[[], object]]  # with streams_text: each is called once the driver has nothing to read
-    result_handle: c_void_p | None = None
 
     def __init__(self, agent: NativeAgent, deps: Any) -> None:
         self.agent = agent
         self.deps = deps
         self.handle = c_void_p()
-        self.lent: dict[int, ref[Request]] = {}
+        self.lent: dict[int, ref[Request]] = {}  # the requests that model functions have, by task
+        self.histories: dict[tuple[bytes, int], list[Message]] | None = None  # see Request
+        self.convert: Callable[[str], Any] | None = None  # makes the typed output
+        self.interrupt: BaseException | None = None  # to raise in place of the outcome
+        self.suspended = False  # the task that is being done inline has had to wait
+        self.over = False
+        self.result_handle: c_void_p | None = None
         try:
             self.slots = _spare.pop()
         except IndexError:
@@ -140,8 +151,14 @@ class Run:
         """Give the answer that stands for an exception, and remember that as a possible cause."""
         if of_tool and isinstance(error, ToolError):
             return ANSWER_ERROR, str(error).encode("utf-8", "backslashreplace")
-        vars(self).setdefault("failures", {})[task_id] = error
+        vars(self).setdefault("failures", {})[task_id] = error  # in one step: jobs may fail on two threads at once
         return ANSWER_FAIL, f"{type(error).__name__}: {error}".encode("utf-8", "backslashreplace")
+
+    def call_off(self, cancellation: CTask) -> int:
+        """Note which task a cancellation is about, and give its id."""
+        task_id: int = CCancellation.from_address(cancellation.body).task_id
+        self.stopped |= {task_id}
+        return task_id
 
     def idle(self) -> None:
         """Let the model functions that wait for the reader of the stream go on."""
@@ -161,51 +178,59 @@ class Run:
 
     def finish(self) -> Result[Any]:
         """Give the result of a run whose driver has reached the last task, or raise its error."""
-        slots, agent = self.slots, self.agent
+        slots = self.slots
         outcome = OUTCOMES[TASKS[slots.next.value].body]  # type: ignore[index]
         output = outcome.output
         if len(output) != outcome.output_length:
             output = whole(outcome, "output")
-        failed_task = outcome.failed_task if outcome.status else None
+        error = self._error(outcome.failed_task) if outcome.status else None
         if self.lent:
             self._recall()
-        self.over = True
-        self.deps = None
+        self.deps = self.histories = None
+        self.over = True  # from here on, closing the agent frees the run
         if len(_spare) < 64:
             _spare.append(slots)
         result: Result[Any] = Result(self, output.decode())
-        if failed_task is not None:
-            raise self._error(result, failed_task)
-        if agent.closed:
+        if error is not None:
+            error.result = result if self.settle().value is not None else None  # a store may refuse to start it
+            raise self.interrupt or error
+        if self.agent.closed:
             self.settle()
         if self.interrupt is not None:
             raise self.interrupt
         if self.convert is not None:
             try:
                 result.output = self.convert(result.text)
-            except (TypeError, ValueError) as error:
-                raise Error("AGENT_STRUCTURED_OUTPUT", f"the output does not fit its type: {error}", result) from error
+            except (TypeError, ValueError) as cause:
+                raise Error("AGENT_STRUCTURED_OUTPUT", f"the output does not fit its type: {cause}", result) from cause
         return result
 
+    def _error(self, failed_task: int) -> Error:
+        handle = c_void_p()
+        status = lib.praxo_run_result(self.handle, None, byref(handle))
+        error = take_error(status, handle)
+        if status == PAUSED:
+            error = Paused(error.code, error.message)
+        error.__cause__ = vars(self).pop("failures", {}).get(failed_task)
+        return error
+
+    def at_end(self) -> bool:
+        """Say whether the driver has the last task."""
+        address = self.slots.next.value
+        return address is not None and TASKS[address].kind == TASK_DONE
+
     def conclude(self) -> Result[Any] | None:
-        """Finish a run that was cancelled on the way out, and give what it had reached."""
+        """Let go of a run that was cancelled on the way out, and give what it had reached."""
         if self.over or self.detached:
+            return None
+        if not self.at_end():
+            self.abandon()
             return None
         self.interrupt = self.convert = None
         try:
             return self.finish()
         except Error as error:
             return error.result
-
-    def _error(self, result: Result[Any], failed_task: int) -> BaseException:
-        handle = c_void_p()
-        status = lib.praxo_run_result(self.handle, None, byref(handle))
-        error = take_error(status, handle)
-        started = self.settle().value is not None
-        error = (Paused if status == PAUSED else Error)(error.code, error.message, result if started else None)
-        error.__cause__ = (self.failures or {}).get(failed_task)
-        self.failures = None
-        return self.interrupt or error
 
     def settle(self) -> c_void_p:
         """Trade a finished run for its praxo_result, which does not keep the agent from ending.
@@ -217,15 +242,8 @@ class Run:
                 handle = c_void_p()
                 lib.praxo_run_result(self.handle, byref(handle), None)
                 self.result_handle = handle
-        self._free()
+        self.free()
         return self.result_handle
-
-    def release(self) -> None:
-        """Free a finished run, or the praxo_result that it was traded for."""
-        if self.result_handle is None:
-            self._free()
-        else:
-            lib.praxo_result_free(self.result_handle)
 
     def abandon(self) -> None:
         """Free a run that nobody can drive to its end. If it is stored, it can be resumed."""
@@ -235,7 +253,7 @@ class Run:
             self.agent.runs.discard(self)
             waiting.praxo_run_free(self.handle)
 
-    def _free(self) -> None:
+    def free(self) -> None:
         agent = self.agent
         agent.runs.discard(self)
         # The last run of a closed agent ends it, which waits for its servers.

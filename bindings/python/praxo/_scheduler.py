@@ -9,7 +9,7 @@ from contextvars import copy_context
 from types import coroutine
 from typing import Any
 
-from ._abi import ANSWER_NONE, TASK_CANCEL, TASK_DONE, TASK_EVENT, TASK_PART, TASKS, CCancellation, CTask
+from ._abi import ANSWER_NONE, TASK_CANCEL, TASK_DONE, TASK_EVENT, TASK_PART, TASKS, CTask
 from ._blocking import Driver
 from ._inline import NOT_WAITING, Lane, lane, overdue, renew_budget
 from ._jobs import Jobs
@@ -46,7 +46,8 @@ class Scheduler:
             while True:
                 if waiting is not NOT_WAITING:
                     await self._follow(steps, waiting)
-                if await self.advance(inline=True) is None and self._done():
+                await self.advance(inline=True)
+                if run.at_end():
                     return
                 steps = lane(run)
                 waiting = next(steps, NOT_WAITING)
@@ -55,10 +56,6 @@ class Scheduler:
             raise
         except BaseException as error:
             await self.break_off(error)
-
-    def _done(self) -> bool:
-        address = self.run.slots.next.value
-        return address is not None and TASKS[address].kind == TASK_DONE
 
     async def advance(self, inline: bool = False) -> Batch | None:
         """Do tasks until a part of the stream, the last task or, with `inline`, one for the lane."""
@@ -122,8 +119,7 @@ class Scheduler:
     def _dispatch(self, task: CTask) -> None:
         run = self.run
         if task.kind == TASK_CANCEL:
-            target = CCancellation.from_address(task.body).task_id
-            run.stopped |= {target}
+            target = run.call_off(task)
             if self.host is not None and target == self.inline_id:
                 self._call_off()
             else:

@@ -112,7 +112,6 @@ class Shapes:
         self._definitions: Schema = {}
         self._open: dict[Any, list[Shape]] = {}  # the types being made, each with a place for its shape
         self._names: dict[Any, str] = {}  # those that turned out to hold themselves
-        self._variables: dict[Any, Any] = {}
 
     def root(self, schema: Schema) -> Schema:
         """Complete the outermost schema. Providers want an object there, not a reference."""
@@ -127,7 +126,7 @@ class Shapes:
         if annotation is Any or annotation is object:
             return Shape({}, lambda value: value)
         if isinstance(annotation, typing.TypeVar):
-            return self.of(self._variables.get(annotation, annotation.__bound__ or Any))
+            return self.of(annotation.__bound__ or Any)
         origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
         if origin is typing.Annotated:
             return self._annotated(annotation)
@@ -187,7 +186,7 @@ class Shapes:
         """Make the shape of a type that may hold itself. Only then does it become a definition."""
         if key in self._open:
             place = self._open[key]
-            name = self._names.setdefault(key, f"{key.__name__}{len(self._names) or ''}")
+            name = self._names.setdefault(key, f"{key.__name__}_{len(self._names)}")
             return Shape({"$ref": f"#/$defs/{name}"}, lambda value: place[0].convert(value))
         place = self._open[key] = []
         place.append(make())
@@ -199,15 +198,10 @@ class Shapes:
 
     def _record(self, cls: type, arguments: tuple[Any, ...]) -> Shape:
         """A dataclass, a TypedDict or a NamedTuple."""
-        outer = self._variables
-        given = (
-            outer.get(argument, argument) if isinstance(argument, typing.TypeVar) else argument
-            for argument in arguments
+        given = dict(zip(getattr(cls, "__parameters__", ()), arguments, strict=False))
+        schema, converters = self.members(
+            field._replace(annotation=_substitute(field.annotation, given)) for field in _fields(cls)
         )
-        self._variables = dict(zip(getattr(cls, "__parameters__", ()), given, strict=False))
-        fields = list(_fields(cls))
-        schema, converters = self.members(fields)
-        self._variables = outer
         required = set(schema["required"])
         # Tags come first, so that a union does not descend into the wrong member.
         order = sorted(converters, key=lambda name: "enum" not in schema["properties"][name])
@@ -281,6 +275,22 @@ class Shapes:
             raise TypeError(f"{annotation!r} cannot be expressed in JSON Schema: {error.message}") from error
         self._definitions.update({prefix + name: value for name, value in schema.pop("$defs", {}).items()})
         return Shape(schema, lambda value: adapter.validate_json(dumps(value)))
+
+
+def expressible(annotation: Any) -> bool:
+    try:
+        Shapes().of(annotation)
+    except TypeError:
+        return False
+    return True
+
+
+def _substitute(annotation: Any, given: dict[Any, Any]) -> Any:
+    """Put the arguments of a generic class in place of its type variables."""
+    if isinstance(annotation, typing.TypeVar):
+        return given.get(annotation, annotation)
+    variables = getattr(annotation, "__parameters__", ()) if typing.get_origin(annotation) else ()
+    return annotation[tuple(given.get(variable, variable) for variable in variables)] if variables else annotation
 
 
 def _fields(cls: Any) -> Iterable[Field]:

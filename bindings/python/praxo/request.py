@@ -72,7 +72,8 @@ class Request:
         with _loading:
             run = self._run
             if run is not None:
-                history = vars(run).setdefault("histories", {}).setdefault((self._run_id, self._model), [])
+                run.histories = run.histories or {}
+                history = run.histories.setdefault((self._run_id, self._model), [])
                 wire = loads(read(lib.praxo_request_json, self._address, len(history)))
                 history.extend(map(Message, wire.get("messages") or ()))
                 self._wire = Record(wire, messages=history.copy(), tools=[*map(Record, wire.get("tools", ()))])

@@ -26,8 +26,13 @@ class Result(Generic[Output]):
         self.output: Output = text  # type: ignore[assignment]
 
     def __del__(self) -> None:
-        if self._run is not None and not is_finalizing():
-            self._run.release()
+        run = self._run
+        if run is None or is_finalizing():
+            return
+        if run.result_handle is None:
+            run.free()
+        else:
+            lib.praxo_result_free(run.result_handle)
 
     @cached_property
     def _wire(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from contextlib import contextmanager
 from sys import is_finalizing
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -47,6 +48,7 @@ class _Stream:
         self._run: Run | None = None
         self._cancelled = False
         self._closed = False
+        self._reading = False
         self._result: Result[Any] | None = None
         self._ready: Iterator[Any] = iter(())
         self._expand: Callable[[Batch], Iterator[Any]] = Batch.parts
@@ -64,6 +66,16 @@ class _Stream:
         if self._cancelled:
             run.cancel()
         return run
+
+    @contextmanager
+    def _only_reader(self) -> Iterator[None]:
+        if self._reading:
+            raise RuntimeError("a stream has one reader at a time")
+        self._reading = True
+        try:
+            yield
+        finally:
+            self._reading = False
 
     def _finish(self, run: Run) -> None:
         self._closed = True
@@ -127,7 +139,8 @@ class Stream(_Stream):
             self._batches = Driver(self._begin()).batches()
         assert self._run is not None
         try:
-            batch = next(self._batches, None)
+            with self._only_reader():
+                batch = next(self._batches, None)
         except BaseException:
             self.close()
             raise
@@ -139,6 +152,8 @@ class Stream(_Stream):
 
     def close(self) -> None:
         """Cancel the run if it is unfinished, and wait for it to end."""
+        if self._reading:  # another thread is, and it ends the run
+            return self.cancel()
         if not self._closed and self._batches is not None and self._run is not None:
             self._batches.close()
             self._result = self._run.conclude()
@@ -197,7 +212,8 @@ class AsyncStream(_Stream):
 
             self._scheduler = Scheduler(self._begin())
         try:
-            batch = await self._scheduler.advance()
+            with self._only_reader():
+                batch = await self._scheduler.advance()
             if batch is not None:
                 self._ready = self._expand(batch)
                 return True
@@ -212,13 +228,15 @@ class AsyncStream(_Stream):
 
     async def aclose(self) -> None:
         """Cancel the run if it is unfinished, and wait for it to end."""
+        if self._reading:  # another task is, and it ends the run
+            return self.cancel()
         self._closed = True
         self._ready = iter(())
         if self._scheduler is not None and self._result is None:
             self._result = await self._scheduler.wind_down()
 
     def _leave(self) -> None:
-        if not self._closed and self._scheduler is not None:
+        if not self._closed and not self._reading and self._scheduler is not None:
             self._closed = True
             self._ready = iter(())
             self._scheduler.leave()

@@ -96,6 +96,7 @@ class Tool(Generic[P, R]):
 
         self._context = ""  # the parameter that takes the Context
         self._converters: list[tuple[str, type | None, Callable[[Any], Any]]] = []
+        self._convert_other: Callable[[Any], Any] | None = None  # for **keywords
         self._defaults: dict[str, Callable[[], Any]] = {}
         try:
             self.parameters = self._read_signature(described, parameters)
@@ -113,22 +114,20 @@ class Tool(Generic[P, R]):
         """Learn how to call the function, and give the schema of its arguments."""
         import inspect
 
-        from ._types import Field, Shapes, resolve
+        from ._types import Field, Shapes, expressible, resolve
 
         body = inspect.unwrap(_body(self.function))
         if inspect.isgeneratorfunction(body) or inspect.isasyncgenfunction(body):
             if body is _body(self.function):
                 raise TypeError("a generator cannot be a tool: return its result")
         parameters = list(inspect.signature(self.function).parameters.values())
-        if inspect.isfunction(self.function) and parameters and parameters[0].name == "self":
+        self._is_method = inspect.isfunction(self.function) and bool(parameters) and parameters[0].name == "self"
+        if self._is_method:
             del parameters[0]  # __get__ binds it
         bound = self.function.keywords if isinstance(self.function, partial) else {}
-        fields, takes_more = [], False
+        fields, others = [], None
         for parameter in parameters:
             name, default = parameter.name, parameter.default
-            if parameter.kind is parameter.VAR_KEYWORD:
-                takes_more = not bound
-                continue
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.POSITIONAL_ONLY):
                 raise TypeError(f"{name}: a model passes its arguments by name")
             if name in bound:
@@ -138,6 +137,11 @@ class Tool(Generic[P, R]):
                 annotation = resolve(annotation, getattr(body, "__globals__", {}))
             if any(Context in (each, get_origin(each)) for each in (annotation, *_members(annotation))):
                 self._context = name
+                continue
+            if given is not None and not expressible(annotation):
+                annotation = Any
+            if parameter.kind is parameter.VAR_KEYWORD:
+                others = None if bound else annotation  # a model must not replace what partial has bound
                 continue
             required = default is parameter.empty
             if type(default).__name__ == "FieldInfo":  # as in `count: int = pydantic.Field(5, ge=1)`
@@ -151,18 +155,19 @@ class Tool(Generic[P, R]):
         for field in fields:
             exact = field.annotation if field.annotation in (int, float, str, bool) else None
             self._converters.append((field.name, exact, converters[field.name]))
-        if takes_more:
-            del schema["additionalProperties"]
+        if others is not None:
+            other_schema, self._convert_other = shapes.of(others)
+            schema["additionalProperties"] = other_schema or True
         return shapes.root(schema) if given is None else dict(given)
 
     def __call__(self, *arguments: P.args, **named: P.kwargs) -> R:
         return self.function(*arguments, **named)
 
     def __get__(self, instance: object, owner: type | None = None) -> Tool[..., R]:
-        if instance is None:
+        if instance is None or not self._is_method:
             return self
         method: Tool[..., R] = object.__new__(Tool)
-        vars(method).update(vars(self), function=MethodType(self.function, instance))
+        vars(method).update(vars(self), function=MethodType(self.function, instance), _is_method=False)
         return method
 
     def __repr__(self) -> str:

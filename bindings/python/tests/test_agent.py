@@ -286,6 +286,15 @@ class LifetimeTest(TestCase):
         with self.fails("INVALID_HANDLE"):
             agent.run("x")
 
+    def test_a_run_that_the_store_refuses_has_no_result(self):
+        def again():
+            with self.fails("SESSION_BUSY") as caught:
+                agent.run("x", "s")
+            return caught.exception.result
+
+        with praxo.Agent(calls(call("again")), [again], store=support.folder(self) / "runs.db") as agent:
+            self.assertEqual(agent.run("x", "s").output, "null")
+
     def test_a_tool_may_close_its_agent(self):
         def leave():
             agent.close()

@@ -182,6 +182,41 @@ class ExitTest(TestCase):
 
 
 class ScaleTest(TestCase):
+    def test_no_way_of_ending_leaves_a_handle(self):
+        source = """
+            import asyncio, contextlib, ctypes, gc, praxo
+
+            async def model(request):
+                yield "word"
+                yield {"toolCalls": [{"name": request.messages[0].content}]} if request.step == 1 else "end"
+
+            async def fine(): await asyncio.sleep(0)
+            async def hang(): await asyncio.sleep(600)
+            def broken(): raise KeyError
+
+            async def main():
+                agent = praxo.Agent(model, [fine, hang, broken])
+                for name in ("fine", "broken", "missing"):
+                    with contextlib.suppress(praxo.Error):
+                        agent.run(name, "id").session.id
+                    with contextlib.suppress(praxo.Error):
+                        await agent.arun(name)
+                    next(agent.stream(name))
+                    await anext(agent.astream(name))
+                with contextlib.suppress(asyncio.TimeoutError):
+                    await asyncio.wait_for(agent.arun("hang"), 0.01)
+                with contextlib.suppress(praxo.Error):
+                    agent.run("fine", no_such_option=1)
+                with contextlib.suppress(praxo.Error):
+                    praxo.Agent(model, [fine, fine]).check()
+
+            asyncio.run(main())
+            count = ctypes.CDLL(praxo._raw.library_path()).praxo_handle_count
+            from fixtures import eventually
+            eventually(lambda: gc.collect() >= 0 and count() == 0)
+        """
+        self.assertEqual(python(source, cwd=os.path.dirname(__file__)), "")
+
     def test_ten_thousand_runs_and_many_loops_need_few_descriptors_and_no_threads(self):
         source = """
             import asyncio, resource, threading, praxo

@@ -150,6 +150,15 @@ class AsyncStreamTest(AsyncTestCase):
         del stream
         self.assertTrue(await asyncio.to_thread(server.dropped.wait, 20))
 
+    async def test_another_task_may_close_the_stream(self):
+        stream = praxo.Agent(ChatServer(self, hang=True).model).astream("x", kinds="messages")
+        await anext(stream)
+        reader = asyncio.create_task(stream.wait())
+        await asyncio.sleep(0)
+        await stream.aclose()
+        with self.fails("AGENT_CANCELLED"):
+            await reader
+
     async def test_cancel(self):
         stream = praxo.Agent(ChatServer(self, hang=True).model).astream("x")
         with self.fails("AGENT_CANCELLED"):

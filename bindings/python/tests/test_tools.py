@@ -38,6 +38,11 @@ class Box(Generic[T]):
     item: T
 
 
+@dataclasses.dataclass
+class Crate(Generic[T]):
+    box: Box[list[T]]
+
+
 class Visit(TypedDict, total=False):
     day: datetime.date
 
@@ -88,6 +93,7 @@ class ArgumentTest(TestCase):
             (dict[int, Colour], '{"1": "red"}', {1: Colour.RED}),
             (Tree, '{"name": "a", "children": [{"name": "b"}]}', Tree("a", [Tree("b")])),
             (Box[Colour], '{"item": "red"}', Box(Colour.RED)),
+            (Crate[Colour], '{"box": {"item": ["red"]}}', Crate(Box([Colour.RED]))),
             (Tree | Point, '{"x": 1}', Point(1)),
             (Visit, '{"day": "2027-01-02"}', {"day": datetime.date(2027, 1, 2)}),
             (datetime.datetime, '"2027-01-02T03:04:05Z"', datetime.datetime(2027, 1, 2, 3, 4, 5, tzinfo=utc)),
@@ -161,6 +167,20 @@ class ArgumentTest(TestCase):
         self.assertEqual(told(bound, {}).content, '["ann","Context"]')
         self.assertTrue(told(bound, {"user": "root"}).is_error)
         self.assertEqual(told(read, {"user": "u", "context": 1, "x": 2}).content, '["u","Context"]')
+
+    def test_other_keywords_have_their_type(self):
+        def paint(**walls: Colour):
+            return repr(walls)
+
+        self.assertIn("Colour.RED", told(paint, {"north": "red"}).content)
+        self.assertTrue(told(paint, {"north": "green"}).is_error)
+
+    def test_a_schema_of_ones_own(self):
+        def check(value: complex):
+            return value
+
+        tool = praxo.tool(check, parameters={"type": "object", "properties": {"value": {"const": 1}}})
+        self.assertEqual((told(tool, {"value": 1}).content, told(tool, {"value": 2}).is_error), ("1", True))
 
     def test_methods_and_callable_objects(self):
         class Counter:
