@@ -1,12 +1,13 @@
 """What the tests of agents share."""
 
+import asyncio
 import json
 import sys
 import textwrap
 import threading
 import time
 import unittest
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import praxo
@@ -62,8 +63,6 @@ class TestCase(Checks, unittest.TestCase):
 
 class AsyncTestCase(Checks, unittest.IsolatedAsyncioTestCase):
     async def asyncSetUp(self):
-        import asyncio
-
         self.troubles = []
         loop = asyncio.get_running_loop()
         loop.set_debug(False)
@@ -98,6 +97,10 @@ class ChatServer:
                 else:
                     self.send_chunk({}, "stop")
                     self.wfile.write(b"data: [DONE]\n\n")
+
+            def handle(self):
+                with suppress(ConnectionError):  # a cancelled client may go at any time
+                    super().handle()
 
             def send_chunk(self, delta, reason):
                 chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}

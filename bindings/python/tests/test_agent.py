@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import datetime
 import gc
 import json
 import os
@@ -168,8 +169,6 @@ class OutputTest(TestCase):
         self.assertEqual(seen, [("{}", True, 1)])
 
     def test_what_only_python_can_refuse_is_an_error_with_the_result(self):
-        import datetime
-
         with self.fails("AGENT_STRUCTURED_OUTPUT") as caught:
             praxo.Agent(script('"2027-02-30"'), output_type=datetime.date, repairer=lambda *_: None).run("x")
         self.assertEqual(caught.exception.result.steps, 1)

@@ -76,30 +76,29 @@ class ConcurrencyTest(AsyncTestCase):
         errors = await asyncio.gather(*(agent.arun("x", deps=p) for p in problems), return_exceptions=True)
         self.assertEqual([error.__cause__ for error in errors], problems)
 
-    async def test_a_tool_may_use_timeouts_and_task_groups(self):
-        if sys.version_info < (3, 11):
-            return self.assertFalse(hasattr(asyncio, "TaskGroup"))
+    if sys.version_info >= (3, 11):
 
-        async def fail():
-            raise KeyError
+        async def test_a_tool_may_use_timeouts_and_task_groups(self):
+            async def fail():
+                raise KeyError
 
-        async def careful():
-            task, survived = asyncio.current_task(), []
-            try:
-                async with asyncio.timeout(0.001):
-                    await asyncio.Event().wait()
-            except TimeoutError:
-                survived.append("timeout")
-            try:
-                async with asyncio.TaskGroup() as group:
-                    group.create_task(fail())
-            except Exception:
-                survived.append("group")
-            return survived if task is asyncio.current_task() else None
+            async def careful():
+                task, survived = asyncio.current_task(), []
+                try:
+                    async with asyncio.timeout(0.001):
+                        await asyncio.Event().wait()
+                except TimeoutError:
+                    survived.append("timeout")
+                try:
+                    async with asyncio.TaskGroup() as group:
+                        group.create_task(fail())
+                except Exception:
+                    survived.append("group")
+                return survived if task is asyncio.current_task() else None
 
-        agent = praxo.Agent(calls(call("careful"), call("careful")), tools=[careful])
-        output = (await asyncio.create_task(agent.arun("x"))).output
-        self.assertEqual(output, '["timeout","group"] ["timeout","group"]')
+            agent = praxo.Agent(calls(call("careful"), call("careful")), tools=[careful])
+            output = (await asyncio.create_task(agent.arun("x"))).output
+            self.assertEqual(output, '["timeout","group"] ["timeout","group"]')
 
 
 class CancellationTest(AsyncTestCase):
@@ -132,22 +131,24 @@ class CancellationTest(AsyncTestCase):
         await self.cancel(praxo.Agent(server.model).arun("x"), asyncio.to_thread(server.asked.wait, 20))
         self.assertTrue(await asyncio.to_thread(server.dropped.wait, 20))
 
-    async def test_a_tool_cannot_swallow_the_cancellation_and_its_result_is_recorded(self):
-        if sys.version_info < (3, 11):
-            return self.assertFalse(hasattr(asyncio.Task, "cancelling"))
-        events, started = [], asyncio.Event()
+    if sys.version_info >= (3, 11):
 
-        async def stubborn():
-            started.set()
-            try:
-                await asyncio.Event().wait()
-            except asyncio.CancelledError:
-                return "half"
+        async def test_a_tool_cannot_swallow_the_cancellation_and_its_result_is_recorded(self):
+            events, started = [], asyncio.Event()
 
-        agent = praxo.Agent(calls(call("stubborn")), [stubborn], sink=praxo.Sink(events, ["tool.result", "run.failed"]))
-        await self.cancel(agent.arun("x"), started.wait())
-        self.assertEqual(events[-1].type, "run.failed")
-        self.assertIn("half", repr(events))
+            async def stubborn():
+                started.set()
+                try:
+                    await asyncio.Event().wait()
+                except asyncio.CancelledError:
+                    return "half"
+
+            agent = praxo.Agent(
+                calls(call("stubborn")), [stubborn], sink=praxo.Sink(events, ["tool.result", "run.failed"])
+            )
+            await self.cancel(agent.arun("x"), started.wait())
+            self.assertEqual(events[-1].type, "run.failed")
+            self.assertIn("half", repr(events))
 
     async def test_a_thread_does_not_hold_up_the_cancellation(self):
         started, release, ended, told = threading.Event(), threading.Event(), asyncio.Event(), []
