@@ -154,11 +154,11 @@ func (b *builder) addStore() error {
 	if b.parent != nil {
 		return invalid("a subagent cannot have a store: it is kept in its parent's")
 	}
-	settings, err := readStore(string(b.doc.Store), b.env)
+	plan, err := readStore(string(b.doc.Store), b.env)
 	if err != nil || b.checkOnly {
 		return err
 	}
-	archive, err := settings.open(b.env, false)
+	archive, err := plan.open(false)
 	if err != nil {
 		return err
 	}

@@ -112,7 +112,7 @@ func (s *shape) nearest(key string) string {
 func describeTypes(types []string) string {
 	names := map[string]string{
 		"object": "an object", "array": "an array", "string": "a string", "boolean": "true or false",
-		"integer": "an integer of 64 bits, without quotes, point or exponent", "number": "a number", "null": "null",
+		"integer": "an integer of 64 bits, without quotes, point or exponent", "number": "a number of 64 bits", "null": "null",
 	}
 	described := make([]string, len(types))
 	for i, kind := range types {

@@ -4,4 +4,4 @@ package config
 
 import "github.com/libpraxo/libpraxo/adapters/sqlstore/postgres"
 
-var openPostgres = postgres.Open
+func postgresDriver() (storeDriver, error) { return postgres.Open, nil }

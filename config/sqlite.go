@@ -4,4 +4,4 @@ package config
 
 import "github.com/libpraxo/libpraxo/adapters/sqlstore/sqlite"
 
-var openSQLite = sqlite.Open
+func sqliteDriver() (storeDriver, error) { return sqlite.Open, nil }

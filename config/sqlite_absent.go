@@ -2,12 +2,8 @@
 
 package config
 
-import (
-	"github.com/libpraxo/libpraxo/adapters/sqlstore"
-	"github.com/libpraxo/libpraxo/core"
-	"github.com/libpraxo/libpraxo/core/fault"
-)
+import "github.com/libpraxo/libpraxo/core/fault"
 
-func openSQLite(string, sqlstore.Options) (core.Store, error) {
+func sqliteDriver() (storeDriver, error) {
 	return nil, fault.New(fault.Unavailable, "store: this build leaves out SQLite (praxo_no_sqlite)")
 }

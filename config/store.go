@@ -1,10 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/adapters/sqlstore"
 	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
@@ -17,38 +19,50 @@ type storeSettings struct {
 	TimeoutMs int    `json:"timeoutMs"`
 }
 
+type storeDriver func(address string, options sqlstore.Options) (core.Store, error)
+
+// storePlan is a store that is ready to be opened.
+type storePlan struct {
+	storeSettings
+	driver  storeDriver
+	options sqlstore.Options
+}
+
 // OpenArchive opens a store. text is the JSON of a "store" key. With mustExist, none is created.
 func OpenArchive(text string, env map[string]string, mustExist bool) (*core.Archive, error) {
 	text = withoutBOM(text)
 	if err := configShape().properties["store"]().validate("store", text, jsontext.Limits{}); err != nil {
 		return nil, err
 	}
-	settings, err := readStore(jsontext.Trim(text), env)
+	plan, err := readStore(jsontext.Trim(text), env)
 	if err != nil {
 		return nil, err
 	}
-	return settings.open(env, mustExist)
+	return plan.open(mustExist)
 }
 
 // IsStoreURL reports whether text begins as the URL of a store does.
-func IsStoreURL(text string) bool { return storeOpener(text) != nil }
+func IsStoreURL(text string) bool {
+	_, err := driverFor(text)
+	return fault.Code(err) != fault.InvalidOptions
+}
 
-func storeOpener(address string) func(string, sqlstore.Options) (core.Store, error) {
+func driverFor(address string) (storeDriver, error) {
 	switch {
 	case strings.HasPrefix(address, "sqlite:"):
-		return openSQLite
+		return sqliteDriver()
 	case strings.HasPrefix(address, "postgres://"), strings.HasPrefix(address, "postgresql://"):
-		return openPostgres
+		return postgresDriver()
 	}
-	return nil
+	return nil, invalid(`store: the URL must begin with "sqlite:" or "postgres://"`)
 }
 
 // readStore reads validated text, and looks up the key.
-func readStore(text string, env map[string]string) (*storeSettings, error) {
-	var s storeSettings
+func readStore(text string, env map[string]string) (*storePlan, error) {
+	var s storePlan
 	if text[0] == '"' {
 		s.URL = jsontext.Unquote(text)
-	} else if err := decode(text, &s); err != nil {
+	} else if err := decode(text, &s.storeSettings); err != nil {
 		return nil, err
 	}
 	if s.KeyEnv != "" {
@@ -60,14 +74,15 @@ func readStore(text string, env map[string]string) (*storeSettings, error) {
 			return nil, invalid("store: the variable that keyEnv names is unset or empty")
 		}
 	}
-	if !IsStoreURL(s.URL) {
-		return nil, invalid(`store: the URL must begin with "sqlite:" or "postgres://"`)
-	}
-	return &s, sqlstore.Options{LeaseMs: s.LeaseMs, TimeoutMs: s.TimeoutMs}.Check()
+	s.options = sqlstore.Options{LeaseMs: s.LeaseMs, TimeoutMs: s.TimeoutMs, Env: env}
+	var err error
+	s.driver, err = driverFor(s.URL)
+	return &s, cmp.Or(s.options.Check(), err)
 }
 
-func (s *storeSettings) open(env map[string]string, mustExist bool) (*core.Archive, error) {
-	store, err := storeOpener(s.URL)(s.URL, sqlstore.Options{LeaseMs: s.LeaseMs, TimeoutMs: s.TimeoutMs, Env: env, MustExist: mustExist})
+func (s *storePlan) open(mustExist bool) (*core.Archive, error) {
+	s.options.MustExist = mustExist
+	store, err := s.driver(s.URL, s.options)
 	if err != nil {
 		return nil, err
 	}
