@@ -64,6 +64,9 @@ func (s *shape) check(value string, limits jsontext.Limits) *Mistake {
 
 func (s *shape) checkObject(object string, limits jsontext.Limits) *Mistake {
 	if s.properties == nil && s.others == nil {
+		if len(s.types) == 0 {
+			return nil // not ours to judge: a scripted call's arguments, or another client's setting
+		}
 		if canonical, _ := limits.Canonical(object); canonical != object {
 			return mistake("has the same key twice in one object")
 		}

@@ -69,7 +69,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`{"model": {"name": "a"}}`:               `model needs the key "provider"`,
 		`{"model": "script:a"}`:                  "needs responses",
 		`{"fallbacks": ["openai:a", "openai:"]}`: "fallbacks[1]: model: name is missing",
-		`{"model": {"provider": "script", "responses": [{"contnet": ""}]}}`:         `responses[0]: a response has no key "contnet"`,
+		`{"model": {"provider": "script", "responses": [{"contnet": ""}]}}`:         `model.responses[0].contnet is an unknown key; the nearest known one is "content"`,
 		`{"model": {"provider": "openai", "baseUrl": "ftp://a:SECRET@b"}}`:          "baseUrl",
 		`{"model": {"provider": "openai", "headers": {"X-Key": ["SECRET"]}}}`:       "model.headers.X-Key must be a string",
 		`{"model": {"provider": "openai", "body": {"a": {"b": "SECRET", "b": 2}}}}`: "model.body has the same key twice",

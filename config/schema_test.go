@@ -82,6 +82,17 @@ func TestTheSchemasAndTheStructsHaveTheSameKeys(t *testing.T) {
 	}
 }
 
+func TestAScriptedResponseHasTheWiresKeys(t *testing.T) {
+	response := modelShape().properties["responses"]().items()
+	keys := slices.Concat(slices.Collect(maps.Keys(fieldsOf(reflect.TypeFor[wire.Message]()))),
+		slices.Collect(maps.Keys(fieldsOf(reflect.TypeFor[wire.Usage]()))), slices.Collect(maps.Keys(fieldsOf(reflect.TypeFor[wire.Response]()))))
+	slices.Sort(keys)
+	if got := slices.Sorted(maps.Keys(response.properties)); !slices.Equal(got, keys) {
+		t.Errorf("the schema has %v, and the wire %v", got, keys)
+	}
+	compareShape(t, "toolCalls", response.properties["toolCalls"](), reflect.TypeFor[[]wire.ToolCall]())
+}
+
 func TestTheSchemasUseOnlyWhatShapesRead(t *testing.T) {
 	var walk func(node string)
 	walk = func(node string) {

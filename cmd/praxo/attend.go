@@ -117,10 +117,14 @@ func (t *attendant) approval(run *core.Run, task *core.Task) *core.Verdict {
 
 // report shows how a run came out.
 func (t *attendant) report(result *core.Result, stored bool) error {
-	if t.json {
+	switch {
+	case t.json:
 		t.printJSON(result.AppendJSON(nil))
-	} else if result.Status == core.Completed {
+	case result.Status != core.Completed:
+	case t.terminal:
 		t.progress.finish(result.Output)
+	default:
+		defer t.print(result.Output) // last, since no newline ends it
 	}
 	if result.FinishReason == wire.FinishLength {
 		t.note("warning: the model's token limit cut the answer short")

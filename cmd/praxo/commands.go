@@ -67,7 +67,7 @@ func (f *flags) define(names string) *pflag.FlagSet {
 	all.StringVar(&f.reason, "reason", "", "the `TEXT` to record as the reason")
 	all.StringVar(&f.arguments, "arguments", "", "run the call with this `JSON` object as its arguments")
 	all.StringVar(&f.result, "result", "", "do not run the call, and give this `JSON` as its result")
-	all.UintVar(&f.limit, "limit", 50, "list at most `N`; 0 for all")
+	all.UintVar(&f.limit, "limit", 50, "list at most `N`; 50 by default, 0 for all")
 
 	f.given = pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.given.SortFlags = false
@@ -105,10 +105,17 @@ func (c *command) invoke(a *app, words []string) error {
 	set := a.define(c.flags)
 	help := set.BoolP("help", "h", false, "show this help")
 	if err := set.Parse(words); err != nil {
-		return misuse("%v; see praxo help %s", err, c.name)
+		return misuse("%v; see praxo help %s, or put -- before an argument that begins with a dash", err, c.name)
 	}
 	if *help {
-		a.print(fmt.Sprintf("Usage: praxo %s %s [flags]\n\n%s\n\n%s", c.name, c.arguments, c.summary, set.FlagUsages()))
+		a.print(fmt.Sprintf("Usage: praxo %s %s [flags]\n\n%s\n\n", c.name, c.arguments, c.summary))
+		set.VisitAll(func(flag *pflag.Flag) {
+			value, usage := pflag.UnquoteUsage(flag)
+			if flag.NoOptDefVal != "" { // a switch
+				value = ""
+			}
+			a.printLine("  %-20s %s", "--"+flag.Name+" "+value, usage)
+		})
 		return nil
 	}
 	most := len(strings.Fields(c.arguments))

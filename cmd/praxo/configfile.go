@@ -72,6 +72,9 @@ func enterConfig(name string) (*configFile, error) {
 }
 
 func (f *configFile) parse(text []byte) (err error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return fault.New(fault.JSONInvalid, "the file is empty")
+	}
 	if bytes.HasPrefix(text, []byte("SQLite format 3")) {
 		return misuse("this is a database, not a config: put sqlite: before its path")
 	}

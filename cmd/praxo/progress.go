@@ -46,11 +46,13 @@ func (p *progress) showEvent(part *core.Part) {
 	case p.quiet:
 	case part.Type == wire.PolicyDecision && data.Get("action").Str == core.ActionInvoke:
 		effect, why := data.Get("effect").Str, describeGrounds(data.Get("rule").Str, data.Get("reason").Str)
-		if effect != string(core.Allow) {
-			p.note("%s%-6s %s%s", indent, effect, call(), why)
-		} else if why != "" {
-			p.note("%s%-6s %s%s", indent, effect, name, why)
+		if effect == string(core.Deny) {
+			p.note("%sdeny   %s%s", indent, call(), why)
+		} else if effect == string(core.Allow) && why != "" {
+			p.note("%sallow  %s%s", indent, name, why)
 		}
+	case part.Type == wire.ToolInterrupt: // once, whereas a resume repeats the decision to ask
+		p.note("%sask    %s", indent, name)
 	case part.Type == wire.ToolCalled:
 		p.note("%scall   %s", indent, call())
 	case part.Type == wire.ToolResult:

@@ -39,7 +39,7 @@ class ConfigFileTest(CommandTest):
             ("{\n“pii”: true}", "line 2"),
             ("[]", "line 1: must be an object"),
             ("{}", 'no "model"'),
-            ("", "agent.json"),
+            ("", "agent.json: the file is empty"),
             ("[" * 5_000_000, "JSON_CAPACITY"),
         ]:
             with self.subTest(text[:60]):
