@@ -17,10 +17,7 @@ type agentBox struct {
 	callbacks *callbacks
 }
 
-func (a *agentBox) release() {
-	a.Close()
-	destroyOrphans()
-}
+func (a *agentBox) release() { a.Close() }
 
 // holding runs body on an agent that cannot end meanwhile.
 func holding(h handle, body func(*agentBox) error) error {

@@ -37,6 +37,8 @@ func translate(a *core.Answer, b *block, kind C.praxo_answer, data string, limit
 		fits = policyAnswer(a, kind, data)
 	case core.TaskApproval:
 		fits = approvalAnswer(a, kind, data, limits)
+	case core.TaskEvent:
+		fits = kind == C.PRAXO_ANSWER_NONE // a sink that says "deny" must not believe that it stopped anything
 	case core.TaskRepair:
 		a.Text, a.Err = strings.Clone(data), checkUTF8("the answer", data)
 		fits = kind == C.PRAXO_ANSWER_NONE || kind == C.PRAXO_ANSWER_TEXT || kind == C.PRAXO_ANSWER_JSON

@@ -35,8 +35,8 @@ func (c *callbacks) keep(b *C.prx_binding) {
 	c.bindings = append(c.bindings, b)
 }
 
-// end calls the destructors, after the last callback. On a library thread, where a parallel callback has freed its
-// own agent, it leaves them to the next agent that a host thread frees.
+// end calls the destructors, after the last callback. On a library thread, where a parallel callback has let
+// go of an agent, it leaves them to the next agent that ends on a host thread.
 func (c *callbacks) end() {
 	if C.prx_on_library_thread() != 0 {
 		inFlight.Lock()
@@ -50,6 +50,7 @@ func (c *callbacks) end() {
 	for _, b := range c.bindings {
 		destroy(b)
 	}
+	destroyOrphans()
 }
 
 // inFlight counts the parallel callbacks that are running, by binding.

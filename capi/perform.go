@@ -54,12 +54,19 @@ func (r *runBox) claim(b *block) (here bool) {
 
 // claimNext waits for a task to perform on the calling thread. b, if not nil, is the first to consider.
 func (r *runBox) claimNext(b *block) (_ *block, err error) {
-	for ; err == nil; b, err = r.next(-1) {
-		if b != nil && (b.kind == core.TaskDone || r.claim(b)) {
+	for ; ; b = nil {
+		if b == nil {
+			b = r.leftOver()
+		}
+		if b == nil {
+			if b, err = r.next(-1); err != nil {
+				return nil, err
+			}
+		}
+		if b.kind == core.TaskDone || r.claim(b) {
 			return b, nil
 		}
 	}
-	return nil, err
 }
 
 // prx_run_claim claims a task that the host holds. *out is NULL if it went to a library thread.
@@ -92,9 +99,6 @@ func prx_run_advance(h handle, id C.uint64_t, kind C.praxo_answer, data *C.prx_s
 			if id != 0 {
 				b, _ = r.reply(id, true, kind, data, length, true) // it fails if the run is over, which comes next
 			}
-			if b == nil {
-				b = r.leftOver()
-			}
 			if b, err = r.claimNext(b); err == nil {
 				give(next, b)
 			}
@@ -106,7 +110,7 @@ func prx_run_advance(h handle, id C.uint64_t, kind C.praxo_answer, data *C.prx_s
 // leftOver gives a task that the host took before it began to wait, and that a callback can answer.
 func (r *runBox) leftOver() *block {
 	for _, b := range r.held {
-		if !b.claimed && r.done == nil && (b.host == 0 || bindingOf(b.host).fn != 0) && r.claim(b) {
+		if !b.claimed && r.done == nil && (b.host == 0 || bindingOf(b.host).fn != 0) {
 			return b
 		}
 	}

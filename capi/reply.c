@@ -49,8 +49,8 @@ void prx_reply_release(prx_reply *reply) {
 static praxo_status fail(prx_reply *reply, const char *why) {
     prx_reply_release(reply);
     reply->answer = PRAXO_ANSWER_FAIL;
-    reply->length = strlen(why);
-    memcpy(reply->room, why, reply->length);
+    snprintf(reply->room, sizeof reply->room, "%s", why);
+    reply->length = strlen(reply->room);
     return PRAXO_INVALID_ARGUMENT;
 }
 
@@ -143,10 +143,12 @@ praxo_status praxo_reply_delta(praxo_reply *token, praxo_delta kind, const char 
     praxo_run *run = reply->task->run;
     const praxo_task *part = NULL;
     const praxo_task **next = reply->reader ? &part : NULL;
-    praxo_status status = praxo_run_delta(run, reply->task->id, kind, text, length, next, NULL);
-    if (status == PRAXO_INVALID_ARGUMENT) { /* the turn would go on without this piece */
+    praxo_error *refusal = NULL;
+    praxo_status status = praxo_run_delta(run, reply->task->id, kind, text, length, next, &refusal);
+    if (status != PRAXO_OK) { /* the turn must not go on without this piece */
         reply->answered = 1;
-        return fail(reply, "a delta was NULL, not UTF-8, or not from a model");
+        fail(reply, praxo_error_message(refusal));
+        praxo_error_free(refusal);
     }
     while (status == PRAXO_OK && part) {
         uint64_t id = part->id;

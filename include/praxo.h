@@ -300,7 +300,8 @@ int praxo_reply_cancelled(const praxo_reply *reply);
  * one; models and MCP servers are reached at the first run. The caller frees the agent. */
 praxo_status praxo_agent_new(const char *config_json, praxo_agent **agent, praxo_error **error);
 /* Runs in flight go on. With the last of them the agent ends: it waits for its parallel callbacks, stops its
- * MCP servers, closes its store, sends its traces and calls the destructors. */
+ * MCP servers, closes its store, sends its traces and calls the destructors. If that happens inside a parallel
+ * callback, the destructors wait for the next agent that ends on a host thread. */
 void praxo_agent_free(praxo_agent *agent);
 
 /* Registration takes effect in the runs that start afterwards. `free_user` may be NULL; otherwise it runs
