@@ -1,0 +1,165 @@
+/* A fault at every position: in a run that uses every kind of callback, the first callback fails, then the second,
+ * and so on. Then each cancels the run, and then each frees it. */
+#include "check.h"
+
+typedef enum fault { FAIL, CANCEL, FREE } fault;
+
+static struct trial {
+    fault fault;
+    int position, reached;
+    int permitted, approved, invoked, started, ended, registered, destroyed;
+} trial;
+
+/* Every callback begins with this. It reports whether the callback is to fail. */
+static int strikes(praxo_run *run) {
+    CHECK(peek(&trial.destroyed) <= 2); /* the subagent, with its two, may end before its parent */
+    if (bump(&trial.reached) != trial.position) return 0;
+    if (trial.fault == CANCEL) OK(praxo_run_cancel(run));
+    if (trial.fault == FREE) praxo_run_free(run);
+    return trial.fault == FAIL;
+}
+
+static praxo_status model(void *first_turn, const praxo_request *request, praxo_reply *reply) {
+    if (strikes(request->run) || praxo_reply_delta(reply, PRAXO_DELTA_TEXT, "well", 4)) return PRAXO_FAILED;
+    return request->step == 1 ? praxo_reply_json(reply, first_turn) : praxo_reply_text(reply, "mail a@example.com");
+}
+
+static praxo_status policy(void *user, const praxo_action *action, praxo_reply *reply) {
+    (void)user;
+    if (strikes(action->run)) return PRAXO_FAILED;
+    if (!same(action->type, "tool.invoke") || same(action->name, "helper")) return praxo_reply_allow(reply);
+    bump(&trial.permitted);
+    return same(action->name, "pay") ? praxo_reply_ask(reply, NULL) : praxo_reply_allow(reply);
+}
+
+static praxo_status approver(void *user, const praxo_approval *approval, praxo_reply *reply) {
+    (void)user;
+    if (strikes(approval->run)) return PRAXO_FAILED;
+    bump(&trial.approved);
+    return praxo_reply_allow(reply);
+}
+
+static praxo_status tool(void *user, const praxo_tool_call *call, praxo_reply *reply) {
+    (void)user;
+    CHECK(bump(&trial.invoked) <= peek(&trial.permitted));
+    CHECK(!same(call->name, "pay") || peek(&trial.approved));
+    return strikes(call->run) ? PRAXO_FAILED : praxo_reply_json(reply, "1");
+}
+
+static praxo_status sink(void *user, const praxo_event *event, praxo_reply *reply) {
+    (void)user, (void)reply;
+    CHECK(!trial.ended);
+    if (!strchr(event->run_id, '/')) { /* not the subagent's */
+        trial.started += same(event->type, "run.started");
+        trial.ended += same(event->type, "run.completed") || same(event->type, "run.failed");
+    }
+    return strikes(event->run) ? PRAXO_FAILED : PRAXO_OK;
+}
+
+static praxo_status repairer(void *user, const praxo_repair *repair, praxo_reply *reply) {
+    (void)user;
+    return strikes(repair->run) ? PRAXO_FAILED : praxo_reply_text(reply, "[]");
+}
+
+static praxo_status reader(void *user, const praxo_part *part) {
+    (void)user;
+    return strikes(part->run) ? PRAXO_FAILED : PRAXO_OK;
+}
+
+static void destroy(void *user) {
+    (void)user;
+    CHECK(on_main_thread);
+    bump(&trial.destroyed);
+}
+
+#define REGISTER(call) (OK(call), trial.registered++)
+
+#define FEATURES "\"pii\": true, \"memory\": true, \"structuredOutput\": {\"schema\": {\"type\": \"array\"}}"
+
+static praxo_agent *assemble(const char *config) {
+    char *turn = JSON({"toolCalls": [{"name": "pay"}, {"name": "look"}, {"name": "look"},
+                                     {"name": "helper", "arguments": {"prompt": "go"}}]});
+    praxo_agent *agent = agent_of(config), *child = agent_of(NULL);
+    REGISTER(praxo_agent_set_model(child, model, JSON({"toolCalls": [{"name": "dig"}]}), destroy, &error));
+    REGISTER(praxo_agent_add_tool(child, JSON({"name": "dig"}), tool, NULL, destroy, &error));
+    OK(praxo_agent_add_subagent(agent, JSON({"name": "helper"}), child, &error));
+    praxo_agent_free(child);
+    REGISTER(praxo_agent_set_model(agent, model, turn, destroy, &error));
+    REGISTER(praxo_agent_add_tool(agent, JSON({"name": "pay"}), tool, NULL, destroy, &error));
+    REGISTER(praxo_agent_add_tool(agent, JSON({"name": "look", "parallel": true}), tool, NULL, destroy, &error));
+    REGISTER(praxo_agent_add_policy(agent, policy, NULL, destroy, &error));
+    REGISTER(praxo_agent_set_approver(agent, approver, NULL, destroy, &error));
+    REGISTER(praxo_agent_add_sink(agent, JSON(["*"]), sink, NULL, destroy, &error));
+    REGISTER(praxo_agent_set_repairer(agent, repairer, NULL, destroy, &error));
+    return agent;
+}
+
+/* Each call is followed by its result, in order, and no result stands alone. */
+static void check_pairing(const praxo_result *result) {
+    praxo_session *session = NULL;
+    char pointer[96];
+    OK(praxo_result_session(result, &session, &error));
+    const char *json = praxo_session_json(session, NULL);
+    for (int i = 0, count = (int)length_at(json, "/messages"); i < count; i++) {
+        snprintf(pointer, sizeof pointer, "/messages/%d/role", i);
+        CHECK(!same(at(json, pointer), "tool"));
+        for (int turn = i, call = 0;; call++) {
+            snprintf(pointer, sizeof pointer, "/messages/%d/toolCalls/%d/id", turn, call);
+            const char *id = at(json, pointer);
+            if (!*id) break;
+            snprintf(pointer, sizeof pointer, "/messages/%d/toolId", ++i);
+            CHECK_TEXT(at(json, pointer), id);
+        }
+    }
+    praxo_session_free(session);
+}
+
+/* Reports whether the run came as far as the fault. */
+static int try_position(const char *config, fault kind, int position) {
+    size_t handles = praxo_handle_count();
+    praxo_result *result = NULL;
+    trial = (struct trial){.fault = kind, .position = position};
+    snprintf(current_case, sizeof current_case, "fault %d at callback %d of %s", (int)kind, position, config);
+
+    praxo_agent *agent = assemble(config);
+    praxo_status status = praxo_agent_stream(agent, NULL, "go", JSON({"stream": ["messages"]}), reader, NULL, &result, NULL);
+    praxo_agent_free(agent);
+    AWAIT((praxo_agent_free(agent_of(NULL)), peek(&trial.destroyed) >= trial.registered));
+    CHECK_INT(trial.destroyed, trial.registered);
+
+    int struck = trial.reached >= position, last = trial.reached == position;
+    if (struck && kind == FREE) {
+        CHECK_INT(status, PRAXO_INVALID_HANDLE);
+        CHECK(!result && trial.ended <= last);
+    } else {
+        /* A cancellation on hearing that the run has completed comes too late. */
+        CHECK(struck ? status == PRAXO_FAILED || (last && kind == CANCEL && status == PRAXO_OK) : status == PRAXO_OK);
+        CHECK(trial.started == 1 && trial.ended == 1);
+        check_pairing(result);
+    }
+    if (!struck) CHECK(trial.invoked == 4 && position > 30 && same(praxo_result_output(result, NULL), "[]"));
+    praxo_result_free(result);
+    CHECK_INT(praxo_handle_count(), handles);
+    return struck;
+}
+
+static void sweep(const char *config) {
+    try_position(config, FAIL, 1); /* the runtime opens its poller once */
+    int descriptors = open_descriptors();
+    for (fault kind = FAIL; kind <= FREE; kind++)
+        for (int position = 1; try_position(config, kind, position); position++) CHECK_INT(open_descriptors(), descriptors);
+}
+
+static void in_memory(void) { sweep("{" FEATURES "}"); }
+
+static void with_a_store(void) {
+    remove_database("sweep.db");
+    sweep("{\"store\": \"sqlite:sweep.db\", " FEATURES "}");
+    remove_database("sweep.db");
+}
+
+int main(int argc, char **argv) {
+    CASE(in_memory);
+    CASE(with_a_store);
+    return 0;
+}
