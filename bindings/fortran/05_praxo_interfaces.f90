@@ -1,0 +1,153 @@
+!> What a program extends to supply a model, a tool, a policy or a sink; and the registry of tools.
+module praxo_interfaces
+    use praxo_types
+    implicit none
+    private
+    public :: model, tool, policy, event_sink, registry
+
+    type, abstract :: model
+    contains
+        procedure(model_generate), deferred :: generate
+    end type
+
+    type, abstract :: tool
+        type(tool_spec) :: spec
+    contains
+        procedure(tool_invoke), deferred :: invoke
+    end type
+
+    type, abstract :: policy
+    contains
+        procedure(policy_check), deferred :: check
+    end type
+
+    type, abstract :: event_sink
+    contains
+        procedure(sink_emit), deferred :: emit
+    end type
+
+    abstract interface
+        subroutine model_generate(self, req, res, error)
+            import
+            class(model), intent(inout) :: self
+            type(request), intent(in) :: req
+            type(response), intent(out) :: res
+            type(sdk_error), intent(out) :: error
+        end subroutine
+
+        !> `output` is JSON text. Leaving it empty or unallocated gives null.
+        subroutine tool_invoke(self, arguments, output, error)
+            import
+            class(tool), intent(inout) :: self
+            character(*), intent(in) :: arguments
+            character(:), allocatable, intent(out) :: output
+            type(sdk_error), intent(out) :: error
+        end subroutine
+
+        function policy_check(self, item) result(verdict)
+            import
+            class(policy), intent(inout) :: self
+            type(action), intent(in) :: item
+            type(decision) :: verdict
+        end function
+
+        subroutine sink_emit(self, item)
+            import
+            class(event_sink), intent(inout) :: self
+            type(event), intent(in) :: item
+        end subroutine
+    end interface
+
+    type :: slot
+        class(tool), allocatable :: item
+    end type
+
+    type :: registry
+        type(slot), allocatable, private :: slots(:)
+    contains
+        procedure :: register
+        procedure :: invoke
+        procedure :: specs
+        procedure :: has
+    end type
+
+contains
+
+    pure integer function tool_count(self)
+        class(registry), intent(in) :: self
+
+        tool_count = 0
+        if (allocated(self%slots)) tool_count = size(self%slots)
+    end function
+
+    !> Where the named tool is, or 0.
+    pure integer function place(self, name)
+        class(registry), intent(in) :: self
+        character(*), intent(in) :: name
+
+        do place = tool_count(self), 1, -1
+            if (same_string(self%slots(place)%item%spec%name, name)) return
+        end do
+    end function
+
+    !> Keeps a copy of a tool. A name that is empty or taken is AGENT_INVALID_OPTIONS.
+    subroutine register(self, item, error)
+        class(registry), intent(inout) :: self
+        class(tool), intent(in) :: item
+        type(sdk_error), intent(out) :: error
+        type(slot), allocatable :: grown(:)
+        character(:), allocatable :: name
+        integer :: i
+
+        name = string_value(item%spec%name)
+        if (len(name) == 0 .or. self%has(name)) then
+            error%code = 'AGENT_INVALID_OPTIONS'
+            error%message = 'the tool name "'//name//'" is empty or taken'
+            return
+        end if
+        allocate (grown(tool_count(self) + 1))
+        do i = 1, size(grown) - 1
+            call move_alloc(self%slots(i)%item, grown(i)%item)
+        end do
+        allocate (grown(size(grown))%item, source=item)
+        call move_alloc(grown, self%slots)
+    end subroutine
+
+    !> Runs the registry's copy of a tool. An unknown name is TOOL_NOT_FOUND.
+    recursive subroutine invoke(self, name, arguments, output, error)
+        class(registry), intent(inout) :: self
+        character(*), intent(in) :: name, arguments
+        character(:), allocatable, intent(out) :: output
+        type(sdk_error), intent(out) :: error
+        integer :: at
+
+        at = place(self, name)
+        if (at > 0) then
+            call self%slots(at)%item%invoke(arguments, output, error)
+        else
+            error%code = 'TOOL_NOT_FOUND'
+            error%message = 'there is no tool named "'//name//'"'
+        end if
+        if (.not. allocated(output)) output = ''
+    end subroutine
+
+    !> In the order of registration.
+    pure function specs(self) result(list)
+        class(registry), intent(in) :: self
+        type(tool_spec), allocatable :: list(:)
+        integer :: i
+
+        allocate (list(tool_count(self)))
+        do i = 1, size(list)
+            list(i) = self%slots(i)%item%spec
+        end do
+    end function
+
+    pure logical function has(self, name)
+        class(registry), intent(in) :: self
+        character(*), intent(in) :: name
+
+        has = place(self, name) > 0
+    end function
+
+end module
