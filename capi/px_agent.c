@@ -19,8 +19,8 @@ const char *px_agent_run(PxArena *arena, const PxAgentOptions *options, PxValue 
     prx_handle run = 0;
     const char *code = "AGENT_INVALID_OPTIONS";
     if (arena && options && options->generate)
-        code = PRX_CODE(prx_px_run_start(arena, options->max_steps, options->max_tokens, session_messages, prompt, &task,
-                                         &outcome, &run));
+        code = PRX_CODE(prx_px_run_start(arena, options->max_steps, options->max_tokens, session_messages, prompt,
+                                         &task, &outcome, &run));
     while (!code && task.kind != PRAXO_TASK_DONE) {
         PxValue *answer = perform(arena, options, &task);
         code = PRX_CODE(prx_px_run_reply(run, answer));
