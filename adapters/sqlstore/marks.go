@@ -1,8 +1,8 @@
 package sqlstore
 
 import (
-	"math"
-	"math/rand/v2"
+	"crypto/rand"
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -31,8 +31,13 @@ type mark struct {
 	named   int // leases that the database may still show; the file is removed with the last
 }
 
-// randomID gives a positive number that no other owner will draw.
-func randomID() int64 { return rand.Int64N(math.MaxInt64) + 1 }
+// randomID gives a positive number that no other owner will draw. It asks the system, because math/rand
+// has one seed in all the processes that a server forks before they load the library.
+func randomID() int64 {
+	var bytes [8]byte
+	_, _ = rand.Read(bytes[:]) // it never fails
+	return int64(binary.LittleEndian.Uint64(bytes[:])>>1 | 1)
+}
 
 func (m *marks) path(id int64) string { return m.prefix + strconv.FormatInt(id, 10) }
 
