@@ -1,0 +1,90 @@
+"""A store that release 1.0 wrote stays usable, and one of a later format is left alone."""
+
+import json
+import shutil
+from pathlib import Path
+
+import case
+from make_fixture import KEY, TENANT
+from story import ANSWER, EFFECTS, Story
+
+FIXTURE = Path(__file__).parent / "format1"
+# The effects that each run had when the fixture was made.
+DONE = {
+    "completed": EFFECTS,
+    "paused": ["reserve", "label", "mail", "text"],
+    "crashed": ["reserve", "label"],
+    "subagent": EFFECTS,
+}
+
+
+class Format:
+    def setUp(self):
+        super().setUp()
+        self.restore()
+        self.config = {"url": self.url, "key": KEY}
+        self.journals = json.loads((FIXTURE / "journals.json").read_text())[self.kind]
+
+    def test_it_opens_whole(self):
+        store = self.open_store(self.config)
+        runs = [(run["runId"], run["status"], run["owned"]) for run in store.runs(**TENANT)]
+        statuses = {"subagent": "running", "crashed": "running", "paused": "paused", "completed": "completed"}
+        self.assertEqual(runs, [(run_id, status, False) for run_id, status in statuses.items()])
+        sessions = {session["id"]: session["messageCount"] for session in store.sessions(**TENANT)}
+        self.assertEqual(sessions, {"chat": 13, "crashed": 0, "subagent": 0})
+        (pending,) = store.pending(**TENANT)
+        self.assertEqual((pending["runId"], pending["name"], pending["arguments"]), ("paused", "refund", {"order": 7}))
+        self.assertEqual([memory["content"] for memory in store.memories("chat", **TENANT)], [ANSWER])
+
+    def test_it_verifies_with_its_key_alone(self):
+        keyed, unkeyed = self.open_store(self.config), self.open_store()
+        for run_id in DONE:
+            self.assertEqual(keyed.verify(run_id, self.journals[run_id]["head"], **TENANT), self.journals[run_id])
+            with self.fails("JOURNAL_CORRUPT"):
+                unkeyed.verify(run_id, **TENANT)
+
+    def test_it_replays(self):
+        ledger = self.new_ledger()
+        with Story(self.config, ledger, memory=True) as story:
+            for run_id in DONE:
+                self.assertIsNone(story.agent.replay(run_id, **TENANT).difference, run_id)
+        self.assertEqual(ledger.names("model") + ledger.names("effect"), [])
+
+    def test_it_resumes(self):
+        store = self.open_store(self.config)
+        for run_id, done in DONE.items():
+            ledger = self.new_ledger()
+            for name in done:
+                ledger.add("effect", name)
+            with self.subTest(run=run_id), Story(self.config, ledger, memory=True) as story:
+                self.assertWhole(story.finish(run_id, **TENANT), ledger)
+                store.verify(run_id, self.journals[run_id]["head"], **TENANT)
+
+    def test_it_takes_new_runs(self):
+        ledger = self.new_ledger()
+        with Story(self.config, ledger, memory=True) as story:
+            self.assertWhole(story.start("new", "new", **TENANT), ledger)
+
+    def test_a_newer_format_is_refused(self):
+        self.database.execute("UPDATE praxo_format SET version = 2")
+        ledger = self.new_ledger()
+        with Story(self.config, ledger) as story, self.fails("STORE_FORMAT", "has format 2.*only format 1"):
+            story.finish("paused", **TENANT)
+        with self.fails("STORE_FORMAT"):
+            self.open_store()
+        self.database.execute("UPDATE praxo_format SET version = 1")
+        self.assertEqual(self.open_store(self.config).verify("paused", **TENANT), self.journals["paused"])
+
+
+class SQLiteTest(Format, case.OnSQLite):
+    kind = "sqlite"
+
+    def restore(self):
+        shutil.copyfile(FIXTURE / "store.sqlite", self.database.path)
+
+
+class PostgresTest(Format, case.OnPostgres):
+    kind = "postgres"
+
+    def restore(self):
+        self.database.execute((FIXTURE / "store.sql").read_text())
