@@ -1,5 +1,7 @@
 """A governed LLM agent loop: the Python binding of libpraxo."""
 
+from typing import TYPE_CHECKING
+
 from ._setup import Sink, Subagent
 from .agent import Agent, agenerate, generate
 from .errors import Error, Paused, ToolError
@@ -11,30 +13,102 @@ from .session import Session
 from .streams import AsyncStream, Stream
 from .tools import Context, Tool, tool
 
+if TYPE_CHECKING:
+    from .memory import Memory
+    from .ops import (
+        Allowlist,
+        CallLimit,
+        Grants,
+        Schema,
+        check_selected,
+        compact,
+        compact_json,
+        estimate_tokens,
+        extract_json,
+        extract_tool_calls,
+        fallback,
+        json_equal,
+        normalize_path,
+        parse_json,
+        parse_manifest,
+        parse_tool_call,
+        parse_tool_calls,
+        redact,
+        redact_value,
+        select_tools,
+        stream_kinds,
+        strip_tool_calls,
+        validate,
+    )
+    from .sinks import FilterSink, MultiSink, RecordingSink
+    from .store import Store
+else:
+
+    def __getattr__(name: str) -> object:
+        """Import the operations and the store when one is first named, so that `import praxo` stays quick."""
+        if name not in __all__:
+            raise AttributeError(f"module 'praxo' has no attribute {name!r}")
+        from . import memory, ops, sinks, store
+
+        value = globals()[name] = next(vars(each)[name] for each in (ops, sinks, memory, store) if name in vars(each))
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
 __version__ = "1.0.0"
 
 __all__ = [
     "Action",
     "Agent",
+    "Allowlist",
     "AsyncStream",
+    "CallLimit",
     "Context",
     "Error",
     "Event",
+    "FilterSink",
+    "Grants",
+    "Memory",
     "Message",
+    "MultiSink",
     "Part",
     "Paused",
     "Pending",
     "Record",
+    "RecordingSink",
     "Request",
     "Result",
+    "Schema",
     "Session",
     "Sink",
+    "Store",
     "Stream",
     "Subagent",
     "Tool",
     "ToolError",
     "Usage",
     "agenerate",
+    "check_selected",
+    "compact",
+    "compact_json",
+    "estimate_tokens",
+    "extract_json",
+    "extract_tool_calls",
+    "fallback",
     "generate",
+    "json_equal",
+    "normalize_path",
+    "parse_json",
+    "parse_manifest",
+    "parse_tool_call",
+    "parse_tool_calls",
+    "redact",
+    "redact_value",
+    "select_tools",
+    "stream_kinds",
+    "strip_tool_calls",
     "tool",
+    "validate",
 ]

@@ -1,0 +1,105 @@
+"""What the operations share: objects that own a handle, texts with a length, and callbacks."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from ctypes import c_void_p
+from typing import Any, NoReturn, TypeVar
+
+from ._exact import dumps
+from ._raw import FAILED, HANDLE, OK, STATUS, TEXT, call_text, declare, lib, waiting
+from .errors import Error
+
+declare("praxo_reply_text", STATUS, HANDLE, TEXT)
+declare("praxo_reply_fail", STATUS, HANDLE, TEXT)
+
+_LONG_TEXT = 64 << 10  # from here on a call may take a millisecond, which is worth letting other threads run
+
+Self = TypeVar("Self", bound="Owner")
+
+
+class Owner:
+    """An object that owns a handle of the library's. Any number of threads may share it."""
+
+    def _own(self, handle: c_void_p, free: Any, *, at_exit: bool = False) -> None:
+        self._handle = handle
+        self._free = weakref.finalize(self, free, handle)
+        self._free.atexit = at_exit  # type: ignore[misc]
+
+    def close(self) -> None:
+        """Let go now, rather than when the object is collected."""
+        self._free()
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} lives in the library, and cannot be copied or pickled")
+
+
+def encoded(text: str | bytes, name: str) -> bytes:
+    """Encode a text that goes in with its length, and so may hold NULs."""
+    if isinstance(text, str):
+        return text.encode("utf-8", "surrogatepass")
+    if isinstance(text, bytes):
+        return text
+    raise TypeError(f"{name} must be a str or bytes, not {type(text).__name__}")
+
+
+def functions_for(data: bytes) -> Any:
+    """Give the library's functions for work on `data`: for a long text, those that release the GIL."""
+    return waiting if len(data) >= _LONG_TEXT else lib
+
+
+def over_text(function: str, data: bytes, *after: Any, on: tuple[Any, ...] = ()) -> bytes:
+    """Call a function that takes the handles `on`, then a text and its length, and gives a praxo_text."""
+    return call_text(getattr(functions_for(data), function), *on, data, len(data), *after)
+
+
+def names(given: str | Iterable[str] | None, name: str) -> bytes | None:
+    """Write a list of names, keeping None (no list) apart from an empty one."""
+    return None if given is None else dumps([given] if isinstance(given, str) else list(given), name)
+
+
+class _Thread(threading.local):
+    raised: BaseException | None = None  # by a callback of the call that this thread is in
+
+
+_thread = _Thread()
+
+
+def answer(reply: int, work: Callable[[], bytes]) -> int:
+    """Be the body of a callback: reply with what `work` gives, or keep its exception for `calling_back`."""
+    first = _thread.raised
+    if first is not None and not isinstance(first, Exception):
+        return FAILED  # after a KeyboardInterrupt, nothing more is tried
+    try:
+        lib.praxo_reply_text(reply, work())
+    except BaseException as error:
+        _thread.raised = error if first is None or not isinstance(error, Exception) else first
+        lib.praxo_reply_fail(reply, f"{type(error).__name__}: {error}".encode("utf-8", "replace"))
+        return FAILED
+    return OK
+
+
+@contextmanager
+def calling_back() -> Iterator[None]:
+    """Surround a call that has callbacks. The first exception of theirs is the cause of its Error."""
+    outer, _thread.raised = _thread.raised, None
+    try:
+        yield
+    except Error as error:
+        cause: BaseException | None = _thread.raised
+        if cause is None:
+            raise
+        if isinstance(cause, Exception):
+            raise error from cause
+        raise cause from None
+    finally:
+        _thread.raised = outer

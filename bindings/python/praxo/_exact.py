@@ -1,0 +1,51 @@
+"""JSON for the contract's operations, in which no number is rounded on the way in or out."""
+
+from __future__ import annotations
+
+import json
+from decimal import Decimal
+from json.encoder import encode_basestring
+from typing import Any
+
+from ._json import _plain
+from .errors import Error
+
+
+class _Digits(str):
+    """A number's text. The encoder has no hook for numbers, so it passes as a string that gets no quotes."""
+
+
+def _default(value: Any) -> Any:
+    return _Digits(value) if isinstance(value, Decimal) else _plain(value)
+
+
+def _string(text: str) -> str:
+    return text if type(text) is _Digits else encode_basestring(text)
+
+
+def _number(text: str) -> float | Decimal:
+    rounded = float(text)
+    shortest = repr(rounded)
+    return rounded if shortest == text or Decimal(shortest) == Decimal(text) else Decimal(text)
+
+
+_write = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, _default, _string, None, ":", ",", False, False, False
+)
+_read = json.JSONDecoder(parse_float=_number).decode
+
+
+def dumps(value: Any, name: str) -> bytes:
+    """Write a caller's argument as JSON, a Decimal as a number, or raise an Error that names it."""
+    try:
+        return "".join(_write(value, 0)).encode("utf-8", "surrogatepass")
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Error("INVALID_ARGUMENT", f"{name}: {error}") from error
+
+
+def loads(text: bytes) -> Any:
+    """Read JSON that the library wrote or checked. A number that a float would round becomes a Decimal."""
+    try:
+        return _read(text.decode())
+    except (ValueError, ArithmeticError) as error:
+        raise Error("JSON_CAPACITY", f"a number is too large for Python: {error}") from error
