@@ -163,3 +163,8 @@ int praxo_reply_cancelled(const praxo_reply *token) {
     const prx_reply *reply = find(token);
     return !reply || prx_forked || prx_task_unwanted(H(reply->task->run), reply->task->id);
 }
+
+uint64_t praxo_reply_task_id(const praxo_reply *token) {
+    const prx_reply *reply = find(token);
+    return reply ? reply->task->id : 0;
+}

@@ -293,6 +293,8 @@ praxo_status praxo_reply_delta(praxo_reply *reply, praxo_delta kind, const char 
 /* Whether the callback should stop early: the run was cancelled, or the tool's time is up. What a tool
  * still answers after a cancellation is recorded. */
 int praxo_reply_cancelled(const praxo_reply *reply);
+/* The id of the callback's task, as praxo_outcome's failed_task gives it, or 0 for a reply that is not valid. */
+uint64_t praxo_reply_task_id(const praxo_reply *reply);
 
 /* ---- Agents --------------------------------------------------------------------------------------- */
 
