@@ -1,0 +1,874 @@
+// libpraxo for C++17: owners, lambdas and exceptions over praxo.h.          SPDX-License-Identifier: MIT
+//
+// It only translates, so praxo.h is the reference for what each call does, and docs/cpp.md the guide.
+//
+// Owners      are move-only, and may be destroyed in any order. get() lends the C handle.
+// Errors      are thrown as praxo::Error. An exception from a lambda fails that callback, and if the run ends of
+//             that, it is thrown to whoever asks for the run's result.
+// Text in     is UTF-8. An empty optional argument means "none". A NUL can go in only as JSON, or in an answer.
+// Text out    is a std::string or a Json, except the string_views that a lambda is shown, which last until it returns.
+#ifndef PRAXO_HPP
+#define PRAXO_HPP
+
+#include <charconv>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "praxo.h"
+
+namespace praxo {
+
+// ---- Errors ----------------------------------------------------------------------------------------------
+
+class Result;
+
+class Error : public std::runtime_error {
+public:
+    Error(praxo_status status, std::string code, const std::string &message, std::shared_ptr<const Result> result = {})
+        : std::runtime_error(code + ": " + message), status_(status), code_(std::move(code)), result_(std::move(result)) {}
+
+    praxo_status status() const noexcept { return status_; }
+    // A stable code, such as "AGENT_POLICY_DENIED".
+    const std::string &code() const noexcept { return code_; }
+    // How far the run came, or null if none had started.
+    const Result *result() const noexcept { return result_.get(); }
+
+private:
+    praxo_status status_;
+    std::string code_;
+    std::shared_ptr<const Result> result_;
+};
+
+// The run waits in the store for decisions on result()->pending().
+class Paused : public Error {
+public:
+    using Error::Error;
+};
+
+// Thrown by a tool, its message goes to the model, which may try again.
+class ToolError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+namespace detail {
+
+template <class T, void (*free)(T *)>
+class Owner {
+public:
+    // Takes over a C handle.
+    explicit Owner(T *handle = nullptr) noexcept : handle_(handle) {}
+    Owner(Owner &&other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
+    Owner &operator=(Owner &&other) noexcept {
+        Owner old(std::exchange(handle_, std::exchange(other.handle_, nullptr)));
+        return *this;
+    }
+    ~Owner() {
+        if (handle_) free(handle_);
+    }
+    T *get() const noexcept { return handle_; }
+
+private:
+    T *handle_;
+};
+
+using OwnedError = Owner<praxo_error, praxo_error_free>;
+
+[[noreturn]] inline void raise(praxo_status status, const OwnedError &error, std::shared_ptr<const Result> result = {}) {
+    const char *code = praxo_error_code(error.get()), *message = praxo_error_message(error.get());
+    if (status == PRAXO_PAUSED) throw Paused(status, code, message, std::move(result));
+    throw Error(status, code, message, std::move(result));
+}
+
+// Calls a C function whose last parameter is the error.
+template <class Function, class... Arguments>
+void call(Function function, Arguments &&...arguments) {
+    praxo_error *error = nullptr;
+    if (praxo_status status = function(std::forward<Arguments>(arguments)..., &error)) raise(status, OwnedError(error));
+}
+
+// The same, for one whose output comes before the error.
+template <class Output, class Function, class... Arguments>
+Output output(Function function, Arguments &&...arguments) {
+    Output value{};
+    call(function, std::forward<Arguments>(arguments)..., &value);
+    return value;
+}
+
+// Copies a text that belongs to a handle.
+template <class Getter, class... Arguments>
+std::string copy(Getter getter, Arguments... arguments) {
+    size_t length = 0;
+    const char *data = getter(arguments..., &length);
+    return data ? std::string(data, length) : std::string();
+}
+
+inline std::string copy(const char *text) { return text ? text : ""; }
+
+inline std::string take(praxo_text *text) {
+    return copy(praxo_text_data, Owner<praxo_text, praxo_text_free>(text).get());
+}
+
+template <class Function, class... Arguments>
+std::string text(Function function, Arguments &&...arguments) {
+    return take(output<praxo_text *>(function, std::forward<Arguments>(arguments)...));
+}
+
+// An argument for a `const char *`. C would stop reading at a NUL, and act on less than was meant.
+class CString {
+public:
+    explicit CString(std::string_view text, bool empty_is_null = false) : text_(text), null_(empty_is_null && text.empty()) {
+        if (text.find('\0') != text.npos) throw Error(PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "a text holds a NUL");
+    }
+    operator const char *() const noexcept { return null_ ? nullptr : text_.c_str(); }
+
+private:
+    std::string text_;
+    bool null_;
+};
+
+inline CString or_null(std::string_view text) { return CString(text, true); }
+
+// For a parameter where C would take NULL for a default.
+template <class T>
+T *present(T *handle) {
+    if (!handle) throw Error(PRAXO_INVALID_HANDLE, "INVALID_HANDLE", "the object was moved from");
+    return handle;
+}
+
+}  // namespace detail
+
+// ---- JSON ------------------------------------------------------------------------------------------------
+
+// A text as a JSON string, with its quotes.
+inline std::string quote(std::string_view text) {
+    praxo_text *quoted = nullptr;
+    if (praxo_status status = praxo_json_quote(text.data(), text.size(), &quoted))
+        throw Error(status, "INVALID_ARGUMENT", "a text that is not UTF-8 cannot be quoted");
+    return detail::take(quoted);
+}
+
+// JSON text, read by JSON Pointer: "/a", "/items/0/name", or "" for the whole. Each read scans the text.
+class Json {
+public:
+    explicit Json(std::string text) noexcept : text_(std::move(text)) {}
+
+    const std::string &text() const noexcept { return text_; }
+    operator std::string_view() const noexcept { return text_; }
+
+    // T is bool, an integer type that holds the value exactly, double, std::string or Json.
+    template <class T>
+    T get(std::string_view pointer = {}) const {
+        if (auto found = find<T>(pointer)) return std::move(*found);
+        throw refusal(PRAXO_NOT_FOUND, pointer);
+    }
+
+    // The same, but empty if nothing is there.
+    template <class T>
+    std::optional<T> find(std::string_view pointer) const {
+        if constexpr (std::is_same_v<T, bool>) {
+            int value = 0;
+            if (read(praxo_json_bool, pointer, value)) return value != 0;
+        } else if constexpr (std::is_integral_v<T>) {
+            std::int64_t value = 0;
+            if (!read(praxo_json_int, pointer, value)) return std::nullopt;
+            if (static_cast<std::int64_t>(static_cast<T>(value)) != value || (value < 0 && std::is_unsigned_v<T>))
+                throw refusal(PRAXO_WRONG_TYPE, pointer);
+            return static_cast<T>(value);
+        } else if constexpr (std::is_same_v<T, double>) {
+            double value = 0;
+            if (read(praxo_json_double, pointer, value)) return value;
+        } else {
+            static_assert(std::is_same_v<T, std::string> || std::is_same_v<T, Json>, "JSON cannot be read as this type");
+            praxo_text *value = nullptr;
+            if (read(std::is_same_v<T, Json> ? praxo_json_raw : praxo_json_string, pointer, value)) return T(detail::take(value));
+        }
+        return std::nullopt;
+    }
+
+    // How many items or members there are.
+    size_t size(std::string_view pointer = {}) const {
+        size_t count = 0;
+        if (!read(praxo_json_length, pointer, count)) throw refusal(PRAXO_NOT_FOUND, pointer);
+        return count;
+    }
+
+    // The items of an array.
+    template <class T = Json>
+    std::vector<T> items(std::string_view pointer = {}) const {
+        Json array = get<Json>(pointer);
+        if (array.text_[0] != '[') throw refusal(PRAXO_WRONG_TYPE, pointer);
+        std::vector<T> found;
+        for (size_t i = 0, count = array.size(); i < count; i++) found.push_back(array.get<T>("/" + std::to_string(i)));
+        return found;
+    }
+
+private:
+    template <class Getter, class Value>
+    bool read(Getter getter, std::string_view pointer, Value &value) const {
+        praxo_status status = getter(detail::CString(text_), detail::CString(pointer), &value);
+        if (status != PRAXO_OK && status != PRAXO_NOT_FOUND) throw refusal(status, pointer);
+        return status == PRAXO_OK;
+    }
+
+    static Error refusal(praxo_status status, std::string_view pointer) {
+        const char *why = status == PRAXO_NOT_FOUND    ? "there is no value at \""
+                          : status == PRAXO_WRONG_TYPE ? "a value of another type or range is at \""
+                                                       : "bad JSON, or a bad pointer: \"";
+        return Error(status, "INVALID_ARGUMENT", why + std::string(pointer) + "\"");
+    }
+
+    std::string text_;
+};
+
+namespace detail {
+
+template <class Function, class... Arguments>
+Json json(Function function, Arguments &&...arguments) {
+    return Json(text(function, std::forward<Arguments>(arguments)...));
+}
+
+}  // namespace detail
+
+// ---- Sessions and results --------------------------------------------------------------------------------
+
+// An immutable conversation.
+class Session : public detail::Owner<praxo_session, praxo_session_free> {
+public:
+    explicit Session(praxo_session *handle) noexcept : Owner(handle) {}
+    // From {"id", "tenantId", "workspaceId", "messages"}, each optional.
+    explicit Session(std::string_view json = {})
+        : Owner(detail::output<praxo_session *>(praxo_session_new, detail::or_null(json))) {}
+
+    std::string id() const { return detail::copy(praxo_session_id(get())); }
+    Json json() const { return Json(detail::copy(praxo_session_json, get())); }
+};
+
+class Result : public detail::Owner<praxo_result, praxo_result_free> {
+public:
+    explicit Result(praxo_result *handle) noexcept : Owner(handle) {}
+
+    std::string output() const { return detail::copy(praxo_result_output, get()); }
+    // The output, where it is JSON: with "structuredOutput", and from generate and replay.
+    Json value() const { return Json(output()); }
+    std::string run_id() const { return detail::copy(praxo_result_run_id(get())); }
+    std::int64_t steps() const noexcept { return praxo_result_steps(get()); }
+    std::int64_t input_tokens() const noexcept { return praxo_result_input_tokens(get()); }
+    std::int64_t output_tokens() const noexcept { return praxo_result_output_tokens(get()); }
+    Json pending() const { return Json(detail::copy(praxo_result_pending, get())); }
+    Json json() const { return Json(detail::copy(praxo_result_json, get())); }
+    Session session() const { return Session(detail::output<praxo_session *>(praxo_result_session, get())); }
+};
+
+// ---- What lambdas are shown, and what they answer --------------------------------------------------------
+
+// The answer of a policy or an approver.
+struct Verdict {
+    praxo_answer effect = PRAXO_ANSWER_DENY;
+    std::string reason;
+};
+
+inline Verdict allow() { return {PRAXO_ANSWER_ALLOW, {}}; }
+inline Verdict deny(std::string reason = {}) { return {PRAXO_ANSWER_DENY, std::move(reason)}; }
+inline Verdict ask(std::string reason = {}) { return {PRAXO_ANSWER_ASK, std::move(reason)}; }
+
+// What every lambda can do about its run.
+class Callback {
+public:
+    Callback(praxo_run *run, praxo_reply *reply) noexcept : run_(run), reply_(reply) {}
+    Callback(const Callback &) = delete;
+    Callback &operator=(const Callback &) = delete;
+
+    // Whether to stop early: the run was cancelled, or the tool's time is up. Ask on the lambda's own thread.
+    bool cancelled() const noexcept { return praxo_reply_cancelled(reply_) != 0; }
+    void cancel_run() const noexcept { praxo_run_cancel(run_); }
+
+protected:
+    praxo_run *run_;
+    praxo_reply *reply_;
+};
+
+struct Message {
+    std::string_view role, content, tool_id;
+    bool is_error;
+};
+
+// For a model, which returns text, a Json response, or nothing if it has streamed its text.
+class Request : public Callback {
+public:
+    std::string_view run_id;
+    std::int64_t step;
+    size_t message_count, tool_count, kept_count;
+    std::vector<Message> new_messages;  // the prompt, or the results of the model's last turn
+
+    Request(const praxo_request &c, praxo_reply *reply)
+        : Callback(c.run, reply), run_id(c.run_id), step(c.step), message_count(c.message_count),
+          tool_count(c.tool_count), kept_count(c.kept_count), c_(c) {
+        for (size_t i = 0; i < c.new_count; i++) {
+            const praxo_message &m = *c.new_messages[i];
+            new_messages.push_back({m.role, {m.content, m.content_length}, m.tool_id, m.is_error != 0});
+        }
+    }
+
+    // The wire request, without its first `skip` messages.
+    Json json(size_t skip = 0) const { return Json(detail::copy(praxo_request_json, &c_, skip)); }
+    // Streams whole characters. On false the turn is over, cancelled or failed, and the model should return.
+    bool send(std::string_view text, praxo_delta kind = PRAXO_DELTA_TEXT) const noexcept {
+        return praxo_reply_delta(reply_, kind, text.data(), text.size()) == PRAXO_OK;
+    }
+
+private:
+    const praxo_request &c_;
+};
+
+// Whose run it is.
+struct Origin {
+    std::string_view run_id, session_id, tenant_id, workspace_id;
+
+    template <class C>
+    explicit Origin(const C &c)
+        : run_id(c.run_id), session_id(c.session_id), tenant_id(c.tenant_id), workspace_id(c.workspace_id) {}
+};
+
+// For a tool, which returns text, a number, a bool, a Json or nothing, or throws ToolError.
+struct ToolCall : Callback, Origin {
+    std::string_view id, name, idempotency_key, traceparent;
+    Json arguments;
+
+    ToolCall(const praxo_tool_call &c, praxo_reply *reply)
+        : Callback(c.run, reply), Origin(c), id(c.id), name(c.name), idempotency_key(c.idempotency_key),
+          traceparent(c.traceparent), arguments(c.arguments) {}
+};
+
+// For a policy, which returns a Verdict or a bool.
+struct Action : Callback, Origin {
+    std::string_view type, name;
+    Json arguments, attributes;
+
+    Action(const praxo_action &c, praxo_reply *reply)
+        : Callback(c.run, reply), Origin(c), type(c.type), name(c.name), arguments(c.arguments), attributes(c.attributes) {}
+
+    bool is_tool() const noexcept { return type == "tool.invoke"; }
+};
+
+// For an approver, which returns allow(), deny(), a bool, or a Json decision.
+struct Approval : Callback, Origin {
+    std::string_view id, kind, name, rule, reason;
+    Json arguments;
+
+    Approval(const praxo_approval &c, praxo_reply *reply)
+        : Callback(c.run, reply), Origin(c), id(c.id), kind(c.kind), name(c.name), rule(c.rule), reason(c.reason),
+          arguments(c.arguments) {}
+};
+
+using Time = std::chrono::time_point<std::chrono::system_clock, std::chrono::nanoseconds>;
+
+// For a sink, which returns nothing.
+class Event : public Callback {
+public:
+    std::string_view type, run_id, session_id;
+    Json data;
+    Time at;
+
+    Event(const praxo_event &c, praxo_reply *reply)
+        : Callback(c.run, reply), type(c.type), run_id(c.run_id), session_id(c.session_id), data(c.data),
+          at(Time::duration(c.at_unix_ns)), c_(c) {}
+
+    Json json() const { return Json(detail::copy(praxo_event_json, &c_)); }
+
+private:
+    const praxo_event &c_;
+};
+
+// For a repairer, which returns the repaired output as text or Json.
+struct Repair : Callback {
+    std::string_view output;
+    Json errors;
+    std::int64_t attempt;
+
+    Repair(const praxo_repair &c, praxo_reply *reply)
+        : Callback(c.run, reply), output(c.output, c.output_length), errors(c.errors), attempt(c.attempt) {}
+};
+
+// For the reader of a stream.
+struct Part {
+    std::string_view kind, type, run_id, session_id, text;
+    std::int64_t step, depth;
+    Json data;
+    Time at;
+
+    explicit Part(const praxo_part &c)
+        : kind(c.kind), type(c.type), run_id(c.run_id), session_id(c.session_id), text(c.text, c.text_length),
+          step(c.step), depth(c.depth), data(c.data), at(Time::duration(c.at_unix_ns)) {}
+};
+
+using Reader = std::function<void(const Part &)>;
+
+namespace detail {
+
+// The exceptions that lambdas threw, by run and task. A fallback or "onToolError" may absorb one, and a parallel
+// tool throws on another thread, so only the run's outcome can say which of them ended it.
+class Thrown {
+public:
+    // It is never destroyed, since runs may outlive main.
+    static Thrown &all() {
+        static Thrown *const one = new Thrown;
+        return *one;
+    }
+
+    void keep(praxo_run *run, std::uint64_t task) {
+        {
+            std::lock_guard<std::mutex> lock(mutex_);
+            runs_[run][task] = std::current_exception();
+        }
+        if (praxo_run_result(run, nullptr, nullptr) == PRAXO_INVALID_HANDLE) forget(run);  // freed meanwhile
+    }
+
+    std::exception_ptr find(praxo_run *run, std::uint64_t task) {
+        std::lock_guard<std::mutex> lock(mutex_);
+        auto tasks = runs_.find(run);
+        return tasks == runs_.end() ? nullptr : tasks->second[task];
+    }
+
+    void forget(praxo_run *run) noexcept {
+        std::unique_lock<std::mutex> lock(mutex_);
+        auto tasks = runs_.extract(run);
+        lock.unlock();  // an exception's destructor may free another run
+    }
+
+private:
+    std::mutex mutex_;
+    std::map<praxo_run *, std::map<std::uint64_t, std::exception_ptr>> runs_;
+};
+
+inline void free_run(praxo_run *run) {
+    praxo_run_free(run);
+    Thrown::all().forget(run);
+}
+
+inline praxo_status reply_verdict(praxo_reply *reply, const Verdict &verdict) {
+    if (verdict.effect == PRAXO_ANSWER_ALLOW) return praxo_reply_allow(reply);
+    return (verdict.effect == PRAXO_ANSWER_ASK ? praxo_reply_ask : praxo_reply_deny)(reply, verdict.reason.c_str());
+}
+
+// Gives what a lambda returned as its answer. A type that makes no sense there does not compile.
+template <class View, class Value>
+praxo_status reply_with(praxo_reply *reply, const Value &value) {
+    static_assert(!std::is_same_v<View, Event>, "a sink returns nothing");
+    if constexpr (std::is_same_v<Value, Json> && !std::is_same_v<View, Action>) {
+        return praxo_reply_json(reply, CString(value));
+    } else if constexpr (std::is_same_v<View, Action> || std::is_same_v<View, Approval>) {
+        static_assert(std::is_same_v<Value, Verdict> || std::is_same_v<Value, bool>, "return a Verdict or a bool");
+        if constexpr (std::is_same_v<Value, bool>)
+            return reply_verdict(reply, value ? allow() : deny());
+        else
+            return reply_verdict(reply, value);
+    } else if constexpr (std::is_same_v<View, Request>) {
+        return praxo_reply_json(reply, ("{\"content\":" + quote(value) + "}").c_str());
+    } else if constexpr (std::is_same_v<View, Repair>) {
+        return praxo_reply_text(reply, CString(value));
+    } else if constexpr (std::is_same_v<Value, bool>) {
+        return praxo_reply_json(reply, value ? "true" : "false");
+    } else if constexpr (std::is_arithmetic_v<Value>) {
+        char digits[64] = {};
+        std::to_chars(digits, digits + sizeof digits - 1, value);  // exact, and blind to the locale
+        return praxo_reply_json(reply, digits);
+    } else {
+        return praxo_reply_json(reply, quote(value).c_str());
+    }
+}
+
+// Fails a callback with the exception that is being handled.
+inline praxo_status reply_thrown(praxo_reply *reply, praxo_run *run) noexcept {
+    try {
+        Thrown::all().keep(run, praxo_reply_task_id(reply));
+        throw;
+    } catch (const std::exception &thrown) {
+        return praxo_reply_fail(reply, thrown.what());
+    } catch (...) {
+        return praxo_reply_fail(reply, "it threw something that is no std::exception");
+    }
+}
+
+template <class View, class Lambda, class C>
+praxo_status trampoline(void *user, const C *c, praxo_reply *reply) noexcept {
+    try {
+        const View view(*c, reply);
+        Lambda &lambda = *static_cast<Lambda *>(user);
+        if constexpr (std::is_void_v<decltype(lambda(view))>) {
+            static_assert(!std::is_same_v<View, Action> && !std::is_same_v<View, Approval>, "return a Verdict or a bool");
+            lambda(view);
+        } else {
+            reply_with<View>(reply, lambda(view));  // if it is refused, the reply holds the reason
+        }
+        return PRAXO_OK;
+    } catch (const ToolError &meant) {
+        return std::is_same_v<View, ToolCall> ? praxo_reply_error(reply, meant.what()) : reply_thrown(reply, c->run);
+    } catch (...) {
+        return reply_thrown(reply, c->run);
+    }
+}
+
+template <class T>
+void destroy(void *user) noexcept {
+    delete static_cast<T *>(user);
+}
+
+}  // namespace detail
+
+// ---- Runs and queues -------------------------------------------------------------------------------------
+
+// A run in flight. Destroying an unfinished one stops it. Its lambdas run inside wait and poll.
+class Run : public detail::Owner<praxo_run, detail::free_run> {
+public:
+    explicit Run(praxo_run *handle) noexcept : Owner(handle) {}
+
+    // From any thread. The run then ends with AGENT_CANCELLED.
+    void cancel() const noexcept { praxo_run_cancel(get()); }
+
+    // Takes the run to its end, and gives its result or throws its failure. A reader that throws cancels the run.
+    Result wait(const Reader &reader = {}) const {
+        Reading reading{reader, nullptr};
+        praxo_result *made = nullptr;
+        praxo_error *refusal = nullptr;
+        praxo_status status = praxo_run_wait(get(), Reading::read, &reading, &made, &refusal);
+        Result result(made);
+        detail::OwnedError error(refusal);
+        if (reading.thrown) std::rethrow_exception(reading.thrown);
+        if (status == PRAXO_OK) return result;
+        if (!made) detail::raise(status, error);
+        if (auto thrown = detail::Thrown::all().find(get(), next(0)->as.outcome->failed_task)) std::rethrow_exception(thrown);
+        detail::raise(status, error, std::make_shared<const Result>(std::move(result)));
+    }
+
+    // For an event loop: does what is ready, after waiting up to `timeout` for something to be.
+    // Once it gives true, the run is over, and wait returns at once.
+    bool poll(const Reader &reader = {}, std::chrono::milliseconds timeout = {}) const {
+        Reading reading{reader, nullptr};
+        const praxo_task *task = next(timeout.count());
+        while (task && task->kind != PRAXO_TASK_DONE) {
+            if (task->kind == PRAXO_TASK_PART && Reading::read(&reading, task->as.part)) cancel();
+            detail::call(praxo_run_perform, get(), task->id, &task);
+        }
+        if (reading.thrown) std::rethrow_exception(reading.thrown);
+        return task != nullptr;
+    }
+
+    // How far a run that is over came, however it ended. It is empty if the run never started, or is not over.
+    std::optional<Result> result() const {
+        praxo_result *made = nullptr;
+        praxo_run_result(get(), &made, nullptr);
+        return made ? std::optional<Result>(made) : std::nullopt;
+    }
+
+private:
+    struct Reading {
+        const Reader &reader;
+        std::exception_ptr thrown;
+
+        static praxo_status read(void *user, const praxo_part *part) noexcept {
+            Reading &self = *static_cast<Reading *>(user);
+            try {
+                if (self.reader && !self.thrown) self.reader(Part(*part));
+            } catch (...) {
+                self.thrown = std::current_exception();
+            }
+            return self.thrown ? PRAXO_FAILED : PRAXO_OK;
+        }
+    };
+
+    const praxo_task *next(std::int64_t timeout_ms) const {
+        return detail::output<const praxo_task *>(praxo_run_next, get(), timeout_ms);
+    }
+};
+
+// Tells one event loop which of any number of runs to poll.
+class Queue : public detail::Owner<praxo_queue, praxo_queue_free> {
+public:
+    // `wake` runs on any thread when the queue stops being empty. It must be quick, and must not call the library.
+    // What it throws comes out of next.
+    explicit Queue(std::function<void()> wake = {}) : Queue(new Waker(std::move(wake))) {}
+
+    // Readable until next finds the queue empty. It is -1 on Windows.
+    int fd() const noexcept { return praxo_queue_fd(get()); }
+    // From now on, next gives `key` whenever this run should be polled.
+    void add(const Run &run, size_t key) const { detail::call(praxo_queue_add, get(), run.get(), reinterpret_cast<void *>(key)); }
+
+    // A negative timeout has no end.
+    std::optional<size_t> next(std::chrono::milliseconds timeout = {}) const {
+        if (get()) waker_->rethrow();
+        praxo_run *run = nullptr;
+        void *key = detail::output<void *>(praxo_queue_next, get(), timeout.count(), &run);
+        return run ? std::optional<size_t>(reinterpret_cast<size_t>(key)) : std::nullopt;
+    }
+
+private:
+    struct Waker {
+        std::function<void()> wake;
+        std::mutex mutex;
+        std::exception_ptr thrown;
+
+        explicit Waker(std::function<void()> given) : wake(std::move(given)) {}
+
+        static void ring(void *user) noexcept {
+            Waker &self = *static_cast<Waker *>(user);
+            try {
+                self.wake();
+            } catch (...) {
+                std::lock_guard<std::mutex> lock(self.mutex);
+                self.thrown = std::current_exception();
+            }
+        }
+
+        void rethrow() {
+            std::lock_guard<std::mutex> lock(mutex);
+            if (thrown) std::rethrow_exception(std::exchange(thrown, nullptr));
+        }
+    };
+
+    explicit Queue(Waker *waker)
+        : Owner(detail::output<praxo_queue *>(praxo_queue_new, waker->wake ? Waker::ring : nullptr, waker,
+                                              detail::destroy<Waker>)),
+          waker_(waker) {}
+
+    Waker *waker_;  // the C queue owns it
+};
+
+// ---- Memory and stores -----------------------------------------------------------------------------------
+
+class Memory : public detail::Owner<praxo_memory, praxo_memory_free> {
+public:
+    explicit Memory(praxo_memory *handle) noexcept : Owner(handle) {}
+    // An empty memory in this process.
+    Memory() : Owner(detail::output<praxo_memory *>(praxo_memory_new, 0)) {}
+
+    Json put(std::string_view session_id, std::string_view record_json, std::string_view tenant_id = {}) const {
+        using detail::CString;
+        return detail::json(praxo_memory_put, get(), CString(tenant_id), CString(session_id), CString(record_json));
+    }
+    Json search(std::string_view session_id, std::string_view query, std::int64_t limit = 0, std::string_view tenant_id = {}) const {
+        using detail::CString;
+        return detail::json(praxo_memory_search, get(), CString(tenant_id), CString(session_id), query.data(), query.size(), limit);
+    }
+};
+
+// One tenant's stored runs and sessions. praxo_store.h describes the JSON.
+class Store : public detail::Owner<praxo_store, praxo_store_free> {
+    using CString = detail::CString;
+
+public:
+    Store(praxo_store *handle, std::string_view tenant_id) : Owner(handle), tenant_(tenant_id) {}
+    // `url` is "sqlite:PATH", "postgres://...", or the JSON of a configuration's "store".
+    explicit Store(std::string_view url, std::string_view tenant_id = {}, praxo_open_mode mode = PRAXO_OPEN_OR_CREATE)
+        : Store(detail::output<praxo_store *>(praxo_store_open, CString(url), mode), tenant_id) {}
+
+    Json runs(std::string_view filter_json = {}) const { return json(praxo_store_runs, detail::or_null(filter_json)); }
+    Json run(std::string_view run_id) const { return json(praxo_store_run, CString(run_id)); }
+    Json pending() const { return json(praxo_store_pending); }
+    // Gives the run's calls that are still undecided.
+    Json decide(std::string_view run_id, std::string_view decisions_json) const {
+        return json(praxo_store_decide, CString(run_id), CString(decisions_json));
+    }
+    void abandon(std::string_view run_id, std::string_view reason = {}) const {
+        detail::call(praxo_store_abandon, get(), tenant_, CString(run_id), detail::or_null(reason));
+    }
+    // JSON Lines.
+    std::string journal(std::string_view run_id) const { return detail::text(praxo_store_journal, get(), tenant_, CString(run_id)); }
+    Json verify(std::string_view run_id, std::string_view head = {}) const {
+        return json(praxo_store_verify, CString(run_id), detail::or_null(head));
+    }
+    void delete_run(std::string_view run_id) const { detail::call(praxo_store_delete_run, get(), tenant_, CString(run_id)); }
+
+    Json sessions(std::string_view page_json = {}) const { return json(praxo_store_sessions, detail::or_null(page_json)); }
+    Session session(std::string_view id) const {
+        return Session(detail::output<praxo_session *>(praxo_store_session, get(), tenant_, CString(id)));
+    }
+    // Under the session's own id and tenant.
+    void import_session(const Session &session) const { detail::call(praxo_store_import_session, get(), session.get()); }
+    Session fork_session(std::string_view id, std::int64_t turns = -1, std::string_view new_id = {}) const {
+        return Session(detail::output<praxo_session *>(praxo_store_fork_session, get(), tenant_, CString(id), turns,
+                                                       detail::or_null(new_id)));
+    }
+    void delete_session(std::string_view id) const { detail::call(praxo_store_delete_session, get(), tenant_, CString(id)); }
+
+    // The memory of every tenant.
+    Memory memory() const { return Memory(detail::output<praxo_memory *>(praxo_store_memory, get())); }
+
+private:
+    template <class Function, class... Arguments>
+    Json json(Function function, const Arguments &...arguments) const {
+        return detail::json(function, get(), tenant_, arguments...);
+    }
+
+    CString tenant_;
+};
+
+// ---- Agents ----------------------------------------------------------------------------------------------
+
+// An agent may be shared between threads, whose runs then call its lambdas at the same time. It keeps its lambdas
+// until its last run has ended. The JSON arguments are those of praxo.h.
+class Agent : public detail::Owner<praxo_agent, praxo_agent_free> {
+    using CString = detail::CString;
+
+public:
+    explicit Agent(std::string_view config_json = {})
+        : Owner(detail::output<praxo_agent *>(praxo_agent_new, detail::or_null(config_json))) {}
+
+    template <class Lambda>
+    Agent &add_tool(std::string_view spec_json, Lambda lambda) {
+        return bind<ToolCall, praxo_tool_call>(lambda, praxo_agent_add_tool, CString(spec_json));
+    }
+    Agent &add_subagent(std::string_view spec_json, const Agent &child) {
+        detail::call(praxo_agent_add_subagent, get(), CString(spec_json), child.get());
+        return *this;
+    }
+    template <class Lambda>
+    Agent &set_model(Lambda lambda) {
+        return bind<Request, praxo_request>(lambda, praxo_agent_set_model);
+    }
+    // A fallback that is not a lambda goes in the configuration.
+    template <class Lambda>
+    Agent &add_fallback(Lambda lambda) {
+        return bind<Request, praxo_request>(lambda, praxo_agent_add_fallback, nullptr);
+    }
+    template <class Lambda>
+    Agent &add_policy(Lambda lambda) {
+        return bind<Action, praxo_action>(lambda, praxo_agent_add_policy);
+    }
+    template <class Lambda>
+    Agent &set_approver(Lambda lambda) {
+        return bind<Approval, praxo_approval>(lambda, praxo_agent_set_approver);
+    }
+    template <class Lambda>
+    Agent &add_sink(Lambda lambda, std::string_view types_json = {}) {
+        return bind<Event, praxo_event>(lambda, praxo_agent_add_sink, detail::or_null(types_json));
+    }
+    template <class Lambda>
+    Agent &set_repairer(Lambda lambda) {
+        return bind<Repair, praxo_repair>(lambda, praxo_agent_set_repairer);
+    }
+
+    // These give a Run to wait for, poll or cancel. It has parts to read if the options hold "stream".
+    Run start(std::string_view prompt, std::string_view options_json = {}) const {
+        return begin(options_json, praxo_run_start, nullptr, CString(prompt));
+    }
+    Run start(const Session &session, std::string_view prompt, std::string_view options_json = {}) const {
+        return begin(options_json, praxo_run_start, detail::present(session.get()), CString(prompt));
+    }
+    Run start_resume(std::string_view run_id, std::string_view decisions_json = {}, std::string_view options_json = {}) const {
+        return begin(options_json, praxo_run_resume, CString(run_id), detail::or_null(decisions_json));
+    }
+    Run start_generate(std::string_view request_json, std::string_view options_json = {}) const {
+        return begin(options_json, praxo_run_generate, CString(request_json));
+    }
+
+    // These wait for the end.
+    Result run(std::string_view prompt, std::string_view options_json = {}) const { return start(prompt, options_json).wait(); }
+    Result run(const Session &session, std::string_view prompt, std::string_view options_json = {}) const {
+        return start(session, prompt, options_json).wait();
+    }
+    // With other options, or a session: start(..., R"({"stream": true})").wait(reader).
+    Result stream(std::string_view prompt, const Reader &reader) const { return start(prompt, R"({"stream": true})").wait(reader); }
+    Result resume(std::string_view run_id, std::string_view decisions_json = {}, std::string_view options_json = {}) const {
+        return start_resume(run_id, decisions_json, options_json).wait();
+    }
+    // Gives the wire response.
+    Json generate(std::string_view request_json, std::string_view options_json = {}) const {
+        return start_generate(request_json, options_json).wait().value();
+    }
+    // Gives {"same", "difference"?, "stopped"}.
+    Json replay(std::string_view run_id, std::string_view options_json = {}) const {
+        return begin(options_json, praxo_run_replay, CString(run_id)).wait().value();
+    }
+
+    Store store(std::string_view tenant_id = {}) const { return {detail::output<praxo_store *>(praxo_agent_store, get()), tenant_id}; }
+    Memory memory() const { return Memory(detail::output<praxo_memory *>(praxo_agent_memory, get())); }
+
+private:
+    template <class View, class C, class Lambda, class Function, class... Arguments>
+    Agent &bind(Lambda &lambda, Function function, const Arguments &...arguments) {
+        detail::call(function, get(), arguments..., detail::trampoline<View, Lambda, C>, new Lambda(std::move(lambda)),
+                     detail::destroy<Lambda>);
+        return *this;
+    }
+
+    template <class Function, class... Arguments>
+    Run begin(std::string_view options_json, Function function, const Arguments &...arguments) const {
+        praxo_run *made = nullptr;
+        detail::call(function, get(), arguments..., detail::or_null(options_json), &made, nullptr);
+        return Run(made);
+    }
+};
+
+// ---- Operations that need no agent (praxo_ops.h) ---------------------------------------------------------
+
+class Schema : public detail::Owner<praxo_schema, praxo_schema_free> {
+public:
+    explicit Schema(std::string_view schema_json, std::string_view dialect = {}, std::string_view limits_json = {})
+        : Owner(detail::output<praxo_schema *>(praxo_schema_new, detail::CString(schema_json), detail::or_null(dialect),
+                                               detail::or_null(limits_json))) {}
+
+    // An array of {"path", "message"}, which is empty for a valid value.
+    Json validate(std::string_view json) const { return detail::json(praxo_schema_validate, get(), json.data(), json.size()); }
+};
+
+class Redactor : public detail::Owner<praxo_redactor, praxo_redactor_free> {
+public:
+    // `patterns_json` is an array of {"name", "pattern"}.
+    explicit Redactor(std::string_view patterns_json = {}, bool built_in = true)
+        : Owner(detail::output<praxo_redactor *>(praxo_redactor_new, built_in, detail::or_null(patterns_json))) {}
+
+    std::string text(std::string_view plain) const { return redact(praxo_redact_text, plain); }
+    Json json(std::string_view plain) const { return Json(redact(praxo_redact_json, plain)); }
+
+private:
+    std::string redact(decltype(praxo_redact_text) *function, std::string_view plain) const {
+        return detail::text(function, detail::present(get()), plain.data(), plain.size());
+    }
+};
+
+class Grants : public detail::Owner<praxo_grants, praxo_grants_free> {
+public:
+    // `grants_json` is an array of {"root", "access"}.
+    explicit Grants(std::string_view grants_json, praxo_path_mode mode = PRAXO_PATHS_RESOLVED)
+        : Owner(detail::output<praxo_grants *>(praxo_grants_new, detail::CString(grants_json), mode)) {}
+
+    // `need` is "read", "write" or "readwrite".
+    bool allow(std::string_view path, std::string_view need) const {
+        int allowed = 0;
+        detail::call(praxo_grants_check, get(), detail::CString(path), detail::CString(need), &allowed, nullptr);
+        return allowed != 0;
+    }
+};
+
+// The calls that a model wrote into its text: {"calls", "text"}.
+inline Json extract_tool_calls(std::string_view content, std::string_view tools_json = {}) {
+    return detail::json(praxo_toolcall_extract, content.data(), content.size(), detail::or_null(tools_json));
+}
+
+// The JSON in a model's answer, among code fences or prose.
+inline Json extract_json(std::string_view text) { return detail::json(praxo_structured_extract, text.data(), text.size()); }
+
+inline std::int64_t estimate_tokens(std::string_view messages_json) {
+    return detail::output<std::int64_t>(praxo_context_estimate, detail::CString(messages_json));
+}
+
+inline Json compact(std::string_view messages_json, std::int64_t max_tokens, std::int64_t keep_recent = 0) {
+    return detail::json(praxo_context_compact, detail::CString(messages_json), max_tokens, keep_recent);
+}
+
+}  // namespace praxo
+
+#endif  // PRAXO_HPP
