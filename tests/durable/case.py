@@ -5,7 +5,6 @@ import secrets
 import unittest
 
 import databases
-from archive import Store
 from story import ANSWER, EFFECTS, MODEL_CALLS, Ledger
 
 import praxo
@@ -24,7 +23,7 @@ class Case(unittest.TestCase):
         return Ledger(self.folder / secrets.token_hex(8))
 
     def open_store(self, store=None):
-        opened = Store(store or self.url)
+        opened = praxo.Store(store or self.url)
         self.addCleanup(opened.close)
         return opened
 

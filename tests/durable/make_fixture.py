@@ -11,7 +11,6 @@ import tempfile
 from pathlib import Path
 
 import databases
-from archive import Store
 from processes import crash
 from story import PROMPT, Ledger, Story
 
@@ -33,7 +32,7 @@ def fill(database, folder):
     crash(config, Ledger(folder / "ledger"), "after sign", "subagent", **TENANT)
     # The dead owners' leases must have lapsed on any machine, whatever its clock says.
     database.execute("UPDATE praxo_runs SET lease_until = 0")
-    with contextlib.closing(Store(config)) as store:
+    with praxo.Store(config) as store:
         return {run["runId"]: store.verify(run["runId"], **TENANT) for run in store.runs(**TENANT)}
 
 

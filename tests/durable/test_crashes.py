@@ -3,6 +3,7 @@
 The story has a policy function and a sink for all events, so the library calls it after every commit.
 """
 
+import json
 from collections import Counter
 
 import case
@@ -29,7 +30,7 @@ class Crashes:
         self.store = self.open_store()
 
     def records(self, run_id):
-        return [line["record"] for line in self.store.journal(run_id)]
+        return [json.loads(line)["record"] for line in self.store.export_journal(run_id).splitlines()]
 
     def test_a_kill_at_every_point(self):
         points, positions = [], set()
@@ -72,7 +73,7 @@ class Crashes:
         approved = [record["name"] for record in after if record.get("decision") == "approve"]
         self.assertEqual(approved, ["refund", "sign"])
         self.assertEqual(self.store.verify(run_id, result.head)["records"], len(after))
-        self.assertEqual([memory["content"] for memory in self.store.memories(run_id)], [ANSWER])
+        self.assertEqual([memory["content"] for memory in self.store.memory.search(run_id)], [ANSWER])
 
     def test_one_run_killed_in_every_tool(self):
         # Starting a run id that exists goes on with it, so each process takes up where the last was killed.

@@ -34,7 +34,7 @@ class Format:
         self.assertEqual(sessions, {"chat": 13, "crashed": 0, "subagent": 0})
         (pending,) = store.pending(**TENANT)
         self.assertEqual((pending["runId"], pending["name"], pending["arguments"]), ("paused", "refund", {"order": 7}))
-        self.assertEqual([memory["content"] for memory in store.memories("chat", **TENANT)], [ANSWER])
+        self.assertEqual([memory["content"] for memory in store.memory.search("chat", **TENANT)], [ANSWER])
 
     def test_it_verifies_with_its_key_alone(self):
         keyed, unkeyed = self.open_store(self.config), self.open_store()

@@ -99,10 +99,10 @@ class Owners:
         # The old owner wakes while the new one is at work, when only the fence can tell their writes apart.
         def reach(point):
             if point == "before label":
-                journal = store.journal("run")
+                journal = store.export_journal("run")
                 os.kill(owner.pid, signal.SIGCONT)
                 pipe.send("go on")
-                fenced.append((self.receive(pipe), processes.wait(owner), store.journal("run") == journal))
+                fenced.append((self.receive(pipe), processes.wait(owner), store.export_journal("run") == journal))
 
         fenced = []
         with Story(self.url, ledger, reach) as story:

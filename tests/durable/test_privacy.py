@@ -18,8 +18,8 @@ class Tenants:
             with self.assertRaises(praxo.Paused) as paused:
                 story.agent.run(PROMPT, "chat", run_id="run", tenant_id="acme")
             approval = {paused.exception.pending[0].id: {"decision": "approve"}}
-            journal = store.journal("run", tenant_id="acme")
-            attempts = (story.agent.replay, store.journal, store.verify, store.abandon, store.delete_run)
+            journal = store.export_journal("run", tenant_id="acme")
+            attempts = (story.agent.replay, store.export_journal, store.verify, store.abandon, store.delete_run)
             for stranger in STRANGERS:
                 with self.subTest(tenant=stranger):
                     for attempt in attempts:
@@ -32,7 +32,7 @@ class Tenants:
                         store.delete_session("chat", tenant_id=stranger)
                     for listing in (store.runs, store.sessions, store.pending):
                         self.assertEqual(listing(tenant_id=stranger), [])
-            self.assertEqual(store.journal("run", tenant_id="acme"), journal)
+            self.assertEqual(store.export_journal("run", tenant_id="acme"), journal)
             self.assertWhole(story.finish("run", tenant_id="acme"), ledger)
 
     def test_the_same_ids_are_other_runs_sessions_and_memories(self):
@@ -48,8 +48,8 @@ class Tenants:
             keys |= own_keys
 
         store.delete_session("chat", tenant_id="acme")
-        self.assertEqual((store.runs(tenant_id="acme"), store.memories("chat", tenant_id="acme")), ([], []))
-        self.assertEqual([memory["content"] for memory in store.memories("chat", tenant_id="globex")], [ANSWER])
+        self.assertEqual((store.runs(tenant_id="acme"), store.memory.search("chat", tenant_id="acme")), ([], []))
+        self.assertEqual([memory["content"] for memory in store.memory.search("chat", tenant_id="globex")], [ANSWER])
         store.verify("run", result.head, tenant_id="globex")
 
 
