@@ -3,6 +3,7 @@
 import ctypes
 import json
 import re
+import subprocess
 from ctypes import byref, c_char_p, c_int64, c_void_p
 
 import capped
@@ -140,3 +141,21 @@ class ReplyTest(Case):
                 error = c_void_p()
                 self.lib.praxo_agent_run(agent, None, b"x", None, byref(c_void_p()), byref(error))
                 self.assertRefused(error, code)
+
+
+class OtherInputTest(Case):
+    def test_the_drop_in_parser(self):
+        self.lib.px_parse.restype = c_void_p
+        arena = (c_void_p * 16)()  # room for a PxArena
+        self.lib.px_arena_init(arena)
+        self.assertIsNotNone(self.lib.px_parse(arena, b"[" * 10_000 + b"]" * 10_000))
+        for text in (b"[" * 10_001 + b"]" * 10_001, *DEEP):
+            self.assertIsNone(self.lib.px_parse(arena, text))
+
+    def test_the_commands_config_file(self):
+        config = support.folder(self) / "agent.json"
+        for text in (*DEEP, b"[" * 100_000 + b"]" * 100_000):
+            config.write_bytes(text)
+            done = subprocess.run([support.prefix() / "bin/praxo", "check", config], capture_output=True, text=True)
+            self.assertEqual(done.returncode, 2)
+            self.assertRegex(done.stderr, f"opening brackets|{CAUSE}")
