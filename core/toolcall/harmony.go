@@ -27,7 +27,8 @@ func (s *scanner) harmony() {
 		}
 	}
 	name, isFunction := strings.CutPrefix(recipient, "functions.")
-	if isFunction || s.tool(name) != nil {
+	// Other recipients are the roles, and built-in tools of which some take code and not JSON.
+	if isFunction || s.tool(name) != nil || isDotted(name) && s.ahead(func() bool { return s.next("{") }) {
 		if s.addEmpty(name, "<|call|>", ordinary) || s.addJSON(name, ordinary) {
 			s.closers("<|call|>", "<|end|>", "<|return|>")
 		}

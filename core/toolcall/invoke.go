@@ -88,6 +88,13 @@ func (s *scanner) qwenValue(call *tag, tool string) (string, bool) {
 			}
 			quotesCloser = true
 		case s.ahead(func() bool { return s.endsUnclosedValue(tool) }):
+			if before, _, nested := strings.Cut(s.text[start:end], "<function="); nested {
+				// What ends the value belongs to another call: one that it quotes, or the real one after a draft.
+				if i := strings.LastIndex(before, "</think>"); i >= 0 {
+					s.pos = start + i
+				}
+				return "", false
+			}
 			// A closer with stray text after it leaves the end of the value in doubt.
 			return trimLayout(s.text[start:end]), !quotesCloser
 		default:

@@ -26,6 +26,8 @@ var callKeys = []string{
 func (s *scanner) bareJSON() {
 	if s.atJSON() {
 		s.list(s.untaggedJSON)
+		// Models often leave out the opener of the section, and still close it.
+		s.extend(s.eatSectionEnd)
 	}
 }
 

@@ -12,6 +12,7 @@ type syntax int
 const (
 	jsonSyntax syntax = iota
 	pythonSyntax
+	gemmaSyntax // JSON with bare keys, and a token for the quote
 )
 
 const maxDepth = 256
@@ -87,6 +88,10 @@ func (s *scanner) key(syntax syntax) bool {
 	s.space()
 	if syntax == pythonSyntax && isDigit(s.peek()) {
 		return s.emit(jsontext.Quote(s.while(isDigit)))
+	}
+	if syntax == gemmaSyntax && !s.at(gemmaQuote) && !s.at(`"`) {
+		key := s.while(func(c byte) bool { return c != ':' && isNameByte(c) || c >= 0x80 })
+		return key != "" && s.emit(jsontext.Quote(key))
 	}
 	return s.quoted(syntax)
 }

@@ -12,8 +12,11 @@ import (
 // quoted reads a string and emits it as JSON.
 func (s *scanner) quoted(syntax syntax) bool {
 	read := s.jsonString
-	if syntax == pythonSyntax {
+	switch syntax {
+	case pythonSyntax:
 		read = s.pythonString
+	case gemmaSyntax:
+		read = s.gemmaString
 	}
 	text, ok := read()
 	s.scratch = jsontext.AppendString(s.scratch, text)
@@ -79,6 +82,7 @@ func hasDrive(path string) bool {
 	return len(path) > 2 && isLetter(path[0]) && path[1:3] == `:\`
 }
 
+// pythonString reads a string that may hold line breaks, since chat templates do not escape them.
 func (s *scanner) pythonString() (string, bool) {
 	raw := (s.at(`r"`) || s.at("r'")) && s.eat("r")
 	start := s.pos
@@ -87,7 +91,7 @@ func (s *scanner) pythonString() (string, bool) {
 	}
 	quote := s.text[start:s.pos]
 	for start = s.pos; !s.at(quote); s.pos++ {
-		if escaped := s.eat(`\`); s.atEnd() || !escaped && len(quote) == 1 && s.at("\n") {
+		if s.eat(`\`); s.atEnd() {
 			return "", false
 		}
 	}

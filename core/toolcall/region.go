@@ -15,6 +15,8 @@ var reasoningTags = [...]struct{ opener, closer string }{
 	{"<think>", "</think>"},
 	{"<thinking>", "</thinking>"},
 	{"[THINK]", "[/THINK]"},
+	{"<seed:think>", "</seed:think>"},
+	{"<|channel>", "<channel|>"},
 }
 
 func (s *scanner) reasoning() {

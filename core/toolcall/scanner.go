@@ -99,7 +99,7 @@ func (s *scanner) step() {
 	case '`', '~':
 		s.code()
 	case '<':
-		s.first(s.reasoning, s.harmony, s.llama, s.kimi, s.deepSeek, s.element)
+		s.first(s.reasoning, s.harmony, s.llama, s.kimi, s.deepSeek, s.gemma, s.element)
 	case '[':
 		s.first(s.reasoning, s.mistral, s.pythonic, s.bareJSON)
 	case '{':
@@ -107,8 +107,13 @@ func (s *scanner) step() {
 	default:
 		s.first(s.harmony, s.dottedLine)
 	}
-	s.closers("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|eot|>", "<|eom|>", "</s>", "<|endoftext|>",
-		"<｜end▁of▁sentence｜>", "<|observation|>", "[e~[")
+	s.closers(turnEnds[:]...)
+}
+
+// turnEnds are the tokens with which chat templates end a turn.
+var turnEnds = [...]string{
+	"<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|eot|>", "<|eom|>", "</s>", "<|endoftext|>", "<|end_of_text|>", "<|end|>",
+	"<｜end▁of▁sentence｜>", "<|observation|>", "<|user|>", "[e~[", "<end_of_turn>", "<turn|>", "<seed:eos>",
 }
 
 // first tries formats until one sees its opener.
@@ -155,7 +160,7 @@ func (s *scanner) list(item func()) bool {
 		before, calls := s.pos, len(s.calls)
 		s.space()
 		if count > 0 && s.eat(";", ",") {
-			if s.space(); s.atEnd() {
+			if s.space(); s.atEnd() || s.ahead(func() bool { return s.eat(turnEnds[:]...) }) {
 				s.end = s.pos
 				return true
 			}

@@ -217,6 +217,7 @@ var hostile = []string{
 	`<invoke name="put"><parameter name="s"></parameter> x`, "<tool_call>put<arg_key>s</arg_key><arg_value>", "<todo_add>",
 	`<skill.install url="a">`, "<a.b>{", "[TOOL_CALLS]", "<|channel|>", "<|tool_call_begin|>", "<|python_tag|>", "<function_calls>",
 	"<tool_call>" + pingRaw + "<function=put><parameter=s>", ping, pingRaw + ";",
+	`<|tool_call>call:put{s:<|"|>`, "<|tool_call>call:put{a:{", "[put(s='\n", "<function=put><parameter=zz></think>", "<function=put>\n<parameter=s></think>",
 }
 
 func repeated(unit string, size int) string { return strings.Repeat(unit, size/len(unit)) }
