@@ -10,10 +10,17 @@ import (
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
 
+// longestWholeReply is how many tokens Anthropic expects to write in the ten minutes that it gives a reply
+// which is not streamed.
+const longestWholeReply = 128000 / 6
+
 // New makes a model without any I/O. env stands for the process's environment.
 func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (core.Model, error) {
 	if cfg.Seed != nil {
 		return nil, provider.Invalid("anthropic has no seed")
+	}
+	if cfg.Stream == nil && maxTokens(&cfg, cfg.Reasoning) > longestWholeReply {
+		cfg.Stream = new(true)
 	}
 	return provider.New(provider.Protocol{
 		Name:           "anthropic",
@@ -26,6 +33,7 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		AcceptsID:      func(_ *provider.Quirks, id string) bool { return provider.IsWord(id) },
 		Encode:         encode,
 		NewReader:      newReader,
+		Adapt:          adapt,
 	}, cfg, env, limits)
 }
 

@@ -64,7 +64,9 @@ func encodeAssistant(r *provider.Request, item provider.Item) encoded {
 		var block string
 		switch {
 		case part.Kind == provider.OpaquePart && part.Extra != "":
-			all, cacheable = append(all, string(part.Extra)), false
+			if !layout.Redacted || sealed(provider.Value(part.Extra)) {
+				all, cacheable = append(all, string(part.Extra)), false
+			}
 			continue
 		case part.Kind == provider.CallPart:
 			label := item.Labels[part.Call]
@@ -82,6 +84,11 @@ func encodeAssistant(r *provider.Request, item provider.Item) encoded {
 		result.thinking = newMessage(assistantRole, all, cacheable)
 	}
 	return result
+}
+
+// sealed reports whether a thinking block is signed or encrypted. Those of other makers' servers are neither.
+func sealed(block provider.Value) bool {
+	return block.Get("signature").Text() != "" || block.Get("data") != ""
 }
 
 func contentBlocks(contents []provider.Content) []string {

@@ -134,9 +134,13 @@ func (r *reader) stop(message provider.Value) error {
 // usage takes counts, which are totals so far. Gateways write 0 for one that they do not repeat.
 func (r *reader) usage(counts provider.Value) {
 	usage := &r.turn.Usage
-	r.fresh = cmp.Or(counts.Get("input_tokens").Int(), r.fresh)
-	r.cacheWritten = cmp.Or(counts.Get("cache_creation_input_tokens").Int(), r.cacheWritten)
-	usage.CachedTokens = cmp.Or(counts.Get("cache_read_input_tokens").Int(), usage.CachedTokens)
+	fresh, written, read := counts.Get("input_tokens"), counts.Get("cache_creation_input_tokens").Int(), counts.Get("cache_read_input_tokens").Int()
+	// A 0 is meant where it comes with news of the cache: all that was counted as fresh has moved there.
+	if fresh == "0" && (written > r.cacheWritten || read > usage.CachedTokens) {
+		r.fresh = 0
+	}
+	r.fresh = cmp.Or(fresh.Int(), r.fresh)
+	r.cacheWritten, usage.CachedTokens = cmp.Or(written, r.cacheWritten), cmp.Or(read, usage.CachedTokens)
 	usage.OutputTokens = cmp.Or(counts.Get("output_tokens").Int(), usage.OutputTokens)
 	usage.InputTokens = provider.Sum(provider.Sum(r.fresh, r.cacheWritten), usage.CachedTokens)
 }

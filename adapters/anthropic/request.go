@@ -9,6 +9,7 @@ import (
 
 const (
 	defaultMaxTokens = 16384
+	leastBudget      = 1024
 
 	userRole      = `{"role":"user","content":[`
 	assistantRole = `{"role":"assistant","content":[`
@@ -17,14 +18,16 @@ const (
 func encode(r *provider.Request, body *provider.Body) {
 	fields, cfg := &body.Fields, r.Config
 	fields.SetText("model", r.Model)
-	fields.SetCount("max_tokens", cmp.Or(cfg.MaxOutputTokens, defaultMaxTokens+cfg.Reasoning.BudgetTokens))
+	reasoning := reasoningOf(r)
+	limit := maxTokens(cfg, reasoning)
+	fields.SetCount("max_tokens", min(limit, cmp.Or(r.Learnt.MostOutputTokens, limit)))
 	if r.Stream {
 		fields.Set("stream", "true")
 	}
 	fields.SetFloat("temperature", r.Temperature)
 	fields.SetFloat("top_p", cfg.TopP)
 	fields.SetTexts("stop_sequences", cfg.Stop)
-	fields.SetObject("output_config", outputConfig(r))
+	fields.SetObject("output_config", outputConfig(r, reasoning.Effort))
 	tools, system := r.Tools(encodeTool), r.System()
 	fields.Set("tools", tools)
 	if r.ToolChoice == "required" {
@@ -40,7 +43,23 @@ func encode(r *provider.Request, body *provider.Body) {
 	}
 	sent := &prefix{head: []string{tools, system}}
 	r.Prefix = sent.digest
-	fields.SetObject("thinking", thinking(cfg.Reasoning, encodeConversation(r, body, sent)))
+	fields.SetObject("thinking", thinking(reasoning, cmp.Or(r.Learnt.ThinkingOff, "disabled"), encodeConversation(r, body, sent)))
+}
+
+// reasoningOf gives the configured reasoning in the terms that the model takes.
+func reasoningOf(r *provider.Request) provider.Reasoning {
+	reasoning := r.Config.Reasoning
+	if r.Learnt.EffortAsBudget && reasoning.Effort != "none" {
+		reasoning.Effort, reasoning.BudgetTokens = "", provider.EffortBudget(reasoning.Effort)
+		if limit := r.Config.MaxOutputTokens; limit > 0 { // the budget counts against it
+			reasoning.BudgetTokens = min(reasoning.BudgetTokens, max(limit/2, leastBudget))
+		}
+	}
+	return reasoning
+}
+
+func maxTokens(cfg *provider.Config, reasoning provider.Reasoning) int64 {
+	return cmp.Or(cfg.MaxOutputTokens, provider.Sum(defaultMaxTokens, reasoning.BudgetTokens))
 }
 
 func typed(kind string) provider.Object {
@@ -53,9 +72,9 @@ func encodeTool(name, description, schema string) string {
 	return `{"name":` + name + `,"description":` + description + `,"input_schema":` + schema + "}"
 }
 
-func outputConfig(r *provider.Request) provider.Object {
+func outputConfig(r *provider.Request, effort string) provider.Object {
 	var config provider.Object
-	if effort := r.Config.Reasoning.Effort; effort != "none" {
+	if effort != "none" {
 		config.SetText("effort", effort)
 	}
 	if r.NativeFormat(r.Quirks.Like == "anthropic") {
@@ -70,11 +89,11 @@ func outputConfig(r *provider.Request) provider.Object {
 
 // thinking gives the request's field of that name. With a budget, a turn that began without thinking,
 // or lost it, cannot go on with it.
-func thinking(reasoning provider.Reasoning, possible bool) provider.Object {
+func thinking(reasoning provider.Reasoning, off string, possible bool) provider.Object {
 	var config provider.Object
 	switch {
 	case reasoning.Effort == "none":
-		return typed("disabled")
+		return typed(off)
 	case reasoning == provider.Reasoning{}, reasoning.BudgetTokens > 0 && !possible:
 		return nil
 	case reasoning.BudgetTokens > 0:

@@ -70,10 +70,10 @@ func (r *reader) candidate(candidate provider.Value) error {
 	case "", "FINISH_REASON_UNSPECIFIED":
 	case "STOP":
 		r.turn.Finish = wire.FinishStop
-	case "MAX_TOKENS":
+	case "MAX_TOKENS", "CONTINUATION":
 		r.turn.Finish = wire.FinishLength
 	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR",
-		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
+		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION", "ESCALATION", "PUP_LIMITED_DISABLED":
 		return provider.Refused(reason + detail)
 	default: // MALFORMED_FUNCTION_CALL, and whatever else is no natural end
 		return provider.Broken("the server ended the turn with " + reason + detail)

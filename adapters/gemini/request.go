@@ -38,15 +38,20 @@ func generationConfig(r *provider.Request) provider.Object {
 	config.SetCount("maxOutputTokens", cfg.MaxOutputTokens)
 	config.SetTexts("stopSequences", cfg.Stop)
 	config.SetInt("seed", cfg.Seed)
-	if r.NativeFormat(!provider.Mentions(r.Model, "gemini-1", "gemini-2")) {
+	early := provider.Mentions(r.Model, "gemini-1", "gemini-2")
+	if r.NativeFormat(!early) {
 		config.SetText("responseMimeType", "application/json")
 		config.Set("responseJsonSchema", r.FormatSchema())
 	}
-	if cfg.Reasoning.Effort == "none" {
-		thinking.Set("thinkingBudget", "0")
-	} else {
-		thinking.SetText("thinkingLevel", strings.ToUpper(cfg.Reasoning.Effort))
+	switch effort := cfg.Reasoning.Effort; {
+	case effort == "":
 		thinking.SetCount("thinkingBudget", cfg.Reasoning.BudgetTokens)
+	case effort == "none":
+		thinking.Set("thinkingBudget", "0")
+	case early: // levels came with Gemini 3
+		thinking.SetCount("thinkingBudget", provider.EffortBudget(effort))
+	default:
+		thinking.SetText("thinkingLevel", strings.ToUpper(effort))
 	}
 	if cfg.Reasoning.Summary {
 		thinking.Set("includeThoughts", "true")

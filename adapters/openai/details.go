@@ -10,6 +10,7 @@ import (
 type detailJoiner struct {
 	turn    *provider.Turn
 	details []*detail
+	told    int // how many of them tell has seen
 }
 
 type detail struct {
@@ -66,4 +67,33 @@ func (j *detailJoiner) extra() string {
 		encoded[i] = d.members.String()
 	}
 	return `{"reasoning_details":` + provider.Array(encoded) + "}"
+}
+
+// tell gives the turn the details' text, if the server has no other field for its reasoning.
+func (j *detailJoiner) tell() {
+	if j.turn.Reasoned() {
+		return
+	}
+	untold := j.details[j.told:]
+	j.told = len(j.details)
+	for _, d := range untold {
+		j.turn.AddReasoning(provider.Value(jsontext.Quote(d.text.String())))
+	}
+}
+
+// keptDetails gives the details that go back: after redaction, only the signed and the encrypted ones.
+func keptDetails(details provider.Value, redacted bool) string {
+	if !redacted {
+		return string(details)
+	}
+	var kept []string
+	for d := range details.Elements() {
+		if d.Get("signature").Text() != "" || d.Get("text")+d.Get("summary") == "" {
+			kept = append(kept, string(d))
+		}
+	}
+	if kept == nil {
+		return ""
+	}
+	return provider.Array(kept)
 }

@@ -138,9 +138,12 @@ func (r *reader) finish(reason string) error {
 	if refusal := r.refusal.String(); refusal != "" && (reason != "" || r.whole) {
 		return provider.Refused(refusal)
 	}
+	if reason != "" || r.whole {
+		r.details.tell()
+	}
 	switch reason {
 	case "":
-	case "length", "model_length", "max_tokens":
+	case "length", "model_length", "max_tokens", "model_context_window_exceeded":
 		r.turn.Finish = wire.FinishLength
 	case "content_filter", "sensitive":
 		return provider.Refused(reason)

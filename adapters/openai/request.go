@@ -8,10 +8,7 @@ import (
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
 
-const (
-	afterResults         = `{"role":"assistant","content":"I have the results."}`
-	placeholderSignature = `{"google":{"thought_signature":"` + provider.PlaceholderSignature + `"}}`
-)
+const placeholderSignature = `{"google":{"thought_signature":"` + provider.PlaceholderSignature + `"}}`
 
 func encode(r *provider.Request, body *provider.Body) {
 	fields, cfg := &body.Fields, r.Config
@@ -30,6 +27,9 @@ func encode(r *provider.Request, body *provider.Body) {
 	fields.SetText("reasoning_effort", cfg.Reasoning.Effort)
 	r.SetOpenAICache(fields)
 	fields.Set("tools", r.Tools(encodeTool))
+	if r.Learnt.ToolsWithoutReasoning && fields.Get("tools") != "" {
+		fields.SetText("reasoning_effort", "none")
+	}
 	fields.SetText("tool_choice", r.ToolChoice)
 	if format := r.OpenAIFormat(); format != nil {
 		fields.Set("response_format", `{"type":"json_schema","json_schema":`+format.String()+"}")
@@ -41,33 +41,6 @@ func encode(r *provider.Request, body *provider.Body) {
 
 func encodeTool(name, description, schema string) string {
 	return `{"type":"function","function":{"name":` + name + `,"description":` + description + `,"parameters":` + schema + "}}"
-}
-
-func encodeConversation(r *provider.Request, body *provider.Body) {
-	items := r.Items
-	if r.Instructed() || provider.On(r.Quirks.SystemFirst) {
-		if system := r.System(); system != "" {
-			body.Add(`{"role":"system","content":` + system + "}")
-		}
-		items = items[r.Leading:]
-	}
-	var images []string // of the results so far, which nothing may come between
-	for i, item := range items {
-		message := provider.Encoded(r, item, encodeMessage)
-		body.Add(message.json)
-		images = append(images, message.images...)
-		last := i == len(items)-1
-		if item.Role != wire.Tool || !last && items[i+1].Role == wire.Tool {
-			continue
-		}
-		if provider.On(r.Quirks.AssistantAfterTool) && (images != nil || !last && items[i+1].Role != wire.Assistant) {
-			body.Add(afterResults)
-		}
-		if images != nil {
-			body.Add(`{"role":"user","content":` + provider.Array(images) + "}")
-			images = nil
-		}
-	}
 }
 
 // message is an encoded entry.
@@ -114,6 +87,9 @@ func textPart(text string) string { return `{"type":"text","text":` + jsontext.Q
 
 func encodeAssistant(r *provider.Request, item provider.Item) string {
 	layout, text := r.Layout(item.Entry), provider.PlainText(&item.Message)
+	if text == "" && len(item.ToolCalls) == 0 { // which Mistral refuses
+		return ""
+	}
 	encoded := append(make(provider.Object, 0, 4), provider.Member{Key: "role", Value: `"assistant"`})
 	encoded.Set("content", jsontext.Quote(text))
 	var calls []string
@@ -122,7 +98,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 		case provider.CallPart:
 			calls = append(calls, encodeCall(r, item, part))
 		case provider.OpaquePart:
-			encoded.Take(provider.Value(part.Extra), "reasoning_details")
+			encoded.Set("reasoning_details", keptDetails(provider.Value(part.Extra).Get("reasoning_details"), layout.Redacted))
 		}
 	}
 	if calls != nil {
@@ -140,7 +116,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 		}
 		encoded.Set("content", provider.Array(parts))
 	case field != "reasoning" && field != "reasoning_content":
-	case reasoning != "" || calls != nil: // DeepSeek wants the field with every call, even with another model's
+	case reasoning != "" || r.Quirks.ReasoningField != "" || calls != nil: // DeepSeek wants the field on another model's turns too
 		encoded.Set(field, jsontext.Quote(reasoning))
 	}
 	return encoded.String()

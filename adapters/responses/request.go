@@ -15,7 +15,7 @@ func encode(r *provider.Request, body *provider.Body) {
 		fields.Set("stream", "true")
 	}
 	fields.Set("store", "false")
-	if !provider.Mentions(r.Model, "gpt-3", "gpt-4", "-chat") { // models that do not reason have refused this
+	if !r.Learnt.NoEncryptedReasoning && !provider.Mentions(r.Model, "gpt-3", "gpt-4", "-chat") { // models that do not reason have refused this
 		fields.Set("include", `["reasoning.encrypted_content"]`)
 	}
 	fields.SetFloat("temperature", r.Temperature)
@@ -85,11 +85,14 @@ func content(text string, more []provider.Content) string {
 func encodeAssistant(r *provider.Request, item provider.Item) string {
 	var items []string
 	complete := 0 // the server refuses reasoning that nothing follows
-	for _, part := range r.Layout(item.Entry).Parts {
+	layout := r.Layout(item.Entry)
+	for _, part := range layout.Parts {
 		var encoded provider.Object
 		switch {
 		case part.Kind == provider.OpaquePart && part.Extra != "":
-			items = append(items, string(part.Extra))
+			if reasoning := keptReasoning(provider.Value(part.Extra), layout.Redacted); reasoning != "" {
+				items = append(items, reasoning)
+			}
 			continue
 		case part.Kind == provider.CallPart:
 			encoded.SetText("type", "function_call")
@@ -113,4 +116,17 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 		complete = len(items)
 	}
 	return strings.Join(items[:complete], ",")
+}
+
+// keptReasoning gives a reasoning item as it goes back: after redaction, only what is encrypted, or else "".
+func keptReasoning(item provider.Value, redacted bool) string {
+	if !redacted {
+		return string(item)
+	}
+	if item.Get("encrypted_content").Text() == "" {
+		return ""
+	}
+	kept := provider.Object{{Key: "summary", Value: "[]"}}
+	kept.Take(item, "type", "id", "encrypted_content")
+	return kept.String()
 }

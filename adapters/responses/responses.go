@@ -20,13 +20,24 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		BaseURL:      "https://api.openai.com/v1",
 		KeyHeader:    "Authorization",
 		Conversation: "input",
+		OpenAIStyle:  true,
 		Route:        route,
 		AcceptsID:    provider.ShortID,
 		Encode:       encode,
 		NewReader:    newReader,
+		Adapt:        adapt,
 	}, cfg, env, limits)
 }
 
 func route(address *url.URL, _ string, _ bool) {
 	address.Path = strings.TrimSuffix(address.Path, "/responses") + "/responses"
+}
+
+// adapt learns that a model does not reason, which the name of a deployment need not show.
+func adapt(_ *provider.Request, habits *provider.Habits, c provider.Complaint) bool {
+	if habits.Learnt.NoEncryptedReasoning || !c.Unwanted("encrypted content", "encrypted_content", "'include'") {
+		return false
+	}
+	habits.Learnt.NoEncryptedReasoning = true
+	return true
 }

@@ -122,6 +122,33 @@ func TestSettings(t *testing.T) {
 	}
 }
 
+func TestEffortIsABudgetBeforeGemini3(t *testing.T) {
+	for name, want := range map[string]string{"gemini-2.5-flash": `{"thinkingBudget":24576}`, "gemini-3-flash": `{"thinkingLevel":"HIGH"}`} {
+		cfg := effort("high")
+		cfg.Name = name
+		wantJSON(t, sent(t, "gemini", cfg, chat(user("hi"))), "generationConfig.thinkingConfig", want)
+	}
+}
+
+func TestALongAnthropicReplyIsStreamed(t *testing.T) {
+	for limit, want := range map[int64]string{0: "", 64000: "true"} {
+		wantJSON(t, sent(t, "anthropic", provider.Config{MaxOutputTokens: limit}, chat(user("hi"))), "stream", want)
+	}
+}
+
+func TestAVendorsBareAddressGetsItsPath(t *testing.T) {
+	for base, want := range map[string]string{
+		"http://mine.openai.azure.com/": "/openai/v1", "http://mine.openai.azure.com/openai/deployments/d": "/openai/deployments/d",
+		"http://api.groq.com": "/openai/v1", "http://openrouter.ai": "/api/v1", "": "",
+	} {
+		s := serve(t, ok(answers["openai"]))
+		generate(t, s.model(t, "openai", provider.Config{BaseURL: base}), chat(user("hi")))
+		if got := s.last().URL.Path; got != want+"/chat/completions" {
+			t.Errorf("%s gave %s", base, got)
+		}
+	}
+}
+
 func TestBadConfigurations(t *testing.T) {
 	for words, cfg := range map[string]provider.Config{
 		"name is missing": {},

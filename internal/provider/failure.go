@@ -68,7 +68,11 @@ func rejected(response *http.Response, text []byte) *failure {
 		f.message = "redirects are not followed; set baseUrl to the final address"
 	}
 	f.message = strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", response.StatusCode, f.message), ": ")
-	f.wait = cmp.Or(headerWait(response.Header), f.wait)
+	wait := headerWait(response.Header)
+	if response.StatusCode == http.StatusPaymentRequired && wait > 0 { // OpenRouter's cap on spending in flight
+		f.code, f.transient = fault.ModelRateLimit, true
+	}
+	f.wait = cmp.Or(wait, f.wait)
 	switch response.Header.Get("X-Should-Retry") {
 	case "true":
 		f.transient = f.code != fault.ModelQuota && f.code != fault.ModelContextOverflow
@@ -103,7 +107,7 @@ func classify(status int, problem Value) *failure {
 	}
 	words = strings.ToLower(words)
 	says := func(phrases ...string) bool { return Mentions(words, phrases...) }
-	limited := status == http.StatusTooManyRequests || status < 500 && says("rate_limit", "resource_exhausted")
+	limited := status == http.StatusTooManyRequests || status < 500 && says("rate_limit", "resource_exhausted", "too_many_requests")
 	switch {
 	case status == http.StatusPaymentRequired,
 		says("insufficient_quota", "billing_error", "billing_hard_limit", "credit balance", "insufficient balance", "api usage limits", "spend limit"),
@@ -111,12 +115,16 @@ func classify(status int, problem Value) *failure {
 		limited && says("exceeded your current quota") && f.wait == 0 && !says("perminute", "resource_exhausted"):
 		f.code = fault.ModelQuota
 	case limited:
-		f.code, f.transient = fault.ModelRateLimit, true
-	case says("context_length_exceeded", "exceed_context_size", "context length", "context size", "context window", "context limit",
-		"prompt is too long", "input is too long", "prompt too long", "maximum prompt length", "maximum model length", "input token count",
-		"reduce the length of the messages", "exceeded model token limit", "prompt does not fit", "request_too_large"):
+		// A request that is larger than a whole minute's allowance will never pass.
+		f.code, f.transient = fault.ModelRateLimit, !says("request too large")
+		f.wait = cmp.Or(f.wait, statedWait(words))
+	case status == http.StatusRequestEntityTooLarge,
+		says("context_window_exceeded", "context_exceeded", "maximum allowed input length", "range of input length"),
+		says("context_length_exceeded", "exceed_context_size", "context length", "context size", "context window", "context limit",
+			"prompt is too long", "input is too long", "prompt too long", "maximum prompt length", "maximum model length", "input token count",
+			"reduce the length of the messages", "exceeded model token limit", "prompt does not fit", "request_too_large"):
 		f.code = fault.ModelContextOverflow
-	case says("content_filter", "content_policy", "content management policy", "invalid_prompt", "requires moderation"):
+	case says("content_filter", "content_policy", "bio_policy", "policy_violation", "content management policy", "invalid_prompt", "requires moderation"):
 		f.code = fault.ModelRefusal
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusProxyAuthRequired,
 		says("authentication_error", "permission_error", "invalid_api_key", "api_key_invalid", "api key not valid", "unauthenticated"):
@@ -139,6 +147,14 @@ func Mentions(text string, phrases ...string) bool {
 		}
 	}
 	return false
+}
+
+// statedWait gives the wait in words such as "try again in 4.77s", or 0. An error within a stream has no header.
+func statedWait(words string) time.Duration {
+	_, rest, _ := strings.Cut(words, "try again in ")
+	amount, _, _ := strings.Cut(rest, " ")
+	wait, _ := time.ParseDuration(strings.TrimRight(amount, ".,")) // 0 for no duration
+	return max(wait, 0)
 }
 
 // headerWait gives the wait that a reply's header asks for, or 0.

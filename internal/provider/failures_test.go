@@ -49,6 +49,7 @@ func TestRetryAfter(t *testing.T) {
 		{"", []string{"Retry-After", "20", "Retry-After-Ms", "1500"}, 3 * time.Second},
 		{"", []string{"Retry-After", "Sat, 01 Jan 2000 00:00:30 GMT"}, 30 * time.Second}, // the clock starts at midnight
 		{google, nil, 14500 * time.Millisecond},
+		{`{"error":{"message":"Rate limit reached. Please try again in 1m4.5s. Need more?"}}`, nil, 129 * time.Second},
 	} {
 		requests, took, err := retried(t, time.Hour, 429, c.body, c.headers...)
 		if wantCode(t, err, fault.ModelRateLimit, "429"); requests != 3 || took < c.want || took > c.want+2*time.Second {
@@ -60,6 +61,9 @@ func TestRetryAfter(t *testing.T) {
 		if wantCode(t, err, fault.ModelRateLimit, "next try"); requests != 1 || took != 0 {
 			t.Errorf("a wait of %s: %d requests in %v", wait, requests, took)
 		}
+	}
+	if requests, _, err := retried(t, time.Hour, 402, "", "Retry-After", "1"); requests != 3 || fault.Code(err) != fault.ModelRateLimit {
+		t.Errorf("402 with a wait: %d requests, %v", requests, err)
 	}
 	for code, want := range map[int]int{400: 1, 404: 1, 408: 3, 409: 3, 500: 3, 503: 3, 529: 3} {
 		plain, _, _ := retried(t, time.Hour, code, "")
@@ -84,6 +88,10 @@ func TestRetryHopeless(t *testing.T) {
 		{400, `{"error":{"message":"Why.","code":"context_length_exceeded"}}`, fault.ModelContextOverflow},
 		{400, `{"object":"error","message":"Why. This model's maximum context length is 8 tokens."}`, fault.ModelContextOverflow},
 		{400, `{"error":{"message":"Why. prompt is too long: 9 tokens > 8 maximum"}}`, fault.ModelContextOverflow},
+		{413, "<html>Why.</html>", fault.ModelContextOverflow},
+		{413, `{"error":{"message":"Why. Request too large for m on tokens per minute (TPM)","code":"rate_limit_exceeded"}}`, fault.ModelRateLimit},
+		{429, `{"error":{"message":"Why. Request too large for m on tokens per min (TPM)"}}`, fault.ModelRateLimit},
+		{200, `{"error":{"message":"Why.","code":"bio_policy"}}`, fault.ModelRefusal},
 		{401, "Why.", fault.ModelAuth},
 		{400, `{"error":{"message":"Why.","details":[{"reason":"API_KEY_INVALID"}]}}`, fault.ModelAuth},
 		{400, `{"error":{"message":"Why.","code":"content_filter"}}`, fault.ModelRefusal},

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/http"
 	"strings"
 	"time"
 	"unicode"
@@ -35,6 +34,9 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 	pauses := backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 30 * time.Second}
 	var spent wire.Usage
 	retries, reconnected, t := m.config.retries(), false, m.target.Load()
+	if call.Model != "" && call.Model != t.Model { // what was learnt of one model does not hold for another
+		t = m.newTarget(call.Model, Habits{Quirks: m.quirks})
+	}
 	for {
 		request, err := m.newRequest(call, t, streamed)
 		if err != nil {
@@ -56,8 +58,11 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 		if !ok || ctx.Err() != nil {
 			return &wire.Response{Usage: spent}, m.report(ctx, err)
 		}
-		if adapted := m.adapt(t, failed); adapted != nil {
+		if adapted := m.adapt(request, failed); adapted != nil {
 			t = adapted
+			if stream != nil && request.warning != "" {
+				stream.Warn(request.warning)
+			}
 		} else if failed.stale && !reconnected {
 			reconnected = true
 			m.connections.closeIdle()
@@ -76,18 +81,6 @@ func Sum(a, b int64) int64 {
 		return min(a, b)
 	}
 	return a + min(b, math.MaxInt64-a)
-}
-
-// adapt gives a target that avoids what the server complained of, or nil. Each quirk is learnt at most once.
-func (m *model) adapt(old *target, failed *failure) *target {
-	quirks := old.Quirks
-	complaint := failed.status == http.StatusBadRequest || failed.status == http.StatusUnprocessableEntity || failed.status == http.StatusInternalServerError
-	if m.protocol.Adapt == nil || !complaint || failed.code != fault.Model || !m.protocol.Adapt(&quirks, strings.ToLower(failed.message)) {
-		return nil
-	}
-	adapted := m.newTarget(old.Model, quirks)
-	m.target.CompareAndSwap(old, adapted)
-	return adapted
 }
 
 // pause waits before the next attempt, and reports whether there is any point in making it.

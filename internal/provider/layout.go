@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"hash/crc32"
 	"slices"
 	"unicode/utf8"
 
@@ -17,6 +18,10 @@ type Layout struct {
 	Prefix string `json:"prefix,omitempty"`
 	// ReasoningField is the name under which the message's reasoning came.
 	ReasoningField string `json:"reasoningField,omitempty"`
+	// ReasoningSum is the checksum of the message's reasoning as it came.
+	ReasoningSum uint32 `json:"reasoningSum,omitempty"`
+	// Redacted says that the reasoning has changed since, so that no unsigned copy of it may go back.
+	Redacted bool `json:"-"`
 }
 
 // Kinds of Part.
@@ -47,7 +52,7 @@ type layoutKey struct{}
 
 // Made reports whether the request goes to the origin of an entry's provider data.
 func (r *Request) Made(entry *wire.Entry) bool {
-	return entry.Provider != nil && entry.Provider.Origin == r.Origin
+	return entry.Provider != nil && entry.Provider.Origin == r.Origin && !r.Learnt.unsigned
 }
 
 // Layout gives an assistant's turn as parts that cover all its text and calls. Another origin's turn is
@@ -58,6 +63,7 @@ func (r *Request) Layout(entry *wire.Entry) Layout {
 		layout = Layout{}
 	}
 	// The message may have been edited since: redacted, or its calls taken from its text.
+	layout.Redacted = len(layout.Parts) > 0 && layout.ReasoningSum != checksum(entry.Reasoning)
 	calls, parts := 0, layout.Parts[:0]
 	for _, part := range layout.Parts {
 		if !Value(part.Extra).IsObject() {
@@ -78,6 +84,8 @@ func (r *Request) Layout(entry *wire.Entry) Layout {
 	layout.Parts = spread(PlainText(&entry.Message), parts)
 	return layout
 }
+
+func checksum(text string) uint32 { return crc32.ChecksumIEEE([]byte(text)) }
 
 // spread shares text out among the text parts. If it no longer fits them, the first one gets it all.
 func spread(text string, parts []Part) []Part {

@@ -23,6 +23,8 @@ type Protocol struct {
 	// SortsReasoning says that the vendor's own server drops the reasoning that a model cannot read,
 	// so that reasoning need not be tied to the model that made it.
 	SortsReasoning bool
+	// OpenAIStyle says that the protocol is one of OpenAI's, which each vendor serves under a path of its own.
+	OpenAIStyle bool
 
 	// Route completes a copy of the base address, whose path has no final slash.
 	Route func(address *url.URL, model string, stream bool)
@@ -32,9 +34,9 @@ type Protocol struct {
 	Encode func(request *Request, body *Body)
 	// NewReader gives what reads one reply into turn.
 	NewReader func(request *Request, turn *Turn) Reader
-	// Adapt, if not nil, sets a quirk that was left open when a server's complaint, in lower case, shows
-	// what it should be. It reports whether it did.
-	Adapt func(quirks *Quirks, complaint string) bool
+	// Adapt, if not nil, changes a habit that the configuration left open when a server's complaint about
+	// the request shows what it should be. It reports whether it did.
+	Adapt func(request *Request, habits *Habits, complaint Complaint) bool
 }
 
 // Reader reads one reply.
@@ -49,6 +51,7 @@ type Reader interface {
 type model struct {
 	protocol    Protocol
 	config      Config
+	quirks      Quirks // as configured, or known from the address
 	limits      jsontext.Limits
 	base        url.URL
 	header      http.Header // shared by all requests, and so never written
@@ -73,12 +76,15 @@ func New(protocol Protocol, cfg Config, env map[string]string, limits jsontext.L
 	if err != nil {
 		return nil, err
 	}
-	m := &model{protocol: protocol, config: cfg, limits: limits, idleTimeout: milliseconds(cfg.IdleTimeoutMs, 10*time.Minute)}
+	m := &model{protocol: protocol, config: cfg, quirks: quirks, limits: limits, idleTimeout: milliseconds(cfg.IdleTimeoutMs, 10*time.Minute)}
 	if err := cmp.Or(m.authenticate(base, env, cmp.Or(quirks.KeyHeader, protocol.KeyHeader)), m.planConnections(base, env)); err != nil {
 		return nil, err
 	}
 	m.base = url.URL{Scheme: base.Scheme, Host: base.Host, Path: strings.TrimRight(base.Path, "/"), RawQuery: base.RawQuery}
-	m.target.Store(m.newTarget(cfg.Name, quirks))
+	if m.base.Path == "" && protocol.OpenAIStyle {
+		m.base.Path = vendorAt(base).path
+	}
+	m.target.Store(m.newTarget(cfg.Name, Habits{Quirks: quirks}))
 	return m, nil
 }
 

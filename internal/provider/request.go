@@ -15,21 +15,21 @@ import (
 type target struct {
 	Model  string
 	Origin string // marks the turns that it made
-	Quirks Quirks
+	Habits
 
 	wholeURL, streamURL url.URL
 	memoKey             any // equal for targets that encode a message alike
 }
 
-func (m *model) newTarget(name string, quirks Quirks) *target {
-	t := &target{Model: name, Quirks: quirks, wholeURL: m.base, streamURL: m.base}
+func (m *model) newTarget(name string, habits Habits) *target {
+	t := &target{Model: name, Habits: habits, wholeURL: m.base, streamURL: m.base}
 	m.protocol.Route(&t.wholeURL, name, false)
 	m.protocol.Route(&t.streamURL, name, true)
 	t.Origin = m.protocol.Name + " " + strings.ToLower(m.base.Host)
 	if !m.protocol.SortsReasoning || vendorAt(&m.base).name != m.protocol.Name {
 		t.Origin += " " + name
 	}
-	t.memoKey = styleKey(fmt.Sprintln(t.Origin, quirks.ReasoningField, On(quirks.SystemFirst), On(quirks.ThoughtSignatures)))
+	t.memoKey = styleKey(fmt.Sprintln(t.Origin, t.Quirks.ReasoningField, On(t.Quirks.SystemFirst), On(t.Quirks.ThoughtSignatures), t.Learnt.unsigned))
 	return t
 }
 
@@ -62,17 +62,19 @@ type Request struct {
 	// Prefix, if Encode sets it, gives a digest of all that was sent, to be kept with the reply.
 	Prefix func() string
 
-	protocol    *Protocol
-	tools       *wire.Tools
-	names       *names
-	instruction string // asks for Format in words
-	textBytes   int
+	protocol     *Protocol
+	tools        *wire.Tools
+	names        *names
+	instruction  string // asks for Format in words
+	nativeFormat bool   // the server is to enforce Format
+	textBytes    int
+	warning      string
 }
 
+// Warn tells the host what it loses by a habit that is being learnt.
+func (r *Request) Warn(message string) { r.warning = message }
+
 func (m *model) newRequest(call *wire.Request, t *target, stream bool) (*Request, error) {
-	if call.Model != "" && call.Model != t.Model {
-		t = m.newTarget(call.Model, t.Quirks)
-	}
 	r := &Request{
 		target: t, Config: &m.config, protocol: &m.protocol, Stream: stream,
 		Temperature: cmp.Or(call.Temperature, m.config.Temperature),
@@ -103,6 +105,7 @@ func (r *Request) NativeFormat(withTools bool) bool {
 	}
 	mode := r.Quirks.StructuredOutput
 	if mode == "native" || mode != "prompt" && (r.tools == nil || mode == "" && withTools) {
+		r.nativeFormat = true
 		return true
 	}
 	r.AskForFormat()
@@ -111,7 +114,7 @@ func (r *Request) NativeFormat(withTools bool) bool {
 
 // AskForFormat adds the wish for Format to what System gives.
 func (r *Request) AskForFormat() {
-	r.instruction = "Give your final answer as JSON and nothing else."
+	r.instruction, r.nativeFormat = "Give your final answer as JSON and nothing else.", false
 	if r.Format.Schema != "" {
 		r.instruction += " It must match this JSON Schema: " + string(r.Format.Schema)
 	}

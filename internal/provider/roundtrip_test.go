@@ -161,6 +161,29 @@ func TestReasoningGoesOnlyToItsOrigin(t *testing.T) {
 	})
 }
 
+func TestRedactedReasoningHasNoUnsignedCopy(t *testing.T) {
+	for _, c := range []struct{ provider, reply, kept string }{
+		{"openai", `{"choices":[{"message":{"content":"t","reasoning_content":"SECRET"}}]}`, "[REDACTED]"},
+		{"openai", `{"choices":[{"message":{"content":"t","reasoning_details":[{"type":"reasoning.text","text":"SECRET"},
+			{"type":"reasoning.summary","summary":"SECRET"},{"type":"reasoning.encrypted","data":"SEAL"}]}}]}`, "SEAL"},
+		{"openai-responses", `{"output":[{"type":"reasoning","id":"a","content":[{"text":"SECRET"}]},
+			{"type":"reasoning","id":"b","summary":[{"text":"SECRET"}],"encrypted_content":"SEAL"},{"type":"message","content":[{"text":"t"}]}]}`, "SEAL"},
+		{"anthropic", `{"content":[{"type":"thinking","thinking":"SECRET"},{"type":"thinking","thinking":"r","signature":"SEAL"},{"type":"text","text":"t"}]}`, "SEAL"},
+	} {
+		s := serve(t, ok(c.reply))
+		model := s.model(t, c.provider, provider.Config{})
+		turn := exported(t, generate(t, model, chat(user("hi"))).Message)
+		if generate(t, model, chat(user("hi"), turn, user("more"))); !strings.Contains(s.last().body, "SECRET") {
+			t.Errorf("the reasoning did not go back in %s", s.last().body)
+		}
+		turn.Reasoning = strings.ReplaceAll(turn.Reasoning, "SECRET", "[REDACTED]")
+		generate(t, model, chat(user("hi"), turn, user("more")))
+		if body := s.last().body; strings.Contains(body, "SECRET") || !strings.Contains(body, c.kept) || !gjson.Valid(body) {
+			t.Errorf("redaction did not hold: %s", body)
+		}
+	}
+}
+
 func TestRtTokenLimitField(t *testing.T) {
 	for base, field := range map[string]string{
 		"": "max_tokens", "http://api.mistral.ai/v1": "max_tokens",
@@ -168,28 +191,6 @@ func TestRtTokenLimitField(t *testing.T) {
 	} {
 		request := &wire.Request{Messages: wire.Entries(user("hi"))}
 		wantJSON(t, sent(t, "openai", provider.Config{BaseURL: base, MaxOutputTokens: 9}, request), "@keys", `["model","`+field+`","messages"]`)
-	}
-}
-
-func TestQuirksAreLearntFromComplaints(t *testing.T) {
-	for _, c := range []struct{ complaint, path, want string }{
-		{"Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", "max_completion_tokens", "9"},
-		{"Unrecognized request argument supplied: stream_options", "stream_options", ""},
-		{"Missing reasoning_content field in the assistant message", "messages.1.reasoning_content", `""`},
-		{"Expected last role User, unexpected role 'user' after role 'tool'", "messages.3.role", `"assistant"`},
-		{"System message must be at the beginning.", "messages.3.role", `"user"`},
-		{"Function call is missing a thought_signature", "messages.1.tool_calls.0.extra_content.google.@keys", `["thought_signature"]`},
-	} {
-		complain := status(400, `{"error":{"message":"`+c.complaint+`"}}`)
-		s := serve(t, complain, ok(answers["openai"]), complain)
-		model := s.model(t, "openai", provider.Config{MaxOutputTokens: 9, Stream: new(true)})
-		request := chat(user("hi"), calling("a"), result("a", "1"), system("Recalled."))
-		generate(t, model, request)
-		wantJSON(t, s.last().body, c.path, c.want)
-		_, err := model.Generate(context.Background(), request, nil)
-		if wantCode(t, err, fault.Model, c.complaint); s.count() != 3 {
-			t.Errorf("%d requests", s.count())
-		}
 	}
 }
 

@@ -85,6 +85,9 @@ func (t *Turn) emitReasoning(text string) {
 	}
 }
 
+// Reasoned reports whether there has been readable reasoning.
+func (t *Turn) Reasoned() bool { return t.reasoning.String() != "" }
+
 // passes counts a delta, and reports whether it is to go to the stream.
 func (t *Turn) passes(delta string) bool {
 	t.Hold(len(delta))
@@ -202,7 +205,7 @@ func (t *Turn) providerData(message *wire.Message) (*wire.ProviderData, error) {
 	if !needed {
 		return nil, nil
 	}
-	layout := Layout{ReasoningField: t.ReasoningField}
+	layout := Layout{ReasoningField: t.ReasoningField, ReasoningSum: checksum(message.Reasoning)}
 	for _, part := range t.parts {
 		if part.Extra != "" || part.Bytes > 0 || part.Kind == CallPart {
 			layout.Parts = append(layout.Parts, part.Part)

@@ -10,6 +10,7 @@ import (
 type vendor struct {
 	name    string
 	host    string   // one that starts with a dot stands for its subdomains
+	path    string   // of its OpenAI-style API
 	keyVars []string // where its key usually is
 	quirks  Quirks
 }
@@ -19,20 +20,20 @@ func vendors() []vendor {
 	azure := openAI
 	azure.KeyHeader = "api-key"
 	return []vendor{
-		{"openai", "api.openai.com", []string{"OPENAI_API_KEY"}, openAI},
+		{"openai", "api.openai.com", "/v1", []string{"OPENAI_API_KEY"}, openAI},
 		// Anyone can have a subdomain at Azure, so none of them is given a key unasked.
-		{"azure", ".openai.azure.com", nil, azure},
-		{"azure", ".cognitiveservices.azure.com", nil, azure},
-		{"azure", ".services.ai.azure.com", nil, azure},
-		{"anthropic", "api.anthropic.com", []string{"ANTHROPIC_API_KEY"}, Quirks{}},
-		{"gemini", "generativelanguage.googleapis.com", []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		{"azure", ".openai.azure.com", "/openai/v1", nil, azure},
+		{"azure", ".cognitiveservices.azure.com", "/openai/v1", nil, azure},
+		{"azure", ".services.ai.azure.com", "/openai/v1", nil, azure},
+		{"anthropic", "api.anthropic.com", "/v1", []string{"ANTHROPIC_API_KEY"}, Quirks{}},
+		{"gemini", "generativelanguage.googleapis.com", "/v1beta/openai", []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 			Quirks{ReasoningField: "none", ThoughtSignatures: new(true)}},
-		{"openrouter", "openrouter.ai", []string{"OPENROUTER_API_KEY"}, Quirks{}},
-		{"deepseek", "api.deepseek.com", []string{"DEEPSEEK_API_KEY"},
+		{"openrouter", "openrouter.ai", "/api/v1", []string{"OPENROUTER_API_KEY"}, Quirks{}},
+		{"deepseek", "api.deepseek.com", "", []string{"DEEPSEEK_API_KEY"},
 			Quirks{StructuredOutput: "prompt", ReasoningField: "reasoning_content"}},
-		{"groq", "api.groq.com", []string{"GROQ_API_KEY"},
+		{"groq", "api.groq.com", "/openai/v1", []string{"GROQ_API_KEY"},
 			Quirks{MaxTokensField: "max_completion_tokens", ReasoningField: "none"}},
-		{"mistral", "api.mistral.ai", []string{"MISTRAL_API_KEY"}, Quirks{
+		{"mistral", "api.mistral.ai", "/v1", []string{"MISTRAL_API_KEY"}, Quirks{
 			SeedField: "random_seed", ReasoningField: "none", CallIDs: "nine",
 			StreamUsage: new(false), SystemFirst: new(true), AssistantAfterTool: new(true),
 		}},
