@@ -6,7 +6,7 @@ LEAN = BUILD=$(call quote,$(BUILD)/lean) TAGS=$(call quote,$(or $(TAGS),$(LEAN_T
 HEADERS := $(wildcard include/*.h)
 COMMANDS := $(addsuffix $(EXE),$(notdir $(wildcard cmd/*)))
 SOURCES := go.mod go.sum mk/build.mk mk/$(GOOS).mk mk/exports.map $(HEADERS) $(sort $(shell \
-	find $(wildcard adapters capi cmd config core internal spec) \
+	find $(wildcard adapters capi cmd config core internal mk/_sanitize spec) \
 	\( -name testdata -o -name vectors -o -name runner -o -name '*_test.go' -o -name '.*' \) -prune -o -type f -print))
 
 # The OTLP exporter brings in gRPC, whose debug pages use templates: with those, the linker keeps every unused method.
@@ -15,6 +15,7 @@ GO_BUILD = $(GO) build -tags=$(call quote,$(strip grpcnotrace $(TAGS))) $(GO_BUI
 # Go's cache does not see headers outside a package, so their checksum rides on a flag that changes nothing.
 HEADER_SUM := $(firstword $(shell cat $(HEADERS) | cksum))
 GO_LIBRARY = $(GO_BUILD) -gcflags=./capi/...=-D=headers$(HEADER_SUM)
+GO_STRIP := -s -w
 tool = $(shell $(CC) -print-prog-name=$(1))
 KEEP_OURS := --wildcard --keep-global-symbol='praxo_*' --keep-global-symbol='px_*'
 
@@ -35,7 +36,7 @@ facts:
 	@printf '%s\n' $(SHARED) $(LINK_NAME) $(call quote,$(SYSTEM_LIBS))
 
 # Links are slow. These files change only when the settings or the set of sources do.
-SETTINGS := $(MACHINE) $(TAGS) $(GO_BUILD_FLAGS) $(GOEXPERIMENT) $(CGO_CFLAGS) $(SHARED_FLAGS) $(LDFLAGS) $(SOURCES)
+SETTINGS := $(MACHINE) $(TAGS) $(GO_BUILD_FLAGS) $(GO_STRIP) $(GOEXPERIMENT) $(CGO_CFLAGS) $(SHARED_FLAGS) $(LDFLAGS) $(SOURCES)
 $(OUT)/obj/shared.settings $(OUT)/obj/static.settings $(OUT)/obj/commands.settings: FORCE
 	@mkdir -p $(OUT)/obj
 	@settings=$(call quote,$(strip $(SETTINGS))); echo "$$settings" | cmp -s - "$@" || echo "$$settings" >"$@"

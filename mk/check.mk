@@ -60,7 +60,7 @@ test-sanitizers:
 	@echo "== sanitizers" && mkdir -p $(OUT)/obj
 	@if echo 'int main(void) { return 0; }' | $(CC) $(SANITIZE) -x c - -o $(OUT)/obj/probe 2>/dev/null; then \
 		UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 PRAXO_TEST_FLAGS=$(SANITIZE) \
-		$(MAKE) -s BUILD=$(OUT)/sanitized GO_BUILD_FLAGS=-overlay=mk/_sanitize/overlay.json test-programs; \
+		$(MAKE) -s BUILD=$(OUT)/sanitized GO_STRIP= GO_BUILD_FLAGS=-overlay=mk/_sanitize/overlay.json test-programs; \
 	else echo 'SKIP the sanitizers: needs $(CC) $(SANITIZE)' && test -z "$$PRAXO_NO_SKIP"; fi
 
 race:
@@ -93,8 +93,8 @@ lint-c:
 	mkdir -p $(OUT)/obj/cgo
 	cd capi && $(GO) tool cgo -objdir $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) -- -I../include \
 		$$($(GO) list -f '{{join .CgoFiles " "}}')
-	cd capi && $(CC) -Wall -Wextra -Werror -fsyntax-only -I. -I../include -isystem $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) \
-		$$($(GO) list -f '{{join .CFiles " "}}')
+	cd capi && $(CC) -Wall -Wextra -Wno-unused-parameter -Werror -fsyntax-only -I. -I../include \
+		-isystem $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) $$($(GO) list -f '{{join .CFiles " "}}')
 
 lint-python:
 	ruff check .

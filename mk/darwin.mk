@@ -9,7 +9,7 @@ EXPORTS := -Wl,-exported_symbol,_praxo_*,-exported_symbol,_px_*
 
 define link_shared
 $(GO_LIBRARY) -buildmode=c-shared -o $(OUT)/obj/$(SHARED) \
-	-ldflags='-s -w -extldflags "-Wl,-install_name,@rpath/$(SHARED) $(EXPORTS)"' ./capi
+	-ldflags='$(GO_STRIP) -extldflags "-Wl,-install_name,@rpath/$(SHARED) $(EXPORTS)"' ./capi
 mv $(OUT)/obj/$(SHARED) $(OUT)/$(SHARED)
 ln -sf $(SHARED) $(OUT)/$(LINK_NAME)
 endef

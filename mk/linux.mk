@@ -13,7 +13,7 @@ SHARED_FLAGS := -Wl,-soname,$(SHARED),-z,now -Xlinker "--version-script=$(CURDIR
 	$(if $(filter yes,$(PACK_RELOCS)),$(PACK_FLAGS))
 
 define link_shared
-$(GO_LIBRARY) -buildmode=c-shared -ldflags=$(call quote,-s -w -extldflags '$(SHARED_FLAGS) $(LDFLAGS)') \
+$(GO_LIBRARY) -buildmode=c-shared -ldflags=$(call quote,$(GO_STRIP) -extldflags '$(SHARED_FLAGS) $(LDFLAGS)') \
 	-o $(OUT)/obj/$(SHARED) ./capi
 mv $(OUT)/obj/$(SHARED) $(OUT)/$(SHARED)
 ln -sf $(SHARED) $(OUT)/$(LINK_NAME)
