@@ -63,9 +63,11 @@ test-sanitizers:
 		$(MAKE) -s BUILD=$(OUT)/sanitized GO_STRIP= GO_BUILD_FLAGS=-overlay=mk/_sanitize/overlay.json test-programs; \
 	else echo 'SKIP the sanitizers: needs $(CC) $(SANITIZE)' && test -z "$$PRAXO_NO_SKIP"; fi
 
+# The race detector can watch only data at low addresses, so the library asks to be loaded there.
 race:
 	GOEXPERIMENT=cgocheck2 $(GO_TEST) -race ./...
-	GOEXPERIMENT=cgocheck2 GORACE=halt_on_error=1 $(MAKE) BUILD=$(OUT)/race GO_BUILD_FLAGS=-race test-programs
+	GOEXPERIMENT=cgocheck2 GORACE=halt_on_error=1 $(MAKE) BUILD=$(OUT)/race GO_BUILD_FLAGS=-race \
+		LDFLAGS=-Wl,-Ttext-segment=0x10000000 test-programs
 
 test-lean:
 	$(MAKE) $(LEAN) abi
