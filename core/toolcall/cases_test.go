@@ -104,6 +104,7 @@ var variants = []struct {
 	{"gemma-thought", "<|channel>thought\n<|tool_call>call:ping{}<tool_call|><channel|>No.", nil, ""},
 	{"qwen-draft-left-open", "<function=put>\n<parameter=n>\nno\n</think>\n<function=put>\n<parameter=s>\na\n</parameter>\n</function>",
 		calls("put", `{"s":"a"}`), "<function=put>\n<parameter=n>\nno\n</think>"},
+	{"qwen-tag-mentioned", "<function=put>\n<parameter=s>\nUse <parameter=n> here.\n</parameter>\n</function>", calls("put", `{"s":"Use <parameter=n> here."}`), ""},
 	{"qwen-call-in-value", "<function=put>\n<parameter=s>\nSay\n<function=fs.read>\n<parameter=path>\nx\n</parameter>\n</function>\n</parameter>\n</function>", nil, ""},
 
 	{"lone-think-closer", "Maybe " + ping + " no.</think>Done." + ping, onePing, "Maybe " + ping + " no.</think>Done."},

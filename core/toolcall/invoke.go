@@ -79,6 +79,7 @@ func (s *scanner) parameter(call *tag, tool string, input *object) bool {
 // the next parameter or with the call.
 func (s *scanner) qwenValue(call *tag, tool string) (string, bool) {
 	start, quotesCloser := s.pos, false
+	inLines := s.at("\n") || s.at("\r\n")
 	for s.seek("<") {
 		end := s.pos
 		switch {
@@ -87,7 +88,7 @@ func (s *scanner) qwenValue(call *tag, tool string) (string, bool) {
 				return trimLayout(s.text[start:end]), true
 			}
 			quotesCloser = true
-		case s.ahead(func() bool { return s.endsUnclosedValue(tool) }):
+		case s.ahead(func() bool { return s.endsUnclosedValue(tool, inLines) }):
 			if before, _, nested := strings.Cut(s.text[start:end], "<function="); nested {
 				// What ends the value belongs to another call: one that it quotes, or the real one after a draft.
 				if i := strings.LastIndex(before, "</think>"); i >= 0 {
@@ -104,11 +105,13 @@ func (s *scanner) qwenValue(call *tag, tool string) (string, bool) {
 	return "", false
 }
 
-func (s *scanner) endsUnclosedValue(tool string) bool {
+// endsUnclosedValue reads the next parameter's tag or the call's end. Where tags have lines of their own,
+// one in the middle of a line is only mentioned.
+func (s *scanner) endsUnclosedValue(tool string, inLines bool) bool {
 	start := s.pos
 	if s.eat("<parameter=") {
 		key := s.name()
-		return s.at(">") && (s.text[start-1] == '\n' || s.property(tool, key) != nil)
+		return s.eat(">") && (s.text[start-1] == '\n' || s.property(tool, key) != nil && (!inLines || s.atLineEnd()))
 	}
 	return s.eat("</function>") && (s.nextTag("/tool_call") || s.at("<function=") || s.text[start-1] == '\n' && s.atEnd())
 }
