@@ -3,12 +3,13 @@ package cel
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
-	"github.com/cockroachdb/apd/v3"
 )
 
 // Limits on a number that is read, as for a tool's arguments, and on the digits of one that is computed.
@@ -20,11 +21,8 @@ const (
 
 // decimal is an exact number that is not a 64-bit integer. Those are always types.Int, so the library's
 // equality, membership and indexing are right for every number without knowing this type.
-type decimal struct {
-	value apd.Decimal
-	// divisor is positive, and set only when the quotient has no finite decimal form, so that 1 / 3 * 3 is 1.
-	divisor *apd.Decimal
-}
+// It is kept as a fraction, so that 1 / 3 * 3 is 1.
+type decimal big.Rat
 
 func isNumber(value ref.Val) bool {
 	switch value.(type) {
@@ -45,14 +43,12 @@ func parseNumber(text string) (ref.Val, error) {
 			return types.Int(n), nil
 		}
 	}
-	number := &decimal{}
-	_, _, err := number.value.SetString(text)
-	// The digits after the point count towards apd's exponent.
-	exponent := number.value.Exponent
-	if err != nil || number.value.Form != apd.Finite || exponent > maxExponent || exponent < -maxExponent-maxDigits {
-		return nil, fmt.Errorf("%.40q is not a number with an exponent within ±%d", text, maxExponent)
+	if isBoundedDecimal(text) {
+		if number, ok := new(big.Rat).SetString(text); ok {
+			return canonical(number), nil
+		}
 	}
-	return number.canonical(), nil
+	return nil, fmt.Errorf("%.40q is not a number with an exponent within ±%d", text, maxExponent)
 }
 
 // isInteger saves the error that ParseInt would allocate.
@@ -63,6 +59,21 @@ func isInteger(text string) bool {
 		}
 	}
 	return true
+}
+
+// isBoundedDecimal keeps from big.Rat what else it would read: fractions, other bases and huge exponents.
+func isBoundedDecimal(text string) bool {
+	if strings.Trim(text, "0123456789+-.eE") != "" {
+		return false
+	}
+	mantissa, power, scaled := strings.Cut(strings.ToLower(text), "e")
+	if !scaled {
+		return true
+	}
+	_, places, _ := strings.Cut(mantissa, ".")
+	exponent, err := strconv.ParseInt(power, 10, 32)
+	ofLastDigit := int(exponent) - len(places)
+	return err == nil && -maxExponent-maxDigits <= ofLastDigit && ofLastDigit <= maxExponent
 }
 
 // toNumber is the function number, which reads a string.
@@ -82,27 +93,25 @@ func toNumber(value ref.Val) ref.Val {
 }
 
 // canonical gives a types.Int if one holds the number.
-func (d *decimal) canonical() ref.Val {
-	if d.divisor != nil {
-		return d
+func canonical(number *big.Rat) ref.Val {
+	if number.IsInt() && number.Num().IsInt64() {
+		return types.Int(number.Num().Int64())
 	}
-	const int64Digits = 19
-	d.value.Reduce(&d.value)
-	if d.value.Exponent >= 0 && d.value.NumDigits()+int64(d.value.Exponent) <= int64Digits {
-		if n, err := d.value.Int64(); err == nil {
-			return types.Int(n)
-		}
+	return (*decimal)(number)
+}
+
+// fraction gives a number's value, which may not be changed.
+func fraction(number ref.Val) *big.Rat {
+	if d, ok := number.(*decimal); ok {
+		return (*big.Rat)(d)
 	}
-	return d
+	return new(big.Rat).SetInt64(int64(number.(types.Int)))
 }
 
 // digits measures the work that the number causes.
 func (d *decimal) digits() int {
-	size := func(n *apd.Decimal) int { return int(n.NumDigits()) + int(max(n.Exponent, -n.Exponent)) }
-	if d.divisor != nil {
-		return size(&d.value) + size(d.divisor)
-	}
-	return size(&d.value)
+	const digitsPerBit = 0.30103
+	return int(float64(fraction(d).Num().BitLen()+fraction(d).Denom().BitLen()) * digitsPerBit)
 }
 
 // Equal implements ref.Val.
@@ -112,11 +121,13 @@ func (d *decimal) Equal(other ref.Val) ref.Val {
 
 // ConvertToType implements ref.Val.
 func (d *decimal) ConvertToType(to ref.Type) ref.Val {
-	switch {
-	case to == types.TypeType:
+	switch to {
+	case types.TypeType:
 		return types.DoubleType
-	case to == types.StringType && d.divisor == nil:
-		return types.String(d.value.Text('f'))
+	case types.StringType:
+		if places, ends := fraction(d).FloatPrec(); ends {
+			return types.String(fraction(d).FloatString(places))
+		}
 	}
 	return types.NewErr("the number has no exact form as %s", to.TypeName())
 }
