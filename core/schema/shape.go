@@ -52,11 +52,13 @@ type property struct {
 	required bool
 }
 
-// bound is a limit on a number, rounded to a float.
+// bound is a limit on a number.
 type bound struct {
-	value     float64
-	sign      float64 // 1 for a lower bound, -1 for an upper one
-	reachable bool    // inclusive, and not changed by the rounding
+	limit     *big.Rat
+	rounded   float64
+	exact     bool // the rounding changed nothing
+	sign      int  // 1 for a lower bound, -1 for an upper one
+	inclusive bool
 }
 
 // shapes builds each subschema's shape once, which also ties recursive ones together.
@@ -129,10 +131,10 @@ func (s *shape) allowOnly(values []any) {
 	}
 }
 
-func (s *shape) addBound(limit *big.Rat, sign float64, inclusive bool) {
+func (s *shape) addBound(limit *big.Rat, sign int, inclusive bool) {
 	if limit != nil {
-		value, exact := limit.Float64()
-		s.bounds = append(s.bounds, bound{value, sign, inclusive && exact})
+		rounded, exact := limit.Float64()
+		s.bounds = append(s.bounds, bound{limit, rounded, exact, sign, inclusive})
 	}
 }
 

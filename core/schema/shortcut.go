@@ -1,8 +1,11 @@
 package schema
 
 import (
+	"cmp"
 	"math"
+	"math/big"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -14,6 +17,9 @@ const (
 
 	// exactDigits is the length up to which a float holds every integer.
 	exactDigits = 15
+
+	// maxTieBytes is the longest number that the shortcut compares exactly, since no meter counts that work.
+	maxTieBytes = 32
 )
 
 // shortcut accepts plainly valid text without building its value. It never rejects: false means "ask the library".
@@ -119,13 +125,24 @@ func (c *shortcut) acceptsNumber(s *shape, raw string) bool {
 	if s.bounds == nil {
 		return true
 	}
-	// Rounding keeps order, so floats that differ settle the matter. Equal ones do only if both are exact.
-	f, err := strconv.ParseFloat(raw, 64)
-	exact := is&integerKind != 0 && len(raw) <= exactDigits
-	for _, b := range s.bounds {
-		if f*b.sign < b.value*b.sign || f == b.value && (!exact || !b.reachable) {
+	rounded, err := strconv.ParseFloat(raw, 64)
+	for i := range s.bounds {
+		if !s.bounds[i].accepts(raw, rounded, is&integerKind != 0) {
 			return false
 		}
 	}
 	return err == nil
+}
+
+func (b *bound) accepts(raw string, rounded float64, isInteger bool) bool {
+	// Rounding keeps order, so floats that differ settle the matter. Equal ones do only if both are exact.
+	order := cmp.Compare(rounded, b.rounded)
+	if order == 0 && (!isInteger || len(raw) > exactDigits || !b.exact) {
+		if len(raw) > maxTieBytes || strings.ContainsAny(raw, "eE") {
+			return false
+		}
+		number, _ := new(big.Rat).SetString(raw) // it is a JSON number
+		order = number.Cmp(b.limit)
+	}
+	return order == b.sign || order == 0 && b.inclusive
 }
