@@ -15,13 +15,17 @@ _OBJECTS = frozenset(
 )
 # The keys whose value has the user's names for keys, and our objects for values.
 _NAMED = frozenset(("mcpServers", "subagents"))
+# The usual keys of a message, which need no respelling at any depth. A history has thousands of them.
+_SETTLED = frozenset("role content toolId isError id name arguments".split())
 
 
 def wire(value: Any) -> Any:
     """Respell one of our objects, or a list of them."""
+    if type(value) is dict and _SETTLED.issuperset(value):
+        return value.copy()
     if isinstance(value, (list, tuple)):
-        return [wire(item) for item in value]
-    if not isinstance(value, Mapping):
+        return [*map(wire, value)]
+    if not isinstance(value, (dict, Mapping)):
         return value
     respelled: dict[str, Any] = {}
     for name, item in value.items():

@@ -8,6 +8,8 @@ from typing import Any, NoReturn
 
 def camel(name: str) -> str:
     """Spell a snake_case name as the wire does."""
+    if "_" not in name:
+        return name
     first, *rest = name.split("_")
     return first + "".join(word.capitalize() for word in rest)
 
