@@ -5,6 +5,7 @@
 #ifndef PRAXO_BRIDGE_H
 #define PRAXO_BRIDGE_H
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 #include "praxo.h"
@@ -26,6 +27,9 @@ praxo_status prx_refuse_forked(praxo_error **error);
     if (!prx_forked) (call)
 
 char **prx_environ(void);
+
+/* vsnprintf for JSON, where a host's decimal comma would make [1.5] two numbers. */
+int prx_format(char *out, size_t size, const char *format, va_list values);
 
 /* A registered callback. The agent owns it. */
 typedef void (*prx_any_fn)(void);

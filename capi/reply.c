@@ -103,13 +103,13 @@ praxo_status praxo_reply_format(praxo_reply *token, const char *format, ...) {
     if (!format) return fail(reply, "the format is NULL");
     va_list values;
     va_start(values, format);
-    int length = vsnprintf(reply->room, sizeof reply->room, format, values);
+    int length = prx_format(reply->room, sizeof reply->room, format, values);
     va_end(values);
     if (length < 0) return fail(reply, "the format cannot be printed");
     praxo_status status = make_room(reply, (size_t)length);
     if (status == PRAXO_OK && reply->data != reply->room) {
         va_start(values, format);
-        vsnprintf(reply->data, reply->length + 1, format, values);
+        prx_format(reply->data, reply->length + 1, format, values);
         va_end(values);
     }
     return status;

@@ -272,7 +272,7 @@ typedef void (*praxo_free_fn)(void *user);
  * late answer is PRAXO_INVALID_ARGUMENT. An answer that does not fit the task, bad JSON and bad UTF-8 count as
  * the callback's failure, with the cause in the run's error. */
 praxo_status praxo_reply_json(praxo_reply *reply, const char *json);
-/* JSON by printf. Put text in with praxo_json_quote; mind that %f follows the locale. */
+/* JSON by printf, in the "C" locale except on Windows. Put text in with praxo_json_quote. */
 praxo_status praxo_reply_format(praxo_reply *reply, const char *format, ...) PRAXO_PRINTF(2, 3);
 /* Plain text. A tool's becomes a JSON string. */
 praxo_status praxo_reply_text(praxo_reply *reply, const char *text);

@@ -3,8 +3,6 @@
 package guest
 
 import (
-	"io"
-	"log"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -20,7 +18,6 @@ const (
 )
 
 func init() {
-	log.SetOutput(io.Discard) // net/http reports a misbehaving server there
 	if chosen := debug.SetGCPercent(maxPercent); chosen != defaultPercent {
 		debug.SetGCPercent(chosen) // the host set GOGC
 		return
