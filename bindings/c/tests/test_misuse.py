@@ -1,0 +1,166 @@
+"""Misuse of every export, written from the installed headers so that a new one cannot be missed.
+
+Each argument in turn is NULL, freed, of another type, forged, bad UTF-8 or bad JSON, and each call is also made in a
+forked child. The call must be refused, write no output and leak nothing. misuse.h is the C half.
+"""
+
+import re
+import unittest
+
+from test_programs import HERE, words
+
+import support
+
+# What the headers let be NULL, as "function.parameter".
+OPTIONAL = re.compile(
+    r""".*\.( length | next | options_json | tenant_id | result | tag | fn | wake | reason | selection_json | types_json
+        | limits_json | dialect | trust | patterns_json | filter_json | page_json | head | new_id | models | tools
+        | stored_json | report_json | manifest_json )
+    | (agent_run | agent_stream | run_start)\.session | (agent | run)_resume\.decisions_json
+    | agent_new\.config_json | session_new\.session_json | agent_add_fallback\.model_json | redact_\w+\.redactor
+    | toolcall_extract\.tools_json | checkpoint_unmarshal\.type | store_decide\.pending_json""",
+    re.VERBOSE,
+)
+
+# An answer is taken as it comes, and a bad one is its task's failure. callbacks_test.c tries those.
+ANSWERS = re.compile(r"reply_(?!delta)\w+|run_reply")
+
+MESSAGES = '[{"role": "user", "content": "hi"}]'
+
+# Sound texts, by "function.parameter" or by parameter. Any other is {} if it is JSON, and else x.
+TEXTS = {
+    "a": "1",
+    "b": "1",
+    "dialect": "standard",
+    "envelope_json": '{"type": "x", "data": 1}',
+    "event_json": '{"type": "run.started"}',
+    "grants_json": "[]",
+    "messages_json": MESSAGES,
+    "model_json": '{"provider": "script", "responses": []}',
+    "need": "read",
+    "patterns_json": "[]",
+    "pointer": "",
+    "record_json": '{"content": "x"}',
+    "request_json": f'{{"messages": {MESSAGES}}}',
+    "selection_json": '["x"]',
+    "spec_json": '{"name": "x"}',
+    "store": "sqlite:misuse.db",
+    "text": "{}",
+    "tools_json": "[]",
+    "trust": "unsigned",
+    "types_json": "[]",
+    "json_bool.json": "true",
+    "json_double.json": "1",
+    "json_int.json": "1",
+    "json_string.json": '"x"',
+}
+
+# What a getter gives for a bad handle, where that is not 0.
+NOTHING = {
+    "error_code": 'same(%s, "INVALID_HANDLE") || call.trial->flaw == FORKED',
+    "error_message": "*%s != 0",
+    "queue_fd": "%s == -1",
+    "reply_cancelled": "%s == 1",
+    "version": "same(%s, PRAXO_VERSION)",
+}
+
+
+def exports(include):
+    """Give each function's name without its prefix, its type, and its parameters as pairs of type and name."""
+    source = support.run(*support.compiler("any.c"), "-E", "-P", include / "praxo.h")
+    for kind, name, listed in re.findall(r"^(?!typedef|static)(\w[\w ]*[ *]+)praxo_(\w+)\(([^)]*)\)", source, re.M):
+        parameters = [re.fullmatch(r"(.*?)(\w+)", " ".join(one.split())) for one in listed.split(",")]
+        yield name, kind.strip(), [(found[1].strip(), found[2]) for found in parameters if found and found[1]]
+
+
+def argument(function, kind, name, previous, handles):
+    """Give the C expression for an argument, and the flaws to try in it."""
+    subject = re.sub(r"const |praxo_| |\*", "", kind)
+    if kind == "praxo_error **":
+        return "error_output()", []
+    if kind == "const char *":
+        is_json = name.endswith("json")
+        sound = TEXTS.get(f"{function}.{name}", TEXTS.get(name, "{}" if is_json else "x")).replace('"', '\\"')
+        flaws = [] if ANSWERS.fullmatch(function) else ["BAD_UTF8", *["BAD_JSON"] * is_json]
+        return f'text("{name}", "{sound}")', ["IS_NULL", *flaws]
+    if kind == "void *":
+        return ('handle("sink", make_sink, release_sink)', ["FREED"]) if name == "sink" else ("NULL", [])
+    if kind.endswith("*const *"):
+        one = f'handle("{name}", make_{subject}, release_{subject})'
+        return f'pointer("{name}", (praxo_{subject} *[]){{{one}}})', ["IS_NULL", "FREED", "WRONG_TYPE"]
+    if kind.endswith("**") or kind in ("int *", "int64_t *", "size_t *", "double *"):
+        return f'output("{name}", {f"release_{subject}" if subject in handles else "NULL"})', ["IS_NULL"]
+    if subject in handles:
+        return f'handle("{name}", make_{subject}, release_{subject})', ["IS_NULL", "FREED", "WRONG_TYPE", "FORGED"]
+    if (function, name) == ("sink_receive", "reply"):  # it is needed only for a failure
+        return "reply_in_hand", []
+    if subject in ("reply", "request", "event"):
+        return f'pointer("{name}", {subject}_in_hand)', ["IS_NULL", *["FORGED"] * (subject == "reply")]
+    if kind == "praxo_free_fn":
+        return "destructor()", []
+    if "*" in kind:
+        raise AssertionError(f"praxo_{function}: this test has to be taught the type {kind}")
+    if name.endswith("length"):
+        return f"length_of({previous})", []
+    return {"task_id": "open_task", "count": "1"}.get(name, "0"), []
+
+
+def verdict(function, kind, name, flaw, handles):
+    is_handle = kind.count("*") == 1 and re.sub(r"const |praxo_| \*", "", kind) in handles
+    if flaw == "IS_NULL" and OPTIONAL.fullmatch(f"{function}.{name}") and not (is_handle and name == "result"):
+        return "SURVIVES"
+    return "BAD_HANDLE" if is_handle else "REFUSED"
+
+
+def attempt(function, returns, parameters, handles):
+    """Write the function that calls an export, and the table of its trials."""
+    lines, trials = [], ['{"", SOUND, SURVIVES}']
+    if not any("praxo_reply" in kind for kind, _ in parameters):  # a reply is C's alone, and works in a child
+        trials.append('{"", FORKED, REFUSED}')
+    for index, (kind, name) in enumerate(parameters):
+        value, flaws = argument(function, kind, name, f"p{index - 1}", handles)
+        lines.append(f"{kind} p{index} = {value};")
+        trials += [f'{{"{name}", {flaw}, {verdict(function, kind, name, flaw, handles)}}}' for flaw in flaws]
+    call = f"praxo_{function}({', '.join(f'p{index}' for index in range(len(parameters)))})"
+    if returns == "void":
+        lines += ["size_t handles = praxo_handle_count();", f"if (ready()) {call}, judge_free(handles);"]
+    elif returns == "praxo_status":
+        lines.append(f"if (ready()) judge_status({call}, {int(('praxo_error **', 'error') in parameters)});")
+    else:
+        lines.append(f"if (ready()) judge_value({NOTHING.get(function, '!%s') % call});")
+    body = "".join(f"    {line}\n" for line in lines)
+    return (
+        f"static void try_{function}(void) {{\n{body}}}\nstatic const trial for_{function}[] = {{{', '.join(trials)}}};"
+    )
+
+
+def program(functions):
+    handles = {name.removesuffix("_free") for name, _, _ in functions if name.endswith("_free")}
+    return "\n".join(
+        [
+            '#include "misuse.h"',
+            *(f"static void release_{kind}(void *handle) {{ praxo_{kind}_free(handle); }}" for kind in sorted(handles)),
+            *(attempt(*function, handles) for function in functions),
+            "static void try_every_export(void) {",
+            *(
+                f'    try_export("praxo_{name}", try_{name}, for_{name}, COUNT(for_{name}));'
+                for name, _, _ in functions
+            ),
+            "}\n",
+        ]
+    )
+
+
+class MisuseOfTheSharedLibraryTest(unittest.TestCase):
+    """Its name puts it in the sanitizer, race and cross builds too."""
+
+    def test_every_export(self):
+        include, folder = support.prefix() / "include", support.folder(self)
+        functions = list(exports(include))
+        declared = "".join(header.read_text() for header in include.glob("praxo*.h"))
+        named = set(re.findall(r"^(?!typedef|#)\w[^(]*\bpraxo_(\w+)\((?!\*)", declared, re.M))
+        self.assertEqual({name for name, _, _ in functions}, named)
+        source = folder / "misuse.c"
+        source.write_text(program(functions))
+        built = support.build(source, folder, f"-I{HERE}", "-Wno-format-security", *words("PRAXO_TEST_FLAGS"))
+        support.run(*words("PRAXO_TEST_EMULATOR"), built, cwd=folder)
