@@ -1,0 +1,13 @@
+"""The quick form of run.py."""
+
+import sys
+import unittest
+from pathlib import Path
+
+import support
+
+
+class SoakTest(unittest.TestCase):
+    def test_memory_stays_flat(self):
+        report = support.run(sys.executable, Path(__file__).with_name("run.py"))
+        self.assertRegex(report, r"C: 100,000 runs.*\nPython: 10,000 runs")
