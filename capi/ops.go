@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -115,6 +116,15 @@ func listOf[T any](item func(*wire.Reader, string) T) func(*wire.Reader, string)
 }
 
 func readName(r *wire.Reader, text string) string { return r.String("a name", text) }
+
+// readToolSpec takes a spec as an agent does, so that one text serves both.
+func readToolSpec(r *wire.Reader, text string) wire.ToolSpec {
+	tool, err := core.ReadTool(text, jsontext.Limits{}, false)
+	if err != nil {
+		r.Fail("%s", fault.From(err, fault.InvalidArgument).Message)
+	}
+	return tool.ToolSpec
+}
 
 // fields says where the members of an object go: each to a *string, *int or *wire.JSON.
 type fields map[string]any

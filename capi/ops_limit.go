@@ -63,7 +63,7 @@ type offeredTool struct{ name, text string }
 
 func readOfferedTool(r *wire.Reader, text string) offeredTool {
 	if text[0] == '{' {
-		return offeredTool{r.ToolSpec(text).Name, text}
+		return offeredTool{readToolSpec(r, text).Name, text}
 	}
 	return offeredTool{readName(r, text), text}
 }

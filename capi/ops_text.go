@@ -81,7 +81,7 @@ func prx_toolcall_strip(data *C.prx_str, length C.size_t, out, errorOut *handle)
 //export prx_toolcall_extract
 func prx_toolcall_extract(data *C.prx_str, length C.size_t, toolsText *C.prx_str, out, errorOut *handle) C.praxo_status {
 	return rewriteText("the content", data, length, out, errorOut, func(content string) (string, error) {
-		tools, err := readOptional("the tools", toolsText, listOf((*wire.Reader).ToolSpec))
+		tools, err := readOptional("the tools", toolsText, listOf(readToolSpec))
 		if err != nil {
 			return "", err
 		}

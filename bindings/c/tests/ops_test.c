@@ -24,7 +24,8 @@ static void json(void) {
     FAILS(praxo_json_check(TEXT_OF("1\0"), &error), PRAXO_INVALID_ARGUMENT, "JSON_INVALID", "column 2");
     FAILS(praxo_json_check(NULL, 0, &error), PRAXO_INVALID_ARGUMENT, "JSON_INVALID", "");
     GIVES(praxo_json_compact(TEXT_OF(" [ 1.50, \"\\u0000 \" ] "), &out, &error), "[1.50,\"\\u0000 \"]");
-    FAILS(praxo_json_equal(TEXT_OF("1"), TEXT_OF("\"\xff\""), &equal, &error), PRAXO_INVALID_ARGUMENT, "JSON_INVALID", "");
+    FAILS(praxo_json_equal(TEXT_OF("1"), TEXT_OF("\"\xff\""), &equal, &error), PRAXO_INVALID_ARGUMENT, "JSON_INVALID",
+          "");
     CHECK_INT(equal, -1);
     OK(praxo_json_equal(TEXT_OF("100"), TEXT_OF("1e2"), &equal, &error));
     CHECK_INT(equal, 1);
@@ -60,13 +61,15 @@ static praxo_status repair_twice(void *user, const praxo_repair *repair, praxo_r
 
 static void schemas(void) {
     praxo_schema *schema = NULL;
-    FAILS(praxo_schema_new(JSON({"type": 1}), NULL, NULL, &schema, &error), PRAXO_INVALID_ARGUMENT, "SCHEMA_INVALID", "");
+    FAILS(praxo_schema_new(JSON({"type": 1}), NULL, NULL, &schema, &error), PRAXO_INVALID_ARGUMENT, "SCHEMA_INVALID",
+          "");
     REFUSES(praxo_schema_new("{}", "loose", NULL, &schema, &error), "loose");
     REFUSES(praxo_schema_new("{}", NULL, JSON({"depth": -1}), &schema, &error), "negative");
     CHECK(!schema);
     OK(praxo_schema_new(JSON({"required": ["n"]}), NULL, JSON({"depth": 3}), &schema, &error));
     GIVES(praxo_schema_validate(schema, TEXT_OF("{\"n\":1}"), &out, &error), "[]");
-    FAILS(praxo_schema_validate(schema, TEXT_OF("[[[[]]]]"), &out, &error), PRAXO_INVALID_ARGUMENT, "JSON_CAPACITY", "");
+    FAILS(praxo_schema_validate(schema, TEXT_OF("[[[[]]]]"), &out, &error), PRAXO_INVALID_ARGUMENT, "JSON_CAPACITY",
+          "");
     FAILS(praxo_structured_apply(schema, TEXT_OF("{}"), 2, NULL, NULL, &out, &error), PRAXO_FAILED,
           "AGENT_STRUCTURED_OUTPUT", "$.n");
     GIVES(praxo_structured_apply(schema, TEXT_OF("{}"), 2, repair_twice, schema, &out, &error), "{\"n\":7}");
@@ -181,7 +184,8 @@ typedef struct race {
 static void use_up(void *shared) {
     race *r = shared;
     for (int i = 0; i < 100; i++)
-        if (praxo_call_limit_tool(r->limit, NULL) == PRAXO_OK) OK(praxo_sink_emit(r->sink, JSON({"type": "won"}), &error));
+        if (praxo_call_limit_tool(r->limit, NULL) == PRAXO_OK)
+            OK(praxo_sink_emit(r->sink, JSON({"type": "won"}), &error));
 }
 
 static void threads_share_handles(void) {
@@ -240,7 +244,8 @@ static void fallback(void) {
 static void manifests(void) {
     const char *manifest = JSON({"schemaVersion": 1, "id": "org.acme.a", "version": "1.0.0", "kind": "tool.provider.v1",
                                  "protocol": "jsonrpc-2", "entrypoint": {"type": "process", "command": "a"},
-                                 "isolation": "process", "capabilities": [], "permissions": {}, "limits": {}, "health": {}});
+                                 "isolation": "process", "capabilities": [], "permissions": {}, "limits": {},
+                                 "health": {}});
     OK(praxo_plugin_validate(manifest, strlen(manifest), NULL, NULL, &error));
     OK(praxo_plugin_validate(manifest, strlen(manifest), "unsigned", &out, &error));
     const char *as_read = taken();

@@ -43,7 +43,8 @@ static void opening(void) {
     FAILS(praxo_store_open("sqlite:" DATABASE, PRAXO_OPEN_EXISTING, &store, &error), PRAXO_FAILED, "STORE_ERROR", "");
     FAILS(praxo_store_open(DATABASE, PRAXO_OPEN_OR_CREATE, &store, &error), PRAXO_INVALID_ARGUMENT,
           "AGENT_INVALID_OPTIONS", "sqlite:");
-    FAILS(praxo_store_open(NULL, PRAXO_OPEN_OR_CREATE, &store, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "NULL");
+    FAILS(praxo_store_open(NULL, PRAXO_OPEN_OR_CREATE, &store, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT",
+          "NULL");
     CHECK(!store);
     OK(praxo_store_open(" {\"url\": \"sqlite:" DATABASE "\", \"key\": \"k\"}", PRAXO_OPEN_OR_CREATE, &store, &error));
     OK(praxo_store_runs(store, NULL, NULL, &out, &error));
@@ -69,7 +70,8 @@ static void decide_resume_and_verify(void) {
     const char *pending = taken();
     CHECK_TEXT(at(pending, "/0/runId"), "r");
     CHECK_TEXT(at(pending, "/0/arguments/b"), "3");
-    snprintf(decisions, sizeof decisions, "{\"%.64s\": {\"decision\": \"approve\", \"by\": \"jo\"}}", at(pending, "/0/id"));
+    snprintf(decisions, sizeof decisions, "{\"%.64s\": {\"decision\": \"approve\", \"by\": \"jo\"}}", at(pending,
+             "/0/id"));
     FAILS(praxo_store_decide(store, NULL, "r", decisions, &out, &error), PRAXO_FAILED, "RUN_NOT_FOUND", "");
     OK(praxo_store_decide(store, TENANT, "r", decisions, &out, &error));
     CHECK_TEXT(taken(), "[]");

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -50,6 +51,11 @@ def encoded(text: str | bytes, name: str) -> bytes:
     if isinstance(text, bytes):
         return text
     raise TypeError(f"{name} must be a str or bytes, not {type(text).__name__}")
+
+
+def int64(number: int) -> int:
+    """Give the nearest integer of 64 bits. ctypes would wrap a larger one round, to a small limit or to none."""
+    return max(-(2**63), min(operator.index(number), 2**63 - 1))
 
 
 def functions_for(data: bytes) -> Any:

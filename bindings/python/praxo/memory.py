@@ -6,7 +6,7 @@ from ctypes import c_int, c_void_p
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from ._calls import Owner, encoded
+from ._calls import Owner, encoded, int64
 from ._config import keywords
 from ._exact import dumps, loads
 from ._raw import HANDLE, INT64, OUT, SIZE, STATUS, TEXT, c_text, call_handle, call_text, declare, lib, waiting
@@ -58,7 +58,7 @@ class Memory(Owner):
     def search(self, session_id: str, query: str = "", limit: int = 0, *, tenant_id: str = "") -> list[Record]:
         """Give the records whose content holds the query, in any case: the newest first, up to a positive limit."""
         owner, data = self._shelf(tenant_id, session_id), encoded(query, "query")
-        return [*map(Record, loads(call_text(waiting.praxo_memory_search, *owner, data, len(data), limit)))]
+        return [*map(Record, loads(call_text(waiting.praxo_memory_search, *owner, data, len(data), int64(limit))))]
 
     def _shelf(self, tenant_id: str, session_id: str) -> tuple[c_void_p, bytes, bytes]:
         return self._handle, c_text(tenant_id, "tenant_id"), c_text(session_id, "session_id")

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from ._abi import CRepair, whole
-from ._calls import Owner, answer, calling_back, encoded, functions_for, names, over_text
+from ._calls import Owner, answer, calling_back, encoded, functions_for, int64, names, over_text
 from ._config import wire
 from ._exact import dumps, loads
 from ._raw import HANDLE, INT64, OUT, SIZE, STATUS, TEXT, c_text, call, call_handle, call_text, declare, lib, waiting
@@ -134,7 +134,7 @@ class Schema(Owner):
             return c_text(repair(whole(view, "output").decode(), errors, view.attempt) or "", "a repair")
 
         callback = _REPAIR_FN(lambda _, view, reply: answer(reply, lambda: repaired(CRepair.from_address(view))))
-        arguments = (max_repairs, None if repair is None else callback, None)
+        arguments = (int64(max_repairs), None if repair is None else callback, None)
         with calling_back():
             return over_text("praxo_structured_apply", encoded(text, "text"), *arguments, on=(self._handle,)).decode()
 
@@ -170,8 +170,8 @@ def compact(messages: Iterable[Mapping[str, Any]], max_tokens: int, keep_recent:
 
     What cannot be made to fit is AGENT_CONTEXT_BUDGET.
     """
-    text = dumps(wire(list(messages)), "messages")
-    return [*map(Message, loads(call_text(functions_for(text).praxo_context_compact, text, max_tokens, keep_recent)))]
+    text, budget = dumps(wire(list(messages)), "messages"), (int64(max_tokens), int64(keep_recent))
+    return [*map(Message, loads(call_text(functions_for(text).praxo_context_compact, text, *budget)))]
 
 
 # Redaction
@@ -304,7 +304,7 @@ class CallLimit(Owner):
     """Counts model calls and tool calls apart. A limit of 0 or less is none."""
 
     def __init__(self, models: int = 0, tools: int = 0) -> None:
-        self._own(call_handle(lib.praxo_call_limit_new, models, tools), lib.praxo_call_limit_free)
+        self._own(call_handle(lib.praxo_call_limit_new, int64(models), int64(tools)), lib.praxo_call_limit_free)
 
     def model(self) -> None:
         """Count a model call, or raise AGENT_MODEL_CALL_LIMIT."""

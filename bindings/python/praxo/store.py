@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ctypes import c_int, c_void_p
 from typing import TYPE_CHECKING, Any
 
-from ._calls import Owner
+from ._calls import Owner, int64
 from ._config import keywords, wire
 from ._exact import loads
 from ._handlers import decision
@@ -129,7 +129,9 @@ class Store(Owner):
     def fork_session(self, session_id: str, turns: int = -1, new_id: str = "", *, tenant_id: str = "") -> Session:
         """Store the first `turns` turns of a session, or all, under a new id, which is random unless given."""
         source = self._as(tenant_id, session_id=session_id)
-        return Session._adopt(call_handle(waiting.praxo_store_fork_session, *source, turns, c_text(new_id, "new_id")))
+        return Session._adopt(
+            call_handle(waiting.praxo_store_fork_session, *source, int64(turns), c_text(new_id, "new_id"))
+        )
 
     def delete_session(self, session_id: str, *, tenant_id: str = "") -> None:
         """Remove a session with its runs, their journals and its memory."""

@@ -106,7 +106,7 @@ class TextTest(TestCase):
     def test_extract_types_values_by_the_tools(self):
         content = "Adding.<tool_call>\n<function=add>\n<parameter=a>\n2\n</parameter>\n</function>\n</tool_call>"
         as_text = {"name": "add", "parameters": {"properties": {"a": {"type": "string"}}}}
-        for tool, value in [(add, 2), (as_text, "2")]:
+        for tool, value in [(add, 2), (praxo.tool(add).spec, 2), (as_text, "2")]:
             found = praxo.extract_tool_calls(content, [tool])
             self.assertEqual(
                 found, {"calls": [{"id": found["calls"][0]["id"], **call("add", a=value)}], "text": "Adding."}
@@ -143,6 +143,12 @@ class GuardsTest(TestCase):
             calls = [pool.submit(limit.tool) for _ in range(300)]
         self.assertEqual(sum(each.exception() is None for each in calls), 100)
         self.assertEqual(limit.used, {"models": 0, "tools": 100})
+
+    def test_a_huge_limit_does_not_wrap_round(self):
+        limit = praxo.CallLimit(models=2**64 + 1)
+        limit.model()
+        limit.model()
+        self.assertEqual(limit.used.models, 2)
 
     def test_selection_takes_names_specs_and_functions(self):
         chosen = praxo.select_tools(["add", "b"], ["a", {"name": "b"}, add])
