@@ -51,13 +51,25 @@ func CompleteAnyFrame(record wire.MemoryRecord, now time.Time) (wire.MemoryRecor
 
 // Fold applies full Unicode case folding. A record matches when its folded content holds the folded query.
 func Fold(text string) string {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			text = cases.Fold().String(text) // it swaps the cases of Cherokee, which lowering mends
-			break
+	folded := make([]byte, 0, len(text))
+	for i := 0; i < len(text); {
+		if c := text[i]; c < utf8.RuneSelf {
+			if 'A' <= c && c <= 'Z' {
+				c += 'a' - 'A'
+			}
+			folded = append(folded, c)
+			i++
+			continue
 		}
+		// Folding needs no context, so the slow tables see only what is not ASCII.
+		start := i
+		for i < len(text) && text[i] >= utf8.RuneSelf {
+			i++
+		}
+		// They swap the cases of Cherokee, which lowering mends.
+		folded = append(folded, strings.ToLower(cases.Fold().String(text[start:i]))...)
 	}
-	return strings.ToLower(text)
+	return string(folded)
 }
 
 // timeLayouts are RFC 3339 and its usual shortenings. One without a zone is in UTC.

@@ -24,6 +24,7 @@ type owner struct{ tenant, session string }
 type shelf struct {
 	sync.Mutex
 	items      []item
+	block      strings.Builder
 	disordered bool // sorting waits for a search, so that loading records in any order is not quadratic
 }
 
@@ -42,17 +43,28 @@ func (s *Store) Put(_ context.Context, tenant, session string, record wire.Memor
 	if err != nil {
 		return record, err
 	}
-	fresh := item{Fold(record.Content), SortKey(record.CreatedAt), &record}
+	folded, key := Fold(record.Content), SortKey(record.CreatedAt)
 
 	found, _ := s.shelves.LoadOrStore(owner{tenant, session}, &shelf{})
 	own := found.(*shelf)
 	own.Lock()
 	defer own.Unlock()
-	if n := len(own.items); n > 0 && own.items[n-1].key > fresh.key {
+	if n := len(own.items); n > 0 && own.items[n-1].key > key {
 		own.disordered = true
 	}
-	own.items = append(own.items, fresh)
+	own.items = append(own.items, item{own.pack(folded), key, &record})
 	return record, nil
+}
+
+// pack copies a text to just behind the last one. A search of scattered texts would mostly wait for memory.
+func (s *shelf) pack(text string) string {
+	const maxBlock = 256 << 10
+	if size := s.block.Cap(); s.block.Len()+len(text) > size {
+		s.block.Reset()
+		s.block.Grow(max(len(text), min(2*size, maxBlock)))
+	}
+	s.block.WriteString(text)
+	return s.block.String()[s.block.Len()-len(text):]
 }
 
 // Search gives the records that hold query under Unicode case folding, newest first, at most limit if positive.
