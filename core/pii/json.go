@@ -70,7 +70,7 @@ func (r *Redactor) token(raw string) (value string, changed bool) {
 // number leaves the phone and ssn rules out, or every Unix time would go.
 func (r *Redactor) number(literal string) (marker string, changed bool) {
 	for i := range r.extra {
-		if r.extra[i].matchesAll(literal) {
+		if r.extra[i].pattern.matchesAll(literal) {
 			return r.extra[i].marker, true
 		}
 	}
@@ -83,14 +83,12 @@ func (r *Redactor) number(literal string) (marker string, changed bool) {
 				digits = strconv.FormatFloat(f, 'f', 0, 64)
 			}
 		}
-		if card := &r.builtIn[cardRule]; len(digits) == cardDigits && card.matchesAll(digits) {
+		if card := &r.builtIn[cardRule]; len(digits) == cardDigits && card.pattern.FindString(digits) == digits {
 			return card.marker, true
 		}
 	}
 	return "", false
 }
-
-func (r *rule) matchesAll(text string) bool { return r.pattern.FindString(text) == text }
 
 // separateKeys changes edits so that no redacted key equals another key of its object.
 func separateKeys(text string, edits []edit) {

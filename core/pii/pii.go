@@ -18,7 +18,12 @@ type Pattern struct {
 // Redactor applies rules in order, each to what the one before has left. It is safe for concurrent use.
 type Redactor struct {
 	builtIn []rule
-	extra   []rule
+	extra   []extraRule
+}
+
+type extraRule struct {
+	pattern *program
+	marker  string
 }
 
 type rule struct {
@@ -58,14 +63,14 @@ func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 		if given.Name == "" {
 			return nil, fault.New(fault.InvalidOptions, "redaction pattern %d has no name", i)
 		}
-		pattern, err := regexp.Compile(given.Pattern)
+		pattern, err := compile(given.Pattern)
 		if err != nil {
 			return nil, fault.Wrap(err, fault.InvalidOptions, "redaction pattern %q", given.Name)
 		}
-		if pattern.MatchString("") {
+		if pattern.matchesAll("") {
 			return nil, fault.New(fault.InvalidOptions, "redaction pattern %q matches the empty text", given.Name)
 		}
-		redactor.extra = append(redactor.extra, rule{pattern: pattern, marker: marker(given.Name)})
+		redactor.extra = append(redactor.extra, extraRule{pattern, marker(given.Name)})
 	}
 	return redactor, nil
 }
@@ -73,9 +78,7 @@ func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 // Text redacts plain text. When nothing matches it gives the same string and allocates nothing.
 func (r *Redactor) Text(text string) string {
 	for _, extra := range r.extra {
-		if extra.pattern.MatchString(text) {
-			text = extra.pattern.ReplaceAllLiteralString(text, extra.marker)
-		}
+		text = extra.pattern.replace(text, extra.marker)
 	}
 	if hasAnchor(text) {
 		for i := range r.builtIn {
