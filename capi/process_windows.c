@@ -3,4 +3,6 @@
 
 #include "bridge.h"
 
-int prx_format(char *out, size_t size, const char *format, va_list values) { return vsnprintf(out, size, format, values); }
+int prx_format(char *out, size_t size, const char *format, va_list values) {
+    return vsnprintf(out, size, format, values);
+}

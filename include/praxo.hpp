@@ -37,7 +37,8 @@ class Result;
 class Error : public std::runtime_error {
 public:
     Error(praxo_status status, std::string code, const std::string &message, std::shared_ptr<const Result> result = {})
-        : std::runtime_error(code + ": " + message), status_(status), code_(std::move(code)), result_(std::move(result)) {}
+        : std::runtime_error(code + ": " + message), status_(status), code_(std::move(code)),
+          result_(std::move(result)) {}
 
     praxo_status status() const noexcept { return status_; }
     // A stable code, such as "AGENT_POLICY_DENIED".
@@ -86,7 +87,8 @@ private:
 
 using OwnedError = Owner<praxo_error, praxo_error_free>;
 
-[[noreturn]] inline void raise(praxo_status status, const OwnedError &error, std::shared_ptr<const Result> result = {}) {
+[[noreturn]] inline void raise(praxo_status status, const OwnedError &error,
+                               std::shared_ptr<const Result> result = {}) {
     const char *code = praxo_error_code(error.get()), *message = praxo_error_message(error.get());
     if (status == PRAXO_PAUSED) throw Paused(status, code, message, std::move(result));
     throw Error(status, code, message, std::move(result));
@@ -129,7 +131,8 @@ std::string text(Function function, Arguments &&...arguments) {
 // An argument for a `const char *`. C would stop reading at a NUL, and act on less than was meant.
 class CString {
 public:
-    explicit CString(std::string_view text, bool empty_is_null = false) : text_(text), null_(empty_is_null && text.empty()) {
+    explicit CString(std::string_view text, bool empty_is_null = false)
+        : text_(text), null_(empty_is_null && text.empty()) {
         if (text.find('\0') != text.npos) throw Error(PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "a text holds a NUL");
     }
     operator const char *() const noexcept { return null_ ? nullptr : text_.c_str(); }
@@ -191,9 +194,11 @@ public:
             double value = 0;
             if (read(praxo_json_double, pointer, value)) return value;
         } else {
-            static_assert(std::is_same_v<T, std::string> || std::is_same_v<T, Json>, "JSON cannot be read as this type");
+            static_assert(std::is_same_v<T, std::string> || std::is_same_v<T, Json>,
+                          "JSON cannot be read as this type");
             praxo_text *value = nullptr;
-            if (read(std::is_same_v<T, Json> ? praxo_json_raw : praxo_json_string, pointer, value)) return T(detail::take(value));
+            if (read(std::is_same_v<T, Json> ? praxo_json_raw : praxo_json_string, pointer, value))
+                return T(detail::take(value));
         }
         return std::nullopt;
     }
@@ -358,7 +363,8 @@ struct Action : Callback, Origin {
     Json arguments, attributes;
 
     Action(const praxo_action &c, praxo_reply *reply)
-        : Callback(c.run, reply), Origin(c), type(c.type), name(c.name), arguments(c.arguments), attributes(c.attributes) {}
+        : Callback(c.run, reply), Origin(c), type(c.type), name(c.name), arguments(c.arguments),
+          attributes(c.attributes) {}
 
     bool is_tool() const noexcept { return type == "tool.invoke"; }
 };
@@ -508,7 +514,8 @@ praxo_status trampoline(void *user, const C *c, praxo_reply *reply) noexcept {
         const View view(*c, reply);
         Lambda &lambda = *static_cast<Lambda *>(user);
         if constexpr (std::is_void_v<decltype(lambda(view))>) {
-            static_assert(!std::is_same_v<View, Action> && !std::is_same_v<View, Approval>, "return a Verdict or a bool");
+            static_assert(!std::is_same_v<View, Action> && !std::is_same_v<View, Approval>,
+                          "return a Verdict or a bool");
             lambda(view);
         } else {
             reply_with<View>(reply, lambda(view));  // if it is refused, the reply holds the reason
@@ -549,7 +556,8 @@ public:
         if (reading.thrown) std::rethrow_exception(reading.thrown);
         if (status == PRAXO_OK) return result;
         if (!made) detail::raise(status, error);
-        if (auto thrown = detail::Thrown::all().find(get(), next(0)->as.outcome->failed_task)) std::rethrow_exception(thrown);
+        if (auto thrown = detail::Thrown::all().find(get(), next(0)->as.outcome->failed_task))
+            std::rethrow_exception(thrown);
         detail::raise(status, error, std::make_shared<const Result>(std::move(result)));
     }
 
@@ -604,7 +612,9 @@ public:
     // Readable until next finds the queue empty. It is -1 on Windows.
     int fd() const noexcept { return praxo_queue_fd(get()); }
     // From now on, next gives `key` whenever this run should be polled.
-    void add(const Run &run, size_t key) const { detail::call(praxo_queue_add, get(), run.get(), reinterpret_cast<void *>(key)); }
+    void add(const Run &run, size_t key) const {
+        detail::call(praxo_queue_add, get(), run.get(), reinterpret_cast<void *>(key));
+    }
 
     // A negative timeout has no end.
     std::optional<size_t> next(std::chrono::milliseconds timeout = {}) const {
@@ -658,9 +668,11 @@ public:
         using detail::CString;
         return detail::json(praxo_memory_put, get(), CString(tenant_id), CString(session_id), CString(record_json));
     }
-    Json search(std::string_view session_id, std::string_view query, std::int64_t limit = 0, std::string_view tenant_id = {}) const {
+    Json search(std::string_view session_id, std::string_view query, std::int64_t limit = 0,
+                std::string_view tenant_id = {}) const {
         using detail::CString;
-        return detail::json(praxo_memory_search, get(), CString(tenant_id), CString(session_id), query.data(), query.size(), limit);
+        return detail::json(praxo_memory_search, get(), CString(tenant_id), CString(session_id), query.data(),
+                            query.size(), limit);
     }
 };
 
@@ -685,23 +697,33 @@ public:
         detail::call(praxo_store_abandon, get(), tenant_, CString(run_id), detail::or_null(reason));
     }
     // JSON Lines.
-    std::string journal(std::string_view run_id) const { return detail::text(praxo_store_journal, get(), tenant_, CString(run_id)); }
+    std::string journal(std::string_view run_id) const {
+        return detail::text(praxo_store_journal, get(), tenant_, CString(run_id));
+    }
     Json verify(std::string_view run_id, std::string_view head = {}) const {
         return json(praxo_store_verify, CString(run_id), detail::or_null(head));
     }
-    void delete_run(std::string_view run_id) const { detail::call(praxo_store_delete_run, get(), tenant_, CString(run_id)); }
+    void delete_run(std::string_view run_id) const {
+        detail::call(praxo_store_delete_run, get(), tenant_, CString(run_id));
+    }
 
-    Json sessions(std::string_view page_json = {}) const { return json(praxo_store_sessions, detail::or_null(page_json)); }
+    Json sessions(std::string_view page_json = {}) const {
+        return json(praxo_store_sessions, detail::or_null(page_json));
+    }
     Session session(std::string_view id) const {
         return Session(detail::output<praxo_session *>(praxo_store_session, get(), tenant_, CString(id)));
     }
     // Under the session's own id and tenant.
-    void import_session(const Session &session) const { detail::call(praxo_store_import_session, get(), session.get()); }
+    void import_session(const Session &session) const {
+        detail::call(praxo_store_import_session, get(), session.get());
+    }
     Session fork_session(std::string_view id, std::int64_t turns = -1, std::string_view new_id = {}) const {
         return Session(detail::output<praxo_session *>(praxo_store_fork_session, get(), tenant_, CString(id), turns,
                                                        detail::or_null(new_id)));
     }
-    void delete_session(std::string_view id) const { detail::call(praxo_store_delete_session, get(), tenant_, CString(id)); }
+    void delete_session(std::string_view id) const {
+        detail::call(praxo_store_delete_session, get(), tenant_, CString(id));
+    }
 
     // The memory of every tenant.
     Memory memory() const { return Memory(detail::output<praxo_memory *>(praxo_store_memory, get())); }
@@ -767,7 +789,8 @@ public:
     Run start(const Session &session, std::string_view prompt, std::string_view options_json = {}) const {
         return begin(options_json, praxo_run_start, detail::present(session.get()), CString(prompt));
     }
-    Run start_resume(std::string_view run_id, std::string_view decisions_json = {}, std::string_view options_json = {}) const {
+    Run start_resume(std::string_view run_id, std::string_view decisions_json = {},
+                     std::string_view options_json = {}) const {
         return begin(options_json, praxo_run_resume, CString(run_id), detail::or_null(decisions_json));
     }
     Run start_generate(std::string_view request_json, std::string_view options_json = {}) const {
@@ -775,13 +798,18 @@ public:
     }
 
     // These wait for the end.
-    Result run(std::string_view prompt, std::string_view options_json = {}) const { return start(prompt, options_json).wait(); }
+    Result run(std::string_view prompt, std::string_view options_json = {}) const {
+        return start(prompt, options_json).wait();
+    }
     Result run(const Session &session, std::string_view prompt, std::string_view options_json = {}) const {
         return start(session, prompt, options_json).wait();
     }
     // With other options, or a session: start(..., R"({"stream": true})").wait(reader).
-    Result stream(std::string_view prompt, const Reader &reader) const { return start(prompt, R"({"stream": true})").wait(reader); }
-    Result resume(std::string_view run_id, std::string_view decisions_json = {}, std::string_view options_json = {}) const {
+    Result stream(std::string_view prompt, const Reader &reader) const {
+        return start(prompt, R"({"stream": true})").wait(reader);
+    }
+    Result resume(std::string_view run_id, std::string_view decisions_json = {},
+                  std::string_view options_json = {}) const {
         return start_resume(run_id, decisions_json, options_json).wait();
     }
     // Gives the wire response.
@@ -793,7 +821,9 @@ public:
         return begin(options_json, praxo_run_replay, CString(run_id)).wait().value();
     }
 
-    Store store(std::string_view tenant_id = {}) const { return {detail::output<praxo_store *>(praxo_agent_store, get()), tenant_id}; }
+    Store store(std::string_view tenant_id = {}) const {
+        return {detail::output<praxo_store *>(praxo_agent_store, get()), tenant_id};
+    }
     Memory memory() const { return Memory(detail::output<praxo_memory *>(praxo_agent_memory, get())); }
 
 private:
@@ -821,7 +851,9 @@ public:
                                                detail::or_null(limits_json))) {}
 
     // An array of {"path", "message"}, which is empty for a valid value.
-    Json validate(std::string_view json) const { return detail::json(praxo_schema_validate, get(), json.data(), json.size()); }
+    Json validate(std::string_view json) const {
+        return detail::json(praxo_schema_validate, get(), json.data(), json.size());
+    }
 };
 
 class Redactor : public detail::Owner<praxo_redactor, praxo_redactor_free> {
@@ -859,7 +891,9 @@ inline Json extract_tool_calls(std::string_view content, std::string_view tools_
 }
 
 // The JSON in a model's answer, among code fences or prose.
-inline Json extract_json(std::string_view text) { return detail::json(praxo_structured_extract, text.data(), text.size()); }
+inline Json extract_json(std::string_view text) {
+    return detail::json(praxo_structured_extract, text.data(), text.size());
+}
 
 inline std::int64_t estimate_tokens(std::string_view messages_json) {
     return detail::output<std::int64_t>(praxo_context_estimate, detail::CString(messages_json));

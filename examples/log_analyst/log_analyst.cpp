@@ -52,14 +52,16 @@ static std::string search_log(const praxo::ToolCall &call) {
     std::string found, line;
     for (long number = 1; std::getline(file, line) && !call.cancelled(); number++) {
         if (found.size() > 16000) return found + "(and perhaps more: search for something rarer)";
-        if (line.find(wanted) != line.npos) found += std::to_string(number) + ": " + printable(line.substr(0, 400)) + "\n";
+        if (line.find(wanted) != line.npos)
+            found += std::to_string(number) + ": " + printable(line.substr(0, 400)) + "\n";
     }
     return found;
 }
 
 static praxo::Agent analyst(const fs::path &folder, const char *url, const char *model) {
     praxo::Agent agent(R"({
-        "model": {"provider": "openai", "name": )" + praxo::quote(model) + R"(, "baseUrl": )" + praxo::quote(url) + R"(},
+        "model": {"provider": "openai", "name": )" + praxo::quote(model) + R"(,
+                  "baseUrl": )" + praxo::quote(url) + R"(},
         "systemPrompt": "You find the cause of a problem in log files. Quote your evidence.",
         "structuredOutput": {"name": "diagnosis", "schema": )" + diagnosis_schema + R"(},
         "pii": true, "maxSteps": 20, "onToolError": "report",
@@ -70,7 +72,8 @@ static praxo::Agent analyst(const fs::path &folder, const char *url, const char 
     // Parallel tools run on the library's threads, so a long search does not freeze the loop.
     agent.add_tool(R"({"name": "list_logs", "description": "List the paths of the logs.", "parallel": true})",
                    [folder](const praxo::ToolCall &) { return list_logs(folder); });
-    agent.add_tool(R"({"name": "search_log", "description": "Give the lines of a log that hold a text.", "parallel": true,
+    agent.add_tool(R"({"name": "search_log", "description": "Give the lines of a log that hold a text.",
+                       "parallel": true,
                        "parameters": {"type": "object", "required": ["path", "text"],
                                       "properties": {"path": {"type": "string"}, "text": {"type": "string"}}}})",
                    search_log);
@@ -79,7 +82,8 @@ static praxo::Agent analyst(const fs::path &folder, const char *url, const char 
 
 static void show(const praxo::Part &part) {
     if (part.type == "tool.started")
-        std::cerr << "\n> " << part.data.get<std::string>("/name") << " " << printable(part.data.get<praxo::Json>("/arguments")) << "\n";
+        std::cerr << "\n> " << part.data.get<std::string>("/name") << " "
+                  << printable(part.data.get<praxo::Json>("/arguments")) << "\n";
     else
         std::cerr << printable(part.text);
 }

@@ -84,7 +84,8 @@ static void has_small_stacks(void) {
     thread small = {busy_run, (void *)3, 0};
     pthread_attr_t attributes;
     long least = sysconf(_SC_THREAD_STACK_MIN);
-    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, least > 32768 ? (size_t)least : 32768));
+    CHECK(!pthread_attr_init(&attributes) &&
+          !pthread_attr_setstacksize(&attributes, least > 32768 ? (size_t)least : 32768));
     CHECK(!pthread_create(&small.id, &attributes, thread_main, &small));
     thread_join(&small);
 }

@@ -12,7 +12,9 @@
 
 static const char *path;
 
-#define FIND(library, name) __typeof__(name) *name##_ = NULL; *(void **)&name##_ = dlsym(library, #name)
+#define FIND(library, name)           \
+    __typeof__(name) *name##_ = NULL; \
+    *(void **)&name##_ = dlsym(library, #name)
 
 /* Loads the library, runs an agent, and closes the library. */
 static praxo_status visit(void) {
@@ -23,7 +25,8 @@ static praxo_status visit(void) {
     FIND(library, praxo_agent_free);
     praxo_agent *agent = NULL;
     praxo_status status = praxo_agent_new_("{\"store\": \"sqlite:loader.db\", \"model\": {\"provider\": \"script\","
-                                           " \"responses\": [{\"content\": \"hi\"}]}}", &agent, NULL);
+                                           " \"responses\": [{\"content\": \"hi\"}]}}",
+                                           &agent, NULL);
     if (status == PRAXO_OK) status = praxo_agent_run_(agent, NULL, "go", NULL, NULL, NULL);
     praxo_agent_free_(agent);
     assert(dlclose(library) == 0);

@@ -12,7 +12,9 @@ static int read_count(void *count, int columns, char **values, char **names) {
 static praxo_status insert(void *database, const praxo_tool_call *call, praxo_reply *reply) {
     int count = 0;
     (void)call;
-    CHECK_INT(sqlite3_exec(database, "insert into notes values (1); select count(*) from notes", read_count, &count, NULL), 0);
+    CHECK_INT(
+        sqlite3_exec(database, "insert into notes values (1); select count(*) from notes", read_count, &count, NULL),
+        0);
     return praxo_reply_format(reply, "%d", count);
 }
 

@@ -25,7 +25,8 @@ static praxo_status model(void *user, const praxo_request *request, praxo_reply 
     CHECK(praxo_request_json(request, 0, NULL));
     if (same(request->run_id, "garbles")) return praxo_reply_json(reply, "{");
     if (request->step > 1) return praxo_reply_delta(reply, PRAXO_DELTA_TEXT, "done", 4);
-    return praxo_reply_json(reply, same(request->run_id, "parallel") ? JSON({"toolCalls": [{"name": "aside"}]}) : CALL_ADD);
+    return praxo_reply_json(reply,
+                            same(request->run_id, "parallel") ? JSON({"toolCalls": [{"name": "aside"}]}) : CALL_ADD);
 }
 
 static praxo_status tool(void *user, const praxo_tool_call *call, praxo_reply *reply) {

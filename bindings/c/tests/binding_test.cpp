@@ -10,7 +10,8 @@ using praxo::Agent, praxo::Json, praxo::Request, praxo::ToolCall;
 
 template <class... T>
 constexpr bool move_only = ((!std::is_copy_constructible_v<T> && !std::is_copy_assignable_v<T> &&
-                             std::is_nothrow_move_constructible_v<T> && std::is_nothrow_move_assignable_v<T>) && ...);
+                             std::is_nothrow_move_constructible_v<T> && std::is_nothrow_move_assignable_v<T>) &&
+                            ...);
 static_assert(move_only<Agent, praxo::Session, praxo::Result, praxo::Run, praxo::Queue, praxo::Store, praxo::Memory,
                         praxo::Schema, praxo::Redactor, praxo::Grants>);
 
@@ -40,7 +41,9 @@ static Json call_then_repeat(const Request &request) {
     return Json("{\"content\": " + praxo::quote(request.new_messages.back().content) + "}");
 }
 
-static std::int64_t sum(const ToolCall &call) { return call.arguments.get<int>("/a") + call.arguments.get<std::int64_t>("/b"); }
+static std::int64_t sum(const ToolCall &call) {
+    return call.arguments.get<int>("/a") + call.arguments.get<std::int64_t>("/b");
+}
 
 template <class Lambda>
 static Agent with_tool(Lambda lambda, std::string_view config = {}, std::string_view spec = ADD_TOOL) {
@@ -48,8 +51,6 @@ static Agent with_tool(Lambda lambda, std::string_view config = {}, std::string_
     agent.set_model(call_then_repeat).add_tool(spec, std::move(lambda));
     return agent;
 }
-
-#define PARALLEL_ADD JSON({"name": "add", "parallel": true})
 
 static void lambdas_for_everything() {
     std::string story;
@@ -102,10 +103,11 @@ static void an_exception_comes_back_to_the_caller() {
         parent.add_subagent(JSON({"name": "helper"}), child)
             .set_model([&](const Request &request) {
                 pass("model");
-                return Json(request.step > 1 ? JSON({"content": "no list"})
-                                             : JSON({"toolCalls": [{"name": "helper", "arguments": {"prompt": "go"}}]}));
+                return Json(request.step > 1 ? JSON({"content": "no list"}) : ASK_HELPER);
             })
-            .add_policy([&](const praxo::Action &action) { return pass("policy"), action.name == "helper" ? praxo::ask() : praxo::allow(); })
+            .add_policy([&](const praxo::Action &action) {
+                return pass("policy"), action.name == "helper" ? praxo::ask() : praxo::allow();
+            })
             .set_approver([&](const praxo::Approval &) { return pass("approver"), true; })
             .add_sink([&](const praxo::Event &) { pass("sink"); })
             .set_repairer([&](const praxo::Repair &) { return pass("repairer"), "[]"; });
@@ -114,7 +116,8 @@ static void an_exception_comes_back_to_the_caller() {
 
         praxo::Run run = parent.start("go", JSON({"stream": true}));
         CHECK(thrown_by<Mine>([&] {
-                  while (!run.poll(reader, 1s)) {}
+                  while (!run.poll(reader, 1s)) {
+                  }
                   run.wait();
               }).where == where);
         SAME(run.result()->json().get<std::string>("/status"), "failed");
@@ -134,16 +137,22 @@ static void an_absorbed_exception_stays_absorbed() {
 }
 
 static void threads_get_their_own_exceptions() {
-    Agent agent = with_tool([](const ToolCall &call) { throw Mine{std::string(call.run_id), nullptr}; }, {}, PARALLEL_ADD);
+    Agent agent =
+        with_tool([](const ToolCall &call) { throw Mine{std::string(call.run_id), nullptr}; }, {}, PARALLEL_ADD);
     thread threads[4];
     for (thread &t : threads)
-        thread_start(&t, [](void *shared) {
-            static std::atomic<int> count;
-            for (int i = 0; i < 100; i++) {
-                std::string id = std::to_string(++count);
-                CHECK(thrown_by<Mine>([&] { static_cast<Agent *>(shared)->run("go", "{\"runId\": \"" + id + "\"}"); }).where == id);
-            }
-        }, &agent);
+        thread_start(
+            &t,
+            [](void *shared) {
+                static std::atomic<int> count;
+                for (int i = 0; i < 100; i++) {
+                    std::string id = std::to_string(++count);
+                    CHECK(thrown_by<Mine>([&] {
+                              static_cast<Agent *>(shared)->run("go", "{\"runId\": \"" + id + "\"}");
+                          }).where == id);
+                }
+            },
+            &agent);
     for (thread &t : threads) thread_join(&t);
 }
 
@@ -207,8 +216,11 @@ static void stored_runs() {
     remove_database("binding.db");
     {
         const char *tenant = JSON({"tenantId": "t"});
-        Agent agent = with_tool(sum, JSON({"store": "sqlite:binding.db", "memory": true}), JSON({"name": "add", "requiresApproval": true}));
-        auto pause = [&](const char *session) { return thrown_by<praxo::Paused>([&] { agent.run(praxo::Session(session), "go"); }); };
+        Agent agent = with_tool(sum, JSON({"store": "sqlite:binding.db", "memory": true}),
+                                JSON({"name": "add", "requiresApproval": true}));
+        auto pause = [&](const char *session) {
+            return thrown_by<praxo::Paused>([&] { agent.run(praxo::Session(session), "go"); });
+        };
         praxo::Paused paused = pause(JSON({"id": "s", "tenantId": "t"}));
         std::string run = paused.result()->run_id();
         std::string call = paused.result()->pending().get<std::string>("/0/id");
@@ -254,14 +266,16 @@ static void json_and_operations() {
     SAME(redactor.json(JSON(["A-17"])).get<std::string>("/0"), "[REDACTED:order]");
     praxo::Grants grants(JSON([{"root": ".", "access": "read"}]));
     CHECK(grants.allow("new.txt", "read") && !grants.allow("new.txt", "write") && !grants.allow("..", "read"));
-    SAME(praxo::extract_tool_calls("<tool_call name=\"echo\">{}</tool_call>").get<std::string>("/calls/0/name"), "echo");
+    SAME(praxo::extract_tool_calls("<tool_call name=\"echo\">{}</tool_call>").get<std::string>("/calls/0/name"),
+         "echo");
     SAME(praxo::extract_json("Here: {\"a\":1}"), "{\"a\":1}");
     const char *messages = JSON([{"role": "user", "content": "12345678"}]);
     CHECK(praxo::estimate_tokens(messages) == 6 && praxo::compact(messages, 6).size() == 1);
     praxo::Memory memory;
     memory.put("s", JSON({"content": "Tea"}));
     SAME(memory.search("s", "tea").get<std::string>("/0/content"), "Tea");
-    SAME(with_tool(sum).generate("{\"messages\": "s + messages + "}").get<std::string>("/message/toolCalls/0/name"), "add");
+    SAME(with_tool(sum).generate("{\"messages\": "s + messages + "}").get<std::string>("/message/toolCalls/0/name"),
+         "add");
 }
 
 int main(int argc, char **argv) {

@@ -231,7 +231,8 @@ static void answers_of_an_approver(void) {
 }
 
 static void answers_of_a_sink(void) {
-    const outcome outcomes[] = {{"nothing", NULL, "5"}, {"fail", "SINK_ERROR", "it broke"}, {"deny", "SINK_ERROR", "does not fit"}};
+    const outcome outcomes[] = {
+        {"nothing", NULL, "5"}, {"fail", "SINK_ERROR", "it broke"}, {"deny", "SINK_ERROR", "does not fit"}};
     for (size_t i = 0; i < COUNT(outcomes); i++) {
         int calls = 0;
         praxo_agent *agent = echoing(NULL);
@@ -306,7 +307,8 @@ static void fallbacks_and_the_catch_all_tool(void) {
 static praxo_status streaming_model(void *user, const praxo_request *request, praxo_reply *reply) {
     (void)user;
     if (request->step == 1) return praxo_reply_json(reply, CALL_ADD);
-    if (praxo_reply_delta(reply, PRAXO_DELTA_TEXT, "oops", 4) || praxo_reply_delta(reply, PRAXO_DELTA_DISCARD, NULL, 0) ||
+    if (praxo_reply_delta(reply, PRAXO_DELTA_TEXT, "oops", 4) ||
+        praxo_reply_delta(reply, PRAXO_DELTA_DISCARD, NULL, 0) ||
         praxo_reply_delta(reply, PRAXO_DELTA_REASONING, "hm", 2) || praxo_reply_delta(reply, PRAXO_DELTA_TEXT, "fi", 2))
         return PRAXO_FAILED;
     tell("(sent)");
@@ -315,7 +317,8 @@ static praxo_status streaming_model(void *user, const praxo_request *request, pr
 
 static praxo_status read_until(void *last_text, const praxo_part *part) {
     if (!same(part->kind, "debug")) tell(part->text_length ? part->text : part->type);
-    if (part->text_length) CHECK(part->delta_count == 1 && part->delta_lengths[0] == part->text_length && part->step == 2);
+    if (part->text_length)
+        CHECK(part->delta_count == 1 && part->delta_lengths[0] == part->text_length && part->step == 2);
     return same(part->text, last_text) ? PRAXO_FAILED : PRAXO_OK;
 }
 
@@ -332,7 +335,8 @@ static void a_stream_arrives_as_it_is_sent(void) {
     OK(praxo_agent_stream(agent, NULL, "go", JSON({"stream": ["values"]}), read_until, "never", NULL, &error));
     CHECK_STORY("state (sent) state ");
 
-    FAILS(praxo_agent_stream(agent, NULL, "go", NULL, read_until, "fi", &result, &error), PRAXO_FAILED, "AGENT_CANCELLED", "");
+    FAILS(praxo_agent_stream(agent, NULL, "go", NULL, read_until, "fi", &result, &error), PRAXO_FAILED,
+          "AGENT_CANCELLED", "");
     CHECK_STORY("tool.started tool.finished oops discard hm fi ");
     CHECK_TEXT(praxo_result_output(result, NULL), "fi");
     praxo_result_free(result);
@@ -356,8 +360,6 @@ static void a_refused_delta_fails_the_turn(void) {
 
 /* ---- Runs within runs ---- */
 
-#define ASK_HELPER JSON({"toolCalls": [{"name": "helper", "arguments": {"prompt": "add"}}]})
-
 static void a_subagent_obeys_its_parent(void) {
     int calls = 0;
     praxo_agent *parent = agent_of(NULL), *child = echoing(NULL);
@@ -366,7 +368,8 @@ static void a_subagent_obeys_its_parent(void) {
     OK(praxo_agent_add_subagent(parent, JSON({"name": "helper"}), child, &error));
     praxo_agent_free(child);
     CHECK_RUN(parent, NULL, "\"5\"");
-    FAILS(praxo_agent_run(parent, NULL, "go", JSON({"toolCallLimit": 1}), NULL, &error), PRAXO_FAILED, "AGENT_TOOL_CALL_LIMIT", "");
+    FAILS(praxo_agent_run(parent, NULL, "go", JSON({"toolCallLimit": 1}), NULL, &error), PRAXO_FAILED,
+          "AGENT_TOOL_CALL_LIMIT", "");
     CHECK_INT(calls, 1);
     praxo_agent_free(parent);
 }
@@ -418,13 +421,15 @@ static void pause_resume_and_replay(void) {
     praxo_agent *agent = stored(&calls, "ask");
     FAILS(praxo_agent_run(agent, NULL, "go", JSON({"runId": "r"}), &result, &error), PRAXO_PAUSED, "AGENT_PAUSED", "");
     CHECK_TEXT(at(praxo_result_pending(result, NULL), "/0/name"), "add");
-    snprintf(decisions, sizeof decisions, JSON({"%s": {"decision": "approve"}}), at(praxo_result_pending(result, NULL), "/0/id"));
+    snprintf(decisions, sizeof decisions, JSON({"%s": {"decision": "approve"}}),
+             at(praxo_result_pending(result, NULL), "/0/id"));
     praxo_result_free(result);
     praxo_agent_free(agent);
 
     agent = stored(&calls, "ask");
     FAILS(praxo_agent_resume(agent, "r", NULL, NULL, NULL, &error), PRAXO_PAUSED, "AGENT_PAUSED", "");
-    FAILS(praxo_agent_resume(agent, "r", decisions, JSON({"tenantId": "other"}), NULL, &error), PRAXO_FAILED, "RUN_NOT_FOUND", "");
+    FAILS(praxo_agent_resume(agent, "r", decisions, JSON({"tenantId": "other"}), NULL, &error), PRAXO_FAILED,
+          "RUN_NOT_FOUND", "");
     CHECK_INT(calls, 0);
     OK(praxo_agent_resume(agent, "r", decisions, NULL, &result, &error));
     CHECK_TEXT(praxo_result_output(result, NULL), "5");

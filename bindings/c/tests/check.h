@@ -147,10 +147,16 @@ static __thread int on_main_thread;
 
 /* ---- Parts for agents ---- */
 
-#define ADD_TOOL                                                                                          \
-    JSON({"name": "add", "parameters": {"type": "object", "required": ["a", "b"],                         \
+#define ADD_TOOL \
+    JSON({"name": "add", "parameters": {"type": "object", "required": ["a", "b"], \
                                         "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}}}})
+#define PARALLEL_ADD JSON({"name": "add", "parallel": true})
 #define CALL_ADD JSON({"toolCalls": [{"id": "c1", "name": "add", "arguments": {"a": 2, "b": 3}}]})
+#define THREE_CALLS \
+    JSON({"toolCalls": [{"name": "add", "arguments": {"a": 1, "b": 1}}, \
+                        {"name": "add", "arguments": {"a": 1, "b": 2}}, \
+                        {"name": "add", "arguments": {"a": 1, "b": 3}}]})
+#define ASK_HELPER JSON({"toolCalls": [{"name": "helper", "arguments": {"prompt": "go"}}]})
 /* The "model" member of a configuration. */
 #define SCRIPT(responses) "\"model\": {\"provider\": \"script\", \"responses\": [" responses "]}"
 #define ADDER SCRIPT(CALL_ADD "," JSON({"content": "done"}))
@@ -177,12 +183,12 @@ static inline praxo_agent *agent_of(const char *config) {
 }
 
 /* Runs an agent to its end, and checks its output. */
-#define CHECK_RUN(agent, options, wanted)                                        \
-    do {                                                                         \
-        praxo_result *checked = NULL;                                            \
-        OK(praxo_agent_run(agent, NULL, "go", options, &checked, &error));       \
-        CHECK_TEXT(praxo_result_output(checked, NULL), wanted);                  \
-        praxo_result_free(checked);                                              \
+#define CHECK_RUN(agent, options, wanted)                                  \
+    do {                                                                   \
+        praxo_result *checked = NULL;                                      \
+        OK(praxo_agent_run(agent, NULL, "go", options, &checked, &error)); \
+        CHECK_TEXT(praxo_result_output(checked, NULL), wanted);            \
+        praxo_result_free(checked);                                        \
     } while (0)
 
 /* Removes a SQLite database from the working directory. */

@@ -1,8 +1,6 @@
 /* Destructors, frees at awkward moments, parallel tools and racing threads. */
 #include "check.h"
 
-#define PARALLEL_ADD JSON({"name": "add", "parallel": true})
-
 /* The user data of a callback. */
 typedef struct probe {
     int entered, left, destroyed, released;
@@ -52,7 +50,7 @@ static void destructors_wait_for_the_last_holder(void) {
     CHECK(twin.destroyed);
     OK(praxo_agent_set_approver(child, NULL, &replaced, destroy, &error));
     OK(praxo_agent_set_approver(child, NULL, NULL, NULL, &error));
-    OK(praxo_agent_set_model(parent, call_then_echo, JSON({"toolCalls": [{"name": "helper", "arguments": {"prompt": "go"}}]}), NULL, &error));
+    OK(praxo_agent_set_model(parent, call_then_echo, ASK_HELPER, NULL, &error));
     OK(praxo_agent_add_subagent(parent, JSON({"name": "helper"}), child, &error));
     praxo_run *run = start(parent);
     praxo_agent_free(child);
@@ -149,10 +147,8 @@ static praxo_status meet(void *user, const praxo_tool_call *call, praxo_reply *r
 
 static void parallel_calls_overlap(void) {
     probe p = {0};
-    char *three = JSON({"toolCalls": [{"name": "add", "arguments": {"a": 1, "b": 1}}, {"name": "add", "arguments": {"a": 1, "b": 2}},
-                                      {"name": "add", "arguments": {"a": 1, "b": 3}}]});
     praxo_agent *agent = adder(PARALLEL_ADD, meet, &p);
-    OK(praxo_agent_set_model(agent, call_then_echo, three, NULL, &error));
+    OK(praxo_agent_set_model(agent, call_then_echo, THREE_CALLS, NULL, &error));
     CHECK_RUN(agent, NULL, "4");
     praxo_agent_free(agent);
     CHECK(p.destroyed);
@@ -288,7 +284,8 @@ static void threads_free_what_others_use(void) {
     memset(rounds, 0, sizeof rounds);
     for (struct round *r = rounds; r < rounds + ROUNDS; r++) {
         r->agent = agent_of("{" ADDER "}");
-        OK(praxo_agent_add_tool(r->agent, (r - rounds) % 3 ? ADD_TOOL : PARALLEL_ADD, counted_add, &r->destroyed, count, &error));
+        OK(praxo_agent_add_tool(r->agent, (r - rounds) % 3 ? ADD_TOOL : PARALLEL_ADD, counted_add, &r->destroyed, count,
+                                &error));
         OK(praxo_session_new(NULL, &r->session, &error));
         r->run = start(r->agent);
     }

@@ -20,11 +20,11 @@ typedef struct trial {
 
 static praxo_agent *stored_agent;
 
-#define MAKER(type, call)                \
-    static void *make_##type(void) {     \
-        praxo_##type *made = NULL;       \
-        OK(call);                        \
-        return made;                     \
+#define MAKER(type, call)            \
+    static void *make_##type(void) { \
+        praxo_##type *made = NULL;   \
+        OK(call);                    \
+        return made;                 \
     }
 
 static void *make_agent(void) { return agent_of("{\"memory\": true, " SCRIPT(JSON({"content": "hi"})) "}"); }
@@ -55,7 +55,8 @@ MAKER(grants, praxo_grants_new("[]", PRAXO_PATHS_RESOLVED, &made, &error))
 MAKER(memory, praxo_memory_new(0, &made, &error))
 MAKER(queue, praxo_queue_new(NULL, NULL, NULL, &made, &error))
 MAKER(redactor, praxo_redactor_new(1, NULL, &made, &error))
-MAKER(result, praxo_agent_generate(stored_agent, JSON({"messages": [{"role": "user", "content": "hi"}]}), NULL, &made, &error))
+MAKER(result,
+      praxo_agent_generate(stored_agent, JSON({"messages": [{"role": "user", "content": "hi"}]}), NULL, &made, &error))
 MAKER(schema, praxo_schema_new("{}", NULL, NULL, &made, &error))
 MAKER(session, praxo_session_new(NULL, &made, &error))
 MAKER(sink, praxo_sink_new_recording(&made, &error))
@@ -165,7 +166,8 @@ static void judge_status(praxo_status status, int has_error) {
     if (call.trial->verdict != SURVIVES) {
         CHECK(status != PRAXO_OK && !(error && same(message, sound_error)));
         for (size_t i = 0; i < call.output_count; i++) CHECK(call.outputs[i].value == UNTOUCHED);
-        if (call.trial->flaw == FORKED) CHECK(status == PRAXO_FORKED && (!error || same(praxo_error_code(error), "FORKED")));
+        if (call.trial->flaw == FORKED)
+            CHECK(status == PRAXO_FORKED && (!error || same(praxo_error_code(error), "FORKED")));
     }
     end_child();
     error = NULL;
@@ -208,7 +210,8 @@ static void try_export(const char *name, void (*body)(void), const trial *trials
     for (size_t i = 0; i < 2 * count; i++) {
         size_t handles = praxo_handle_count();
         call = (struct call){.trial = &trials[i / 2], .wants_error = i % 2 == 0};
-        snprintf(current_case, sizeof current_case, "%s with flaw %d in <%s>", name, (int)call.trial->flaw, call.trial->parameter);
+        snprintf(current_case, sizeof current_case, "%s with flaw %d in <%s>", name, (int)call.trial->flaw,
+                 call.trial->parameter);
         reply_in_hand = NULL;
         CHECK_RUN(outer, NULL, "hi");
         CHECK(reply_in_hand);

@@ -5,8 +5,7 @@
 #include <poll.h>
 #endif
 
-#define TWO_CALLS                                                                      \
-    JSON({"toolCalls": [{"id": "first", "name": "add", "arguments": {"a": 1, "b": 1}}, \
+#define TWO_CALLS JSON({"toolCalls": [{"id": "first", "name": "add", "arguments": {"a": 1, "b": 1}}, \
                         {"id": "second", "name": "add", "arguments": {"a": 2, "b": 2}}]})
 
 static const praxo_task *take(praxo_run *run, praxo_task_kind kind) {
@@ -77,13 +76,17 @@ static void an_answer_twice_late_or_to_nobody(void) {
     praxo_run *run = start(agent, NULL);
     const praxo_task *task = take(run, PRAXO_TASK_MODEL);
     uint64_t model = task->id;
-    FAILS(praxo_run_reply(run, model, PRAXO_ANSWER_TEXT, NULL, 3, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "NULL");
-    FAILS(praxo_run_delta(run, model, (praxo_delta)3, "a", 1, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "kind");
+    FAILS(praxo_run_reply(run, model, PRAXO_ANSWER_TEXT, NULL, 3, NULL, &error), PRAXO_INVALID_ARGUMENT,
+          "INVALID_ARGUMENT", "NULL");
+    FAILS(praxo_run_delta(run, model, (praxo_delta)3, "a", 1, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT",
+          "kind");
     answer(task, PRAXO_ANSWER_JSON, TWO_CALLS);
     /* Those that follow include the calls, which are ready but not handed out. */
     for (uint64_t id = 0; id < model + 5; id++) {
-        FAILS(praxo_run_reply(run, id, PRAXO_ANSWER_JSON, "1", 1, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_REPLY", "");
-        FAILS(praxo_run_delta(run, id, PRAXO_DELTA_TEXT, "a", 1, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_REPLY", "");
+        FAILS(praxo_run_reply(run, id, PRAXO_ANSWER_JSON, "1", 1, NULL, &error), PRAXO_INVALID_ARGUMENT,
+              "INVALID_REPLY", "");
+        FAILS(praxo_run_delta(run, id, PRAXO_DELTA_TEXT, "a", 1, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_REPLY",
+              "");
         FAILS(praxo_run_perform(run, id, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_REPLY", "");
     }
     task = take(run, PRAXO_TASK_TOOL);
@@ -91,7 +94,8 @@ static void an_answer_twice_late_or_to_nobody(void) {
     answer(task, (praxo_answer)99, "1");
     answer(take(run, PRAXO_TASK_TOOL), PRAXO_ANSWER_JSON, "4");
     CHECK_INT(take(run, PRAXO_TASK_DONE)->as.outcome->failed_task, culprit);
-    FAILS(praxo_run_reply(run, culprit, PRAXO_ANSWER_JSON, "1", 1, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_REPLY", "");
+    FAILS(praxo_run_reply(run, culprit, PRAXO_ANSWER_JSON, "1", 1, NULL, &error), PRAXO_INVALID_ARGUMENT,
+          "INVALID_REPLY", "");
     OK(praxo_run_cancel(run));
     FAILS(praxo_run_result(run, NULL, &error), PRAXO_FAILED, "TOOL_ERROR", "does not fit");
     praxo_run_free(run);
@@ -130,7 +134,8 @@ static void a_task_outlives_the_deadline_of_its_run(void) {
     praxo_agent_free(agent);
     CHECK_TEXT(model->as.request->new_messages[0]->content, "go");
     FAILS(praxo_run_perform(run, model->id, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_REPLY", "over");
-    FAILS(praxo_run_reply(run, model->id, PRAXO_ANSWER_TEXT, "late", 4, NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_REPLY", "");
+    FAILS(praxo_run_reply(run, model->id, PRAXO_ANSWER_TEXT, "late", 4, NULL, &error), PRAXO_INVALID_ARGUMENT,
+          "INVALID_REPLY", "");
     FAILS(praxo_run_wait(run, NULL, NULL, NULL, &error), PRAXO_FAILED, "AGENT_TIMEOUT", "");
     praxo_run_free(run);
 }
@@ -172,14 +177,10 @@ static void registration_waits_for_the_next_run(void) {
     praxo_run_free(after);
 }
 
-#define PARALLEL_ADD JSON({"name": "add", "parallel": true})
-
 static void wait_performs_the_tasks_already_taken(void) {
     int calls = 0;
     praxo_agent *agent = agent_of(NULL);
-    char *three = JSON({"toolCalls": [{"name": "add", "arguments": {"a": 1, "b": 1}}, {"name": "add", "arguments": {"a": 1, "b": 2}},
-                                      {"name": "add", "arguments": {"a": 1, "b": 3}}]});
-    OK(praxo_agent_set_model(agent, call_then_echo, three, NULL, &error));
+    OK(praxo_agent_set_model(agent, call_then_echo, THREE_CALLS, NULL, &error));
     OK(praxo_agent_add_tool(agent, PARALLEL_ADD, add, &calls, NULL, &error));
     /* However many of the parts and calls the host has taken, none is forgotten. */
     for (int taken = 0; taken <= 6; taken++) {
@@ -288,7 +289,8 @@ static void a_queue_by_wake_up(void) { serve(sleep_until_rung); }
 static int readable(praxo_queue *queue, int timeout_ms) {
     struct pollfd watch = {praxo_queue_fd(queue), POLLIN, 0};
     int ready;
-    while ((ready = poll(&watch, 1, timeout_ms)) < 0) {}
+    while ((ready = poll(&watch, 1, timeout_ms)) < 0) {
+    }
     return ready;
 }
 

@@ -122,7 +122,8 @@ static int try_position(const char *config, fault kind, int position) {
     snprintf(current_case, sizeof current_case, "fault %d at callback %d of %s", (int)kind, position, config);
 
     praxo_agent *agent = assemble(config);
-    praxo_status status = praxo_agent_stream(agent, NULL, "go", JSON({"stream": ["messages"]}), reader, NULL, &result, NULL);
+    praxo_status status =
+        praxo_agent_stream(agent, NULL, "go", JSON({"stream": ["messages"]}), reader, NULL, &result, NULL);
     praxo_agent_free(agent);
     AWAIT((praxo_agent_free(agent_of(NULL)), peek(&trial.destroyed) >= trial.registered));
     CHECK_INT(trial.destroyed, trial.registered);
@@ -147,7 +148,8 @@ static void sweep(const char *config) {
     try_position(config, FAIL, 1); /* the runtime opens its poller once */
     int descriptors = open_descriptors();
     for (fault kind = FAIL; kind <= FREE; kind++)
-        for (int position = 1; try_position(config, kind, position); position++) CHECK_INT(open_descriptors(), descriptors);
+        for (int position = 1; try_position(config, kind, position); position++)
+            CHECK_INT(open_descriptors(), descriptors);
 }
 
 static void in_memory(void) { sweep("{" FEATURES "}"); }

@@ -2,7 +2,8 @@
 #include "check.h"
 
 static void pointers(void) {
-    const char *json = JSON({"a": [10, {"b": true}], "x/y": 1, "m~n": 2, "": 3, "0": 4, "a.b": 5, "\u00e9": 6, "~1": 7});
+    const char *json =
+        JSON({"a": [10, {"b": true}], "x/y": 1, "m~n": 2, "": 3, "0": 4, "a.b": 5, "\u00e9": 6, "~1": 7});
     const char *found[][2] = {{"/a/0", "10"}, {"/a/1/b", "true"}, {"/x~1y", "1"},     {"/m~0n", "2"}, {"/", "3"},
                               {"/0", "4"},    {"/a.b", "5"},      {"/\xc3\xa9", "6"}, {"/~01", "7"}};
     for (size_t i = 0; i < COUNT(found); i++) CHECK_TEXT(at(json, found[i][0]), found[i][1]);
@@ -57,7 +58,12 @@ static void other_types(void) {
 }
 
 static void bad_json_gives_no_value(void) {
-    const char *bad[] = {"", "{\"a\": 1", "{\"a\": 1,}", "{\"a\": 1} x", "{\"a\": 01}", "{\"a\": 1, \"b\": \"\xff\"}",
+    const char *bad[] = {"",
+                         "{\"a\": 1",
+                         "{\"a\": 1,}",
+                         "{\"a\": 1} x",
+                         "{\"a\": 01}",
+                         "{\"a\": 1, \"b\": \"\xff\"}",
                          "{\"a\": 1, \"b\": \"\\ud800\"}"};
     int64_t value = 0;
     for (size_t i = 0; i < COUNT(bad); i++) CHECK_INT(praxo_json_int(bad[i], "/a", &value), PRAXO_INVALID_ARGUMENT);
@@ -134,12 +140,16 @@ static void errors_name_the_cause(void) {
     praxo_agent *agent = NULL;
     praxo_result *result = NULL;
     FAILS(praxo_agent_new("{\n\"a\" 1}", &agent, &error), PRAXO_INVALID_ARGUMENT, "JSON_INVALID", "line 2");
-    FAILS(praxo_agent_new(JSON({"maxStep": 1}), &agent, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS", "maxSteps");
+    FAILS(praxo_agent_new(JSON({"maxStep": 1}), &agent, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS",
+          "maxSteps");
     CHECK(!agent);
     agent = agent_of(NULL);
-    FAILS(praxo_agent_run(agent, NULL, "go", NULL, &result, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS", "model");
-    FAILS(praxo_agent_run(agent, NULL, "ab\xff", NULL, &result, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "byte 2");
-    FAILS(praxo_agent_run(agent, NULL, NULL, NULL, &result, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "prompt");
+    FAILS(praxo_agent_run(agent, NULL, "go", NULL, &result, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS",
+          "model");
+    FAILS(praxo_agent_run(agent, NULL, "ab\xff", NULL, &result, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT",
+          "byte 2");
+    FAILS(praxo_agent_run(agent, NULL, NULL, NULL, &result, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT",
+          "prompt");
     FAILS(praxo_agent_run(agent, NULL, "go", JSON({"runid": "r"}), &result, &error), PRAXO_INVALID_ARGUMENT,
           "AGENT_INVALID_OPTIONS", "runId");
     FAILS(praxo_agent_run(agent, (praxo_session *)agent, "go", NULL, &result, &error), PRAXO_INVALID_HANDLE,
