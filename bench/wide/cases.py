@@ -10,9 +10,10 @@ from random import Random
 from typing import Any, NamedTuple
 
 import inputs
-import praxo
 import servers
 from inputs import MARK, sentence
+
+import praxo
 
 
 class Job(NamedTuple):
@@ -171,7 +172,7 @@ def approved_run(steps: int, url: str) -> tuple[dict[str, Any], bytes]:
     rng = Random(steps)
     turns = [*(marked_calls(rng, 1) for _ in range(steps)), [{"name": "pay", "arguments": {"text": "now"}}]]
     policy = {"rules": [{"effect": "allow", "tool": "*"}, {"effect": "ask", "tool": "pay"}]}
-    config = script(*turns) | mcp_server("http", url) | {"policy": policy}
+    config: dict[str, Any] = script(*turns) | mcp_server("http", url) | {"policy": policy}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "runs.db"
         with praxo.Agent(**config, store=f"sqlite:{path}") as agent, praxo.Store.of(agent) as store:

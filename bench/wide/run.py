@@ -19,9 +19,10 @@ from random import Random
 from typing import NamedTuple
 
 import inputs
-import praxo
 from cases import CASES, Case, Job, marked_calls, run_files, script
 from servers import serving
+
+import praxo
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -142,8 +143,9 @@ def print_waiting_runs(interface: str) -> None:
         measure(Job("hold", files | {"count": count}, "All done.", count), interface, once=True)
         for count in (1, WAITING_RUNS)
     )
+    each_kb = (many.peak_kb - one.peak_kb) / WAITING_RUNS
     print(
-        f"{WAITING_RUNS} waiting runs, {interface}: {(many.peak_kb - one.peak_kb) / WAITING_RUNS:.1f} KB each (goal 16),"
+        f"{WAITING_RUNS} waiting runs, {interface}: {each_kb:.1f} KB each (goal 16),"
         f" {many.other:.0f} threads in the process ({one.other:.0f} with one run)"
     )
 
