@@ -98,7 +98,9 @@ lint-c:
 	cd capi && $(CC) -Wall -Wextra -Wno-unused-parameter -Werror -fsyntax-only -I. -I../include \
 		-isystem $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) $$($(GO) list -f '{{join .CFiles " "}}')
 
+# mypy takes only one module named run at a time.
 lint-python:
 	ruff check .
 	ruff format --check .
 	mypy
+	mypy bench/run.py
