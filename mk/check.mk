@@ -16,7 +16,7 @@ UNITTEST := $(STAGED) $(PYTHON) tests/run.py
 SUITES := $(patsubst %/,test-%,$(sort $(dir $(wildcard $(addsuffix /test*.py,bindings/*/tests api/tests tests/*)))))
 CHECKS := test-go $(SUITES) test-sanitizers abi test-vectors
 
-.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench soak race
+.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench bench-wide soak race
 .PHONY: lint lint-go lint-c lint-python
 
 stage: all
@@ -80,6 +80,9 @@ demo: stage
 
 bench: stage
 	@$(STAGED) $(PYTHON) bench/run.py $(ARGS)
+
+bench-wide: stage
+	@$(STAGED) $(PYTHON) bench/wide/run.py $(ARGS)
 
 soak: stage
 	@$(STAGED) $(PYTHON) tests/soak/run.py --full
