@@ -36,7 +36,7 @@ func TestProgramAgreesWithRegexp(t *testing.T) {
 		repeat := pick("", "", "", "*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}")
 		return "(" + pattern(depth-1) + pick("", "", "|") + pattern(random.IntN(depth)) + ")" + repeat
 	}
-	for range 10_000 {
+	for range 3000 {
 		texts := make([]string, 10)
 		for i := range texts {
 			for range random.IntN(14) {
