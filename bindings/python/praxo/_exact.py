@@ -7,22 +7,12 @@ from decimal import Decimal
 from json.encoder import encode_basestring
 from typing import Any
 
-from ._json import _plain, encoder
+from ._json import _plain
 from .errors import Error
 
 
 class _Digits(str):
     """A number's text. The encoder has no hook for numbers, so it passes as a string that gets no quotes."""
-
-
-class _HoldsDecimal(Exception):
-    """Stops the quick encoder, which writes strings in C and so could not tell _Digits from them."""
-
-
-def _stop_at_decimal(value: Any) -> Any:
-    if isinstance(value, Decimal):
-        raise _HoldsDecimal
-    return _plain(value)
 
 
 def _default(value: Any) -> Any:
@@ -39,19 +29,16 @@ def _number(text: str) -> float | Decimal:
     return rounded if shortest == text or Decimal(shortest) == Decimal(text) else Decimal(text)
 
 
-_write_quickly = encoder(_stop_at_decimal, encode_basestring)
-_write = encoder(_default, _string)
+_write = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, _default, _string, None, ":", ",", False, False, False
+)
 _read = json.JSONDecoder(parse_float=_number).decode
 
 
 def dumps(value: Any, name: str) -> bytes:
     """Write a caller's argument as JSON, a Decimal as a number, or raise an Error that names it."""
     try:
-        try:
-            pieces = _write_quickly(value, 0)
-        except _HoldsDecimal:
-            pieces = _write(value, 0)
-        return "".join(pieces).encode("utf-8", "surrogatepass")
+        return "".join(_write(value, 0)).encode("utf-8", "surrogatepass")
     except (TypeError, ValueError, RecursionError) as error:
         raise Error("INVALID_ARGUMENT", f"{name}: {error}") from error
 

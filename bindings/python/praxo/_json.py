@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Set
 from typing import Any
 
 from .errors import Error
@@ -37,14 +37,10 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
 
 
-def encoder(default: Callable[[Any], Any], string: Callable[[str], str]) -> Callable[[Any, int], Sequence[str]]:
-    """Make a function that takes a value and 0, and gives the pieces of its compact JSON."""
-    make = json.encoder.c_make_encoder  # type: ignore[attr-defined]
-    return make(None, default, string, None, ":", ",", False, False, False)  # type: ignore[no-any-return]
-
-
 # json.dumps and json.loads set these two up anew for each call, which costs more than a small text does.
-_write = encoder(_plain, json.encoder.encode_basestring)
+_write = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, _plain, json.encoder.encode_basestring, None, ":", ",", False, False, False
+)
 _scan: Callable[[str, int], tuple[Any, int]] = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
 
