@@ -6,7 +6,7 @@ static char story[4096];
 
 static void tell(const char *word) {
     size_t used = strlen(story);
-    CHECK(on_main_thread);
+    CHECK(on_main_thread());
     snprintf(story + used, sizeof story - used, "%s ", word);
 }
 

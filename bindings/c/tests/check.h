@@ -28,8 +28,9 @@
 
 static char current_case[256];
 
-/* Where a test receives errors, for OK and FAILS to read. */
-static __thread praxo_error *error;
+/* Where a test receives errors, for OK and FAILS to read. Only the main thread may expect one. Nothing here is
+ * thread-local, for which MinGW would need another DLL. */
+static praxo_error *error;
 
 static inline void require(int holds, const char *file, int line, const char *format, ...) {
     if (holds) return;
@@ -72,11 +73,11 @@ static inline void require_failure(praxo_status got, praxo_status wanted, const 
 
 static inline int same(const char *a, const char *b) { return strcmp(a, b) == 0; }
 
-/* The value at a JSON Pointer, a string decoded, or "" if there is none. It lasts for three more calls. */
+/* The value at a JSON Pointer, a string decoded, or "" if there is none. It lasts for 63 more calls. */
 static inline const char *at(const char *json, const char *pointer) {
-    static __thread char kept[4][1024];
-    static __thread unsigned turn;
-    char *copy = kept[turn++ % COUNT(kept)];
+    static char kept[64][1024];
+    static unsigned turn;
+    char *copy = kept[__atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED) % COUNT(kept)];
     praxo_text *text = NULL;
     if (praxo_json_string(json, pointer, &text) && praxo_json_raw(json, pointer, &text)) return "";
     snprintf(copy, sizeof *kept, "%s", praxo_text_data(text, NULL));
@@ -109,6 +110,7 @@ static inline DWORD WINAPI thread_main(void *t) {
 }
 static inline int thread_launch(thread *t) { return (t->id = CreateThread(NULL, 0, thread_main, t, 0, NULL)) != NULL; }
 static inline void thread_join(thread *t) { CHECK(WaitForSingleObject(t->id, INFINITE) == 0 && CloseHandle(t->id)); }
+static inline uintptr_t this_thread(void) { return GetCurrentThreadId(); }
 static inline void nap(void) { Sleep(1); }
 static inline int open_descriptors(void) { return 0; }
 #else
@@ -118,6 +120,7 @@ static inline void *thread_main(void *t) {
 }
 static inline int thread_launch(thread *t) { return pthread_create(&t->id, NULL, thread_main, t) == 0; }
 static inline void thread_join(thread *t) { CHECK(pthread_join(t->id, NULL) == 0); }
+static inline uintptr_t this_thread(void) { return (uintptr_t)pthread_self(); }
 static inline void nap(void) {
     struct timespec millisecond = {0, 1000000};
     nanosleep(&millisecond, NULL);
@@ -143,7 +146,9 @@ static inline int peek(const int *counter) { return __atomic_load_n(counter, __A
 #define AWAIT(condition) \
     for (int naps = 0; !(condition); nap()) require(naps++ < 60000, __FILE__, __LINE__, "never: %s", #condition)
 
-static __thread int on_main_thread;
+static uintptr_t main_thread;
+
+static inline int on_main_thread(void) { return this_thread() == main_thread; }
 
 /* ---- Parts for agents ---- */
 
@@ -208,7 +213,7 @@ static inline void run_case(const char *name, void (*body)(void), int argc, char
     int wanted = argc < 2;
     for (int i = 1; i < argc; i++) wanted |= same(argv[i], name);
     if (!wanted) return;
-    on_main_thread = 1;
+    main_thread = this_thread();
     snprintf(current_case, sizeof current_case, "%s", name);
     size_t handles = praxo_handle_count();
     body();

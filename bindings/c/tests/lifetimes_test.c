@@ -11,7 +11,7 @@ typedef struct probe {
 
 static void destroy(void *user) {
     probe *p = user;
-    CHECK(on_main_thread);
+    CHECK(on_main_thread());
     CHECK_INT(peek(&p->left), peek(&p->entered));
     CHECK_INT(bump(&p->destroyed), 1);
     CHECK_INT(length_at("[1]", ""), 1); /* it may call the library */
@@ -138,7 +138,7 @@ static void only_a_callbacks_own_first_reply_counts(void) {
 
 static praxo_status meet(void *user, const praxo_tool_call *call, praxo_reply *reply) {
     probe *p = user;
-    CHECK(!on_main_thread);
+    CHECK(!on_main_thread());
     bump(&p->entered);
     AWAIT(peek(&p->entered) == 3);
     bump(&p->left);

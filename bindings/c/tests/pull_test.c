@@ -5,7 +5,8 @@
 #include <poll.h>
 #endif
 
-#define TWO_CALLS JSON({"toolCalls": [{"id": "first", "name": "add", "arguments": {"a": 1, "b": 1}}, \
+#define TWO_CALLS \
+    JSON({"toolCalls": [{"id": "first", "name": "add", "arguments": {"a": 1, "b": 1}}, \
                         {"id": "second", "name": "add", "arguments": {"a": 2, "b": 2}}]})
 
 static const praxo_task *take(praxo_run *run, praxo_task_kind kind) {
@@ -240,7 +241,7 @@ static void ring(void *clock) {
 }
 
 static void free_clock(void *clock) {
-    CHECK(on_main_thread);
+    CHECK(on_main_thread());
     bump(&((alarm_clock *)clock)->freed);
 }
 

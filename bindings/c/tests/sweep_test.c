@@ -68,7 +68,7 @@ static praxo_status reader(void *user, const praxo_part *part) {
 
 static void destroy(void *user) {
     (void)user;
-    CHECK(on_main_thread);
+    CHECK(on_main_thread());
     bump(&trial.destroyed);
 }
 
