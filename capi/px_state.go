@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/checkpoint"
@@ -35,11 +36,12 @@ func prx_px_memory_complete(arena *C.PxArena, record *C.PxMemoryRecord) C.prx_ad
 //export prx_px_memory_search
 func prx_px_memory_search(arena *C.PxArena, first *C.PxMemoryRecord, count C.size_t, session, query *C.prx_str, limit C.int, out **C.PxMemoryRecord) C.size_t {
 	return pxTry(func() (found C.size_t, err error) {
-		// The caller may have changed the records since the last search, so the store is filled anew.
+		// The caller may have changed the records since the last search, so a new store orders those that match.
 		// There, a record's id is its place in the caller's array.
 		records, wanted, store := pxList(first, count), pxText(session), memory.Store{AnyFrame: true}
+		folded := memory.Fold(pxText(query))
 		for i, record := range records {
-			if pxText(record.session) != wanted {
+			if pxText(record.session) != wanted || !strings.Contains(memory.Fold(pxText(record.content)), folded) {
 				continue
 			}
 			entry := wire.MemoryRecord{ID: strconv.Itoa(i), Content: pxText(record.content), CreatedAt: pxText(record.created_at)}

@@ -120,6 +120,7 @@ func (b *builder) model(text wire.JSON) (core.Model, error) {
 
 type piiSettings struct {
 	BuiltIn  bool          `json:"builtIn"`
+	Only     []string      `json:"only"`
 	Patterns []pii.Pattern `json:"patterns"`
 }
 
@@ -132,6 +133,9 @@ func (b *builder) addRedactor() (err error) {
 		return err
 	}
 	b.config.Redactor, err = pii.New(settings.BuiltIn, settings.Patterns)
+	if err == nil && settings.Only != nil {
+		b.config.Redactor = b.config.Redactor.Only(settings.Only)
+	}
 	return err
 }
 

@@ -124,9 +124,11 @@ func TestSettingsReachTheAgent(t *testing.T) {
 func TestRedactionRules(t *testing.T) {
 	const own = `"patterns": [{"name": "id", "pattern": "K-\\d+"}]`
 	for text, want := range map[string]string{
-		"true":                            "[REDACTED:email] K-1",
-		"{" + own + "}":                   "[REDACTED:email] [REDACTED:id]",
-		`{"builtIn": false, ` + own + "}": "a@example.com [REDACTED:id]",
+		"true":                             "[REDACTED:email] K-1",
+		"{" + own + "}":                    "[REDACTED:email] [REDACTED:id]",
+		`{"only": ["phone"], ` + own + "}": "a@example.com [REDACTED:id]",
+		`{"only": ["email"], ` + own + "}": "[REDACTED:email] [REDACTED:id]",
+		`{"builtIn": false, ` + own + "}":  "a@example.com [REDACTED:id]",
 	} {
 		if got := newAgent(t, `{"pii": `+text+`}`, nil).Config().Redactor.Text("a@example.com K-1"); got != want {
 			t.Errorf("%s gives %q", text, got)

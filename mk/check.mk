@@ -107,3 +107,5 @@ lint-python:
 	ruff format --check .
 	mypy
 	mypy bench/run.py
+	MYPYPATH=bindings/python mypy bench/wide/*.py
+	MYPYPATH=bindings/python mypy examples/*.py

@@ -4,11 +4,14 @@ Skips are listed, and are failures under PRAXO_NO_SKIP.
 """
 
 import os
+import signal
 import sys
 import unittest
 
 
 def main(folder: str, *words: str) -> None:
+    # A shell starts background jobs with Ctrl-C ignored, and the programs under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     loader = unittest.TestLoader()
     loader.testNamePatterns = [f"*{word}*" for word in words] or None
     result = unittest.TextTestRunner().run(loader.discover(folder))

@@ -30,10 +30,6 @@ module praxo_agent
         logical :: redact_pii = .false. !< Email addresses, and social security, card and phone numbers.
     end type
 
-    !> The configuration turns the built-in rules on or off together, so this is the one for email on its own.
-    character(*), parameter :: email_pattern = &
-        '['//achar(92)//'p{Latin}0-9._%+-]+@['//achar(92)//'p{Latin}0-9.-]+[.][A-Za-z]{2,}'
-
 contains
 
     !> Runs to the end, and changes neither `options` nor `state`. An empty `run_id` is generated. When the model or a
@@ -98,7 +94,7 @@ contains
         if (options%redact_pii) then
             text = text//',"pii":true'
         else if (options%redact_emails) then
-            text = text//',"pii":{"builtIn":false,"patterns":[{"name":"email","pattern":'//quoted(email_pattern)//'}]}'
+            text = text//',"pii":{"only":["email"]}'
         end if
         text = text//'}'
     end function

@@ -83,8 +83,10 @@ func (r *Redactor) number(literal string) (marker string, changed bool) {
 				digits = strconv.FormatFloat(f, 'f', 0, 64)
 			}
 		}
-		if card := &r.builtIn[cardRule]; len(digits) == cardDigits && card.pattern.FindString(digits) == digits {
-			return card.marker, true
+		for _, card := range r.builtIn {
+			if card.marker == cardMarker && len(digits) == cardDigits && card.pattern.FindString(digits) == digits {
+				return cardMarker, true
+			}
 		}
 	}
 	return "", false

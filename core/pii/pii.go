@@ -3,6 +3,7 @@ package pii
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,14 +36,13 @@ type rule struct {
 
 func marker(name string) string { return "[REDACTED:" + name + "]" }
 
-// cardRule is the place of credit_card among the built-in rules.
-const cardRule = 2
+const cardMarker = "[REDACTED:credit_card]"
 
 var builtIn = sync.OnceValue(func() *Redactor {
 	return &Redactor{builtIn: []rule{
 		{regexp.MustCompile(`[\p{Latin}0-9._%+-]+@[\p{Latin}0-9.-]+\.[A-Za-z]{2,}`), marker("email"), aroundAt},
 		{regexp.MustCompile(`\b\d{3}-\d{2}-\d{4}\b`), marker("ssn"), digitGroups("-", "", 3, 2)},
-		{regexp.MustCompile(`\b\d{4}[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}\b`), marker("credit_card"), digitGroups(" -", "", 4, 4, 4)},
+		{regexp.MustCompile(`\b\d{4}[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}\b`), cardMarker, digitGroups(" -", "", 4, 4, 4)},
 		{regexp.MustCompile(`(?:\+1[ .-]?(?:\(\d{3}\)|\d{3})|\(\d{3}\)|\b\d{3})[ .-]?\d{3}[ .-]?\d{4}\b`), marker("phone"),
 			digitGroups(" .-)", "+1 .-(", 3, 3)},
 	}}
@@ -73,6 +73,13 @@ func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 		redactor.extra = append(redactor.extra, extraRule{pattern, marker(given.Name)})
 	}
 	return redactor, nil
+}
+
+// Only gives a redactor like r that has, of the built-in rules, just the named ones.
+func (r *Redactor) Only(names []string) *Redactor {
+	return &Redactor{extra: r.extra, builtIn: slices.DeleteFunc(slices.Clone(r.builtIn), func(candidate rule) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return marker(name) == candidate.marker })
+	})}
 }
 
 // Text redacts plain text. When nothing matches it gives the same string and allocates nothing.
