@@ -22,7 +22,6 @@ type Agent struct {
 	published atomic.Pointer[plan] // nil after a change
 	holders   atomic.Int64         // the owner, runs in flight and parent agents
 	closed    atomic.Bool
-	writers   sync.WaitGroup // stored runs that have not yet let go of their lease
 }
 
 // NewAgent makes an agent. Close it when it is no longer needed.
@@ -203,7 +202,6 @@ func (a *Agent) Release() {
 	if a.holders.Add(-1) != 0 {
 		return
 	}
-	a.writers.Wait()
 	for _, closer := range slices.Backward(a.closers) {
 		_ = fault.Guard(closer) // one that fails must not keep the others from running
 	}

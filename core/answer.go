@@ -11,6 +11,9 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
+// repairNotice begins the message that shows a model its errors.
+const repairNotice = "That answer does not satisfy the required JSON Schema: "
+
 // stepAnswer deals with a turn that has no calls: structured output, memory, the end.
 func (m *machine) stepAnswer() {
 	output := m.output
@@ -43,7 +46,7 @@ func (m *machine) repair(violations []schema.Violation) {
 		m.discard()
 		m.record(&journal.Record{Kind: journal.Repair, Step: m.steps, Message: &wire.Entry{Message: wire.Message{
 			Role: wire.User,
-			Content: "That answer does not satisfy the required JSON Schema: " + schema.Describe(violations) +
+			Content: repairNotice + schema.Describe(violations) +
 				"\nAnswer again, with only JSON that satisfies this schema:\n" + string(m.terms.format.Schema),
 		}}})
 	}

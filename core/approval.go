@@ -195,6 +195,7 @@ func (m *machine) approvalAnswered(t *Task, a *Answer) {
 		m.fail(err)
 		return
 	}
+	t.call.heard = true
 	m.record(record)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -79,7 +80,7 @@ func (a *Archive) Fork(ctx context.Context, tenant, sessionID string, turns int,
 	session.ID = cmp.Or(newID, newUUID())
 	seen := 0
 	for i, e := range session.entries {
-		if e.Role == wire.User {
+		if e.Role == wire.User && !strings.HasPrefix(e.Content, repairNotice) {
 			if seen == turns {
 				session.entries = session.entries[:i]
 				break

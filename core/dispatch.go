@@ -12,7 +12,7 @@ import (
 func (r *Run) dispatch(t *Task) (answered bool) {
 	_, hosted := t.target.(Host)
 	switch {
-	case r.closed && t.m != nil && (t.Kind == TaskEvent || t.Kind == TaskPart):
+	case r.muted && (t.Kind == TaskEvent || t.Kind == TaskPart):
 		r.answer(t, &Answer{})
 	case t.calledOff():
 		r.unstarted(t)

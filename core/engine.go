@@ -197,9 +197,8 @@ func (e *engine) unstarted(t *Task) {
 		return
 	}
 	m.out--
-	m.leave(t.call)
 	result := errorResult(t.call.ID, "the call did not run: the run ended with "+m.failure.Code)
-	m.conclusion(t.call, result, m.failure)
+	m.land(t.call, result, m.failure)
 	if t.span != nil {
 		m.endToolSpan(t.span, result, m.failure)
 	}
@@ -209,7 +208,9 @@ func (e *engine) unstarted(t *Task) {
 func (e *engine) endSingle() {
 	root := &e.root
 	response := wire.Response{Message: root.added[len(root.added)-1].Message, Usage: root.usage, FinishReason: root.finish}
-	root.unsettled = 0 // the calls are the caller's to run
+	if root.unsettled > 0 { // the calls are the caller's to run, and a session holds none without its result
+		root.unsettled, root.added = 0, root.added[:len(root.added)-1]
+	}
 	root.conclude(&journal.Record{Kind: journal.End, Text: string(response.AppendJSON(nil))})
 }
 

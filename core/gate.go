@@ -15,10 +15,12 @@ const ruleRequiresApproval = "requiresApproval"
 
 // progress is how far a call has come in this process.
 type progress struct {
-	tool      *tool
-	checked   bool // its arguments satisfy the schema
-	announced bool // tool.call was raised
-	refusal   *fault.Error
+	tool       *tool
+	checked    bool // its arguments satisfy the schema
+	announced  bool // tool.call was raised
+	askedAbove bool // by the policy of a parent, for which the approver cannot answer
+	heard      bool // its last verdict is the approver's
+	refusal    *fault.Error
 }
 
 // passage is what happened to a call at the gates.
@@ -63,7 +65,7 @@ func (m *machine) gate(c *call) passage {
 	case Deny:
 		return m.refuse(c, denial("tool "+strconv.Quote(c.Name), Decision{Rule: c.rule, Reason: c.reason}))
 	case Ask:
-		if !c.approved {
+		if !c.approved || c.askedAbove && c.heard {
 			return m.seekVerdict(c, false)
 		}
 	}
@@ -113,10 +115,12 @@ func (t *tool) misfit(arguments wire.JSON) string {
 }
 
 func (m *machine) decideCall(c *call) passage {
-	decision, _, decided := m.consult(c, "")
+	outcome, decided := m.consult(c, "")
 	if !decided {
 		return moved
 	}
+	decision := outcome.decision
+	c.askedAbove = decision.Effect == Ask && outcome.by <= m.above
 	if decision.Effect == Allow && c.tool.RequiresApproval {
 		decision = Decision{Effect: Ask, Rule: ruleRequiresApproval}
 	}
@@ -160,9 +164,10 @@ func (m *machine) seekVerdict(c *call, unknown bool) passage {
 		if m.wants(eventInterrupt) {
 			m.emit(eventInterrupt, callData(c).JSON())
 		}
-	case m.approver != nil || m.e.replay != nil:
-		m.ask(TaskApproval, m.approver).call = c
-	case m.e.log != nil:
+	case m.e.replay.decided(m, c), m.e.replay == nil && m.approver != nil && !c.askedAbove:
+		t, pending := m.ask(TaskApproval, m.approver), m.pendingOf(c)
+		t.call, t.pending = c, &pending
+	case m.e.log != nil || m.e.replay != nil:
 		return parked
 	default:
 		c.refusal = fault.New(fault.InterruptUnhandled, "tool %q needs approval, but there is no approver, and no store to wait in", c.Name)

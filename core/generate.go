@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -18,7 +19,7 @@ type attempt struct {
 	first     *fault.Error // what the first model failed with
 	firstTask uint64
 
-	lastModel, lastSent int // the previous request
+	lastModel, lastSent, lastCut int // the previous request
 }
 
 // stepModel works towards the next model call: policy, context budget, call limit, call.
@@ -45,7 +46,7 @@ func (m *machine) stepModel() {
 		return
 	}
 	for a := m; a != nil; a = a.parent {
-		if err := limit.Model(a.modelCalls, a.terms.modelCallLimit); err != nil {
+		if err := limit.Model(a.modelCalls+a.calling, a.terms.modelCallLimit); err != nil {
 			m.fail(fault.From(err, fault.ModelCallLimit))
 			return
 		}
@@ -62,6 +63,7 @@ func (m *machine) candidates(summarize bool) []Model {
 
 func (m *machine) callModel(model Model, summarize bool) {
 	t := m.ask(TaskModel, model)
+	m.countCalling(+1)
 	switch {
 	case summarize:
 		t.Request.Messages, t.covers = m.summaryRequest()
@@ -75,10 +77,10 @@ func (m *machine) callModel(model Model, summarize bool) {
 		if len(m.tools.offered.Specs) > 0 {
 			t.Request.Tools = m.tools.offered
 		}
-		if !moved && m.attempt.lastModel == m.attempt.model {
+		if !moved && m.attempt.lastModel == m.attempt.model && m.attempt.lastCut == m.window.cut {
 			t.Kept = m.attempt.lastSent
 		}
-		m.attempt.lastModel, m.attempt.lastSent = m.attempt.model, len(t.Request.Messages)
+		m.attempt.lastModel, m.attempt.lastSent, m.attempt.lastCut = m.attempt.model, len(t.Request.Messages), m.window.cut
 	}
 	t.Request.Step = m.steps + 1
 	if m.e.tracer != nil {
@@ -90,7 +92,15 @@ func (m *machine) callModel(model Model, summarize bool) {
 	}
 }
 
+// countCalling keeps subagents that call models at the same time within a limit that they share.
+func (m *machine) countCalling(change int) {
+	for ; m != nil; m = m.parent {
+		m.calling += change
+	}
+}
+
 func (m *machine) modelAnswered(t *Task, a *Answer) {
+	m.countCalling(-1)
 	response := &a.Response
 	err := fault.From(a.Err, fault.Model)
 	if usageErr := m.checkUsage(response.Usage); usageErr != nil {
@@ -107,7 +117,7 @@ func (m *machine) modelAnswered(t *Task, a *Answer) {
 		record.Estimated = estimate(&t.Request, &response.Message)
 	}
 	if t.covers > 0 {
-		record.Kind, record.History, record.Text = journal.Summary, t.covers, textOf(&response.Message)
+		record.Kind, record.History, record.Text = journal.Summary, t.covers, cmp.Or(textOf(&response.Message), m.summary.Text)
 		m.record(&record)
 		return
 	}
@@ -119,8 +129,10 @@ func (m *machine) modelAnswered(t *Task, a *Answer) {
 	for a := m; a != nil && !record.Dropped; a = a.parent {
 		record.Dropped = a.overBudget(record.Usage.InputTokens + record.Usage.OutputTokens + record.Estimated)
 	}
-	if !t.deltas && !record.Dropped && m.e.streams&streamMessages != 0 {
-		m.delta(partReasoning, turn.Reasoning)
+	if len(t.partial) == 0 && !record.Dropped && m.e.streams&streamMessages != 0 {
+		if !t.deltas {
+			m.delta(partReasoning, turn.Reasoning)
+		}
 		m.delta(partText, textOf(&turn.Message))
 	}
 	m.record(&record)
@@ -154,6 +166,7 @@ func (m *machine) accept(t *Task, response *wire.Response) *wire.Entry {
 		if c.ID == "" || taken[c.ID] {
 			c.ID = callID(m.plan.NewID())
 		}
+		c.Name = cmp.Or(c.Name, "unnamed") // a history with a nameless call could not be read back
 		if taken != nil {
 			taken[c.ID] = true
 		}

@@ -30,6 +30,7 @@ type machine struct {
 	models   []Model
 	policies []Policy
 	approver Approver
+	above    int // how many of the policies belong to agents above the approver's
 	sinks    []listener
 	events   events
 	lens     *lens
@@ -39,6 +40,7 @@ type machine struct {
 	prepared   bool
 	busy       bool // a task is out that everything else waits for
 	out        int  // all its tasks that are out
+	calling    int  // model calls that are out, those of subagents too
 	halted     bool // those tasks are no longer wanted
 	parked     bool // it can go no further without a verdict
 	lent       bool
@@ -66,8 +68,9 @@ func (m *machine) govern(p *plan) {
 	if parent := m.parent; parent != nil {
 		m.policies, m.sinks = slices.Concat(parent.policies, m.policies), slices.Concat(m.sinks, parent.sinks)
 		m.events, m.lens = m.events|parent.events, m.lens.under(parent.lens)
-		if parent.approver != nil {
-			m.approver = parent.approver // a child's own approver must not answer for its parent's rules
+		// A child's own approver must not answer for its parent's rules.
+		if m.above = len(parent.policies); parent.approver != nil {
+			m.approver, m.above = parent.approver, parent.above
 		}
 	}
 }

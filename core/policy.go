@@ -12,8 +12,8 @@ import (
 // poll is one question on its way round the policies.
 type poll struct {
 	next     int
-	asked    bool
 	decision Decision // the strictest so far
+	by       int      // which policy gave it, from 1; 0 if none had a say
 }
 
 func (m *machine) action(c *call, model string) Action {
@@ -25,30 +25,29 @@ func (m *machine) action(c *call, model string) Action {
 }
 
 // consult asks each policy about a call, or with c nil about a model. It reports false while an answer is out or
-// after a policy has failed; asked says whether any policy had a say.
-func (m *machine) consult(c *call, model string) (decision Decision, asked, decided bool) {
+// after a policy has failed.
+func (m *machine) consult(c *call, model string) (outcome poll, decided bool) {
 	p := &m.poll
-	for ; p.next < len(m.policies) && p.decision.Effect != Deny; p.next++ {
+	for p.next < len(m.policies) && p.decision.Effect != Deny {
 		policy := m.policies[p.next]
+		p.next++
 		if _, toolsOnly := policy.(ToolPolicy); toolsOnly && c == nil {
 			continue
 		}
 		if !isInstant(policy) {
 			t := m.ask(TaskPolicy, policy)
 			t.call, t.name = c, model
-			p.next++
-			return Decision{}, false, false
+			return poll{}, false
 		}
 		m.e.question = m.action(c, model)
 		answer, err := check(context.Background(), policy, &m.e.question)
 		if m.hear(0, answer, err); err != nil {
-			return Decision{}, false, false
+			return poll{}, false
 		}
 	}
-	decision, asked = p.decision, p.asked
-	decision.Effect = cmp.Or(decision.Effect, Allow)
-	*p = poll{}
-	return decision, asked, true
+	outcome, *p = *p, poll{}
+	outcome.decision.Effect = cmp.Or(outcome.decision.Effect, Allow)
+	return outcome, true
 }
 
 func check(ctx context.Context, policy Policy, action *Action) (decision Decision, err error) {
@@ -65,8 +64,8 @@ func (m *machine) hear(task uint64, answer Decision, err error) {
 	if answer.Effect != Allow && answer.Effect != Ask {
 		answer.Effect = Deny
 	}
-	if p := &m.poll; !p.asked || answer.Effect != Allow && answer.Effect != p.decision.Effect {
-		p.decision, p.asked = answer, true
+	if p := &m.poll; p.by == 0 || answer.Effect != Allow && answer.Effect != p.decision.Effect {
+		p.decision, p.by = answer, p.next
 	}
 }
 
@@ -75,10 +74,11 @@ func (m *machine) hear(task uint64, answer Decision, err error) {
 func (m *machine) permitModel(model Model) bool {
 	provider, name := describe(model)
 	name = cmp.Or(name, provider)
-	decision, asked, decided := m.consult(nil, name)
-	if !decided || !asked {
+	outcome, decided := m.consult(nil, name)
+	if outcome.by == 0 {
 		return decided
 	}
+	decision := outcome.decision
 	if decision.Effect == Ask {
 		decision.Effect, decision.Reason = Deny, "only a tool call can wait for approval"
 	}

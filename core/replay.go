@@ -116,6 +116,11 @@ func (r *replay) repaired(m *machine) bool {
 	return record != nil && record.Message == nil
 }
 
+// decided reports whether the journal has a verdict on the call. r may be nil.
+func (r *replay) decided(m *machine, c *call) bool {
+	return r != nil && r.find(journal.Approval, m, c.step, c.number) != nil
+}
+
 // standIn gives a tool for a call that the recorded run had one for, since a replay needs none of its own.
 func (r *replay) standIn(m *machine, c *call) *tool {
 	decision, result := r.find(journal.Decision, m, c.step, c.number), r.find(journal.Result, m, c.step, c.number)
@@ -215,8 +220,7 @@ func (r *replay) answer(e *engine, t *Task) {
 		}
 		if record := r.find(journal.Result, m, c.step, c.number); record != nil {
 			m.out--
-			m.leave(c)
-			m.conclusion(c, record.Message, record.Error)
+			m.land(c, record.Message, record.Error)
 			return
 		}
 	case TaskApproval:
@@ -252,7 +256,8 @@ func (r *replay) runOut(m *machine) *fault.Error {
 // ruling reports whether a code is one that the loop decides on its own, and so a replay must reach again.
 func ruling(code string) bool {
 	switch code {
-	case fault.MaxSteps, fault.MaxTokens, fault.ContextBudget, fault.ModelCallLimit, fault.ToolCallLimit, fault.ToolNotSelected:
+	case fault.MaxSteps, fault.MaxTokens, fault.ContextBudget, fault.ModelCallLimit, fault.ToolCallLimit,
+		fault.ToolNotSelected, fault.PolicyDenied:
 		return true
 	}
 	return false

@@ -31,7 +31,7 @@ type Run struct {
 	outcome *Result
 	over    bool // TaskDone was handed out
 	closed  bool
-	writer  *sync.WaitGroup // the agent's, while a store may still be written
+	stopped chan struct{} // closed when a closed run has let go of the store; nil if nobody waits
 
 	// First memory for the slices that nearly every run needs.
 	few struct {
@@ -56,10 +56,6 @@ func (a *Agent) open(options *Options, begin func(*engine) error) (*Run, error) 
 	r.outbox.items, r.ready.items, r.out, r.root.added = r.few.outbox[:0], r.few.ready[:0], r.few.out[:0], r.few.added[:0]
 	r.root.e = &r.engine
 	r.root.govern(p)
-	if p.Archive != nil {
-		r.writer = &a.writers
-		r.writer.Add(1)
-	}
 	var err error
 	r.locked(func() {
 		if err = begin(&r.engine); err != nil {
@@ -133,9 +129,9 @@ func (r *Run) pump() {
 
 func (r *Run) finished() {
 	r.outcome = r.result()
-	if r.writer != nil {
-		r.writer.Done()
-		r.writer = nil
+	if r.stopped != nil {
+		close(r.stopped)
+		r.stopped = nil
 	}
 }
 
@@ -212,7 +208,7 @@ func (r *Run) Reply(id uint64, answer *Answer, takeNext bool) (next *Task, err e
 	r.mu.Lock()
 	defer r.unlock()
 	t := r.claim(id)
-	if t == nil || r.over {
+	if t == nil || r.over || r.closed {
 		return nil, errNotAwaited(id)
 	}
 	r.settle(t, answer)
@@ -302,18 +298,25 @@ func (r *Run) Wait(ctx context.Context, read func(*Part) error) (*Result, error)
 	return result, nil
 }
 
-// Close lets go of the run. An unfinished one stops with no ending event, and if it is stored it can be resumed.
-// If the agent ends with it, Close waits for that.
+// Close lets go of the run. An unfinished one stops with no ending event, and if it is stored, Close waits until
+// it can be resumed. If the agent ends with it, Close waits for that too.
 func (r *Run) Close() {
 	var agent *Agent
+	var stopped chan struct{}
 	r.locked(func() {
 		agent, r.agent, r.closed = r.agent, nil, true
-		if !r.done {
-			r.muted = true
-			r.abort(fault.New(fault.Cancelled, "the run was closed"))
-			r.halts = true
+		if r.done {
+			return
 		}
+		if r.log != nil && r.stopped == nil {
+			r.stopped = make(chan struct{})
+		}
+		stopped, r.muted, r.halts = r.stopped, true, true
+		r.abort(fault.New(fault.Cancelled, "the run was closed"))
 	})
+	if stopped != nil {
+		<-stopped
+	}
 	if agent != nil {
 		agent.Release()
 	}

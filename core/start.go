@@ -157,7 +157,7 @@ func (e *engine) read(work func(ctx context.Context) error, then func() error) {
 
 // interrupted gives the reason if the run was cancelled or closed before it could begin.
 func (e *engine) interrupted() error {
-	if e.root.failure == nil {
+	if !e.root.halted {
 		return nil
 	}
 	return e.root.failure

@@ -141,7 +141,7 @@ func (m *machine) applyToCall(c *call, r *journal.Record) {
 			}
 		}
 	case journal.Request:
-		c.pending, c.unknown = r.PendingID, r.Unknown
+		c.pending, c.unknown, c.approved = r.PendingID, r.Unknown, false
 	case journal.Approval:
 		c.verdict = &Verdict{Decision: r.Decision, Arguments: r.Arguments, Result: r.Result, By: r.By, Reason: r.Reason}
 		c.pending, c.unknown = "", false
@@ -151,10 +151,10 @@ func (m *machine) applyToCall(c *call, r *journal.Record) {
 		case Edit:
 			c.Arguments, c.approved, c.effect = r.Arguments, true, ""
 		case Retry:
-			c.approved, c.started = true, false
+			c.approved, c.started, c.child = true, false, nil
 		}
 	case journal.Intent:
-		c.started, c.verdict, c.pending, c.unknown = true, nil, "", false
+		c.started, c.approved, c.verdict, c.pending, c.unknown = true, false, nil, "", false
 	case journal.Result:
 		if m.failure == nil {
 			m.failure = r.Error
@@ -274,10 +274,12 @@ func (m *machine) expects(r *journal.Record) bool {
 	case journal.Start:
 		return r.Message != nil
 	case journal.Answer:
-		return r.Message != nil && m.unsettled == 0
+		return r.Message != nil && m.unsettled == 0 && !m.answered
+	case journal.Repair:
+		return m.answered
 	case journal.End:
-		return r.Error != nil || m.unsettled == 0
-	case journal.Recall, journal.Decision, journal.Spent, journal.Summary, journal.Repair, journal.Pause, journal.Resume:
+		return r.Error != nil && r.Message == nil || m.unsettled == 0
+	case journal.Recall, journal.Decision, journal.Spent, journal.Summary, journal.Pause, journal.Resume:
 		return true
 	}
 	return false

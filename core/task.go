@@ -48,6 +48,7 @@ type Task struct {
 	name    string // of the model, for a policy
 	covers  int    // for a summary: how many messages it will cover
 	job     *job
+	pending *Pending // a copy: the call changes if the run ends while the approver looks
 	span    Span
 	partial []byte // the text that a model has streamed
 	deltas  bool   // whether it has streamed anything
@@ -133,7 +134,7 @@ func (m *machine) appendKey(dst []byte, c *call) []byte {
 func (t *Task) Action() Action { return t.m.action(t.call, t.name) }
 
 // Pending gives what a TaskApproval asks about.
-func (t *Task) Pending() Pending { return t.m.pendingOf(t.call) }
+func (t *Task) Pending() Pending { return *t.pending }
 
 // Host is a model, tool, policy, approver, sink or repairer that lives outside Go. Its tasks are not performed,
 // but handed out by Run.Next under this number.

@@ -79,7 +79,11 @@ func (m *machine) nextBatch() {
 // person must decide. Then the machine is parked.
 func (m *machine) lookAhead() bool {
 	for b := &m.batch; b.gated < len(m.calls); b.gated++ {
-		passage := m.gate(&m.calls[b.gated])
+		c := &m.calls[b.gated]
+		if c.effect == Deny && m.plan.ReportToolErrors {
+			continue // its turn has not come, and by then the rules may be others
+		}
+		passage := m.gate(c)
 		if passage == moved {
 			return true
 		}
@@ -92,13 +96,19 @@ func (m *machine) lookAhead() bool {
 }
 
 func (m *machine) hasRoom(c *call) bool {
+	if len(m.batch.running) >= m.plan.MaxParallelTools {
+		return false
+	}
+	if c.tool.MaxConcurrent <= 0 {
+		return true
+	}
 	same := 0
 	for _, other := range m.batch.running {
 		if other.tool == c.tool {
 			same++
 		}
 	}
-	return len(m.batch.running) < m.plan.MaxParallelTools && (c.tool.MaxConcurrent <= 0 || same < c.tool.MaxConcurrent)
+	return same < c.tool.MaxConcurrent
 }
 
 // launch announces a call that has passed the gates, and at the next move starts it.
@@ -156,7 +166,6 @@ func (m *machine) toolAnswered(t *Task, a *Answer) {
 
 // finishCall records how a call that ran came out.
 func (m *machine) finishCall(c *call, result ToolResult, failure *fault.Error, task uint64) *wire.Entry {
-	m.leave(c)
 	var fatal *fault.Error
 	switch {
 	case failure == nil:
@@ -169,11 +178,17 @@ func (m *machine) finishCall(c *call, result ToolResult, failure *fault.Error, t
 		fatal = m.failure
 	}
 	entry := result.entry(c.ID)
-	if m.e.streams&streamTasks != 0 {
-		m.part(wire.StreamTasks, "tool.finished", resultData(c, entry))
-	}
-	m.conclusion(c, entry, fatal)
+	m.land(c, entry, fatal)
 	return entry
+}
+
+// land gives a call that was launched its result.
+func (m *machine) land(c *call, result *wire.Entry, fatal *fault.Error) {
+	m.leave(c)
+	if m.e.streams&streamTasks != 0 {
+		m.part(wire.StreamTasks, "tool.finished", resultData(c, result))
+	}
+	m.conclusion(c, result, fatal)
 }
 
 func (m *machine) leave(c *call) {
