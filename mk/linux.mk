@@ -21,6 +21,7 @@ endef
 
 # One object whose only global symbols are ours: the Go runtime's cannot meet those of a host.
 define merge_archive
-$(CC) -r -nostdlib -Wl,-d,--force-group-allocation,--whole-archive $(OUT)/obj/go.a -o $(OUT)/obj/praxo.o
+$(CC) -r -nostdlib -Wl,-T,mk/constructors.ld,-d,--force-group-allocation,--whole-archive $(OUT)/obj/go.a \
+	-o $(OUT)/obj/praxo.o
 $(call tool,objcopy) $(KEEP_OURS) $(OUT)/obj/praxo.o
 endef

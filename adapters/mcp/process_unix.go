@@ -19,7 +19,7 @@ type group int
 
 func startGroup(command *exec.Cmd) (group, error) {
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := command.Start(); err != nil {
+	if err := start(command); err != nil {
 		return 0, err
 	}
 	return group(command.Process.Pid), nil

@@ -102,6 +102,24 @@ static void has_a_timer_signal(void) {
     CHECK(!setitimer(ITIMER_REAL, &never, NULL));
 }
 
+static sigset_t mask_at_startup;
+
+__attribute__((constructor)) static void note_mask(void) { pthread_sigmask(SIG_BLOCK, NULL, &mask_at_startup); }
+
+/* As a host does that reads its signals from a signalfd. */
+static void blocks_its_signals(void) {
+    sigset_t wanted, before;
+    int taken = 0;
+    CHECK(!sigemptyset(&wanted) && !sigaddset(&wanted, SIGTERM) && !pthread_sigmask(SIG_BLOCK, &wanted, &before));
+    CHECK(!sigismember(&before, SIGTERM) && !sigismember(&mask_at_startup, SIGTERM));
+    praxo_agent *agent = agent_of(getenv("CONFIG"));
+    FAILS(praxo_agent_run(agent, NULL, "go", NULL, NULL, &error), PRAXO_FAILED, "MCP_ERROR", "blocked: set()");
+    praxo_agent_free(agent);
+    CHECK(!kill(getpid(), SIGTERM));
+    busy_run((void *)1);
+    CHECK(!sigwait(&wanted, &taken) && taken == SIGTERM);
+}
+
 /* The library's write to a closed pipe is an error. The host's own still kills it. */
 static void leaves_sigpipe_alone(void) {
     int ends[2];
@@ -118,6 +136,7 @@ int main(int argc, char **argv) {
     CASE(writes_decimal_commas);
     CASE(has_small_stacks);
     CASE(has_a_timer_signal);
+    CASE(blocks_its_signals);
     CASE(leaves_sigpipe_alone);
     return !*current_case;
 }

@@ -84,6 +84,12 @@ class SharedTest(HostTest):
     def test_a_storm_of_signals(self):
         self.check(self.host, "has_a_timer_signal")
 
+    def test_blocked_signals_wait_for_the_host_and_reach_a_child(self):
+        report = "import signal; exit(f'blocked: {signal.pthread_sigmask(signal.SIG_BLOCK, [])}')"
+        server = {"command": sys.executable, "args": ["-c", report]}
+        config = {"model": {"provider": "script", "responses": []}, "mcpServers": {"child": server}}
+        self.check(self.host, "blocks_its_signals", config=config)
+
     def test_sigpipe(self):
         server = {"command": sys.executable, "args": ["-c", DEAF_SERVER], "protocol": "2025-06-18"}
         config = {"model": {"provider": "script", "responses": []}, "mcpServers": {"deaf": server}}
