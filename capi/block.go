@@ -10,10 +10,8 @@ import (
 	"github.com/libpraxo/libpraxo/core"
 )
 
-const (
-	blockSize     = 2048 // enough for most tasks; such blocks are reused
-	maxFreeBlocks = 1024
-)
+// blockSize is enough for most tasks. Such blocks are reused.
+const blockSize = 2048
 
 // block is the C memory of one task: a prx_task, then its texts.
 type block struct {
@@ -41,7 +39,7 @@ func allocate(size int) *block {
 		defer freeBlocks.Unlock()
 		if n := len(freeBlocks.blocks) - 1; n >= 0 {
 			b := freeBlocks.blocks[n]
-			freeBlocks.blocks = freeBlocks.blocks[:n]
+			freeBlocks.blocks, C.prx_spare_blocks[n] = freeBlocks.blocks[:n], 0
 			return b
 		}
 	}
@@ -59,7 +57,8 @@ func (b *block) free() {
 	b.dropExtras()
 	freeBlocks.Lock()
 	defer freeBlocks.Unlock()
-	if len(b.memory) == blockSize && len(freeBlocks.blocks) < maxFreeBlocks {
+	if len(b.memory) == blockSize && len(freeBlocks.blocks) < C.PRX_SPARE_BLOCKS {
+		C.prx_spare_blocks[len(freeBlocks.blocks)] = b.address()
 		freeBlocks.blocks = append(freeBlocks.blocks, b)
 	} else {
 		C.free(unsafe.Pointer(&b.memory[0]))

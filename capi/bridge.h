@@ -26,6 +26,12 @@ praxo_status prx_refuse_forked(praxo_error **error);
 #define PRX_VOID(call) \
     if (!prx_forked) (call)
 
+/* C memory that is kept for reuse is listed here, where a host's leak checker can see it: it cannot look into Go's
+ * heap. Each entry has a cache line. */
+enum { PRX_SHARDS = 32, PRX_SPARE_BLOCKS = 1024 };
+extern void *prx_spare_entries[PRX_SHARDS][8];
+extern prx_address prx_spare_blocks[PRX_SPARE_BLOCKS];
+
 char **prx_environ(void);
 
 /* vsnprintf for JSON, where a host's decimal comma would make [1.5] two numbers. */

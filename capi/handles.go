@@ -22,7 +22,7 @@ const firstHandle = 1 << 56
 
 var (
 	lastHandle atomic.Uint64
-	shards     [32]shard
+	shards     [C.PRX_SHARDS]shard
 )
 
 type shard struct {
@@ -31,27 +31,44 @@ type shard struct {
 	_       [48]byte // a cache line each
 }
 
-func shardOf(h handle) *shard { return &shards[h%handle(len(shards))] }
+// slot is what an entry holds. Making an entry takes a malloc and go-pointer's one lock, so each shard keeps its
+// last for the next handle.
+type slot struct{ value any }
+
+func shardOf(h handle) (_ *shard, spare *unsafe.Pointer) {
+	return &shards[h%C.PRX_SHARDS], &C.prx_spare_entries[h%C.PRX_SHARDS][0]
+}
+
+// slotOf gives an entry's slot, or an empty one for nil.
+func slotOf(entry unsafe.Pointer) *slot {
+	if found, ok := pointer.Restore(entry).(*slot); ok {
+		return found
+	}
+	return &slot{}
+}
 
 // newHandle keeps a value until dropHandle.
 func newHandle(value any) handle {
 	h := handle(firstHandle + lastHandle.Add(1))
-	entry := pointer.Save(value)
-	s := shardOf(h)
+	s, spare := shardOf(h)
 	s.Lock()
 	defer s.Unlock()
 	if s.entries == nil {
 		s.entries = map[handle]unsafe.Pointer{}
 	}
-	s.entries[h] = entry
+	if entry := *spare; entry != nil {
+		slotOf(entry).value, s.entries[h], *spare = value, entry, nil
+	} else {
+		s.entries[h] = pointer.Save(&slot{value})
+	}
 	return h
 }
 
 // lookup gives the value behind a handle. what names the type that it must have.
 func lookup[T any](h handle, what string) (T, error) {
-	s := shardOf(h)
+	s, _ := shardOf(h)
 	s.Lock()
-	kept := pointer.Restore(s.entries[h])
+	kept := slotOf(s.entries[h]).value
 	s.Unlock()
 	value, ok := kept.(T)
 	switch {
@@ -71,15 +88,21 @@ func errFreed(what string) error {
 
 // dropHandle forgets a handle if it is alive and of type T, and then gives its value.
 func dropHandle[T any](h handle) (value T, ok bool) {
-	s := shardOf(h)
+	s, spare := shardOf(h)
 	s.Lock()
 	defer s.Unlock()
 	entry := s.entries[h]
-	if value, ok = pointer.Restore(entry).(T); ok {
-		delete(s.entries, h)
+	kept := slotOf(entry)
+	if value, ok = kept.value.(T); !ok {
+		return value, false
+	}
+	delete(s.entries, h)
+	if kept.value = nil; *spare == nil {
+		*spare = entry
+	} else {
 		pointer.Unref(entry)
 	}
-	return value, ok
+	return value, true
 }
 
 // free is the body of a free function: it drops the handle and releases its value.

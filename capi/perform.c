@@ -63,13 +63,13 @@ praxo_status praxo_run_perform(praxo_run *run, uint64_t task_id, const praxo_tas
         status = perform(task, next, error);
     else if (status == PRAXO_OK && next)
         status = praxo_run_next(run, 0, next, error);
-    PRX_VOID(prx_run_unpin(H(run), holds, 0));
+    PRX_VOID(prx_run_unpin(H(run), holds, 0, 0, NULL, NULL));
     return status;
 }
 
-/* Takes a pinned run to its end. `task` is the first to perform, or NULL. */
-static praxo_status drive(praxo_run *run, const praxo_task *task, const prx_reader *reader, praxo_result **result,
-                          praxo_error **error) {
+/* Takes a pinned run to its end, and unpins it. `task` is the first to perform, or NULL. */
+static praxo_status drive(praxo_run *run, const praxo_task *task, const prx_reader *reader, int holds, int and_free,
+                          praxo_result **result, praxo_error **error) {
     praxo_status status = PRAXO_OK;
     if (!task) status = prx_run_advance(H(run), 0, PRAXO_ANSWER_NONE, NULL, 0, OUT(&task), OUT(error));
     while (status == PRAXO_OK && task->kind != PRAXO_TASK_DONE) {
@@ -80,7 +80,9 @@ static praxo_status drive(praxo_run *run, const praxo_task *task, const prx_read
                      : prx_run_advance(H(run), task->id, reply.answer, reply.data, reply.length, OUT(&task), OUT(error));
         prx_reply_release(&reply);
     }
-    return status ? status : prx_run_result(H(run), OUT(result), OUT(error));
+    if (prx_forked) return status;
+    praxo_status outcome = prx_run_unpin(H(run), holds, and_free, status == PRAXO_OK, OUT(result), OUT(error));
+    return status ? status : outcome;
 }
 
 praxo_status praxo_run_wait(praxo_run *run, praxo_stream_fn fn, void *user, praxo_result **result,
@@ -89,9 +91,7 @@ praxo_status praxo_run_wait(praxo_run *run, praxo_stream_fn fn, void *user, prax
     praxo_status status = prx_forked ? prx_refuse_forked(error) : prx_run_pin(H(run), &holds, OUT(error));
     if (status) return status;
     prx_reader reader = {fn, user};
-    status = drive(run, NULL, &reader, result, error);
-    PRX_VOID(prx_run_unpin(H(run), holds, 0));
-    return status;
+    return drive(run, NULL, &reader, holds, 0, result, error);
 }
 
 static praxo_status block(prx_verb verb, praxo_agent *agent, const praxo_session *session, const char *text,
@@ -102,10 +102,7 @@ static praxo_status block(prx_verb verb, praxo_agent *agent, const praxo_session
     const praxo_task *task = NULL;
     praxo_status status = prx_run_begin(verb, H(agent), H(session), text, decisions, options, PRX_WAIT_AND_CLAIM,
                                         OUT(&run), OUT(&task), OUT(error));
-    if (status) return status;
-    status = drive(run, task, &reader, result, error);
-    PRX_VOID(prx_run_unpin(H(run), 1, 1));
-    return status;
+    return status ? status : drive(run, task, &reader, 1, 1, result, error);
 }
 
 static const prx_reader no_reader = {NULL, NULL};

@@ -24,8 +24,13 @@ func prx_run_pin(h handle, holds *C.int, errorOut *handle) C.praxo_status {
 	})
 }
 
+// prx_run_unpin undoes prx_run_pin. With conclude, it first gives what prx_run_result does, which saves a call.
+//
 //export prx_run_unpin
-func prx_run_unpin(h handle, holds, andFree C.int) {
+func prx_run_unpin(h handle, holds, andFree, conclude C.int, out, errorOut *handle) (status C.praxo_status) {
+	if conclude != 0 {
+		status = prx_run_result(h, out, errorOut)
+	}
 	_ = attempt(func() error {
 		r, err := lookup[*runBox](h, "run")
 		if err != nil {
@@ -34,12 +39,13 @@ func prx_run_unpin(h handle, holds, andFree C.int) {
 		if holds != 0 {
 			defer r.agent.Release()
 		}
-		defer r.unpin()
 		if andFree != 0 {
-			r.free()
+			r.stop()
 		}
+		r.unpin()
 		return nil
 	})
+	return status
 }
 
 // claim marks a task as its callback's. It starts a parallel one on a library thread, and then reports false.

@@ -161,7 +161,7 @@ praxo_status praxo_reply_delta(praxo_reply *token, praxo_delta kind, const char 
 
 int praxo_reply_cancelled(const praxo_reply *token) {
     const prx_reply *reply = find(token);
-    return !reply || prx_forked || prx_task_unwanted(H(reply->task->run), reply->task->id);
+    return !reply || prx_forked || (reply->task->run && prx_task_unwanted(H(reply->task->run), reply->task->id));
 }
 
 uint64_t praxo_reply_task_id(const praxo_reply *token) {

@@ -225,18 +225,21 @@ func prx_run_free(h handle) {
 	_ = attempt(func() error {
 		r, err := lookup[*runBox](h, "run")
 		if err == nil {
-			r.free()
+			r.mu.Lock()
+			r.pins++
+			r.mu.Unlock()
+			defer r.unpin()
+			r.stop()
 		}
 		return nil
 	})
 }
 
-func (r *runBox) free() {
+// stop frees a pinned run.
+func (r *runBox) stop() {
 	r.mu.Lock()
 	r.freed = true
-	r.pins++
 	r.mu.Unlock()
-	defer r.unpin()
 	r.Close() // without the lock: it may end the agent, whose destructors may call the library
 }
 

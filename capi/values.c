@@ -4,6 +4,8 @@
 #include "_cgo_export.h"
 
 int prx_forked;
+void *prx_spare_entries[PRX_SHARDS][8];
+prx_address prx_spare_blocks[PRX_SPARE_BLOCKS];
 
 /* The one error that C makes. No handle has this number. */
 #define FORKED_ERROR ((praxo_error *)(uintptr_t)-1)

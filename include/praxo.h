@@ -365,7 +365,7 @@ praxo_status praxo_agent_generate(praxo_agent *agent, const char *request_json, 
 
 /* ---- The pull interface --------------------------------------------------------------------------- */
 /* The host takes tasks and answers them, at any time, in any order and from any thread. Providers, MCP and the
- * store work in the background. Only praxo_run_next, praxo_run_wait and praxo_queue_next ever wait. */
+ * store work in the background. Starting, replying and cancelling never wait. */
 
 typedef enum praxo_task_kind {
     PRAXO_TASK_DONE = 0, /* the last task; it takes no answer and lives until the run is freed */
@@ -459,7 +459,8 @@ praxo_status praxo_run_wait(praxo_run *run, praxo_stream_fn fn, void *user, prax
 praxo_status praxo_run_cancel(praxo_run *run);
 /* After PRAXO_TASK_DONE: the run's status, with its result and its error, which the caller frees. */
 praxo_status praxo_run_result(praxo_run *run, praxo_result **result, praxo_error **error);
-/* Freeing an unfinished run stops it with no ending event. If it is stored, it can be resumed at once.
+/* Freeing an unfinished run stops it with no ending event. If it is stored, this waits for the store, and
+ * the run can then be resumed at once.
  * Freeing the last run of a freed agent ends that agent: see praxo_agent_free. */
 void praxo_run_free(praxo_run *run);
 

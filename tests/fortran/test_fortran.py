@@ -34,11 +34,7 @@ class FortranTest(unittest.TestCase):
             support.run(*compiler, HERE / f"{name}.f90", "-o", name, *linked, cwd=cls.folder)
 
     def check(self, name, *arguments):
-        # The leak checker cannot see the pointers that Go holds. The programs count the library's handles instead.
-        suppressions = self.folder / "leaks"
-        suppressions.write_text("leak:libpraxo.so\n")
-        output = support.run(self.folder / name, *arguments, env={"LSAN_OPTIONS": f"suppressions={suppressions}"})
-        self.assertEqual(output, "")
+        self.assertEqual(support.run(self.folder / name, *arguments), "")
 
     def test_an_agent_of_fortran_parts(self):
         self.check("agent_test")

@@ -196,16 +196,14 @@ static void wait_performs_the_tasks_already_taken(void) {
     praxo_agent_free(agent);
 }
 
-static void another_agent_resumes_a_freed_run(void) {
+static void a_freed_run_resumes_at_once(void) {
     remove_database("pull.db");
     praxo_agent *agent = pulled(JSON({"store": "sqlite:pull.db"}));
     praxo_run *run = start(agent, JSON({"runId": "r"}));
     answer(take(run, PRAXO_TASK_MODEL), PRAXO_ANSWER_JSON, CALL_ADD);
     take(run, PRAXO_TASK_TOOL);
     praxo_run_free(run);
-    praxo_agent_free(agent);
 
-    agent = pulled(JSON({"store": "sqlite:pull.db"}));
     OK(praxo_agent_set_approver(agent, NULL, NULL, NULL, &error));
     OK(praxo_run_resume(agent, "r", NULL, NULL, &run, NULL, &error));
     const praxo_task *task = take(run, PRAXO_TASK_APPROVAL);
@@ -343,7 +341,7 @@ int main(int argc, char **argv) {
     CASE(a_blocking_run_cannot_do_the_hosts_tasks);
     CASE(registration_waits_for_the_next_run);
     CASE(wait_performs_the_tasks_already_taken);
-    CASE(another_agent_resumes_a_freed_run);
+    CASE(a_freed_run_resumes_at_once);
     CASE(a_queue_by_wake_up);
 #ifndef _WIN32
     CASE(a_queue_by_descriptor);
