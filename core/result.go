@@ -70,7 +70,7 @@ func (e *engine) result() *Result {
 		r.Status = Failed
 	case e.paused:
 		r.Status, r.Pending = Paused, root.allPending()
-		r.Err = fault.New(fault.Paused, "run %q waits for decisions on %d calls", root.id, len(r.Pending))
+		r.Err = fault.New(fault.Paused, "run %q waits for decisions: %d pending", root.id, len(r.Pending))
 	}
 	return r
 }

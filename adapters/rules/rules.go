@@ -59,11 +59,17 @@ type policy struct {
 }
 
 // New compiles the rules. A bad one is AGENT_INVALID_OPTIONS, and the message points at it.
-// A policy without rules allows every call.
+// Without a list of rules every call is allowed; an empty list allows none.
 func New(config Config) (core.ToolPolicy, error) {
 	grants, err := paths.New(config.Grants)
 	if err != nil {
 		return nil, fault.Wrap(err, fault.InvalidOptions, "policy")
+	}
+	if config.Rules == nil {
+		if len(config.Grants) > 0 {
+			return nil, fault.New(fault.InvalidOptions, "policy: grants stop nothing until a rule's condition calls granted()")
+		}
+		config.Rules = []Rule{{Effect: core.Allow}}
 	}
 	if config.CostLimit == 0 {
 		config.CostLimit = DefaultCostLimit
@@ -124,7 +130,7 @@ func (p *policy) Instant() bool { return p.instant }
 // Check gives the first of the strictest rules that match. It denies when none does, and when a rule
 // cannot be evaluated, whatever that rule's effect.
 func (p *policy) Check(_ context.Context, action *core.Action) (core.Decision, error) {
-	if action.Type != core.ActionInvoke || len(p.rules) == 0 {
+	if action.Type != core.ActionInvoke {
 		return core.Decision{Effect: core.Allow}, nil
 	}
 	decision := core.Decision{Effect: core.Deny, Reason: "no rule matches"}

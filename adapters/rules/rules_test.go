@@ -52,6 +52,16 @@ func TestTheFirstOfEqualRulesIsNamedByItsPlace(t *testing.T) {
 	}
 }
 
+func TestAPolicyThatLooksStrictIsNotOpen(t *testing.T) {
+	if got := check(t, []rules.Rule{}, invoke("a")); got.Effect != core.Deny {
+		t.Errorf("with an empty list: %+v", got)
+	}
+	_, err := rules.New(rules.Config{Grants: []paths.Grant{{Root: "/", Access: "read"}}})
+	if fault.Code(err) != fault.InvalidOptions {
+		t.Errorf("grants without rules: %v", err)
+	}
+}
+
 func TestWhatRulesLeaveAlone(t *testing.T) {
 	if got := check(t, nil, invoke("a")); got.Effect != core.Allow {
 		t.Errorf("without rules: %+v", got)

@@ -10,8 +10,8 @@ from .records import camel
 
 # The keys whose value is one of our objects, or a list of them.
 _OBJECTS = frozenset(
-    "context fallbacks grants limits memory model patterns pii policy responseFormat responses retry rules "
-    "store structuredOutput summarize telemetry toolCalls usage cacheHint message messages".split()
+    "cache cacheHint context fallbacks grants limits memory message messages model patterns pii policy "
+    "quirks reasoning responseFormat responses rules store structuredOutput summarize telemetry toolCalls usage".split()
 )
 # The keys whose value has the user's names for keys, and our objects for values.
 _NAMED = frozenset(("mcpServers", "subagents"))

@@ -240,9 +240,9 @@ class SessionTest(TestCase):
 class ConfigTest(TestCase):
     def test_an_unknown_key_is_named_when_the_agent_is_first_used(self):
         agent = praxo.Agent(script("x"), max_stepz=3)
-        with self.assertRaisesRegex(praxo.Error, "maxStepz"):
+        with self.assertRaisesRegex(praxo.Error, "maxStepz.*max_steps, not max_stepz"):
             agent.check()
-        with self.assertRaisesRegex(praxo.Error, "maxStepz"):
+        with self.assertRaisesRegex(praxo.Error, "maxStepz.*max_steps, not max_stepz"):
             praxo.Agent(script("x")).run("x", max_stepz=3)
 
     def test_a_key_in_two_spellings_is_refused(self):
