@@ -76,6 +76,12 @@ func (a *Agent) plan() *plan {
 // Config gives the agent's configuration, without what was added since.
 func (a *Agent) Config() *Config { return &a.plan().Config }
 
+// HasTools reports whether the agent has a tool, a subagent or a source of tools.
+func (a *Agent) HasTools() bool {
+	p := a.plan()
+	return len(p.own)+len(p.Sources) > 0
+}
+
 // Limits gives the bounds on the JSON that the agent takes. They never change.
 func (a *Agent) Limits() jsontext.Limits { return a.draft.JSON }
 

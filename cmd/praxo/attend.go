@@ -21,7 +21,7 @@ type attendant struct {
 
 // attend takes the run that start gives to its end, or to a pause that nobody here resolves.
 func (a *app) attend(agent *core.Agent, options *core.Options, start func() (*core.Run, error)) error {
-	t := &attendant{app: a, stop: watchSignals(), progress: progress{console: a.console, quiet: a.quiet}}
+	t := &attendant{app: a, stop: watchSignals(), progress: progress{console: a.console, pipe: &pipe{console: a.console}, quiet: a.quiet}}
 	stored := agent.Config().Archive != nil
 	// Who decides by approve or reject has said what they want, and is asked no more.
 	if !a.noAsk && !a.thenResume && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
@@ -44,7 +44,7 @@ func (a *app) attend(agent *core.Agent, options *core.Options, start func() (*co
 		again.Model = options.Model
 		result, err = t.drive(agent.Resume(result.RunID, verdicts, again))
 	}
-	if err == nil {
+	if t.progress.pipe.stop(); err == nil {
 		err = t.report(result, stored)
 	}
 	a.endLine()
@@ -116,7 +116,7 @@ func (t *attendant) approval(run *core.Run, task *core.Task) *core.Verdict {
 }
 
 // report shows how a run came out.
-func (t *attendant) report(result *core.Result, stored bool) error {
+func (t *attendant) report(result *core.Result, stored bool) (err error) {
 	switch {
 	case t.json:
 		t.printJSON(result.AppendJSON(nil))
@@ -124,7 +124,7 @@ func (t *attendant) report(result *core.Result, stored bool) error {
 	case t.terminal:
 		t.progress.finish(result.Output)
 	default:
-		defer t.print(result.Output) // last, since no newline ends it
+		defer func() { err = t.progress.pipe.finish(result.Output) }() // last, since no newline ends it
 	}
 	if result.FinishReason == wire.FinishLength {
 		t.note("warning: the model's token limit cut the answer short")

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // A command takes a config or a store, and then its own arguments.
@@ -90,7 +92,7 @@ func (a *app) dispatch(words []string) error {
 		a.print(overview())
 		return nil
 	case "version", "--version":
-		a.printLine("praxo %s", version)
+		a.printLine("praxo %s", wire.Version)
 		return nil
 	}
 	all := commands()

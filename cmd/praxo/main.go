@@ -12,9 +12,6 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// version is PRAXO_VERSION of praxo.h. A test keeps them the same.
-const version = "1.0.0"
-
 // Exit statuses.
 const (
 	exitFailed   = 1

@@ -12,6 +12,7 @@ import (
 // progress shows a run's stream: its text on standard output, and what it does on standard error.
 type progress struct {
 	*console
+	pipe     *pipe
 	quiet    bool
 	step     int
 	streamed strings.Builder // the text of that step
@@ -22,6 +23,8 @@ func (p *progress) show(part *core.Part) {
 	case part.Kind == wire.StreamDebug:
 		p.showEvent(part)
 	case part.Depth > 0: // a subagent's answer is shown as its call's result
+	case !p.terminal:
+		p.pipe.show(part)
 	case part.Type == "text":
 		if part.Step != p.step {
 			p.endLine()

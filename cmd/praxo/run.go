@@ -85,7 +85,7 @@ func (a *app) runOptions(agent *core.Agent) (*core.Options, error) {
 	a.tenant = cmp.Or(a.tenant, options.TenantID)
 	options.TenantID, options.RunID = a.tenant, cmp.Or(a.runID, options.RunID)
 	kinds := []string{wire.StreamDebug}
-	if a.terminal && !a.json {
+	if !a.json && (a.terminal || streamsToPipe(agent, options)) {
 		kinds = append(kinds, wire.StreamMessages)
 	}
 	options.Stream, err = core.StreamsOf(kinds...)

@@ -58,19 +58,20 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 		if !ok || ctx.Err() != nil {
 			return &wire.Response{Usage: spent}, m.report(ctx, err)
 		}
-		if adapted := m.adapt(request, failed); adapted != nil {
+		adapted, reconnect := m.adapt(request, failed), failed.stale && !reconnected
+		if turn.emitted && (adapted != nil || reconnect || failed.transient && retries > 0) {
+			stream.Discard()
+		}
+		if adapted != nil {
 			t = adapted
 			if stream != nil && request.warning != "" {
 				stream.Warn(request.warning)
 			}
-		} else if failed.stale && !reconnected {
+		} else if reconnect {
 			reconnected = true
 			m.connections.closeIdle()
 		} else if retries--; retries < 0 || !pause(ctx, failed, pauses.NextBackOff()) {
 			return &wire.Response{Usage: spent}, m.report(ctx, failed)
-		}
-		if turn.emitted {
-			stream.Discard()
 		}
 	}
 }

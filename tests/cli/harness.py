@@ -141,7 +141,9 @@ class CommandTest(unittest.TestCase):
         self.assertRaises(ProcessLookupError, os.kill, int((self.folder / "pid").read_text()), 0)
 
     def chat_server(self, *replies):
-        """Give a model whose Nth reply streams these texts. In a reply, None holds on and False breaks off."""
+        """Give a model whose Nth reply streams these texts. In a reply, None holds on, False breaks off, and an
+        Event is waited for.
+        """
         left, over = list(replies), threading.Event()
 
         class Handler(BaseHTTPRequestHandler):
@@ -151,6 +153,9 @@ class CommandTest(unittest.TestCase):
                 self.send_header("Content-Type", "text/event-stream")
                 self.end_headers()
                 for text in left.pop(0):
+                    if isinstance(text, threading.Event):
+                        text.wait(PATIENCE)
+                        continue
                     if text is None:
                         over.wait()
                     if not text:

@@ -1,6 +1,7 @@
 import os
 import re
 import subprocess
+import threading
 
 from harness import CommandTest, script, turn
 
@@ -55,9 +56,26 @@ class RunTest(CommandTest):
         self.assertEqual(self.praxo("run", "agent.json", "hi", "-q").stderr, "")
         self.assertEqual(self.json("run", "agent.json", "hi")["output"], answer)
 
-    def test_discarded_text_stays_out_of_a_pipe(self):
+    def test_discarded_text_stays_out_of_a_file(self):
         self.configure(model=self.chat_server(["Wrong", False]), fallbacks=[script(answer="Right")])
-        self.assertEqual(self.praxo("run", "agent.json", "hi").stdout, "Right")
+        with open(self.folder / "answer", "w+") as answer:
+            command = [self.program, "run", "agent.json", "hi"]
+            subprocess.run(command, cwd=self.folder, stdout=answer, stderr=subprocess.DEVNULL, check=True)
+        self.assertEqual((self.folder / "answer").read_text(), "Right")
+
+    def test_a_pipe_gets_the_answer_as_it_arrives_and_never_a_wrong_one_unsaid(self):
+        for rest, fallback, output, status in [
+            (" two", "", b" two", 0),
+            (False, "One more", b" more", 0),
+            (False, "Other", b"\nOther", 1),
+        ]:
+            seen = threading.Event()
+            self.configure(model=self.chat_server(["One", seen, rest]), fallbacks=[script(answer=fallback)])
+            command = [self.program, "run", "agent.json", "hi", "-q"]
+            with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+                self.assertEqual(run.stdout.read(3), b"One")
+                seen.set()
+                self.assertEqual((run.stdout.read(), run.wait()), (output, status))
 
     def test_the_prompt_can_come_from_standard_input(self):
         self.configure(model=script(), store="sqlite:runs.db")
