@@ -3,10 +3,14 @@ package core
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
+
+// sinkGrace is how long a cancelled run waits for a Go sink to take an event.
+const sinkGrace = 2 * time.Second
 
 // dispatch sends a task to the host or to a goroutine, or answers it on the spot, which it reports.
 func (r *Run) dispatch(t *Task) (answered bool) {
@@ -89,16 +93,33 @@ func perform(ctx context.Context, t *Task, stream Stream) (a Answer) {
 // started notes that a task is now with the host or a goroutine.
 func (r *Run) started(t *Task) {
 	r.out = append(r.out, t)
-	if t.Kind != TaskTool {
+	if t.Kind == TaskTool {
+		r.allow(t, t.m.timeoutOf(t.call))
+	} else if r.delaysHalt(t) {
+		r.allow(t, sinkGrace)
+	}
+}
+
+// delaysHalt reports whether the task is an event that a Go sink has while the run should be stopping.
+func (r *Run) delaysHalt(t *Task) bool {
+	return t.Kind == TaskEvent && t.cancel != nil && (r.root.halted || r.cancelled)
+}
+
+// allow gives a task that long to be answered, or for ever if that is 0.
+func (r *Run) allow(t *Task, wait time.Duration) {
+	if wait == 0 {
 		return
 	}
-	if timeout, id := t.m.timeoutOf(t.call), t.ID; timeout > 0 {
-		t.timer = r.after(timeout, func() {
-			if t.ID == id && slices.Contains(r.out, t) {
-				r.withdraw(t, fault.New(fault.ToolTimeout, "it gave no result within %v", timeout))
-			}
-		})
-	}
+	id := t.ID
+	t.timer = r.after(wait, func() {
+		if t.ID == id && slices.Contains(r.out, t) {
+			r.withdraw(t, errNoResult(wait))
+		}
+	})
+}
+
+func errNoResult(wait time.Duration) *fault.Error {
+	return fault.New(fault.ToolTimeout, "it gave no result within %v", wait)
 }
 
 // settle passes the answer to a task on to the engine, unless that has gone on without it.
@@ -108,6 +129,9 @@ func (r *Run) settle(t *Task, answer *Answer) {
 	}
 	if t.Kind == TaskPart {
 		r.drained(t.Part.size())
+	}
+	if t.Kind == TaskApproval && t.m.above > 0 && answer.Verdict != nil {
+		answer.Verdict = answer.Verdict.fromBelow()
 	}
 	if !t.withdrawn && !r.done {
 		r.answer(t, answer)
@@ -140,7 +164,8 @@ func (r *Run) withdraw(t *Task, why *fault.Error) {
 	}
 }
 
-// callOff deals with the tasks of halted machines. A running tool is told and awaited, unless the run is closed.
+// callOff deals with the tasks of halted machines. A running tool is told and awaited, unless the run is closed
+// or its subagent is out of time.
 func (r *Run) callOff() {
 	ready := r.ready.all()
 	r.ready = fifo[*Task]{}
@@ -159,7 +184,10 @@ func (r *Run) callOff() {
 		case t.m == nil || t.Kind == TaskPart || t.Kind == TaskCancel:
 		case r.closed:
 			r.withdraw(t, r.trouble)
-		case t.calledOff() && t.Kind == TaskTool:
+		case r.delaysHalt(t) && t.timer == nil:
+			r.tell(t)
+			r.allow(t, sinkGrace)
+		case t.calledOff() && t.Kind == TaskTool && !t.call.overdue:
 			r.tell(t)
 		case t.calledOff():
 			r.withdraw(t, t.m.failure)

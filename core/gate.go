@@ -2,6 +2,7 @@ package core
 
 import (
 	"strconv"
+	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/journal"
@@ -20,7 +21,10 @@ type progress struct {
 	announced  bool // tool.call was raised
 	askedAbove bool // by the policy of a parent, for which the approver cannot answer
 	heard      bool // its last verdict is the approver's
+	overdue    bool // its machine is a subagent that passed its caller's timeout
 	refusal    *fault.Error
+	limitedBy  *machine    // whose call limit refused it
+	timer      *time.Timer // for a subagent: its caller's timeout
 }
 
 // passage is what happened to a call at the gates.
@@ -65,7 +69,7 @@ func (m *machine) gate(c *call) passage {
 	case Deny:
 		return m.refuse(c, denial("tool "+strconv.Quote(c.Name), Decision{Rule: c.rule, Reason: c.reason}))
 	case Ask:
-		if !c.approved || c.askedAbove && c.heard {
+		if !c.approved || c.askedAbove && c.verdict.isFromBelow() {
 			return m.seekVerdict(c, false)
 		}
 	}
@@ -126,7 +130,7 @@ func (m *machine) decideCall(c *call) passage {
 	}
 	for a := m; a != nil && decision.Effect != Deny && !c.counted; a = a.parent {
 		if err := limit.Tool(a.toolCalls, a.terms.toolCallLimit); err != nil {
-			c.refusal = fault.From(err, fault.ToolCallLimit)
+			c.refusal, c.limitedBy = fault.From(err, fault.ToolCallLimit), a
 			return refused
 		}
 	}

@@ -44,9 +44,11 @@ func (l *lens) redact(m wire.Message) wire.Message {
 	} else {
 		m.Content = l.text(m.Content)
 	}
-	if m.Provider == nil { // otherwise it may be signed, and goes only to where it came from
+	// A provider keeps what is signed in its own data. A host may have signed the reasoning itself.
+	if m.Provider == nil || m.Provider.Origin != wire.HostOrigin {
 		m.Reasoning = l.text(m.Reasoning)
 	}
+	m.Summary = nil // a model sees it in the marker, redacted
 	m.ContentBlocks = slices.Clone(m.ContentBlocks)
 	for i := range m.ContentBlocks {
 		m.ContentBlocks[i].Text = l.text(m.ContentBlocks[i].Text)

@@ -58,7 +58,11 @@ func check(ctx context.Context, policy Policy, action *Action) (decision Decisio
 // hear takes one policy's answer. The strictest wins, and among equals the first.
 func (m *machine) hear(task uint64, answer Decision, err error) {
 	if err != nil {
-		m.failBy(task, fault.Wrap(err, fault.Policy, "the policy failed"))
+		// It fails the agent that it belongs to, whatever that agent does about the failures of subagents.
+		failure := fault.Wrap(err, fault.Policy, "the policy failed")
+		for a := m; a != nil && m.poll.next <= len(a.policies); a = a.parent {
+			a.failBy(task, failure)
+		}
 		return
 	}
 	if answer.Effect != Allow && answer.Effect != Ask {

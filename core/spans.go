@@ -7,9 +7,11 @@ import (
 
 // startSpan opens a span under the nearest one that is open, or gives nil when tracing is off.
 func (m *machine) startSpan(info *SpanInfo) Span {
-	tracer := m.e.tracer
-	if tracer == nil {
+	if m.e.tracer == nil {
 		return nil
+	}
+	if m.parent == nil && info.Kind == SpanRun { // the first use of the tracer
+		m.e.tracer = guardTracer(m, m.e.tracer)
 	}
 	parent := m.e.options.Traceparent
 	for a := m; a != nil; a = a.parent {
@@ -20,7 +22,7 @@ func (m *machine) startSpan(info *SpanInfo) Span {
 	}
 	started := *info // a copy, so that info need not live on the heap when tracing is off
 	started.RunID, started.Session = m.id, m.session
-	return tracer.Start(parent, &started)
+	return m.e.tracer.Start(parent, &started)
 }
 
 func (m *machine) startToolSpan(c *call) Span {
@@ -60,4 +62,55 @@ func (m *machine) hidden(err *fault.Error) *fault.Error {
 		return nil
 	}
 	return &fault.Error{Code: err.Code, Message: m.lens.text(err.Message)}
+}
+
+// guardedTracer turns the panics of a tracer and its spans into warnings: an observer must not end the run.
+type guardedTracer struct {
+	root    *machine
+	tracer  Tracer
+	content bool
+	failure error // the last panic
+}
+
+func guardTracer(root *machine, tracer Tracer) *guardedTracer {
+	g := &guardedTracer{root: root, tracer: tracer}
+	g.try(func() { g.content = tracer.Content() })
+	return g
+}
+
+func (g *guardedTracer) try(work func()) {
+	if err := fault.Guard(work); err != nil {
+		g.failure = err
+	}
+}
+
+func (g *guardedTracer) Content() bool { return g.content }
+
+func (g *guardedTracer) Start(traceparent string, info *SpanInfo) Span {
+	s := &guardedSpan{guard: g, traceparent: traceparent}
+	g.try(func() {
+		s.span = g.tracer.Start(traceparent, info)
+		s.traceparent = s.span.Traceparent()
+	})
+	return s
+}
+
+type guardedSpan struct {
+	guard       *guardedTracer
+	span        Span // nil if it could not be started
+	traceparent string
+}
+
+func (s *guardedSpan) Traceparent() string { return s.traceparent }
+
+// End also reports a panic so far: a span ends between the run's first event and its last.
+func (s *guardedSpan) End(outcome *SpanOutcome) {
+	g := s.guard
+	if s.span != nil {
+		g.try(func() { s.span.End(outcome) })
+	}
+	if g.failure != nil {
+		g.root.warn("the tracer failed: " + g.failure.Error())
+		g.failure = nil
+	}
 }

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"strings"
+
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -8,6 +10,17 @@ import (
 )
 
 const subagentParameters = `{"type":"object","properties":{"prompt":{"type":"string","description":"The whole task: the agent sees nothing else."}},"required":["prompt"]}`
+
+// belowPrefix begins the By of a verdict from a subagent's own approver, which cannot answer for the policies above
+// it. As part of the verdict it is in the journal, so it still holds after a pause or a crash.
+const belowPrefix = "subagent:"
+
+func (v Verdict) fromBelow() *Verdict {
+	v.By = belowPrefix + v.By
+	return &v
+}
+
+func (v *Verdict) isFromBelow() bool { return strings.HasPrefix(v.By, belowPrefix) }
 
 // newChild makes the machine of the subagent behind a call. It writes to its parent's journal, under its own path.
 func (m *machine) newChild(c *call) *machine {
@@ -34,10 +47,11 @@ func (m *machine) launchChild(c *call) {
 		return
 	}
 	m.e.replay.adopt(child)
-	if timeout := m.timeoutOf(c); timeout > 0 && (child.terms.timeout == 0 || timeout < child.terms.timeout) {
-		terms := *child.terms
-		terms.timeout = timeout
-		child.terms = &terms
+	if timeout := m.timeoutOf(c); timeout > 0 && m.e.replay == nil {
+		c.timer = m.e.after(timeout, func() {
+			child.walk(func(_ *machine, running *call) { running.overdue = true })
+			child.halt(errNoResult(timeout))
+		})
 	}
 	child.begin(0)
 	if child.started {

@@ -24,6 +24,9 @@ func (m *machine) summaryReserve() int {
 
 func (m *machine) summaryBytes() int { return m.plan.Context.MaxTokens / summaryShare * 4 }
 
+// shownSummary is cut after redaction: half an address would no longer be recognised.
+func (m *machine) shownSummary() string { return clip(m.lens.text(m.summary.Text), m.summaryBytes()) }
+
 // needsSummary reports whether messages were dropped that no summary covers.
 func (m *machine) needsSummary() bool {
 	if !m.plan.Context.Summarize || m.window.dropped == 0 {
@@ -32,7 +35,7 @@ func (m *machine) needsSummary() bool {
 	if m.summary == nil {
 		m.summary = &wire.Summary{}
 		for i, e := range slices.Backward(m.base) {
-			if e.Summary != nil && e.Summary.Covers <= i {
+			if e.Summary != nil && e.Summary.Covers > 0 && e.Summary.Covers <= i {
 				m.summary = e.Summary
 				break
 			}
@@ -46,7 +49,7 @@ func (m *machine) summaryRequest() (messages []*wire.Entry, covers int) {
 	w := &m.window
 	var text strings.Builder
 	if m.summary.Text != "" {
-		fmt.Fprintf(&text, "Summary so far:\n%s\n\nWhat followed:\n", m.lens.text(clip(m.summary.Text, m.summaryBytes())))
+		fmt.Fprintf(&text, "Summary so far:\n%s\n\nWhat followed:\n", m.shownSummary())
 	}
 	room := m.plan.Context.MaxTokens * 5 / 2 // five eighths of the budget, in bytes
 	next := w.index(m.summary.Covers)
@@ -80,7 +83,7 @@ func (m *machine) marker() (*wire.Entry, bool) {
 	}
 	message := compact.Marker(m.window.dropped)
 	if m.plan.Context.Summarize && m.summary.Text != "" {
-		message.Content += summaryLabel + clip(m.lens.text(m.summary.Text), m.summaryBytes())
+		message.Content += summaryLabel + m.shownSummary()
 	}
 	changed := m.lastMarker == nil || m.lastMarker.Content != message.Content
 	if changed {

@@ -37,6 +37,9 @@ func (m *machine) stepTurn() bool {
 			return true
 		case refused:
 			m.withhold(c, errorResult(c.ID, c.refusal.Message), c.refusal)
+			if c.limitedBy != nil { // an ancestor must not take its own limit for a mere failure of its subagent
+				c.limitedBy.fail(c.refusal)
+			}
 			return true
 		case parked:
 			b.parked = true
@@ -192,6 +195,9 @@ func (m *machine) land(c *call, result *wire.Entry, fatal *fault.Error) {
 }
 
 func (m *machine) leave(c *call) {
+	if c.timer != nil {
+		c.timer.Stop()
+	}
 	if i := slices.Index(m.batch.running, c); i >= 0 {
 		m.batch.running = slices.Delete(m.batch.running, i, i+1)
 	}
