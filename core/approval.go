@@ -116,11 +116,7 @@ func (v *Verdict) rejection(name string) *fault.Error {
 
 // repeats reports whether the verdict is the one that a record has.
 func (v *Verdict) repeats(r *journal.Record) bool {
-	same := func(a, b wire.JSON) bool {
-		equal, err := jsontext.Equal(string(cmp.Or(a, "null")), string(cmp.Or(b, "null")))
-		return equal && err == nil
-	}
-	return v.Decision == r.Decision && same(v.Arguments, r.Arguments) && same(v.Result, r.Result)
+	return v.Decision == r.Decision && sameJSON(v.Arguments, r.Arguments) && sameJSON(cmp.Or(v.Result, "null"), cmp.Or(r.Result, "null"))
 }
 
 func invalidEdit(name, problem string) *fault.Error {
@@ -174,6 +170,18 @@ func (m *machine) approval(c *call, v Verdict) (*journal.Record, *fault.Error) {
 	}, nil
 }
 
+// askAgain voids an edit that does not fit its tool, which whoever recorded it could not know. The call waits again,
+// as it was before the edit.
+func (m *machine) askAgain(c *call, problem string) {
+	m.record(&journal.Record{
+		Kind: journal.Request, Step: c.step, Call: c.number, PendingID: m.plan.NewID(), Name: c.Name, Arguments: c.unedited,
+		Rule: c.rule, Reason: c.reason, Text: invalidEdit(c.Name, problem).Message,
+	})
+	if m.wants(eventInterrupt) {
+		m.emit(eventInterrupt, callData(c).JSON())
+	}
+}
+
 // knownTool finds a tool if the machine has its tools yet.
 func (m *machine) knownTool(name string) *tool {
 	if m.tools == nil {
@@ -201,7 +209,7 @@ func (m *machine) approvalAnswered(t *Task, a *Answer) {
 
 func (m *machine) pendingOf(c *call) Pending {
 	p := Pending{
-		ID: c.pending, Kind: PendingApproval, Name: c.Name, Arguments: c.Arguments, Rule: c.rule, Reason: c.reason,
+		ID: c.pending, Kind: PendingApproval, Name: c.Name, Arguments: c.Arguments, Rule: c.rule, Reason: cmp.Or(c.voided, c.reason),
 		RunID: m.id, Session: m.session,
 	}
 	if c.unknown {

@@ -42,7 +42,9 @@ func TestVerdicts(t *testing.T) {
 					verdicts := decideAll(paused, v)
 					if way == "decided" {
 						if _, err := archive.Decide(ctx, "", paused.RunID, verdicts); err == nil {
-							verdicts = nil
+							if verdicts = nil; c.code == fault.InterruptDecisionInvalid {
+								c.code = fault.Paused // Decide knows no schema, so the resume asks again
+							}
 						}
 					}
 					result = w.ends(c.code)(w.agent(config).Resume(paused.RunID, verdicts, nil))

@@ -19,10 +19,10 @@ type Archive struct {
 	Key []byte // of the journals' hash chains; may be empty
 }
 
-// Verify checks a run's hash chain, and gives its length and its head. With the head that the run's result
-// carried, it also finds a cut tail. It fails with JOURNAL_CORRUPT.
+// Verify checks a run's hash chain, and that a finished run has its end. It gives the chain's length and head. With
+// the head that the run's result carried, it finds any cut tail. It fails with JOURNAL_CORRUPT.
 func (a *Archive) Verify(ctx context.Context, tenant, runID, head string) (records int, stored string, err error) {
-	lines, chain, err := a.verified(ctx, tenant, runID)
+	run, lines, err := a.verified(ctx, tenant, runID)
 	if err != nil {
 		return 0, "", err
 	}
@@ -30,16 +30,7 @@ func (a *Archive) Verify(ctx context.Context, tenant, runID, head string) (recor
 	if head != "" && !slices.ContainsFunc(lines, func(l journal.Line) bool { return l.Hash == head }) {
 		return 0, "", fault.New(fault.JournalCorrupt, "none of the %d records has the given head: the journal was cut or rewritten", len(lines))
 	}
-	return chain.Seq, chain.Head, nil
-}
-
-func (a *Archive) verified(ctx context.Context, tenant, runID string) ([]journal.Line, *journal.Chain, error) {
-	lines, err := a.Journal(ctx, tenant, runID)
-	if err != nil {
-		return nil, nil, err
-	}
-	chain := journal.NewChain(a.Key, tenant, runID)
-	return lines, chain, chain.Follow(lines)
+	return run.chain.Seq, run.chain.Head, nil
 }
 
 // ExportJournal gives a run's journal as JSON Lines.
@@ -105,11 +96,9 @@ func (a *Archive) Decide(ctx context.Context, tenant, runID string, verdicts map
 		if err != nil {
 			return err
 		}
+		e.log.keepExpiry(run.info.ExpiresAt)
 		take()
 		e.paused, pending = true, e.root.allPending()
-		if !run.info.ExpiresAt.IsZero() && len(pending) > 0 {
-			e.root.plan.ApprovalTTL = max(time.Until(run.info.ExpiresAt), time.Millisecond)
-		}
 		return nil
 	})
 	return pending, err

@@ -26,26 +26,44 @@ func (a *Archive) claim(ctx context.Context, tenant, runID string) (*storedRun, 
 	return run, nil
 }
 
+// verified reads a run's state and its journal, and checks the chain and the end.
+func (a *Archive) verified(ctx context.Context, tenant, runID string) (*storedRun, []journal.Line, error) {
+	info, err := a.Run(ctx, tenant, runID) // first, since the run may finish between the two reads
+	if err != nil {
+		return nil, nil, err
+	}
+	lines, err := a.Journal(ctx, tenant, runID)
+	if err != nil {
+		return nil, nil, err
+	}
+	run := &storedRun{info: info, chain: journal.NewChain(a.Key, tenant, runID)}
+	if err := run.chain.Follow(lines); err != nil {
+		return nil, nil, err
+	}
+	if info.Status == Completed || info.Status == Failed {
+		last, err := journal.Decode(lines[len(lines)-1:])
+		if err != nil {
+			return nil, nil, err
+		}
+		if last[0].Kind != journal.End || last[0].Path != "" {
+			return nil, nil, fault.New(fault.JournalCorrupt, "the run has finished, but its journal stops at record %d with no end: it was cut", len(lines))
+		}
+	}
+	return run, lines, nil
+}
+
 // load reads a run, and the session as the run found it.
 func (a *Archive) load(ctx context.Context, tenant, runID string) (*storedRun, error) {
-	info, err := a.Run(ctx, tenant, runID)
+	run, lines, err := a.verified(ctx, tenant, runID)
 	if err != nil {
 		return nil, err
 	}
-	lines, chain, err := a.verified(ctx, tenant, runID)
-	if err != nil {
+	if run.records, err = journal.Decode(lines); err != nil {
 		return nil, err
 	}
-	records, err := journal.Decode(lines)
-	if err != nil {
-		return nil, err
-	}
-	start, last := &records[0], &records[len(records)-1]
+	start := &run.records[0]
 	if start.Session == nil || start.History < 0 {
 		return nil, fault.New(fault.JournalCorrupt, "the journal does not begin with a start")
-	}
-	if (info.Status == Completed || info.Status == Failed) && (last.Kind != journal.End || last.Path != "") {
-		return nil, fault.New(fault.JournalCorrupt, "the run has finished, but its journal has no end")
 	}
 	session := &Session{SessionRef: *start.Session}
 	if start.History > 0 {
@@ -60,7 +78,8 @@ func (a *Archive) load(ctx context.Context, tenant, runID string) (*storedRun, e
 			return nil, err
 		}
 	}
-	return &storedRun{info: info, chain: chain, records: records, session: session}, nil
+	run.session = session
+	return run, nil
 }
 
 func readEntries(entries []*wire.Entry, texts []wire.JSON) ([]*wire.Entry, error) {
@@ -112,7 +131,7 @@ func (a *Archive) history(ctx context.Context, ref *wire.SessionRef, given []*wi
 	ref.WorkspaceID = info.WorkspaceID
 	shared := min(len(given), len(texts))
 	for i, e := range given[:shared] {
-		if !sameMessage(e, texts[i]) {
+		if !sameJSON(e.JSON(), texts[i]) {
 			return nil, 0, fault.New(fault.SessionConflict,
 				"message %d differs from the stored session %q: give only the id to continue it, or another id to branch", i+1, ref.ID)
 		}
@@ -121,13 +140,12 @@ func (a *Archive) history(ctx context.Context, ref *wire.SessionRef, given []*wi
 	return history, len(texts), err
 }
 
-// sameMessage compares by value, since a session may have been through another JSON encoder.
-func sameMessage(e *wire.Entry, stored wire.JSON) bool {
-	text := e.JSON()
-	if text == stored {
+// sameJSON compares by value, since a text may have been through another JSON encoder.
+func sameJSON(a, b wire.JSON) bool {
+	if a == b {
 		return true
 	}
-	equal, err := jsontext.Equal(string(text), string(stored))
+	equal, err := jsontext.Equal(string(a), string(b))
 	return equal && err == nil
 }
 

@@ -2,6 +2,8 @@ package core
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/journal"
@@ -26,6 +28,25 @@ type log struct {
 	stored int         // for a fresh run: how many messages its session had
 	seed   []wire.JSON // and those that the caller's session has beyond them
 	memory *wire.MemoryRecord
+
+	expiry  time.Time       // of the pause that the run was taken from
+	waiting map[string]bool // the ids that were pending in it
+}
+
+// keepExpiry makes an expiry hold for as long as one of the calls that are pending now still is.
+func (l *log) keepExpiry(expiry time.Time) {
+	l.expiry, l.waiting = expiry, map[string]bool{}
+	for _, p := range l.e.root.allPending() {
+		l.waiting[p.ID] = true
+	}
+}
+
+// expiresIn gives how long a pause for these calls may last, or 0 for ever.
+func (l *log) expiresIn(pending []Pending) time.Duration {
+	if !l.expiry.IsZero() && slices.ContainsFunc(pending, func(p Pending) bool { return l.waiting[p.ID] }) {
+		return max(time.Until(l.expiry), time.Microsecond)
+	}
+	return l.e.root.plan.ApprovalTTL
 }
 
 func (l *log) dirty() bool { return len(l.unsaved) > 0 || l.writing }
@@ -63,13 +84,19 @@ func (l *log) batch() Batch {
 			batch.Messages = append(batch.Messages, e.JSON())
 		}
 	case l.e.paused:
-		batch.Status, batch.Pending, batch.ExpiresIn = Paused, pendingJSON(root.allPending()), root.plan.ApprovalTTL
+		pending := root.allPending()
+		batch.Status, batch.Pending, batch.ExpiresIn = Paused, pendingJSON(pending), l.expiresIn(pending)
 	}
 	return batch
 }
 
-// commit stores the unsaved records, and then lets the held tasks go.
+// commit is the journal's turn when the machines can move no further. It stores the unsaved records, and then lets
+// the held tasks go. A replay stores nothing, and has its next answer read out instead.
 func (l *log) commit() {
+	if l.e.replay != nil {
+		l.e.replay.next(l.e)
+		return
+	}
 	if l.writing || len(l.unsaved) == 0 {
 		return
 	}

@@ -36,7 +36,7 @@ func (a *Agent) Replay(runID string, options *Options) (*Run, error) {
 			if err := cmp.Or(e.interrupted(), run.restore(&check.root)); err != nil {
 				return err
 			}
-			e.log, e.replay = nil, newReplay(run.records)
+			e.log.closed, e.replay = true, newReplay(run.records)
 			start := &run.records[0]
 			if err := e.restoreOptions(start); err != nil {
 				return err
@@ -52,7 +52,13 @@ func (a *Agent) Replay(runID string, options *Options) (*Run, error) {
 
 // replay is a journal that stands in for the world.
 type replay struct {
-	records    map[place][]*journal.Record
+	records  map[place][]*journal.Record
+	position map[*journal.Record]int
+	paused   bool // the journal ends with a pause
+
+	waiting []*Task // for their turn to be answered
+	turn    *Task
+
 	difference wire.JSON
 	stopped    []wire.JSON
 	exhausted  bool // the journal ends before the run does
@@ -66,10 +72,15 @@ type place struct {
 }
 
 func newReplay(records []journal.Record) *replay {
-	r := &replay{records: map[place][]*journal.Record{}}
+	r := &replay{records: map[place][]*journal.Record{}, position: make(map[*journal.Record]int, len(records))}
 	for i := range records {
 		record := &records[i]
-		at := place{record.Kind, record.Path, record.Step, record.Call}
+		r.position[record], r.paused = i, record.Kind == journal.Pause
+		at := place{journal.Approval, record.Path, record.Step, record.Call}
+		if verdicts := r.records[at]; record.Kind == journal.Request && record.Text != "" && len(verdicts) > 0 {
+			r.records[at] = verdicts[:len(verdicts)-1] // a void edit
+		}
+		at.kind = record.Kind
 		if record.Kind != journal.Approval || record.Decision != Retry {
 			r.records[at] = append(r.records[at], record)
 		}
@@ -86,8 +97,7 @@ func (r *replay) find(kind journal.Kind, m *machine, step, call int) *journal.Re
 }
 
 // take gives the first record at a place that has not been taken, or nil.
-func (r *replay) take(kind journal.Kind, m *machine, step, call int) *journal.Record {
-	at := place{kind, m.path, step, call}
+func (r *replay) take(at place) *journal.Record {
 	found := r.records[at]
 	if len(found) == 0 {
 		return nil
@@ -116,9 +126,11 @@ func (r *replay) repaired(m *machine) bool {
 	return record != nil && record.Message == nil
 }
 
-// decided reports whether the journal has a verdict on the call. r may be nil.
+// decided reports whether the journal has a verdict on the call, or the end of a subagent that waited for one in
+// vain while its parent went on. r may be nil.
 func (r *replay) decided(m *machine, c *call) bool {
-	return r != nil && r.find(journal.Approval, m, c.step, c.number) != nil
+	return r != nil && (r.find(journal.Approval, m, c.step, c.number) != nil ||
+		m.parent != nil && m.parent.plan.ReportToolErrors && befell(r.find(journal.End, m, 0, 0)))
 }
 
 // standIn gives a tool for a call that the recorded run had one for, since a replay needs none of its own.
@@ -164,9 +176,11 @@ func (r *replay) compare(m *machine, now *journal.Record) {
 	if now.Call > 0 {
 		c, then = &m.calls[now.Call-1], now
 	}
+	// The last decision stands, and of those on a step's models, the last on this one.
+	named := false
 	for _, record := range r.records[place{journal.Decision, m.path, now.Step, now.Call}] {
-		if record.Arguments == now.Arguments {
-			then = record
+		if record.Arguments == now.Arguments && (record.Name == now.Name || !named) {
+			then, named = record, record.Name == now.Name
 		}
 	}
 	if then.Effect == now.Effect {
@@ -187,70 +201,19 @@ func (r *replay) withheld(m *machine, c *call, result *wire.Entry) {
 	}
 }
 
-// answers reports whether the journal answers a task. Policies are asked as in any run.
-func (r *replay) answers(t *Task) bool {
-	return r != nil && (t.Kind == TaskModel || t.Kind == TaskTool || t.Kind == TaskApproval || t.Kind == TaskRepair)
+// befell reports whether an end, which may be nil, was the world's doing, such as a model's failure or a cancellation.
+func befell(end *journal.Record) bool {
+	return end != nil && end.Error != nil && !ruling(end.Error.Code)
 }
 
-func (r *replay) answer(e *engine, t *Task) {
-	m, c := t.m, t.call
-	switch t.Kind {
-	case TaskModel:
-		kind := journal.Answer
-		if t.covers > 0 {
-			kind = journal.Summary
-		}
-		if record := r.take(kind, m, m.steps+1, 0); record != nil {
-			for spent := r.take(journal.Spent, m, m.steps+1, 0); spent != nil; spent = r.take(journal.Spent, m, m.steps+1, 0) {
-				m.record(spent)
-			}
-			response := wire.Response{Message: wire.Message{Content: record.Text}, Usage: record.Usage,
-				FinishReason: record.FinishReason, UsageMissing: record.Estimated > 0}
-			if record.Message != nil {
-				response.Message = record.Message.Message
-			}
-			e.answer(t, &Answer{Response: response})
-			return
-		}
-	case TaskTool:
-		if r.find(journal.Intent, m, c.step, c.number) == nil {
-			if result := r.find(journal.Result, m, c.step, c.number); result != nil {
-				r.differ(m, c.step, c, "the call is refused: "+result.Message.Content, "the call runs")
-			}
-		}
-		if record := r.find(journal.Result, m, c.step, c.number); record != nil {
-			m.out--
-			m.land(c, record.Message, record.Error)
-			return
-		}
-	case TaskApproval:
-		if record := r.take(journal.Approval, m, c.step, c.number); record != nil {
-			e.answer(t, &Answer{Verdict: &Verdict{Decision: record.Decision, Arguments: record.Arguments, Result: record.Result}})
-			return
-		}
-	case TaskRepair:
-		if record := r.take(journal.Repair, m, m.steps, 0); record != nil {
-			e.answer(t, &Answer{Text: record.Text})
-			return
+// behind reports whether the journal has a model's answer that the replay did not come to.
+func (r *replay) behind() bool {
+	for at, left := range r.records {
+		if at.kind == journal.Answer && len(left) > 0 {
+			return true
 		}
 	}
-	m.halt(r.runOut(m))
-	e.unstarted(t)
-}
-
-// runOut gives the failure of a machine that needs more than the journal has.
-func (r *replay) runOut(m *machine) *fault.Error {
-	end := r.find(journal.End, m, 0, 0)
-	switch {
-	case end == nil:
-		r.exhausted = true
-		m.e.root.halt(fault.New(fault.Paused, "the journal ends here"))
-	case end.Error != nil && !ruling(end.Error.Code):
-		return end.Error // the world's doing, such as a model's failure or a cancellation
-	default:
-		r.differ(m, m.steps+1, nil, outcome(end.Text, end.Error), "the run goes on")
-	}
-	return fault.New(fault.Paused, "the journal ends here")
+	return false
 }
 
 // ruling reports whether a code is one that the loop decides on its own, and so a replay must reach again.
@@ -275,11 +238,12 @@ func (r *replay) report(root *machine) string {
 	switch {
 	case r.exhausted:
 	case end == nil:
-		if root.failure != nil {
+		// After a crash or a recorded verdict, the run may have been about to fail in the same way.
+		if root.failure != nil && (r.paused || r.behind()) {
 			r.differ(root, root.steps, nil, "unfinished", outcome("", root.failure))
 		}
-	case root.failure == nil && end.Error != nil && !ruling(end.Error.Code) && end.Error.Code != fault.StructuredOutput:
-		// It was cancelled, or a sink failed, when it had its answer already.
+	case befell(end) && end.Error.Code != fault.StructuredOutput && (root.failure == nil || !r.behind()):
+		// The world ended it before it came to the end that the replay finds.
 	case (root.failure == nil) != (end.Error == nil), end.Error == nil && end.Text != root.output,
 		end.Error != nil && end.Error.Code != root.failure.Code:
 		r.differ(root, root.steps, nil, outcome(end.Text, end.Error), outcome(root.output, root.failure))

@@ -133,10 +133,18 @@ func (e *engine) proceed(run *storedRun, verdicts map[string]Verdict) error {
 	if err != nil {
 		return err
 	}
+	e.log.keepExpiry(run.info.ExpiresAt)
 	root.begin(run.elapsed())
 	root.record(&journal.Record{Kind: journal.Resume})
 	take()
 	root.emit(eventResumed, "")
+	root.walk(func(m *machine, c *call) {
+		if t := m.knownTool(c.Name); t != nil && c.verdict != nil && c.verdict.Decision == Edit {
+			if problem := t.misfit(c.Arguments); problem != "" {
+				m.askAgain(c, problem)
+			}
+		}
+	})
 	return nil
 }
 
@@ -167,9 +175,24 @@ func (s *storedRun) elapsed() (total time.Duration) {
 	return total
 }
 
+// lists reports whether listings show exactly these pending calls. They read a copy that no hash covers, and a person
+// must not approve one call while looking at another.
+func (s *storedRun) lists(pending []Pending) bool {
+	if s.info.Status != Paused && s.info.Pending == "" {
+		return true
+	}
+	var listed []Pending
+	return json.Unmarshal([]byte(s.info.Pending), &listed) == nil && slices.EqualFunc(listed, pending, func(a, b Pending) bool {
+		return a.ID == b.ID && a.Kind == b.Kind && a.Name == b.Name && sameJSON(a.Arguments, b.Arguments)
+	})
+}
+
 // approvals checks verdicts against the pending calls, and gives the function that records them. One that repeats
 // what was decided before is passed over, so a resume that crashed can be given again as it was.
 func (s *storedRun) approvals(root *machine, verdicts map[string]Verdict) (take func(), err error) {
+	if !s.lists(root.allPending()) {
+		return nil, fault.New(fault.JournalCorrupt, "the pending calls that the store lists are not those of the run's journal")
+	}
 	left := maps.Clone(verdicts)
 	var owners []*machine
 	var records []*journal.Record

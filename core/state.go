@@ -51,8 +51,10 @@ type call struct {
 	pending      string // the id under which it awaits a verdict
 	unknown      bool   // it awaits one because a crash cut it off
 	verdict      *Verdict
-	approved     bool // for these arguments and one attempt
-	started      bool // there is an intent, and no result yet
+	unedited     wire.JSON // the arguments before the last edit
+	voided       string    // why that edit does not stand
+	approved     bool      // for these arguments and one attempt
+	started      bool      // there is an intent, and no result yet
 	child        *machine
 	result       *wire.Entry
 
@@ -142,6 +144,9 @@ func (m *machine) applyToCall(c *call, r *journal.Record) {
 		}
 	case journal.Request:
 		c.pending, c.unknown, c.approved = r.PendingID, r.Unknown, false
+		if c.voided = r.Text; c.voided != "" {
+			c.Arguments, c.verdict = r.Arguments, nil
+		}
 	case journal.Approval:
 		c.verdict = &Verdict{Decision: r.Decision, Arguments: r.Arguments, Result: r.Result, By: r.By, Reason: r.Reason}
 		c.pending, c.unknown = "", false
@@ -149,7 +154,7 @@ func (m *machine) applyToCall(c *call, r *journal.Record) {
 		case Approve:
 			c.approved = true
 		case Edit:
-			c.Arguments, c.approved, c.effect = r.Arguments, true, ""
+			c.unedited, c.Arguments, c.approved, c.effect = c.Arguments, r.Arguments, true, ""
 		case Retry:
 			c.approved, c.started, c.child = true, false, nil
 		}

@@ -24,7 +24,7 @@ const (
 	Answer   Kind = "answer"   // Name (of the model), Message, Usage, Estimated, FinishReason, Dropped
 	Spent    Kind = "spent"    // Usage of a model call that failed
 	Summary  Kind = "summary"  // Text, History (how many messages it covers), Usage, Estimated
-	Request  Kind = "request"  // PendingID, Unknown, Name, Arguments, Rule, Reason: a call awaits a person
+	Request  Kind = "request"  // PendingID, Unknown, Name, Arguments, Rule, Reason, Text (why the last edit is void)
 	Approval Kind = "approval" // PendingID, Decision, By, Reason, Arguments (edit), Result (respond)
 	Intent   Kind = "intent"   // Name, Arguments, Key: the tool is about to start
 	Result   Kind = "result"   // Name, Message, Error (if it ends the run)
