@@ -130,7 +130,7 @@ func (r *Run) settle(t *Task, answer *Answer) {
 	if t.Kind == TaskPart {
 		r.drained(t.Part.size())
 	}
-	if t.Kind == TaskApproval && t.m.above > 0 && answer.Verdict != nil {
+	if t.Kind == TaskApproval && r.root.approver == nil && answer.Verdict != nil {
 		answer.Verdict = answer.Verdict.fromBelow()
 	}
 	if !t.withdrawn && !r.done {

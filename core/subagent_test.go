@@ -129,6 +129,12 @@ func TestToolTimeoutDoesNotAwaitASubagentsTool(t *testing.T) {
 	w.ends(fault.ToolTimeout)(agent.Start(nil, "go", nil))
 }
 
+func TestDeadlineReachesASubagent(t *testing.T) {
+	w := newWorld(t)
+	parent := core.Config{Settings: core.Settings{TimeoutMs: new(int64(20))}, ReportToolErrors: true}
+	w.ends(fault.Timeout)(w.family(parent, core.Config{Model: hanging, Settings: core.Settings{TimeoutMs: new(int64(1e6))}}).Start(nil, "go", nil))
+}
+
 func TestSubagentPausesItsParentAndResumesElsewhere(t *testing.T) {
 	w := newWorld(t)
 	config := core.Config{Archive: newArchive(t), Policies: asking("t")}

@@ -147,6 +147,12 @@ func (s *sweep) check(id string) bool {
 		hasCode(t, err, "")
 		equal(t, "tools", sorted(s.ran()), "a, asked, b, inner")
 	}
+	switch failed := s.mishap == "fail" || s.mishap == "panic"; {
+	case failed && struck && part != "tool" && part != "model" && err == nil: // those may be reported
+		t.Fatalf("the run survived a failure of its %s", part)
+	case s.mishap == "cancel" && err != nil:
+		hasCode(t, err, fault.Cancelled)
+	}
 	if result != nil {
 		wellPaired(t, result.Session().Messages())
 	}
