@@ -58,12 +58,7 @@ func prx_schema_free(h handle) { dropHandle[*schemaBox](h) }
 
 //export prx_structured_extract
 func prx_structured_extract(data *C.prx_str, length C.size_t, out, errorOut *handle) C.praxo_status {
-	return rewriteText("the answer", data, length, out, errorOut, func(text string) (string, error) {
-		if found, ok := structured.Extract(text); ok {
-			return found, nil
-		}
-		return "", fault.New(fault.JSONInvalid, "the answer holds no JSON")
-	})
+	return rewriteText("the answer", data, length, out, errorOut, structured.Extract)
 }
 
 //export prx_structured_apply

@@ -63,7 +63,8 @@ praxo_status praxo_schema_validate(const praxo_schema *schema, const char *json,
                                    praxo_text **errors_json, praxo_error **error);
 void praxo_schema_free(praxo_schema *schema);
 
-/* The JSON in a model's answer, among code fences or prose. An answer without any is JSON_INVALID. */
+/* The JSON in a model's answer, among code fences or prose. An answer without any is JSON_INVALID, and JSON past a
+ * limit is JSON_CAPACITY. */
 praxo_status praxo_structured_extract(const char *text, size_t length, praxo_text **json, praxo_error **error);
 /* The answer, as given or as `fn` repaired it, whose JSON satisfies the schema. `fn` may be NULL, is called up to
  * `max_repairs` times, and finds NULL in `repair->run`. An empty repair, a failed one, or none left, is

@@ -9,18 +9,24 @@ import (
 	"github.com/libpraxo/libpraxo/core/schema"
 )
 
+const noJSON = "the answer holds no JSON"
+
 // Repair gives a new answer in place of one that broke the schema. Attempts count from 1.
 type Repair func(previous string, v []schema.Violation, attempt int) (string, error)
 
 // Extract gives the JSON in an answer: the whole text, else the content of a code fence,
-// else the longest object or array in the prose.
-func Extract(text string) (json string, ok bool) {
+// else the longest object or array in the prose. An answer without any is JSON_INVALID.
+// JSON past a limit is JSON_CAPACITY: a less likely part of the answer does not stand in for it.
+func Extract(text string) (json string, err error) {
 	for _, candidate := range candidates(text) {
-		if jsontext.Check(candidate) == nil {
-			return candidate, true
+		switch err := jsontext.Check(candidate); {
+		case err == nil:
+			return candidate, nil
+		case fault.Code(err) != fault.JSONInvalid:
+			return "", fault.Wrap(err, fault.Code(err), "the answer")
 		}
 	}
-	return "", false
+	return "", fault.New(fault.JSONInvalid, noJSON)
 }
 
 // Check gives the JSON in an answer that satisfies the schema, without duplicate keys. If none does,
@@ -42,7 +48,7 @@ func Check(s *schema.Schema, text string) (json string, v []schema.Violation, er
 		}
 	}
 	if v == nil {
-		v = []schema.Violation{{Path: "$", Message: "the answer holds no JSON"}}
+		v = []schema.Violation{{Path: "$", Message: noJSON}}
 	}
 	return json, v, nil
 }

@@ -47,8 +47,17 @@ var answers = map[string]string{
 func TestExtract(t *testing.T) {
 	for answer, want := range answers {
 		answer, want = strings.ReplaceAll(answer, "~", "`"), strings.ReplaceAll(want, "~", "`")
-		if got, ok := structured.Extract(answer); got != want || ok != (want != "") {
-			t.Errorf("Extract(%q) = %q, %v", answer, got, ok)
+		if got, err := structured.Extract(answer); got != want || (fault.Code(err) == fault.JSONInvalid) != (want == "") {
+			t.Errorf("Extract(%q) = %q, %v", answer, got, err)
+		}
+	}
+}
+
+func TestExtractNamesTheDepth(t *testing.T) {
+	deep := strings.Repeat("[", 257) + strings.Repeat("]", 257)
+	for _, answer := range []string{deep, "```json\n" + deep + "\n```", `Unlike {"a":1}, it is ` + deep} {
+		if got, err := structured.Extract(answer); fault.Code(err) != fault.JSONCapacity || !strings.Contains(err.Error(), "256") {
+			t.Errorf("Extract(%.30q) = %q, %v", answer, got, err)
 		}
 	}
 }
@@ -116,7 +125,8 @@ func FuzzExtract(f *testing.F) {
 		f.Add(strings.ReplaceAll(answer, "~", "`"))
 	}
 	f.Fuzz(func(t *testing.T, answer string) {
-		json, ok := structured.Extract(answer)
+		json, err := structured.Extract(answer)
+		ok := err == nil
 		if ok && (jsontext.Check(json) != nil || !strings.Contains(answer, json)) {
 			t.Errorf("Extract(%q) = %q", answer, json)
 		}
@@ -132,7 +142,7 @@ func BenchmarkExtractHostile(b *testing.B) {
 		b.Run(strings.TrimSpace(unit), func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				structured.Extract(text)
+				_, _ = structured.Extract(text)
 			}
 		})
 	}
