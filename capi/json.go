@@ -140,6 +140,22 @@ func prx_json_length(text *C.prx_str, n C.size_t, at *C.prx_str, m C.size_t, out
 	})
 }
 
+//export prx_json_items
+func prx_json_items(text *C.prx_str, n C.size_t, at *C.prx_str, m C.size_t, out *handle) C.praxo_status {
+	return readAt(text, n, at, m, out, func(raw string) (handle, bool) {
+		if raw[0] != '[' {
+			return 0, false
+		}
+		var items strings.Builder
+		items.Grow(len(raw))
+		for item := range jsontext.Elements(raw) {
+			items.WriteString(item)
+			items.WriteByte(0)
+		}
+		return newText(items.String()), true
+	})
+}
+
 //export prx_json_quote
 func prx_json_quote(data *C.prx_str, length C.size_t, out *handle) C.praxo_status {
 	return giveText(out, nil, func() (string, error) {

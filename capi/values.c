@@ -70,6 +70,10 @@ praxo_status praxo_json_length(const char *json, const char *pointer, size_t *va
     PRX_STATUS(NULL, prx_json_length(MEASURED(json), MEASURED(pointer), value));
 }
 
+praxo_status praxo_json_items(const char *json, const char *pointer, praxo_text **items) {
+    PRX_STATUS(NULL, prx_json_items(MEASURED(json), MEASURED(pointer), OUT(items)));
+}
+
 praxo_status praxo_json_quote(const char *text, size_t length, praxo_text **quoted) {
     PRX_STATUS(NULL, prx_json_quote(text, length, OUT(quoted)));
 }

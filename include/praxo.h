@@ -95,6 +95,11 @@ praxo_status praxo_json_string(const char *json, const char *pointer, praxo_text
 praxo_status praxo_json_raw(const char *json, const char *pointer, praxo_text **value);
 praxo_status praxo_json_length(const char *json, const char *pointer, size_t *value);
 
+/* Each getter reads all of `json`, so go through a long array with this one. It gives the items as JSON, one after
+ * another and each with a NUL; an empty string ends them. The caller frees the text.
+ *     for (const char *item = praxo_text_data(items, NULL); *item; item += strlen(item) + 1) */
+praxo_status praxo_json_items(const char *json, const char *pointer, praxo_text **items);
+
 /* Write `length` bytes of UTF-8 as a JSON string, with its quotes. The caller frees it. */
 praxo_status praxo_json_quote(const char *text, size_t length, praxo_text **quoted);
 

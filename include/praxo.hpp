@@ -213,10 +213,18 @@ public:
     // The items of an array.
     template <class T = Json>
     std::vector<T> items(std::string_view pointer = {}) const {
-        Json array = get<Json>(pointer);
-        if (array.text_[0] != '[') throw refusal(PRAXO_WRONG_TYPE, pointer);
+        praxo_text *listed = nullptr;
+        if (!read(praxo_json_items, pointer, listed)) throw refusal(PRAXO_NOT_FOUND, pointer);
+        std::string all = detail::take(listed);
         std::vector<T> found;
-        for (size_t i = 0, count = array.size(); i < count; i++) found.push_back(array.get<T>("/" + std::to_string(i)));
+        for (size_t start = 0, end = 0; start < all.size(); start = end + 1) {
+            end = all.find('\0', start);
+            try {
+                found.push_back(Json(all.substr(start, end - start)).get<T>());
+            } catch (const Error &failure) {
+                throw refusal(failure.status(), std::string(pointer) + "/" + std::to_string(found.size()));
+            }
+        }
         return found;
     }
 

@@ -104,6 +104,7 @@ module praxo_c
     procedure(handle_string), bind(c, name='praxo_error_message') :: praxo_error_message
     procedure(handle_text), bind(c, name='praxo_result_output') :: praxo_result_output
     procedure(handle_text), bind(c, name='praxo_text_data') :: praxo_text_data
+    procedure(json_text_at), bind(c, name='praxo_json_items') :: praxo_json_items
     procedure(json_text_at), bind(c, name='praxo_json_raw') :: praxo_json_raw
     procedure(json_text_at), bind(c, name='praxo_json_string') :: praxo_json_string
     procedure(add_callback), bind(c, name='praxo_agent_add_policy') :: praxo_agent_add_policy
@@ -169,8 +170,8 @@ module praxo_c
 
         integer(c_int) function praxo_run_start(agent, session, prompt, options, run, next, error) bind(c)
             import
-            type(c_ptr), value :: agent, session, prompt, next
-            character(kind=c_char), intent(in) :: options(*)
+            type(c_ptr), value :: agent, session, next
+            character(kind=c_char), intent(in) :: prompt(*), options(*)
             type(c_ptr), intent(inout) :: run, error
         end function
 

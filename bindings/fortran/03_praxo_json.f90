@@ -5,7 +5,7 @@ module praxo_json
     use praxo_types, only: string_item, string_value
     implicit none
     private
-    public :: json_list, quoted, json_number, string_at, raw_at, integer_at, objects_in
+    public :: json_list, quoted, json_number, string_at, raw_at, integer_at, items_of
 
     !> Collects the items of an array, in time that is linear in their length.
     type :: json_list
@@ -89,50 +89,26 @@ contains
         if (praxo_json_int(document//c_null_char, pointer//c_null_char, value) /= 0) value = 0
     end function
 
-    !> The objects in an array that the library wrote. Fetching each by its pointer would be quadratic.
-    function objects_in(array) result(objects)
+    !> The items of an array, as JSON; none if it is no array.
+    function items_of(array) result(items)
         character(*), intent(in) :: array
-        type(string_item), allocatable :: objects(:)
-        integer :: count, first, last, i
+        type(string_item), allocatable :: items(:)
+        character(:), allocatable :: listed
+        type(c_ptr) :: handle
+        integer :: total, first, length, i
 
-        count = 0
-        last = 0
-        do while (next_object(array, first, last))
-            count = count + 1
+        listed = ''
+        if (praxo_json_items(array//c_null_char, c_null_char, handle) == 0) listed = take_text(handle)
+        total = 0
+        do i = 1, len(listed)
+            if (listed(i:i) == c_null_char) total = total + 1
         end do
-        allocate (objects(count))
-        last = 0
-        do i = 1, count
-            if (next_object(array, first, last)) objects(i)%value = array(first:last)
-        end do
-    end function
-
-    !> Finds the bounds of the first object after `last`, if there is one.
-    logical function next_object(text, first, last) result(found)
-        character(*), intent(in) :: text
-        integer, intent(out) :: first
-        integer, intent(inout) :: last
-        integer :: depth
-        logical :: in_string
-
-        first = last + index(text(last + 1:), '{')
-        found = first > last
-        if (.not. found) return
-        last = first
-        depth = 1
-        in_string = .false.
-        do while (depth > 0)
-            last = last + 1
-            select case (text(last:last))
-            case (achar(92)) ! a backslash, which some compilers would take for an escape
-                last = last + 1
-            case ('"')
-                in_string = .not. in_string
-            case ('{')
-                if (.not. in_string) depth = depth + 1
-            case ('}')
-                if (.not. in_string) depth = depth - 1
-            end select
+        allocate (items(total))
+        first = 1
+        do i = 1, total
+            length = index(listed(first:), c_null_char) - 1
+            items(i)%value = listed(first:first + length - 1)
+            first = first + length + 1
         end do
     end function
 

@@ -80,7 +80,7 @@ contains
         item%role = string_at(text, '/role')
         item%content = string_at(text, '/content')
         item%tool_call_id = string_at(text, '/toolId')
-        allocate (calls, source=objects_in(raw_at(text, '/toolCalls')))
+        allocate (calls, source=items_of(raw_at(text, '/toolCalls')))
         allocate (item%tool_calls(size(calls)))
         do i = 1, size(calls)
             item%tool_calls(i)%id = string_at(calls(i)%value, '/id')
@@ -98,7 +98,7 @@ contains
         type(string_item), allocatable :: items(:)
         integer :: i
 
-        allocate (items, source=objects_in(array))
+        allocate (items, source=items_of(array))
         allocate (joined(kept + size(items)))
         do i = 1, kept
             call move_alloc(messages(i)%role, joined(i)%role)
@@ -118,7 +118,7 @@ contains
         type(string_item), allocatable :: items(:)
         integer :: i
 
-        allocate (items, source=objects_in(array))
+        allocate (items, source=items_of(array))
         allocate (specs(size(items)))
         do i = 1, size(items)
             specs(i)%name = string_at(items(i)%value, '/name')

@@ -52,7 +52,8 @@ contains
         if (status == 0) call add_parts(options, agent, status, failure)
         if (status == 0) status = praxo_session_new('{"id":'//quoted(state%id)//',"messages":'// &
                                                     messages_json(state%messages)//'}'//c_null_char, history, failure)
-        if (status == 0) status = praxo_run_start(agent, history, c_null_ptr, '{"prompt":'//quoted(prompt)// &
+        ! The prompt goes in the options, where it may hold a NUL. The argument is not NULL, so that it may be empty.
+        if (status == 0) status = praxo_run_start(agent, history, c_null_char, '{"prompt":'//quoted(prompt)// &
                                                   ',"runId":'//quoted(run_id)//'}'//c_null_char, run, c_null_ptr, failure)
         call take_error(status, failure, error)
         if (status == 0) call drive(options, run, result, error)

@@ -120,6 +120,7 @@ contains
             call check_text(llm%last%messages(i)%content, awkward)
         end do
         call check_text(outcome(options, 'not UTF-8: '//char(233), 'JSON_INVALID'), '')
+        call check_text(outcome(options, '', ''), '')
 
         size_of_large = 1000000
         options%tools => tools

@@ -257,6 +257,11 @@ static void json_and_operations() {
     CHECK_INT(thrown_by([&] { json.get<std::uint8_t>("/n"); }).status(), PRAXO_WRONG_TYPE);
     CHECK_INT(thrown_by([&] { json.get<std::uint64_t>("/m"); }).status(), PRAXO_WRONG_TYPE);
     CHECK_INT(thrown_by([&] { json.items(); }).status(), PRAXO_WRONG_TYPE);
+    CHECK_HAS(thrown_by([] { praxo::Json(JSON({"a": [1, true]})).items<int>("/a"); }).what(), "\"/a/1\"");
+    CHECK(praxo::Json("[ ]").items().empty());
+    std::string many = "[0"; // so many that a pass over the text for each would outlast the suite
+    for (int i = 1; i < 200000; i++) many += "," + std::to_string(i);
+    CHECK_INT(praxo::Json(many + "]").items<int>().at(199999), 199999);
     CHECK_HAS(thrown_by([&] { json.get<bool>("/none"); }).what(), "/none");
     REFUSED(praxo::quote("\xff"), "INVALID_ARGUMENT");
 

@@ -52,6 +52,7 @@ TEXTS = {
     "json_bool.json": "true",
     "json_double.json": "1",
     "json_int.json": "1",
+    "json_items.json": "[]",
     "json_string.json": '"x"',
 }
 

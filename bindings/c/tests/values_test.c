@@ -55,6 +55,13 @@ static void other_types(void) {
     CHECK_INT(length_at(JSON([[], {"a": [1, 2]}, "]"]), ""), 3);
     CHECK_INT(length_at(JSON({"a": 1, "b": {}}), ""), 2);
     CHECK_INT(length_at("[ ]", ""), 0);
+
+    const char items[] = "1\0\"\\u0000,\"\0[2, {}]\0";
+    CHECK_INT(praxo_json_items("{}", "", &text), PRAXO_WRONG_TYPE);
+    OK(praxo_json_items("{\"a\": [ 1 , \"\\u0000,\", [2, {}] ]}", "/a", &text));
+    const char *data = praxo_text_data(text, &length);
+    CHECK(length == sizeof items - 1 && memcmp(data, items, sizeof items) == 0);
+    praxo_text_free(text);
 }
 
 static void bad_json_gives_no_value(void) {
