@@ -28,6 +28,7 @@ void px_arena_init(PxArena *arena) {
 
 void px_arena_free(PxArena *arena) {
     if (!arena || !arena->head) return;
+    for (size_t i = 0; i < arena->head->growth_slots; i++) prx_px_withdraw(arena->head->growths[i].items);
     for (chunk *each = arena->head->chunks, *next; each; each = next) {
         next = each->next;
         free(each);
@@ -121,6 +122,8 @@ void *prx_px_reserve(PxArena *arena, const void *owner, void *items, size_t len,
     if (!growth) return NULL;
     if (growth->items == items && len < growth->capacity) return items;
     void *copy = copy_of(arena, items, len, 2 * len, item_size);
-    if (copy) *growth = (prx_px_growth){.owner = owner, .items = copy, .capacity = 2 * len};
+    if (!copy) return NULL;
+    prx_px_withdraw(growth->items);
+    *growth = (prx_px_growth){.owner = owner, .items = copy, .capacity = 2 * len};
     return copy;
 }

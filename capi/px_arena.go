@@ -51,6 +51,18 @@ func pxList[T any](first *T, count C.size_t) []T {
 // pxText copies a caller's text. NULL gives "".
 func pxText(text *C.char) string { return strings.ReplaceAll(C.GoString(text), pxNUL, "\x00") }
 
+// pxView is pxText without the copy, for a text that is not kept past the call.
+func pxView(text *C.char) string {
+	if text == nil {
+		return ""
+	}
+	length := 0
+	for *(*byte)(unsafe.Add(unsafe.Pointer(text), length)) != 0 {
+		length++
+	}
+	return strings.ReplaceAll(unsafe.String((*byte)(unsafe.Pointer(text)), length), pxNUL, "\x00")
+}
+
 // pxTexts copies a caller's list of texts. Only NULL gives nil.
 func pxTexts(first **C.char, count C.size_t) []string {
 	if first == nil {

@@ -26,16 +26,26 @@ typedef struct prx_px_growth {
     const void *owner;
     void *items;
     size_t capacity;
-    prx_px_index index;
+    prx_px_index *index; /* of an object, or NULL */
 } prx_px_growth;
 
-/* Lists shorter than this are copied to grow, and searched in order. */
+/* Lists shorter than this are copied to grow. */
 #define PRX_PX_SHORT 8
 
 /* Gives the `len` items that the struct at `owner` holds, with room for one more, or NULL. They may have moved. */
 void *prx_px_reserve(PxArena *arena, const void *owner, void *items, size_t len, size_t item_size);
 /* The record of an owner, new if need be, or NULL. It is valid until another owner's is asked for. */
 prx_px_growth *prx_px_growth_of(PxArena *arena, const void *owner);
+
+/* From this many pairs on, an object is searched by an index. */
+#define PRX_PX_LARGE 128
+
+/* Indexes a large object whose pairs the arena has just allocated. Without memory it stays as it is. */
+void prx_px_index_new_object(PxArena *arena, const PxValue *object);
+/* Offers the index of an arena's pairs to px_obj_get until they are withdrawn, if the directory has room. */
+void prx_px_publish(const void *pairs, const prx_px_index *index);
+void prx_px_withdraw(const void *pairs);
+const prx_px_index *prx_px_published(const void *pairs);
 
 static inline uint64_t prx_px_mix(uint64_t bits) {
     bits *= UINT64_C(0x9e3779b97f4a7c15);

@@ -148,6 +148,9 @@ func (b *pxBuilder) object() *C.PxValue {
 	}
 	b.take(1)
 	object := pxContainer(b.arena, C.PX_OBJ, b.pairs[start:])
+	if len(b.pairs)-start >= C.PRX_PX_LARGE {
+		C.prx_px_index_new_object(b.arena, object)
+	}
 	b.pairs = b.pairs[:start]
 	return object
 }

@@ -4,10 +4,7 @@ package main
 import "C"
 
 import (
-	"context"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/checkpoint"
@@ -35,27 +32,26 @@ func prx_px_memory_complete(arena *C.PxArena, record *C.PxMemoryRecord) C.prx_ad
 
 //export prx_px_memory_search
 func prx_px_memory_search(arena *C.PxArena, first *C.PxMemoryRecord, count C.size_t, session, query *C.prx_str, limit C.int, out **C.PxMemoryRecord) C.size_t {
-	return pxTry(func() (found C.size_t, err error) {
-		// The caller may have changed the records since the last search, so a new store orders those that match.
-		// There, a record's id is its place in the caller's array.
-		records, wanted, store := pxList(first, count), pxText(session), memory.Store{AnyFrame: true}
-		folded := memory.Fold(pxText(query))
-		for i, record := range records {
-			if pxText(record.session) != wanted || !strings.Contains(memory.Fold(pxText(record.content)), folded) {
-				continue
-			}
-			entry := wire.MemoryRecord{ID: strconv.Itoa(i), Content: pxText(record.content), CreatedAt: pxText(record.created_at)}
-			if _, err := store.Put(context.Background(), "", wanted, entry); err != nil {
-				return 0, err
+	return pxTry(func() (found C.size_t, _ error) {
+		// The caller may have changed the records since the last search, so nothing can be kept from it.
+		var own []*C.PxMemoryRecord
+		records, wanted := pxList(first, count), pxText(session)
+		for i := range records {
+			if pxView(records[i].session) == wanted {
+				own = append(own, &records[i])
 			}
 		}
-		matches, err := store.Search(context.Background(), "", wanted, pxText(query), int(limit))
-		*out, found = pxMap(arena, matches, func(match wire.MemoryRecord) C.PxMemoryRecord {
-			place, _ := strconv.Atoi(match.ID) // it came from Itoa
-			return records[place]
-		})
-		return found, err
+		matches := memory.Match(own, func(record *C.PxMemoryRecord) (content, createdAt string) {
+			return pxView(record.content), pxView(record.created_at)
+		}, pxText(query), int(limit))
+		*out, found = pxMap(arena, matches, func(record *C.PxMemoryRecord) C.PxMemoryRecord { return *record })
+		return found, nil
 	})
+}
+
+// pxListed reports whether the caller's allowlist has a kind.
+func pxListed(given *C.PxAllowlist, name string) bool {
+	return slices.ContainsFunc(pxList(given.kinds, given.len), func(kind *C.char) bool { return pxView(kind) == name })
 }
 
 // pxAllowlist gives the core's allowlist for the caller's. NULL allows nothing.
@@ -74,7 +70,7 @@ func prx_px_checkpoint_register(arena *C.PxArena, allowlist *C.PxAllowlist, kind
 	return pxCode(func() error {
 		name := pxText(kind)
 		err := new(checkpoint.Allowlist).Register(name)
-		if err == nil && !slices.Contains(pxTexts(allowlist.kinds, allowlist.len), name) {
+		if err == nil && !pxListed(allowlist, name) {
 			pxAppendText(arena, &allowlist.kinds, &allowlist.len, name)
 		}
 		return err

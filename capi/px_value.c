@@ -86,10 +86,35 @@ static struct prx_px_slot *look_up(PxArena *arena, prx_px_index *index, const Px
     return slot || !build_index(arena, index, object) ? slot : probe(index, pairs, key);
 }
 
+/* The index of a large object whose pairs the arena owns, new if need be and published; or NULL. */
+static prx_px_index *index_of(PxArena *arena, const PxValue *object) {
+    prx_px_growth *growth = prx_px_growth_of(arena, object);
+    if (!growth->index) growth->index = px_arena_alloc(arena, sizeof *growth->index);
+    if (growth->index) prx_px_publish(growth->items, growth->index);
+    return growth->index;
+}
+
+void prx_px_index_new_object(PxArena *arena, const PxValue *object) {
+    prx_px_growth *growth = prx_px_growth_of(arena, object);
+    if (!growth) return;
+    growth->items = object->as.object.pairs;
+    growth->capacity = object->as.object.len;
+    prx_px_index *index = index_of(arena, object);
+    if (index) build_index(arena, index, object);
+}
+
+/* The pair of a key, if a published index has it. NULL proves nothing: the program may have changed the pairs. */
+static PxPair *indexed(const PxValue *object, const char *key) {
+    PxPair *pairs = object->as.object.pairs;
+    const prx_px_index *index = object->as.object.len >= PRX_PX_LARGE ? prx_px_published(pairs) : NULL;
+    const struct prx_px_slot *slot = index && index->len == object->as.object.len ? probe(index, pairs, key) : NULL;
+    return slot && slot->place ? &pairs[slot->place - 1] : NULL;
+}
+
 void px_obj_set(PxArena *arena, PxValue *object, const char *key, PxValue *value) {
     if (!is(object, PX_OBJ) || !key) return;
     size_t len = object->as.object.len;
-    PxPair *found = len < PRX_PX_SHORT ? scan(object, key) : NULL;
+    PxPair *found = len <= PRX_PX_LARGE ? scan(object, key) : indexed(object, key);
     if (found) {
         found->value = value;
         return;
@@ -98,9 +123,9 @@ void px_obj_set(PxArena *arena, PxValue *object, const char *key, PxValue *value
     PxPair *pairs = prx_px_reserve(arena, object, object->as.object.pairs, len, sizeof *pairs);
     if (!pairs) return;
     object->as.object.pairs = pairs;
-    prx_px_index *index = len < PRX_PX_SHORT ? NULL : &prx_px_growth_of(arena, object)->index;
+    prx_px_index *index = len < PRX_PX_LARGE ? NULL : index_of(arena, object);
     struct prx_px_slot *slot = index ? look_up(arena, index, object, key) : NULL;
-    if (index && !slot) return;
+    if (len >= PRX_PX_LARGE && !slot) return;
     if (slot && slot->place) {
         pairs[slot->place - 1].value = value;
         return;
@@ -112,7 +137,9 @@ void px_obj_set(PxArena *arena, PxValue *object, const char *key, PxValue *value
 }
 
 PxValue *px_obj_get(const PxValue *object, const char *key) {
-    const PxPair *pair = is(object, PX_OBJ) && key ? scan(object, key) : NULL;
+    if (!is(object, PX_OBJ) || !key) return NULL;
+    const PxPair *pair = indexed(object, key);
+    if (!pair) pair = scan(object, key);
     return pair ? pair->value : NULL;
 }
 

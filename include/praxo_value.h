@@ -72,7 +72,8 @@ PxValue *px_obj(PxArena *arena);
 void px_arr_push(PxArena *arena, PxValue *array, PxValue *item);
 void px_obj_set(PxArena *arena, PxValue *object, const char *key, PxValue *value);
 
-/* These search the pairs in order. A member that is absent, or of another type, gives NULL or the fallback. */
+/* A member that is absent, or of another type, gives NULL or the fallback. In a large object from px_parse or
+ * px_obj_set, these find a member in constant time; for an absent one they go through the pairs. */
 PxValue *px_obj_get(const PxValue *object, const char *key);
 const char *px_get_str(const PxValue *object, const char *key);
 double px_get_num(const PxValue *object, const char *key, double fallback);

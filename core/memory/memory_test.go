@@ -56,6 +56,27 @@ func TestVectors(t *testing.T) {
 	})
 }
 
+func TestMatchAgreesWithTheStore(t *testing.T) {
+	var store memory.Store
+	var records []wire.MemoryRecord
+	contents := []string{"Straße", "STRASSE", "road", ""}
+	times := []string{"2026-01-01", "2026-01-01T00:00:00Z", "2026-01-01T00:30:00+01:00", "t1", "2026-01-01T00:00:00.05Z"}
+	for i := range 60 {
+		records = append(records, wire.MemoryRecord{ID: fmt.Sprint(i), Content: contents[i%4], CreatedAt: times[i%5]})
+		put(t, &store, "s", records[i])
+	}
+	read := func(record wire.MemoryRecord) (string, string) { return record.Content, record.CreatedAt }
+	for _, query := range []string{"", "ß", "ROAD", "absent"} {
+		for _, limit := range []int{-1, 0, 7, 100} {
+			want, _ := search(t, &store, "s", query, limit)
+			got := memory.Match(records, read, query, limit)
+			if !slices.EqualFunc(got, want, func(record wire.MemoryRecord, id string) bool { return record.ID == id }) {
+				t.Errorf("%q, %d: got %v, want %v", query, limit, got, want)
+			}
+		}
+	}
+}
+
 func TestNewestFirstByInstant(t *testing.T) {
 	times := []string{
 		"2026-01-02", "2026-01-01T23:00:00-02:00", "yesterday", "2026-01-02T00:00:00.5Z",

@@ -2,8 +2,8 @@
 package memory
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -83,7 +83,8 @@ func SortKey(createdAt string) string {
 	upper := strings.ToUpper(createdAt) // RFC 3339 allows t and z
 	for _, layout := range timeLayouts {
 		if at, err := time.Parse(layout, upper); err == nil {
-			return fmt.Sprintf("1%012d%09d", at.Unix()+beforeYearZero, at.Nanosecond())
+			// Each number gets a leading 1, which fixes its width.
+			return strconv.FormatInt(1e12+beforeYearZero+at.Unix(), 10) + strconv.Itoa(1e9 + at.Nanosecond())[1:]
 		}
 	}
 	return "0" + createdAt

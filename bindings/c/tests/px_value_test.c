@@ -101,16 +101,52 @@ static const char *key_of(size_t number) {
 
 static int by_key(const void *a, const void *b) { return strcmp(((const PxPair *)b)->key, ((const PxPair *)a)->key); }
 
-static void test_objects_changed_by_hand(PxArena *a) {
+static void check_members(const PxValue *object, size_t count, double value) {
+    CHECK(object->as.object.len == count);
+    for (size_t i = 0; i < count; i++) CHECK(px_get_num(object, key_of(i), -1) == value);
+}
+
+static void test_objects_changed_by_hand(PxArena *a, size_t size) {
     PxValue *object = px_obj(a);
-    for (size_t i = 0; i < 100; i++) px_obj_set(a, object, key_of(i), px_num(a, 0));
-    qsort(object->as.object.pairs, 100, sizeof(PxPair), by_key);
-    for (size_t i = 0; i < 100; i++) px_obj_set(a, object, key_of(i), px_num(a, 1));
-    CHECK(object->as.object.len == 100);
-    object->as.object.len = 50;
-    for (size_t i = 0; i < 100; i++) px_obj_set(a, object, key_of(i), px_num(a, 2));
-    CHECK(object->as.object.len == 100);
-    for (size_t i = 0; i < 100; i++) CHECK(px_get_num(object, key_of(i), 0) == 2);
+    for (size_t i = 0; i < size; i++) px_obj_set(a, object, key_of(i), px_num(a, 0));
+    qsort(object->as.object.pairs, size, sizeof(PxPair), by_key);
+    check_members(object, size, 0);
+    for (size_t i = 0; i < size; i++) px_obj_set(a, object, key_of(i), px_num(a, 1));
+    check_members(object, size, 1);
+    object->as.object.len = size / 2;
+    CHECK(!px_obj_get(object, object->as.object.pairs[size - 1].key));
+    for (size_t i = 0; i < size; i++) px_obj_set(a, object, key_of(i), px_num(a, 2));
+    check_members(object, size, 2);
+
+    PxPair *pairs = object->as.object.pairs;
+    const char *old_key = pairs[3].key;
+    pairs[3].key = px_arena_strdup(a, "renamed");
+    pairs[4].key[0] = 'K';
+    CHECK(px_obj_get(object, "renamed") == pairs[3].value && !px_obj_get(object, old_key));
+    CHECK(px_obj_get(object, pairs[4].key) == pairs[4].value);
+}
+
+/* A member that is replaced needs no memory, so the object outlives the arena that was named for it. */
+static void test_replacing_through_another_arena(PxArena *a, size_t size) {
+    PxArena other = {NULL};
+    PxValue *object = px_obj(a), *one = px_num(a, 1);
+    for (size_t i = 0; i < size; i++) px_obj_set(a, object, key_of(i), px_num(a, 0));
+    for (size_t i = 0; i < size; i++) px_obj_set(&other, object, key_of(i), one);
+    CHECK(!other.head);
+    check_members(object, size, 1);
+}
+
+/* More large objects than can be indexed at once, at addresses that freed ones had. */
+static void test_many_large_objects(PxArena *a) {
+    PxValue *first = px_obj(a);
+    for (size_t i = 0; i < 130; i++) px_obj_set(a, first, key_of(i), px_num(a, (double)i));
+    const char *text = px_stringify(a, first);
+    for (int round = 0; round < 2; round++) {
+        PxArena other = {NULL};
+        for (size_t i = 0; i < 5000; i++)
+            CHECK(px_get_num(px_parse(&other, text), key_of(i % 130), -1) == (double)(i % 130));
+        px_arena_free(&other);
+    }
 }
 
 /* At this size, anything quadratic runs out of memory or of the suite's time. */
@@ -126,6 +162,8 @@ static void test_large_documents(PxArena *a) {
     CHECK(px_equals(px_parse(a, px_stringify(a, list)), list));
     PxValue *parsed = px_parse(a, px_stringify(a, forward));
     CHECK(px_equals(parsed, backward));
+    for (size_t i = 0; i < size; i++)
+        CHECK(px_get_num(parsed, key_of(i), -1) == (double)i && px_get_num(backward, key_of(i), -1) == (double)i);
     for (size_t i = 0; i < size; i++) px_obj_set(a, parsed, key_of(i), list->as.array.items[i ? i : 1]);
     CHECK(parsed->as.object.len == size && !px_equals(parsed, backward));
 }
@@ -197,7 +235,12 @@ int main(void) {
     test_making_and_reading(&arena);
     test_null_arguments(&arena);
     test_values_built_by_hand(&arena);
-    test_objects_changed_by_hand(&arena);
+    const size_t sizes[] = {10, 127, 128, 129, 1000};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        test_objects_changed_by_hand(&arena, sizes[i]);
+        test_replacing_through_another_arena(&arena, sizes[i]);
+    }
+    test_many_large_objects(&arena);
     test_large_documents(&arena);
     test_depth(&arena);
     test_equality(&arena);
