@@ -38,16 +38,22 @@ int main(void) {
 
 
 class DropInTest(unittest.TestCase):
-    def build_and_run(self, source, compiler="cc", *flags):
+    def build_and_run(self, source, compiler="cc", *flags, arguments=()):
         tree, folder = support.prefix(), support.folder(self)
         command = [support.program(compiler), *flags, source, f"-I{tree}/include", f"-L{tree}/lib", "-lpraxo_core"]
         support.run(*command, cwd=folder)
-        return support.run(folder / "a.out", cwd=folder)
+        return support.run(folder / "a.out", *arguments, cwd=folder)
 
     def test_the_px_tests_with_no_other_flag(self):
         for name in ("px_value_test.c", "px_core_test.c", "px_agent_test.c"):
             with self.subTest(name):
                 self.assertEqual(self.build_and_run(HERE / name), "")
+
+    def test_the_published_vectors(self):
+        files = sorted(support.shared("contract/vectors").glob("*.json"))
+        count = sum(len(json.loads(f.read_bytes())["vectors"]) for f in files if f.stem not in ("plugin", "toolcall"))
+        output = self.build_and_run(HERE / "px_vectors.c", "cc", "-std=c99", *support.WARNINGS, arguments=files)
+        self.assertEqual(output, f"{count} passed, 0 failed\n")
 
     def test_each_header_in_each_language(self):
         for header in ("praxo.h", "praxo_core.h"):
