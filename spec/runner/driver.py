@@ -1,15 +1,20 @@
 """Performs one operation through the Python package, and reports as driver.c does."""
 
 import json
+from collections.abc import Callable
 from functools import partial
+from typing import Any, NoReturn
 
 import exact
+from exact import Object
 
 import praxo
 
+Performer = Callable[[Object, Object], None]  # takes an input, and fills a report
 
-def perform(operation, given):
-    seen = {}
+
+def perform(operation: str, given: Object) -> Object:
+    seen: Object = {}
     try:
         OPERATIONS[operation](given, seen)
     except praxo.Error as error:
@@ -17,11 +22,11 @@ def perform(operation, given):
     return seen
 
 
-def fail(*_):
+def fail(*_: object) -> NoReturn:
     raise RuntimeError("the vector asks for a failure")
 
 
-def outcome(check, success):
+def outcome(check: Callable[[], object], success: str) -> str:
     try:
         check()
     except praxo.Error as error:
@@ -32,23 +37,23 @@ def outcome(check, success):
 class Host:
     """The functions of an agent. Each notes its call in the trace, and answers as the vector says."""
 
-    def __init__(self, given, trace):
+    def __init__(self, given: Object, trace: list[Object]) -> None:
         self.given, self.trace = given, trace
 
-    def note(self, kind, value):
+    def note(self, kind: str, value: object) -> int:
         """Note a call, and give how many of its kind came before it."""
         self.trace.append({"kind": kind, "value": value})
-        return sum(step["kind"] == kind for step in self.trace) - 1
+        return [step["kind"] for step in self.trace].count(kind) - 1
 
-    def model(self, script, request):
+    def model(self, script: list[Object], request: praxo.Request) -> Object:
         self.note("model", request.to_dict())
         turn = script[request.step - 1]
         if "fail" in turn:
             raise RuntimeError(f"planned failure {json.dumps(turn['fail'])}")
         return turn
 
-    def tool(self, tool):
-        def invoke(**arguments):
+    def tool(self, tool: Object) -> Any:
+        def invoke(**arguments: Any) -> Any:
             self.note("tool", {"name": tool["spec"]["name"], "arguments": arguments})
             if "error" in tool:
                 raise praxo.ToolError(tool["error"])
@@ -56,7 +61,7 @@ class Host:
 
         return praxo.tool(invoke, **tool["spec"])
 
-    def policy(self, action):
+    def policy(self, action: praxo.Action) -> Any:
         asked = {
             "type": action.type,
             "name": action.name,
@@ -67,20 +72,20 @@ class Host:
         answer = answers[turn] if turn < len(answers) else "allow"
         return fail() if answer == "fail" else answer
 
-    def approver(self, pending):
+    def approver(self, pending: praxo.Pending) -> Any:
         return self.given["approvals"][self.note("approver", {"name": pending.name, "arguments": pending.arguments})]
 
-    def repairer(self, output, errors, attempt):
+    def repairer(self, output: str, errors: object, attempt: int) -> Any:
         return self.given["repairs"][self.note("repairer", {"output": output, "errors": errors, "attempt": attempt})]
 
-    def sink(self, event):
+    def sink(self, event: praxo.Event) -> None:
         self.note("event", event)
         if event.type == self.given["failOn"]:
             fail()
 
-    def agent(self):
+    def agent(self) -> praxo.Agent:
         first, *fallbacks = (partial(self.model, script) for script in self.given["scripts"])
-        more = {"fallbacks": fallbacks} if fallbacks else {}
+        more: Object = {"fallbacks": fallbacks} if fallbacks else {}
         for name, key in (("policy", "policy"), ("approver", "approvals"), ("repairer", "repairs")):
             if key in self.given:
                 more[name] = getattr(self, name)
@@ -88,7 +93,7 @@ class Host:
         return praxo.Agent.from_config(self.given["config"], model=first, tools=tools, sink=self.sink, **more)
 
 
-def run(given, seen):
+def run(given: Object, seen: Object) -> None:
     given = json.loads(exact.dumps(given))  # an agent writes a Decimal as a string
     session = praxo.Session.from_json(json.dumps(given["session"]))
     seen.update(trace=[], sessionBefore=json.loads(session.to_json()))
@@ -96,6 +101,8 @@ def run(given, seen):
     with Host(given, seen["trace"]).agent() as agent:
         memory = praxo.Memory.of(agent) if given["config"].get("memory") else None
         for record in given["memories"]:
+            if memory is None:
+                raise ValueError("memories need a config with memory")
             put(memory, session.id, record)
         result = None
         try:
@@ -114,48 +121,48 @@ def run(given, seen):
     seen["sessionAfter"] = json.loads(session.to_json())
 
 
-def put(memory, session_id, record):
+def put(memory: praxo.Memory, session_id: str, record: Object) -> None:
     named = {"created_at" if name == "createdAt" else name: value for name, value in record.items()}
     memory.put(session_id, **named)
 
 
-def search(given, seen):
+def search(given: Object, seen: Object) -> None:
     memory = praxo.Memory()
     for item in given["puts"]:
         put(memory, item["session"], item["record"])
     seen["records"] = memory.search(given["session"], given["query"], given["limit"])
 
 
-def marshal(given, seen):
+def marshal(given: Object, seen: Object) -> None:
     seen["envelope"] = exact.loads(praxo.Allowlist(*given["registered"]).marshal(given["type"], given["value"]))
 
 
-def unmarshal(given, seen):
+def unmarshal(given: Object, seen: Object) -> None:
     seen["value"] = praxo.Allowlist(*given["registered"]).unmarshal(given["envelope"])
 
 
-def roundtrip(given, seen):
+def roundtrip(given: Object, seen: Object) -> None:
     allowlist = praxo.Allowlist(*given["registered"])
     seen["value"] = allowlist.unmarshal(allowlist.marshal(given["type"], given["value"]))
 
 
-def compact(given, seen):
+def compact(given: Object, seen: Object) -> None:
     seen["messages"] = praxo.compact(given["messages"], given["maxTokens"], given["keepRecent"])
     seen["tokens"] = praxo.estimate_tokens(seen["messages"])
 
 
-def emit_all(sink, given):
+def emit_all(sink: praxo.FilterSink | praxo.MultiSink, given: Object) -> None:
     for name in given["events"]:
         sink.emit({"type": name, "sessionId": "s"})
 
 
-def filter_events(given, seen):
+def filter_events(given: Object, seen: Object) -> None:
     recording = praxo.RecordingSink()
     emit_all(praxo.FilterSink(recording, given.get("predicateTypes")), given)
     seen["events"] = recording.events
 
 
-def multi(given, seen):
+def multi(given: Object, seen: Object) -> None:
     recordings = [praxo.RecordingSink() for _ in range(given["sinkCount"])]
     targets = [fail if index == given["failingSink"] else sink for index, sink in enumerate(recordings)]
     try:
@@ -164,39 +171,39 @@ def multi(given, seen):
         seen["sinks"] = [sink.events for sink in recordings]
 
 
-def dialect(given):
+def dialect(given: Object) -> Object:
     return {} if given["dialect"] is None else {"dialect": given["dialect"]}
 
 
-def structured(given, seen):
+def structured(given: Object, seen: Object) -> None:
     repair = (lambda *_: given["repairOutput"]) if "repairOutput" in given else None
     seen["output"] = praxo.Schema(given["schema"], **dialect(given)).apply(given["output"], repair, given["maxRepairs"])
 
 
-def call_limit(given, seen):
+def call_limit(given: Object, seen: Object) -> None:
     limit = praxo.CallLimit(given["modelLimit"], given["toolLimit"])
     seen["outcomes"] = [outcome({"model": limit.model, "tool": limit.tool}[kind], "ok") for kind in given["calls"]]
 
 
-def select(given, seen):
+def select(given: Object, seen: Object) -> None:
     seen["advertised"] = praxo.select_tools(given["selected"], given["tools"])
     seen["reject"] = outcome(partial(praxo.check_selected, given["selected"], given["requested"]), "")
 
 
-def fallback(given, seen):
+def fallback(given: Object, seen: Object) -> None:
     seen["output"] = praxo.fallback(*(fail if text is None else partial(str, text) for text in given["answers"]))
 
 
-def grants(given, seen):
+def grants(given: Object, seen: Object) -> None:
     seen.update(praxo.Grants(given["grants"], text_only=given["textOnly"]).check(given["target"], given["need"]))
 
 
-def gives(name, compute):
+def gives(name: str, compute: Callable[[Object], object]) -> Performer:
     """Make an operation that reports one value."""
     return lambda given, seen: seen.update({name: compute(given)})
 
 
-OPERATIONS = {
+OPERATIONS: dict[str, Performer] = {
     "run": run,
     "marshal": marshal,
     "unmarshal": unmarshal,

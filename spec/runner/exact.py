@@ -2,13 +2,16 @@
 
 import json
 from decimal import Decimal
+from typing import Any
+
+Object = dict[str, Any]  # a JSON object
 
 
-def loads(text):
+def loads(text: str | bytes) -> Any:
     return json.loads(text, parse_float=Decimal)
 
 
-def dumps(value):
+def dumps(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
@@ -16,7 +19,7 @@ def dumps(value):
     return str(value) if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False)
 
 
-def same(a, b):
+def same(a: object, b: object) -> bool:
     """Compare two values as JSON, in which true is not 1."""
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)

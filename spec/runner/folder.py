@@ -1,24 +1,17 @@
 """Reads a folder of vectors, and finds what the contract's rules forbid in one."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from pathlib import Path
 
 import exact
 import groups
+from groups import Vector
 
 
-class Vector(NamedTuple):
-    """A vector or, with a `fault`, something that fails without being run."""
-
-    id: str
-    group: str = ""
-    input: dict | None = None
-    expect: dict | None = None
-    fault: str = ""
-
-
-def read(folder, version):
+def read(folder: Path, version: str) -> Iterator[Vector]:
     """Give every vector. A group that is missing, empty or unreadable stands as one failed vector."""
-    seen_groups, seen_ids = set(), set()
+    seen_groups: set[str] = set()
+    seen_ids: set[str] = set()
     for path in sorted(folder.glob("*.json")):
         try:
             file = exact.loads(path.read_bytes())

@@ -5,44 +5,58 @@ judged here, in the same way.
 """
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import exact
+from exact import Object
+
+View = Callable[[Any], Any]  # reads a value off a report, or off a part of one
+
+
+class Vector(NamedTuple):
+    """A vector or, with a `fault`, something that fails without being run."""
+
+    id: str
+    group: str = ""
+    input: Any = None  # both are objects if there is no fault
+    expect: Any = None
+    fault: str = ""
 
 
 class Operation(NamedTuple):
     name: str  # as the drivers know it
     inputs: str
-    views: dict[str, Callable]  # for each key of `expect`, its value in a report
-    prepare: Callable = dict  # spells an input out, so that the drivers need no defaults
-    broken_rules: Callable = lambda given, seen: ()  # what holds for every vector, whatever it expects
+    views: dict[str, View]  # for each key of `expect`, its value in a report
+    prepare: Callable[[Object], Object] = dict  # spells an input out, so that the drivers need no defaults
+    # Checks what holds for every vector, whatever it expects.
+    broken_rules: Callable[[Object, Object], Iterable[str]] = lambda given, seen: ()
 
 
-def key(name):
+def key(name: str) -> View:
     return lambda seen: seen[name]
 
 
-def each(name, field):
+def each(name: str, field: str) -> View:
     return lambda seen: [item[field] for item in seen[name]]
 
 
-def traced(kind, view=lambda value: value):
+def traced(kind: str, view: View = lambda value: value) -> View:
     return lambda seen: [view(step["value"]) for step in seen["trace"] if step["kind"] == kind]
 
 
-def succeeded(seen):
+def succeeded(seen: Object) -> bool:
     return "errorCode" not in seen
 
 
-COMMON_VIEWS = {
+COMMON_VIEWS: dict[str, View] = {
     "ok": succeeded,
     "error": lambda seen: not succeeded(seen),
     "errorCode": lambda s: s.get("errorCode", ""),
 }
 
 
-def with_defaults(**defaults):
+def with_defaults(**defaults: object) -> Callable[[Object], Object]:
     return lambda given: defaults | {name: value for name, value in given.items() if value is not None}
 
 
@@ -51,8 +65,8 @@ def with_defaults(**defaults):
 TOOL_ANSWERS = ("result", "error", "fail")
 
 
-def prepare_run(given):
-    limits = {name: given[name] for name in ("maxSteps", "maxTokens") if name in given}
+def prepare_run(given: Object) -> Object:
+    limits = {name: given[name] for name in ("maxSteps", "maxTokens") if given.get(name) is not None}
     tools = [
         {"spec": {name: value for name, value in tool.items() if name not in TOOL_ANSWERS}}
         | {name: tool[name] for name in TOOL_ANSWERS if name in tool}
@@ -63,7 +77,7 @@ def prepare_run(given):
     return prepared | {"config": limits | given.get("config", {}), "tools": tools, "scripts": scripts}
 
 
-def broken_run_rules(given, seen):
+def broken_run_rules(given: Object, seen: Object) -> Iterator[str]:
     if not exact.same(seen["sessionBefore"], seen["sessionAfter"]):
         yield "the run changed the caller's session"
     if "result" not in seen or given.get("runs", 1) != 1:
@@ -75,24 +89,24 @@ def broken_run_rules(given, seen):
         yield "an event names another run or session"
 
 
-def label(step):
+def label(step: Object) -> str:
     kind, value = step["kind"], step["value"]
     if kind == "event":
-        return value["type"]
+        return str(value["type"])
     if kind == "policy":
         return f"policy {value['type']}"
-    return f"{kind} {value['name']}" if kind in ("tool", "approver") else kind
+    return f"{kind} {value['name']}" if kind in ("tool", "approver") else str(kind)
 
 
-def result(name):
+def result(name: str) -> View:
     return lambda seen: seen["result"][name]
 
 
-def repair_view(repair):
+def repair_view(repair: Object) -> Object:
     return {"output": repair["output"], "errorPaths": each("errors", "path")(repair), "attempt": repair["attempt"]}
 
 
-RUN_VIEWS = {
+RUN_VIEWS: dict[str, View] = {
     "output": result("output"),
     "steps": result("steps"),
     "usage": result("usage"),
@@ -120,46 +134,46 @@ RUN_INPUTS = (
 # The other operations
 
 
-def broken_call_rules(given, seen):
+def broken_call_rules(given: Object, seen: Object) -> list[str]:
     calls = seen.get("calls") or filter(None, [seen.get("call")])
     return [f"a call's id is {call['id']!r}" for call in calls if not re.fullmatch("tc-[0-9a-f]{16}", call["id"])]
 
 
-def broken_memory_rules(given, seen):
+def broken_memory_rules(given: Object, seen: Object) -> list[str]:
     return ["a record lacks its id or time" for r in seen.get("records", ()) if not (r["id"] and r["createdAt"])]
 
 
-def without_id(call):
+def without_id(call: Object) -> Object:
     return {name: value for name, value in call.items() if name != "id"}
 
 
-def prepare_schema(given):
+def prepare_schema(given: Object) -> Object:
     """The vectors choose the contract's dialect; a null dialect leaves the choice to the library."""
     return {"maxRepairs": 0, "dialect": "contract", **given}
 
 
-def prepare_envelope(given):
+def prepare_envelope(given: Object) -> Object:
     envelope = given["raw"] if "raw" in given else exact.dumps({"type": given["type"], "data": given["value"]})
     return {"registered": given.get("registered") or [], "envelope": envelope}
 
 
-def prepare_manifest(given):
+def prepare_manifest(given: Object) -> Object:
     return {"text": given["raw"] if "raw" in given else exact.dumps(given["manifest"]), "trust": given.get("trust")}
 
 
-def prepare_compact(given):
+def prepare_compact(given: Object) -> Object:
     budget = with_defaults(maxTokens=0, keepRecent=0)(given.get("budget") or {})
     return {"messages": given.get("messages") or [], **budget}
 
 
-def manifest_is_valid(seen):
+def manifest_is_valid(seen: Object) -> bool:
     return {None: True, "PLUGIN_INVALID_MANIFEST": False}[seen.get("errorCode")]
 
 
 VALUE, TEXT, OUTPUT = ({name: key(name)} for name in ("value", "text", "output"))
 REGISTERED = with_defaults(registered=[], value=None)
 CONTENT = with_defaults(content="")
-CALL_VIEWS = {
+CALL_VIEWS: dict[str, View] = {
     "nil": lambda seen: seen["call"] is None,
     "name": lambda seen: seen["call"]["name"],
     "input": lambda seen: seen["call"]["input"],
@@ -167,7 +181,7 @@ CALL_VIEWS = {
 }
 
 # For each group, its operations by the input's "operation" (for events, its "sink").
-GROUPS = {
+GROUPS: dict[str, dict[str | None, Operation]] = {
     "agent-loop": {None: Operation("run", RUN_INPUTS, RUN_VIEWS, prepare_run, broken_run_rules)},
     "checkpoint": {
         "marshal": Operation("marshal", "registered type value", {"envelope": key("envelope")}, REGISTERED),
@@ -258,7 +272,7 @@ GROUPS = {
 }
 
 
-def operation_of(vector):
+def operation_of(vector: Vector) -> Operation:
     """Give a vector's operation, or raise ValueError for anything in it that would go unread."""
     selector = "sink" if vector.group == "event" else "operation"
     named = vector.input.get(selector)
@@ -274,7 +288,7 @@ def operation_of(vector):
     return operation
 
 
-def as_meant(name, expected, got):
+def as_meant(name: str, expected: Any, got: object) -> object:
     """Read an expectation as the contract does: a null list is an empty one, and paths are in no order."""
     if name == "value" or not isinstance(got, list):
         return expected
@@ -285,7 +299,7 @@ def as_meant(name, expected, got):
     return [] if expected is None else expected
 
 
-def differences(operation, vector, seen):
+def differences(operation: Operation, vector: Vector, seen: Object) -> Iterator[str]:
     """Give the ways in which a driver's report is not what the vector expects."""
     if not succeeded(seen) and not (vector.expect.keys() & COMMON_VIEWS or vector.group == "plugin"):
         yield f"it failed with {seen['errorCode']}"

@@ -10,22 +10,27 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import driver
 import exact
 import folder
 import groups
+from exact import Object
 
 import praxo
 
 HERE = Path(__file__).resolve().parent
 TIMEOUT = 60  # seconds for one vector in C
 
+Way = Callable[[str, Object], Any]  # performs an operation, and gives the report
 
-def build_c_driver(prefix, into):
+
+def build_c_driver(prefix: Path, into: str) -> Path:
     program = Path(into) / "driver"
     compiler = [*shlex.split(os.environ.get("CC") or "cc"), "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
     library = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lpraxo"]
@@ -36,22 +41,22 @@ def build_c_driver(prefix, into):
     return program
 
 
-def through_c(program, operation, given):
+def through_c(program: Path, operation: str, given: Object) -> Any:
     done = subprocess.run([program, operation], input=exact.dumps(given).encode(), capture_output=True, timeout=TIMEOUT)
     if done.returncode:
         raise RuntimeError(f"the driver exited with {done.returncode}: {done.stderr.decode(errors='replace').strip()}")
     return exact.loads(done.stdout)
 
 
-def through_python(operation, given):
+def through_python(operation: str, given: Object) -> Any:
     return exact.loads(exact.dumps(driver.perform(operation, given)))
 
 
 @contextmanager
-def fresh_directory(given):
+def fresh_directory(given: Object) -> Iterator[None]:
     """Work in an empty directory, with the folders and links that a vector asks for."""
 
-    def inside(name):
+    def inside(name: str) -> Path:
         path = Path(os.path.realpath(name))
         if not path.is_relative_to(Path.cwd()):
             raise ValueError(f"{name!r} lies outside the vector's directory")
@@ -70,7 +75,7 @@ def fresh_directory(given):
             os.chdir(before)
 
 
-def faults(vector, ways):
+def faults(vector: groups.Vector, ways: dict[str, Way]) -> list[str]:
     """Give what is wrong with a vector, or with what either way makes of it."""
     if vector.fault:
         return [vector.fault]
@@ -89,7 +94,7 @@ def faults(vector, ways):
     return found
 
 
-def main(arguments):
+def main(arguments: list[str]) -> int:
     if len(arguments) != 1 or not os.environ.get("PRAXO_PREFIX"):
         print(__doc__, file=sys.stderr)
         return 2
@@ -97,7 +102,7 @@ def main(arguments):
     passed = failed = 0
     with tempfile.TemporaryDirectory(prefix="praxo-") as scratch:
         program = build_c_driver(Path(os.environ["PRAXO_PREFIX"]).resolve(), scratch)
-        ways = {"C": partial(through_c, program), "Python": through_python}
+        ways: dict[str, Way] = {"C": partial(through_c, program), "Python": through_python}
         for vector in folder.read(Path(arguments[0]), (HERE.parent / "SPEC_VERSION").read_text().strip()):
             found = faults(vector, ways)
             line = f"FAIL {vector.id}: {'; '.join(found)}" if found else f"PASS {vector.id}"
