@@ -40,7 +40,10 @@ func prx_run_unpin(h handle, holds, andFree, conclude C.int, out, errorOut *hand
 			defer r.agent.Release()
 		}
 		if andFree != 0 {
-			r.stop()
+			r.mu.Lock()
+			r.freed = true
+			r.mu.Unlock()
+			r.Close()
 		}
 		r.unpin()
 		return nil

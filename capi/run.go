@@ -109,9 +109,11 @@ func (r *runBox) next(wait time.Duration) (*block, error) {
 		if b := r.hand(r.Next(0)); b != nil || wait == 0 {
 			return b, nil
 		}
+		r.pins++
 		r.mu.Unlock()
 		r.Await(wait)
 		r.mu.Lock()
+		r.loosen()
 		if wait > 0 {
 			wait = max(time.Until(deadline), 0)
 		}
@@ -223,29 +225,28 @@ func (r *runBox) giveResult(out *handle) (*fault.Error, error) {
 //export prx_run_free
 func prx_run_free(h handle) {
 	_ = attempt(func() error {
-		r, err := lookup[*runBox](h, "run")
-		if err == nil {
-			r.mu.Lock()
+		var pinned *runBox
+		err := with(h, func(r *runBox) error {
 			r.pins++
-			r.mu.Unlock()
-			defer r.unpin()
-			r.stop()
+			pinned, r.freed = r, true
+			return nil
+		})
+		if err == nil {
+			defer pinned.unpin()
+			pinned.Close() // without the lock: it may end the agent, whose destructors may call the library
 		}
-		return nil
+		return err
 	})
-}
-
-// stop frees a pinned run.
-func (r *runBox) stop() {
-	r.mu.Lock()
-	r.freed = true
-	r.mu.Unlock()
-	r.Close() // without the lock: it may end the agent, whose destructors may call the library
 }
 
 func (r *runBox) unpin() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.loosen()
+}
+
+// loosen is unpin under the lock.
+func (r *runBox) loosen() {
 	if r.pins--; r.pins > 0 || !r.freed {
 		return
 	}
@@ -258,5 +259,6 @@ func (r *runBox) unpin() {
 			b.free()
 		}
 	}
-	r.held, r.spare, r.done = nil, nil, nil
+	r.Recycle()
+	r.Run, r.held, r.spare, r.done = nil, nil, nil, nil
 }

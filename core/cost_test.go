@@ -31,6 +31,7 @@ func hostedRun(t testing.TB, agent *core.Agent, session *core.Session, calls int
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer run.Recycle()
 	defer run.Close()
 	for task := run.Next(0); task.Kind != core.TaskDone && err == nil; {
 		var answer core.Answer

@@ -47,6 +47,7 @@ func (t *Task) calledOff() bool {
 func (r *Run) spawn(t *Task) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.cancel = cancel
+	r.share()
 	r.started(t)
 	fault.Go(func() {
 		defer cancel()

@@ -23,6 +23,7 @@ func NewQueue(signal func(raised bool)) *Queue { return &Queue{signal: signal} }
 func (q *Queue) Add(r *Run, tag any) {
 	r.mu.Lock()
 	defer r.unlock()
+	r.share()
 	r.queue, r.tag, r.queued = q, tag, false
 }
 

@@ -30,12 +30,23 @@ type Run struct {
 	outcome *Result
 	over    bool // TaskDone was handed out
 	closed  bool
+	shared  bool          // a goroutine, a timer or a queue has known it, and may still
 	stopped chan struct{} // closed when a closed run has let go of the store; nil if nobody waits
 
 	// First memory for the slices that nearly every run needs.
-	few struct {
-		outbox, ready, out [2]*Task
-		added              [4]*wire.Entry
+	few struct{ outbox, ready, out [2]*Task }
+}
+
+// spareRuns are runs to use again. A run is most of the garbage that a short one makes.
+var spareRuns = sync.Pool{New: func() any { return new(Run) }}
+
+// Recycle may follow Close, when nothing will use the run or its tasks again. Its Result stays valid.
+func (r *Run) Recycle() {
+	if !r.shared && r.done {
+		spare := r.spare
+		*r = Run{}
+		r.spare = spare
+		spareRuns.Put(r)
 	}
 }
 
@@ -47,9 +58,11 @@ func (a *Agent) open(options *Options, begin func(*engine) error) (*Run, error) 
 		return nil, errClosed()
 	}
 	p := a.plan()
-	r := &Run{agent: a}
+	r := spareRuns.Get().(*Run)
+	r.agent = a
 	r.options, r.streams, r.tracer, r.clock = options, options.Stream, p.Tracer, r
-	r.outbox.items, r.ready.items, r.out, r.root.added = r.few.outbox[:0], r.few.ready[:0], r.few.out[:0], r.few.added[:0]
+	r.outbox.items, r.ready.items, r.out = r.few.outbox[:0], r.few.ready[:0], r.few.out[:0]
+	r.root.added = make([]*wire.Entry, 0, 4) // the result keeps it
 	r.root.e = &r.engine
 	r.root.govern(p)
 	var err error
@@ -131,7 +144,15 @@ func (r *Run) finished() {
 	}
 }
 
+// share notes that something else will refer to the run. Only the first call writes, and that one holds the lock.
+func (r *Run) share() {
+	if !r.shared {
+		r.shared = true
+	}
+}
+
 func (r *Run) after(wait time.Duration, then func()) *time.Timer {
+	r.share()
 	return time.AfterFunc(wait, func() {
 		_ = fault.Guard(func() { // locked has ended the run
 			r.locked(func() {
