@@ -90,12 +90,17 @@ func (r *replay) answer(e *engine, t *Task) {
 				r.differ(m, c.step, c, "the call is refused: "+result.Message.Content, "the call runs")
 			}
 			m.out--
-			m.land(c, result.Message, r.fatal(m, c, result))
+			m.land(c, result.Message, result.Error)
 			return
 		}
 	case TaskApproval:
 		if record := r.take(placeOf(t)); record != nil {
-			e.answer(t, &Answer{Verdict: &Verdict{Decision: record.Decision, Arguments: record.Arguments, Result: record.Result}})
+			verdict := Verdict{Decision: record.Decision, Arguments: record.Arguments, Result: record.Result}
+			if verdict.Decision == Reject && !m.plan.ReportToolErrors && r.owes(m) {
+				// Others ran while this call waited. They come first, and the failure is left to the recorded end.
+				verdict = Verdict{Decision: Respond, Result: "null"}
+			}
+			e.answer(t, &Answer{Verdict: &verdict})
 			c.heard = false // the journal's verdict stands, whoever's policy asked
 			return
 		}
@@ -143,15 +148,14 @@ func (r *replay) fellBack(t *Task) bool {
 	}) > 0
 }
 
-// fatal gives the error with which a result ends the run. If a later call ran beside this one and the replay has yet
-// to reach it, as with stand-ins, which run one by one, the error is left to the recorded end.
-func (r *replay) fatal(m *machine, c *call, result *journal.Record) *fault.Error {
-	for i := c.number; result.Error != nil && i < len(m.calls); i++ {
-		if later := &m.calls[i]; !later.started && later.result == nil && r.find(journal.Intent, m, c.step, later.number) != nil {
-			return nil
+// owes reports whether a call of the open turn ran then, and has yet to in the replay.
+func (r *replay) owes(m *machine) bool {
+	for i := range m.calls {
+		if c := &m.calls[i]; !c.started && c.result == nil && r.find(journal.Intent, m, c.step, c.number) != nil {
+			return true
 		}
 	}
-	return result.Error
+	return false
 }
 
 // runOut gives the failure of a machine that needs more than the journal has.

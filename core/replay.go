@@ -54,7 +54,8 @@ func (a *Agent) Replay(runID string, options *Options) (*Run, error) {
 type replay struct {
 	records  map[place][]*journal.Record
 	position map[*journal.Record]int
-	paused   bool // the journal ends with a pause
+	reach    map[*journal.Record]int // for a result, the last call of its turn that had started by then
+	paused   bool                    // the journal ends with a pause
 
 	waiting []*Task // for their turn to be answered
 	turn    *Task
@@ -72,13 +73,20 @@ type place struct {
 }
 
 func newReplay(records []journal.Record) *replay {
-	r := &replay{records: map[place][]*journal.Record{}, position: make(map[*journal.Record]int, len(records))}
+	r := &replay{records: map[place][]*journal.Record{}, position: make(map[*journal.Record]int, len(records)), reach: map[*journal.Record]int{}}
+	started := map[place]int{}
 	for i := range records {
 		record := &records[i]
 		r.position[record], r.paused = i, record.Kind == journal.Pause
 		at := place{journal.Approval, record.Path, record.Step, record.Call}
 		if verdicts := r.records[at]; record.Kind == journal.Request && record.Text != "" && len(verdicts) > 0 {
 			r.records[at] = verdicts[:len(verdicts)-1] // a void edit
+		}
+		switch turn := (place{path: record.Path, step: record.Step}); record.Kind {
+		case journal.Intent:
+			started[turn] = max(started[turn], record.Call)
+		case journal.Result:
+			r.reach[record] = started[turn]
 		}
 		at.kind = record.Kind
 		if record.Kind != journal.Approval || record.Decision != Retry {
@@ -139,6 +147,7 @@ func (r *replay) standIn(m *machine, c *call) *tool {
 	if decision == nil && result != nil && result.Error != nil && result.Error.Code == fault.ToolNotFound {
 		return nil
 	}
+	m.batch.end = max(m.batch.end, r.reach[result]) // calls that ran side by side do so again
 	t := &tool{Tool: Tool{Invoker: Host(0), RequiresApproval: decision != nil && decision.Rule == ruleRequiresApproval}}
 	if decision == nil && result != nil && result.Error == nil {
 		c.Invalid = "refused when the run was recorded" // by a schema that is not at hand
@@ -193,11 +202,14 @@ func (r *replay) compare(m *machine, now *journal.Record) {
 	now.Effect, now.Rule, now.Reason = then.Effect, then.Rule, then.Reason
 }
 
-// withheld notes a call that the gates stopped, if it ran then.
+// withheld notes a call that the gates stopped, if it ran then. If it did not, it keeps its recorded result, whose
+// length counts against the context budget.
 func (r *replay) withheld(m *machine, c *call, result *wire.Entry) {
 	if r.find(journal.Intent, m, c.step, c.number) != nil {
 		r.differ(m, c.step, c, "the call ran", "the call is refused: "+result.Content)
 		r.stop(m, c, string(Deny), "", result.Content)
+	} else if recorded := r.find(journal.Result, m, c.step, c.number); recorded != nil {
+		result.Message = recorded.Message.Message
 	}
 }
 
