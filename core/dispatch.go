@@ -44,11 +44,29 @@ func (t *Task) calledOff() bool {
 	return t.m != nil && t.m.halted && t.Kind != TaskEvent && t.Kind != TaskPart && t.Kind != TaskCancel
 }
 
+// dueContext tells a model of the run's deadline, so that it begins no wait that must fail. Ending the call at that
+// time is left to the machine's own timer.
+type dueContext struct {
+	context.Context
+	due time.Time
+}
+
+func (c dueContext) Deadline() (time.Time, bool) { return c.due, true }
+
 func (r *Run) spawn(t *Task) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.cancel = cancel
 	r.share()
 	r.started(t)
+	for m := t.m; m != nil && t.Kind == TaskModel; m = m.parent {
+		if m.deadline == nil {
+			continue
+		}
+		due := time.Now().Add(m.due.Sub(m.plan.Now())) // the agent's clock need not be the system's
+		if earlier, has := ctx.Deadline(); !has || due.Before(earlier) {
+			ctx = dueContext{ctx, due}
+		}
+	}
 	fault.Go(func() {
 		defer cancel()
 		answer := perform(ctx, t, &turnStream{r, t, ctx})

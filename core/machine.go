@@ -52,6 +52,7 @@ type machine struct {
 	lastMarker *wire.Entry
 	attempt    attempt
 	deadline   *time.Timer
+	due        time.Time // when that fires
 	span       Span
 }
 
@@ -118,6 +119,7 @@ func (m *machine) begin(elapsed time.Duration) {
 	}
 	m.span = m.startSpan(&SpanInfo{Kind: SpanRun, Name: m.plan.Name})
 	if timeout := m.terms.timeout; timeout > 0 {
+		m.due = m.plan.Now().Add(timeout - elapsed)
 		m.deadline = m.e.after(timeout-elapsed, func() {
 			m.halt(fault.New(fault.Timeout, "the run passed its deadline of %v", timeout))
 		})

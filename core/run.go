@@ -170,8 +170,9 @@ func (r *Run) Limits() jsontext.Limits { return r.root.plan.JSON }
 // Cancel fails the run with AGENT_CANCELLED. Running tools are told, and their results awaited.
 func (r *Run) Cancel() {
 	r.locked(func() {
+		// A run that has ended or paused may still be waiting for a sink.
+		r.cancelled, r.halts = r.cancelled || !r.done, true
 		if !r.done && !r.paused {
-			r.cancelled = true
 			r.root.halt(fault.New(fault.Cancelled, "the run was cancelled"))
 		}
 	})
