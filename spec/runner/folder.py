@@ -16,7 +16,7 @@ def read(folder: Path, version: str) -> Iterator[Vector]:
         try:
             file = exact.loads(path.read_bytes())
             group, listed = str(file["group"]), list(file["vectors"] or ())
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
             yield Vector(path.name, fault=f"this is no file of vectors: {type(error).__name__}: {error}")
             continue
         seen_groups.add(group)

@@ -68,7 +68,7 @@ def fresh_directory(given: Object) -> Iterator[None]:
         try:
             for name in given.get("makeDirs") or ():
                 inside(name).mkdir(parents=True, exist_ok=True)
-            for name, target in given.get("makeLinks", {}).items():
+            for name, target in (given.get("makeLinks") or {}).items():
                 inside(name).symlink_to(target)
             yield
         finally:

@@ -49,14 +49,16 @@ class RunnerTest(unittest.TestCase):
         files["stream"]["specVersion"] = "0.1.0"
         files["weather"] = files["plugin"] | {"group": "weather", "vectors": [vector("weather.rain", {}, {"ok": True})]}
         files["broken"] = "{"
+        files["deep"] = "[" * 100_000
         status, summary, failures = self.run_on(files)
-        self.assertEqual((status, summary), (1, "8 passed, 5 failed"))
+        self.assertEqual((status, summary), (1, "8 passed, 6 failed"))
         wanted = {
             "memory.json": "missing",
             "event.json": "empty",
             "stream.kinds-in-order": "version mismatch",
             "weather.rain": "unknown group",
             "broken.json": "no file of vectors",
+            "deep.json": "no file of vectors",
         }
         self.assertDetails(failures, wanted)
 
