@@ -7,6 +7,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/limit"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -95,6 +96,7 @@ func (r *replay) answer(e *engine, t *Task) {
 		}
 	case TaskApproval:
 		if record := r.take(placeOf(t)); record != nil {
+			r.countAhead(&e.root, record)
 			verdict := Verdict{Decision: record.Decision, Arguments: record.Arguments, Result: record.Result}
 			if verdict.Decision == Reject && !m.plan.ReportToolErrors && r.owes(m) {
 				// Others ran while this call waited. They come first, and the failure is left to the recorded end.
@@ -146,6 +148,23 @@ func (r *replay) fellBack(t *Task) bool {
 		provider, name := describe(model)
 		return cmp.Or(name, provider) == last.Name
 	}) > 0
+}
+
+// countAhead counts the calls that the recorded run took through the gates while it waited for a verdict. A replay
+// has the verdict at once, and would count them later. One that no longer fits a limit is left for the gates to refuse.
+func (r *replay) countAhead(root *machine, verdict *journal.Record) {
+	root.walk(func(m *machine, c *call) {
+		decisions := r.records[place{journal.Decision, m.path, c.step, c.number}]
+		if c.counted || len(decisions) == 0 || Effect(decisions[0].Effect) == Deny || r.position[decisions[0]] > r.position[verdict] {
+			return
+		}
+		for a := m; a != nil; a = a.parent {
+			if limit.Tool(a.toolCalls, a.terms.toolCallLimit) != nil {
+				return
+			}
+		}
+		m.count(c)
+	})
 }
 
 // owes reports whether a call of the open turn ran then, and has yet to in the replay.

@@ -256,6 +256,8 @@ func (r *replay) report(root *machine) string {
 		}
 	case befell(end) && end.Error.Code != fault.StructuredOutput && (root.failure == nil || !r.behind()):
 		// The world ended it before it came to the end that the replay finds.
+	case root.e.paused:
+		r.differ(root, root.steps, nil, outcome(end.Text, end.Error), "the run waits for a decision")
 	case (root.failure == nil) != (end.Error == nil), end.Error == nil && end.Text != root.output,
 		end.Error != nil && end.Error.Code != root.failure.Code:
 		r.differ(root, root.steps, nil, outcome(end.Text, end.Error), outcome(root.output, root.failure))

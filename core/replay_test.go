@@ -129,6 +129,15 @@ func TestReplayOfARunCancelledAnywhereIsTheSame(t *testing.T) {
 	})
 }
 
+func TestReplayCountsCallsThatWereGatedDuringAPause(t *testing.T) {
+	w, limit := newWorld(t), 3
+	agent := w.quiet(core.Config{Model: w.model(use(`child {"prompt":"p"}`, "b")), Tools: w.tools("b"), Archive: newArchive(t), Settings: core.Settings{ToolCallLimit: &limit}})
+	w.adopt(agent, "child", core.Config{Model: w.model(use("a")), Tools: []*core.Tool{w.tool("a", guarded)}})
+	paused := w.ends(fault.Paused)(agent.Start(nil, "go", nil))
+	w.ends(fault.ToolCallLimit)(agent.Resume(paused.RunID, decideAll(paused, approve), nil))
+	equal(t, "report", replayed(t, agent, paused.RunID).text, sameReport)
+}
+
 func TestReplayFindsWhatChanged(t *testing.T) {
 	w, archive, one, tokens := newWorld(t), newArchive(t), 1, int64(15)
 	config := core.Config{Model: w.model(use(`a {"n":1}`), use(`a {"n":2}`), say("ok")), Tools: w.tools("a"), Archive: archive}

@@ -137,10 +137,7 @@ func (m *machine) applyToCall(c *call, r *journal.Record) {
 			c.pending = ""
 		}
 		if c.effect != Deny && !c.counted {
-			c.counted = true
-			for a := m; a != nil; a = a.parent {
-				a.toolCalls++
-			}
+			m.count(c)
 		}
 	case journal.Request:
 		c.pending, c.unknown, c.approved = r.PendingID, r.Unknown, false
@@ -165,6 +162,13 @@ func (m *machine) applyToCall(c *call, r *journal.Record) {
 			m.failure = r.Error
 		}
 		m.settle(c, r.Message)
+	}
+}
+
+// count sets a call against the limits of the machine and its ancestors.
+func (m *machine) count(c *call) {
+	for c.counted = true; m != nil; m = m.parent {
+		m.toolCalls++
 	}
 }
 
