@@ -50,13 +50,17 @@ func newStory(t testing.TB, seed uint64, racy bool, archive *core.Archive) *stor
 		s.config.Context = core.ContextBudget{MaxTokens: 400, Summarize: true, Summarizer: s.counted(say("in short"))}
 	}
 	if racy || !report {
+		// The journal does not say which of two subagents came first to the last call of a limit.
+		rivals := racy && len(s.helpers) > 1
 		switch n := 1 + s.random.IntN(6); s.random.IntN(8) {
 		case 0:
 			s.config.MaxSteps = &n
 		case 1:
-			s.config.ModelCallLimit = &n
+			if !rivals {
+				s.config.ModelCallLimit = &n
+			}
 		case 2:
-			if racy {
+			if racy && !rivals {
 				s.config.ToolCallLimit = &n
 			}
 		case 3:
