@@ -203,7 +203,6 @@ func (m *machine) approvalAnswered(t *Task, a *Answer) {
 		m.fail(err)
 		return
 	}
-	t.call.heard = true
 	m.record(record)
 }
 

@@ -20,7 +20,6 @@ type progress struct {
 	checked    bool // its arguments satisfy the schema
 	announced  bool // tool.call was raised
 	askedAbove bool // by the policy of a parent, for which the approver cannot answer
-	heard      bool // its last verdict is the approver's
 	overdue    bool // its machine is a subagent that passed its caller's timeout
 	refusal    *fault.Error
 	limitedBy  *machine    // whose call limit refused it
@@ -99,7 +98,7 @@ func (m *machine) checkCall(c *call) passage {
 	case problem == "":
 		c.checked = true
 	case c.verdict != nil && c.verdict.Decision == Edit:
-		return m.refuse(c, invalidEdit(c.Name, problem))
+		m.askAgain(c, problem)
 	default:
 		m.withhold(c, errorResult(c.ID, "invalid arguments: "+problem), nil)
 	}

@@ -97,13 +97,12 @@ func (r *replay) answer(e *engine, t *Task) {
 	case TaskApproval:
 		if record := r.take(placeOf(t)); record != nil {
 			r.countAhead(&e.root, record)
-			verdict := Verdict{Decision: record.Decision, Arguments: record.Arguments, Result: record.Result}
+			verdict := Verdict{Decision: record.Decision, Arguments: record.Arguments, Result: record.Result, By: record.By}
 			if verdict.Decision == Reject && !m.plan.ReportToolErrors && r.owes(m) {
 				// Others ran while this call waited. They come first, and the failure is left to the recorded end.
 				verdict = Verdict{Decision: Respond, Result: "null"}
 			}
 			e.answer(t, &Answer{Verdict: &verdict})
-			c.heard = false // the journal's verdict stands, whoever's policy asked
 			return
 		}
 	case TaskRepair:

@@ -138,13 +138,6 @@ func (e *engine) proceed(run *storedRun, verdicts map[string]Verdict) error {
 	root.record(&journal.Record{Kind: journal.Resume})
 	take()
 	root.emit(eventResumed, "")
-	root.walk(func(m *machine, c *call) {
-		if t := m.knownTool(c.Name); t != nil && c.verdict != nil && c.verdict.Decision == Edit {
-			if problem := t.misfit(c.Arguments); problem != "" {
-				m.askAgain(c, problem)
-			}
-		}
-	})
 	return nil
 }
 
