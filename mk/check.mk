@@ -109,3 +109,4 @@ lint-python:
 	mypy bench/run.py
 	MYPYPATH=bindings/python mypy bench/wide/*.py
 	MYPYPATH=bindings/python mypy examples/*.py
+	MYPYPATH=bindings/python mypy spec/runner/*.py

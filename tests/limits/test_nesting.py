@@ -11,7 +11,7 @@ import capped
 import support
 
 DEEP = (capped.DEEP_ARRAY.encode(), capped.DEEP_OBJECT.encode(), b"[" * capped.MILLION)
-CAUSE = "nest|deeper|holds no JSON"
+CAUSE = "nest|deeper"
 # Parameters that take JSON, and do not say so by their names.
 UNNAMED = {
     "praxo_json_equal": ("a", "b"),
@@ -24,7 +24,6 @@ CODES = {
     "praxo_checkpoint_marshal": "CHECKPOINT_ERROR",
     "praxo_checkpoint_unmarshal": "CHECKPOINT_ERROR",
     "praxo_plugin_validate": "PLUGIN_INVALID_MANIFEST",
-    "praxo_structured_extract": "JSON_INVALID",
 }
 # A sound value for each text parameter that is not under test and cannot be NULL.
 SOUND = {
