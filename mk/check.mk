@@ -106,7 +106,7 @@ lint-python:
 	ruff check .
 	ruff format --check .
 	mypy
-	mypy bench/run.py
+	mypy bench/*.py
 	MYPYPATH=bindings/python mypy bench/wide/*.py
 	MYPYPATH=bindings/python mypy examples/*.py
 	MYPYPATH=bindings/python mypy spec/runner/*.py

@@ -1,0 +1,43 @@
+"""Draws the ratios that `make bench` prints: python3 bench/chart.py < OUTPUT > docs/performance.svg"""
+
+import math
+import sys
+
+LEFT, WIDTH, ROW, TOP = 190, 440, 20, 50
+LOWEST, HIGHEST = 0.25, 128
+COLOURS = {"praxo-c": "#2b6cb0", "praxo-python": "#b7791f"}
+
+
+def x(ratio: float) -> float:
+    return round(LEFT + WIDTH * math.log(ratio / LOWEST) / math.log(HIGHEST / LOWEST), 1)
+
+
+def text(left: float, top: float, words: str, anchor: str = "start") -> str:
+    return f'<text x="{left}" y="{top}" text-anchor="{anchor}">{words}</text>'
+
+
+def main() -> None:
+    rows = sorted(
+        (line.split("\t") for line in sys.stdin if line.rstrip().endswith(("\tmet", "\tMISSED"))),
+        key=lambda row: row[0],
+    )
+    bottom = TOP + ROW * len(rows)
+    shapes = [text(10, 20, "Times as fast as the fastest peer (Python: the fastest in Python). A tick marks the goal.")]
+    for ratio in (0.5, 1, 2, 4, 8, 16, 32, 64):
+        shapes.append(f'<path d="M{x(ratio)} {TOP - 4}V{bottom}" stroke="{"#555" if ratio == 1 else "#ddd"}"/>')
+        shapes.append(text(x(ratio), TOP - 10, f"{ratio}x", "middle"))
+    for i, (ours, workload, _, measured, goal, _) in enumerate(rows):
+        top, ends = TOP + ROW * i, sorted((x(1), x(float(measured))))
+        shapes += [
+            text(LEFT - 10, top + 13, f"{workload}, {'C' if ours == 'praxo-c' else 'Python'}", "end"),
+            f'<rect x="{ends[0]}" y="{top + 2}" width="{ends[1] - ends[0]:.1f}" height="14" fill="{COLOURS[ours]}"/>',
+            f'<path d="M{x(float(goal))} {top}v18" stroke="#000" stroke-width="2"/>',
+            text(max(ends[1], x(float(goal))) + 6, top + 13, f"{float(measured):.1f}"),
+        ]
+    size = f'width="{LEFT + WIDTH + 40}" height="{bottom + 10}"'
+    print(f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">')
+    print('<rect width="100%" height="100%" fill="#fff"/>', *shapes, "</svg>", sep="\n")
+
+
+if __name__ == "__main__":
+    main()
