@@ -30,7 +30,7 @@ class Scheduler:
     host: asyncio.Task[Any] | None = None  # set while an inline task waits, to the asyncio task that it is in
     inline_id = 0
     called_off = False  # the library has cancelled the inline task
-    answered = False  # the inline task got its answer although the caller was cancelled
+    intact = False  # the caller was cancelled between tasks: the driver's is still to be done
     ending: asyncio.Task[Result[Any] | None] | None = None
 
     def __init__(self, run: Run) -> None:
@@ -67,7 +67,9 @@ class Scheduler:
                 continue
             if overdue():
                 renew_budget()
+                self.intact = True
                 await asyncio.sleep(0)
+                self.intact = False
                 renew_budget()
             task = TASKS[address]
             if task.kind == TASK_DONE:
@@ -180,13 +182,13 @@ class Scheduler:
             # The caller was cancelled, and the function answered all the same. That answer is recorded.
             run.cancel()
             run.reply(task_id, *answer)
-            self.answered = True
+            self.intact = True
             raise thrown
         run.reply(task_id, *answer)
 
     async def break_off(self, error: BaseException) -> None:
         """End the run after an exception has torn the driver from it, and raise that again."""
-        if not self.answered:
+        if not self.intact:
             self.run.break_off()
         await self.wind_down()
         raise error

@@ -92,7 +92,8 @@ class ChatServer:
                     self.send_chunk({"content": word}, None)
                 server.asked.set()
                 if hang:
-                    self.rfile.read(1)
+                    with suppress(ConnectionError):  # a client that leaves bytes unread resets the connection
+                        self.rfile.read(1)
                     server.dropped.set()
                 else:
                     self.send_chunk({}, "stop")

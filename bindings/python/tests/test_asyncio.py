@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import sys
 import threading
+from unittest import mock
 
 from fixtures import AsyncTestCase, ChatServer, add, call, calls, script
 
@@ -199,6 +200,12 @@ class CancellationTest(AsyncTestCase):
         with self.fails("AGENT_TIMEOUT"):
             await praxo.Agent(hang).arun("x", timeout_ms=50)
         self.assertEqual(kept[0].messages[0].content, "x")
+
+    async def test_a_cancellation_while_the_run_gives_way_loses_no_event(self):
+        events = []
+        with mock.patch("praxo._inline._due", 0.0):  # the time budget is spent
+            await self.cancel(praxo.Agent(script("hi"), sink=events).arun("x"), asyncio.sleep(0))
+        self.assertEvents(events, "run.started", "run.failed")
 
     async def test_a_cancellation_at_any_turn_of_the_loop_ends_the_run_once(self):
         async def pause(*arguments):
