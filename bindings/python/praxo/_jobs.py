@@ -63,7 +63,11 @@ class Jobs:
 
     def _done(self, task_id: int, job: asyncio.Task[Answer]) -> None:
         del self._jobs[task_id]
-        self._run.answer(task_id, *(CANCELLED if job.cancelled() else job.result()))
+        try:
+            answer = CANCELLED if job.cancelled() else job.result()
+        except GeneratorExit as error:
+            answer = self._interrupted(error)
+        self._run.answer(task_id, *answer)
         self._wake()
 
     def _interrupted(self, error: BaseException) -> Answer:

@@ -67,6 +67,13 @@ class ConcurrencyTest(AsyncTestCase):
             results = await asyncio.gather(*(agent.arun("x") for _ in range(20)))
         self.assertEqual({result.output for result in results}, {"3"})
 
+    async def test_a_generator_exit_from_a_tool_ends_the_run(self):
+        async def leave():
+            raise GeneratorExit
+
+        with self.assertRaises(GeneratorExit):
+            praxo.Agent(script([call("leave")]), [leave]).run("x")
+
     async def test_each_run_has_its_own_cause(self):
         async def broken(context: praxo.Context):
             await asyncio.sleep(0)
