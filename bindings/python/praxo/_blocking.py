@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from ctypes import byref, c_void_p
 from functools import partial
 from time import monotonic
 from types import AsyncGeneratorType, GeneratorType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ._abi import ANSWER_NONE, TASK_CANCEL, TASK_DONE, TASK_EVENT, TASK_PART, TASKS, CTask
 from ._handlers import delta
@@ -30,6 +30,24 @@ _OTHER_SLICE_MS = 500
 _GRACE = 0.05
 
 enders: set[threading.Thread] = set()
+
+T = TypeVar("T")
+
+
+def interruptibly(work: Callable[[], T]) -> T:
+    """Wait for a long foreign call in a way that Ctrl-C can end. The call itself goes on."""
+    from concurrent.futures import Future
+
+    outcome: Future[T] = Future()
+
+    def perform() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=perform, daemon=True).start()
+    return outcome.result()
 
 
 class Driver:

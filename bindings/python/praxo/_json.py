@@ -65,7 +65,25 @@ scan_exactly = json.JSONDecoder(parse_float=_number).scan_once  # type: ignore[a
 
 def dumps(value: Any) -> bytes:
     """Write JSON, or raise TypeError or ValueError. A lone surrogate is left for the library to refuse."""
-    return "".join(_write(value, 0)).encode("utf-8", "surrogatepass")
+    try:
+        pieces = _write(value, 0)
+    except TypeError:
+        pieces = _write(_with_plain_keys(value), 0)
+    return "".join(pieces).encode("utf-8", "surrogatepass")
+
+
+def _with_plain_keys(value: Any) -> Any:
+    """Make enums, dates and the like plain where they are keys too, which the encoder leaves to us."""
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, dict):
+        plain = {_with_plain_keys(key): _with_plain_keys(item) for key, item in value.items()}
+        if len(plain) != len(value):
+            raise ValueError("two keys of a dict are the same in JSON")
+        return plain
+    if isinstance(value, (list, tuple)):
+        return [*map(_with_plain_keys, value)]
+    return _with_plain_keys(_plain(value))
 
 
 def argument(value: Any, name: str) -> bytes:

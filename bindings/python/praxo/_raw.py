@@ -111,11 +111,17 @@ def take_error(status: int, error: c_void_p) -> Error:
     return Error(code, message)
 
 
+# What other agent libraries call our keywords.
+_KNOWN_ELSEWHERE = {"instructions": "system_prompt", "messageHistory": "session", "maxTurns": "max_steps"}
+
+
 def _with_keywords(message: str) -> str:
     """Add to the library's report of an unknown key how Python spells it and its nearest neighbour."""
     import re
 
     keys = re.search(r'(\w+) is an unknown key; the nearest known one is "(\w+)"', message)
+    if keys is not None and keys[1] in _KNOWN_ELSEWHERE:
+        return f"{message[: keys.start()]}{keys[1]} is an unknown key; here that is {_KNOWN_ELSEWHERE[keys[1]]}"
     if keys is None or "".join(keys.groups()).islower():
         return message
     given, nearest = (re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower() for key in keys.groups())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 from ._config import keywords, wire
 from ._handlers import ApproverHandler, ModelHandler, PolicyHandler, RepairHandler, SinkHandler, ToolHandler
@@ -37,6 +37,8 @@ class OutputType:
     def __init__(self, annotation: Any) -> None:
         from ._types import Shapes
 
+        if isinstance(annotation, (list, tuple)):  # any one of them
+            annotation = Union[tuple(annotation)]  # noqa: UP007
         shapes = Shapes()
         schema, self._convert = shapes.of(annotation)
         self.config = {"schema": shapes.root(schema)}

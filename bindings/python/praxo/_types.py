@@ -138,6 +138,9 @@ class Shapes:
             return self.of(annotation.__supertype__)
         if type(annotation).__name__ == "TypeAliasType":
             return self._named(annotation, lambda: self.of(annotation.__value__))
+        if type(origin).__name__ == "TypeAliasType":
+            given = dict(zip(origin.__type_params__, arguments, strict=False))
+            return self._named(annotation, lambda: self.of(_substitute(origin.__value__, given)))
         if isinstance(origin, type):
             shape = self._of_class(annotation, origin, arguments)
             if shape is not None:

@@ -65,6 +65,7 @@ class Agent:
         if self._output is not None:
             setup.config["structuredOutput"] = self._output.config | self._structured
         self._config = argument(setup.config, "the configuration")
+        self._remote_store = "postgres" in str(setup.config.get("store"))  # opening it may take long
         self._closed = False
         self._opening = RLock()
 
@@ -144,6 +145,8 @@ class Agent:
         **options: Any,
     ) -> Result[Any]:
         """As `run`, on asyncio. Cancelling the task cancels the run."""
+        if self._remote_store and self._native is None:
+            await self._aopen()
         # _inline.complete, written out: one more coroutine is a twentieth of a short run.
         run = self._start(prompt, session, deps, options)
         if (rest := _inline.hurry(run)) is not None:
@@ -175,6 +178,8 @@ class Agent:
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
     ) -> Result[Any]:
         """As `resume`, on asyncio."""
+        if self._remote_store and self._native is None:
+            await self._aopen()
         return await _inline.complete(self._resume(run_id, decisions, deps, options))
 
     def replay(self, run_id: str, **options: Any) -> Record:
@@ -198,6 +203,19 @@ class Agent:
         return _response(await _inline.complete(self._generate(messages, tools, request)))
 
     def _open(self) -> NativeAgent:
+        native = self._native
+        if self._remote_store and (native is None or native.closed):
+            from ._blocking import interruptibly
+
+            return interruptibly(self._open_here)
+        return self._open_here()
+
+    async def _aopen(self) -> None:
+        import asyncio
+
+        await asyncio.to_thread(self._open_here)
+
+    def _open_here(self) -> NativeAgent:
         with self._opening:
             if self._closed:
                 raise Error("INVALID_HANDLE", "the agent is closed")
@@ -253,7 +271,7 @@ class Agent:
     def _resume(self, run_id: str, decisions: Mapping[str, Any] | None, deps: Any, options: dict[str, Any]) -> Run:
         run = Run(self._open(), deps)
         output_type = options.pop("output_type", None)
-        output = self._output if output_type is None else OutputType(output_type)
+        output = self._output if output_type is None else None if output_type is str else OutputType(output_type)
         if output is not None:
             run.convert = output.convert
         decided = (
