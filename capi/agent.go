@@ -34,15 +34,12 @@ func holding(h handle, body func(*agentBox) error) error {
 
 //export prx_agent_new
 func prx_agent_new(text *C.prx_str, out, errorOut *handle) C.praxo_status {
-	return guard(errorOut, func() error {
-		if out == nil {
-			return errNull("the output")
-		}
+	return giveHandle(out, errorOut, func() (*agentBox, error) {
 		agent, err := config.New(jsonOr(text, "{}"), environment())
-		if err == nil {
-			*out = newHandle(newAgentBox(agent))
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return newAgentBox(agent), nil
 	})
 }
 

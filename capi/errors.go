@@ -24,6 +24,20 @@ func guard(errorOut *handle, body func() error) C.praxo_status {
 	return C.PRAXO_FAILED
 }
 
+// giveValue is the body of an export with one required output, which is written only on success.
+func giveValue[T any](out *T, errorOut *handle, build func() (T, error)) C.praxo_status {
+	return guard(errorOut, func() error {
+		if out == nil {
+			return errNull("the output")
+		}
+		value, err := build()
+		if err == nil {
+			*out = value
+		}
+		return err
+	})
+}
+
 func attempt(body func() error) (err error) {
 	defer fault.Recover(&err)
 	return body()

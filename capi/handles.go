@@ -105,6 +105,17 @@ func dropHandle[T any](h handle) (value T, ok bool) {
 	return value, true
 }
 
+// giveHandle is the body of an export whose output is a new handle.
+func giveHandle[T any](out, errorOut *handle, build func() (T, error)) C.praxo_status {
+	return giveValue(out, errorOut, func() (handle, error) {
+		value, err := build()
+		if err != nil {
+			return 0, err
+		}
+		return newHandle(value), nil
+	})
+}
+
 // free is the body of a free function: it drops the handle and releases its value.
 func free[T interface{ release() }](h handle) {
 	_ = fault.Guard(func() {

@@ -17,34 +17,6 @@ import (
 
 // This file has what the exports of praxo_ops.h and praxo_store.h share.
 
-// giveHandle is the body of an export whose output is a new handle.
-func giveHandle[T any](out, errorOut *handle, build func() (T, error)) C.praxo_status {
-	return guard(errorOut, func() error {
-		if out == nil {
-			return errNull("the output")
-		}
-		value, err := build()
-		if err == nil {
-			*out = newHandle(value)
-		}
-		return err
-	})
-}
-
-// giveNumber is the body of an export whose output is a number.
-func giveNumber[T C.int | C.int64_t](out *T, errorOut *handle, build func() (T, error)) C.praxo_status {
-	return guard(errorOut, func() error {
-		if out == nil {
-			return errNull("the output")
-		}
-		value, err := build()
-		if err == nil {
-			*out = value
-		}
-		return err
-	})
-}
-
 // offerText is giveText for an output that the caller need not want.
 func offerText(out, errorOut *handle, build func() (string, error)) C.praxo_status {
 	return guard(errorOut, func() error {

@@ -34,7 +34,7 @@ func prx_grants_new(text *C.prx_str, mode C.praxo_path_mode, out, errorOut *hand
 
 //export prx_grants_check
 func prx_grants_check(h handle, pathText, needText *C.prx_str, out *C.int, reasonOut, errorOut *handle) C.praxo_status {
-	return giveNumber(out, errorOut, func() (C.int, error) {
+	return giveValue(out, errorOut, func() (C.int, error) {
 		checker, handleErr := lookup[*paths.Checker](h, "set of grants")
 		path, pathErr := requiredText("the path", pathText)
 		need, needErr := requiredText("the need", needText)

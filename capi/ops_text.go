@@ -38,7 +38,7 @@ func prx_json_compact(data *C.prx_str, length C.size_t, out, errorOut *handle) C
 
 //export prx_json_equal
 func prx_json_equal(a *C.prx_str, aLength C.size_t, b *C.prx_str, bLength C.size_t, out *C.int, errorOut *handle) C.praxo_status {
-	return giveNumber(out, errorOut, func() (C.int, error) {
+	return giveValue(out, errorOut, func() (C.int, error) {
 		first, firstErr := borrowed("the first JSON", a, aLength)
 		second, secondErr := borrowed("the second JSON", b, bLength)
 		if err := cmp.Or(firstErr, secondErr); err != nil {
@@ -93,7 +93,7 @@ func prx_toolcall_extract(data *C.prx_str, length C.size_t, toolsText *C.prx_str
 
 //export prx_context_estimate
 func prx_context_estimate(text *C.prx_str, out *C.int64_t, errorOut *handle) C.praxo_status {
-	return giveNumber(out, errorOut, func() (C.int64_t, error) {
+	return giveValue(out, errorOut, func() (C.int64_t, error) {
 		messages, err := readRequired("the messages", text, listOf((*wire.Reader).Message))
 		return C.int64_t(compact.Estimate(messages)), err
 	})

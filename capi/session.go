@@ -17,15 +17,9 @@ type sessionBox struct {
 
 // giveSession is the body of an export whose output is a praxo_session.
 func giveSession(out, errorOut *handle, build func() (*core.Session, error)) C.praxo_status {
-	return guard(errorOut, func() error {
-		if out == nil {
-			return errNull("the output")
-		}
+	return giveHandle(out, errorOut, func() (*sessionBox, error) {
 		session, err := build()
-		if err == nil {
-			*out = newHandle(&sessionBox{Session: session})
-		}
-		return err
+		return &sessionBox{Session: session}, err
 	})
 }
 

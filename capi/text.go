@@ -115,15 +115,12 @@ func newText(text string) handle {
 
 // giveText is the body of an export whose output is a praxo_text.
 func giveText(out, errorOut *handle, build func() (string, error)) C.praxo_status {
-	return guard(errorOut, func() error {
-		if out == nil {
-			return errNull("the output")
-		}
+	return giveValue(out, errorOut, func() (handle, error) {
 		text, err := build()
-		if err == nil {
-			*out = newText(text)
+		if err != nil {
+			return 0, err
 		}
-		return err
+		return newText(text), nil
 	})
 }
 
