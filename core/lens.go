@@ -3,8 +3,8 @@ package core
 import (
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
+	"github.com/libpraxo/libpraxo/core/compact"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -89,17 +89,6 @@ func cutResult(content string, limit int) string {
 			return content
 		}
 	}
-	shown := clip(content, limit)
+	shown := compact.Cut(content, limit)
 	return jsontext.Quote(fmt.Sprintf("%s\n[result truncated: %d of %d bytes shown]", shown, len(shown), len(content)))
-}
-
-// clip gives at most limit bytes of text, in whole characters.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit]
 }

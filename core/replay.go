@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/libpraxo/libpraxo/core/compact"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -242,7 +243,7 @@ func outcome(output string, err *fault.Error) string {
 	if err != nil {
 		return "failed with " + err.Code
 	}
-	return fmt.Sprintf("completed with %s", strconv.Quote(clip(output, 200)))
+	return fmt.Sprintf("completed with %s", strconv.Quote(compact.Cut(output, 200)))
 }
 
 func (r *replay) report(root *machine) string {

@@ -25,7 +25,9 @@ func (m *machine) summaryReserve() int {
 func (m *machine) summaryBytes() int { return m.plan.Context.MaxTokens / summaryShare * 4 }
 
 // shownSummary is cut after redaction: half an address would no longer be recognised.
-func (m *machine) shownSummary() string { return clip(m.lens.text(m.summary.Text), m.summaryBytes()) }
+func (m *machine) shownSummary() string {
+	return compact.Cut(m.lens.text(m.summary.Text), m.summaryBytes())
+}
 
 // needsSummary reports whether messages were dropped that no summary covers.
 func (m *machine) needsSummary() bool {
@@ -58,7 +60,7 @@ func (m *machine) summaryRequest() (messages []*wire.Entry, covers int) {
 		if len(line) > room && next > start {
 			break
 		}
-		line = clip(line, room)
+		line = compact.Cut(line, room)
 		room -= len(line)
 		text.WriteString(line)
 	}

@@ -50,7 +50,7 @@ func Compact(messages []wire.Message, budget Budget) ([]wire.Message, error) {
 	}
 	if Estimate(kept) > budget.MaxTokens {
 		kept = kept[:1]
-		kept[0].Content = cut(kept[0].Content, max(budget.MaxTokens-overhead, 0)*bytesPerToken)
+		kept[0].Content = Cut(kept[0].Content, max(budget.MaxTokens-overhead, 0)*bytesPerToken)
 	}
 
 	if budget.KeepRecent <= 0 {
@@ -83,8 +83,8 @@ func Compact(messages []wire.Message, budget Budget) ([]wire.Message, error) {
 	return kept, nil
 }
 
-// cut shortens text to at most size bytes, on a character boundary.
-func cut(text string, size int) string {
+// Cut shortens text to at most size bytes, on a character boundary.
+func Cut(text string, size int) string {
 	if len(text) <= size {
 		return text
 	}
