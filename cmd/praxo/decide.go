@@ -63,20 +63,10 @@ func (a *app) decide(runID string, ids []string, verdict core.Verdict) error {
 
 // decideAndResume does both in one step, in which an edit that does not fit its tool is refused.
 func (a *app) decideAndResume(runID string, ids []string, verdict core.Verdict) error {
-	agent, err := a.storedAgent()
-	if err != nil {
-		return err
-	}
-	defer agent.Close()
-	options, err := a.runOptions(agent)
-	if err != nil {
-		return err
-	}
-	calls, err := a.choose(context.Background(), agent.Config().Archive, runID, ids, verdict)
-	if err != nil {
-		return err
-	}
-	return a.attend(agent, options, func() (*core.Run, error) { return agent.Resume(runID, verdictsOn(calls, verdict), options) })
+	return a.resumeWith(runID, func(archive *core.Archive) (map[string]core.Verdict, error) {
+		calls, err := a.choose(context.Background(), archive, runID, ids, verdict)
+		return verdictsOn(calls, verdict), err
+	})
 }
 
 // choose gives the pending calls that the command line means.

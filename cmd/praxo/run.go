@@ -64,6 +64,11 @@ func readPrompt(prompt string) (string, error) {
 }
 
 func (a *app) resume(arguments []string) error {
+	return a.resumeWith(arguments[0], func(*core.Archive) (map[string]core.Verdict, error) { return nil, nil })
+}
+
+// resumeWith goes on with a stored run, under the verdicts that decide gives.
+func (a *app) resumeWith(runID string, decide func(*core.Archive) (map[string]core.Verdict, error)) error {
 	agent, err := a.storedAgent()
 	if err != nil {
 		return err
@@ -73,7 +78,11 @@ func (a *app) resume(arguments []string) error {
 	if err != nil {
 		return err
 	}
-	return a.attend(agent, options, func() (*core.Run, error) { return agent.Resume(arguments[0], nil, options) })
+	verdicts, err := decide(agent.Config().Archive)
+	if err != nil {
+		return err
+	}
+	return a.attend(agent, options, func() (*core.Run, error) { return agent.Resume(runID, verdicts, options) })
 }
 
 // runOptions joins --options with the flags that say the same, which come first.
