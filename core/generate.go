@@ -225,7 +225,7 @@ func (m *machine) checkUsage(u wire.Usage) *fault.Error {
 	root := &m.e.root
 	room := math.MaxInt64 - root.tokens()
 	switch {
-	case u.InputTokens < 0 || u.OutputTokens < 0 || u.CachedTokens < 0:
+	case min(u.InputTokens, u.OutputTokens, u.CachedTokens, u.CacheWriteTokens, u.ReasoningTokens) < 0:
 		return fault.New(fault.InvalidUsage, "the model reported negative usage")
 	case u.OutputTokens > room || u.InputTokens > room-u.OutputTokens || u.CachedTokens > math.MaxInt64-root.usage.CachedTokens:
 		return fault.New(fault.InvalidUsage, "the usage that the model reported overflows the run's total")

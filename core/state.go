@@ -105,9 +105,7 @@ func (m *machine) apply(r *journal.Record) {
 
 func (m *machine) spend(r *journal.Record, modelCalls int) {
 	for ; m != nil; m = m.parent {
-		m.usage.InputTokens += r.Usage.InputTokens
-		m.usage.OutputTokens += r.Usage.OutputTokens
-		m.usage.CachedTokens += r.Usage.CachedTokens
+		m.usage = m.usage.Plus(r.Usage)
 		m.estimated += r.Estimated
 		m.modelCalls += modelCalls
 	}

@@ -12,6 +12,8 @@ type Error struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 	Cause   error  `json:"-"`
+	// ForModel is what a model may be told of the failure. Message is for the operator, and may hold secrets.
+	ForModel string `json:"-"`
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message }
@@ -37,7 +39,8 @@ func From(err error, code string) *Error {
 
 // Wrap gives err the code, whatever code it had, and puts a Printf-style context before its message.
 func Wrap(err error, code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...) + ": " + From(err, code).Message, Cause: err}
+	inner := From(err, code)
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...) + ": " + inner.Message, Cause: err, ForModel: inner.ForModel}
 }
 
 // Code gives the code of err, or "" for nil and for an error without one.

@@ -71,6 +71,30 @@ func Unquote(raw string) string {
 	return out.String()
 }
 
+// ToValidUnicode puts U+FFFD in place of each lone surrogate escape and each run of bad UTF-8 in a JSON text.
+func ToValidUnicode(text string) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	var out strings.Builder
+	kept := 0
+	for i := 0; i < len(text); {
+		next := strings.IndexByte(text[i:], '\\')
+		if next < 0 {
+			break
+		}
+		i += next
+		_, size := unescape(text[i:])
+		if _, isUnit := codeUnit(text[i:]); isUnit && size == 0 {
+			out.WriteString(text[kept:i] + "\uFFFD")
+			size, kept = 6, i+6
+		}
+		i += max(size, 1)
+	}
+	if kept == 0 {
+		return text
+	}
+	return out.String() + text[kept:]
+}
+
 // unescape decodes the escape that starts s. Its size is 0 if it is malformed or a lone surrogate.
 func unescape(s string) (r rune, size int) {
 	if short := strings.IndexByte(shortLetters, at(s, 1)); short >= 0 {

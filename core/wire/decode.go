@@ -114,7 +114,7 @@ func (r *Reader) ContentBlock(text string) (b ContentBlock) {
 			b.ImageURL = r.String(key, value)
 		case "data":
 			b.Data = r.String(key, value)
-		case "mimeType":
+		case "mimeType", "mime_type":
 			b.MimeType = r.String(key, value)
 		default:
 			r.Unknown("a content block", key)
@@ -204,6 +204,13 @@ func (r *Reader) usageMember(u *Usage, key, value string) bool {
 		count = &u.OutputTokens
 	case "cachedTokens":
 		count = &u.CachedTokens
+	case "cacheWriteTokens":
+		count = &u.CacheWriteTokens
+	case "reasoningTokens":
+		count = &u.ReasoningTokens
+	case "estimated":
+		u.Estimated = r.Bool(key, value)
+		return true
 	default:
 		return false
 	}

@@ -131,7 +131,8 @@ func (s ToolSpec) AppendJSON(dst []byte) []byte {
 // AppendJSON appends the usage.
 func (u Usage) AppendJSON(dst []byte) []byte {
 	return Open(dst).Int("inputTokens", u.InputTokens).Int("outputTokens", u.OutputTokens).
-		Count("cachedTokens", u.CachedTokens).Close()
+		Count("cachedTokens", u.CachedTokens).Count("cacheWriteTokens", u.CacheWriteTokens).
+		Count("reasoningTokens", u.ReasoningTokens).Flag("estimated", u.Estimated).Close()
 }
 
 // AppendJSON appends the response.

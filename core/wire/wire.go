@@ -1,7 +1,10 @@
 // Package wire holds the shapes that the PRAXO-CORE contract freezes, with libpraxo's additions marked.
 package wire
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Versions of this library and of the contract that it implements.
 const (
@@ -130,13 +133,33 @@ type Response struct {
 	FinishReason string  `json:"finishReason,omitempty"`
 
 	UsageMissing bool `json:"-"` // the server reported none, so the token limit counts an estimate
+	Truncated    bool `json:"-"` // the server has surely dropped part of the request to fit its context
 }
 
-// Usage counts tokens. InputTokens includes the cached ones, and OutputTokens the reasoning.
+// Usage counts tokens. InputTokens includes those read from and written to a cache, and OutputTokens the reasoning.
 type Usage struct {
 	InputTokens  int64 `json:"inputTokens"`
 	OutputTokens int64 `json:"outputTokens"`
 	CachedTokens int64 `json:"cachedTokens,omitempty"`
+
+	// Additions.
+	CacheWriteTokens int64 `json:"cacheWriteTokens,omitempty"`
+	ReasoningTokens  int64 `json:"reasoningTokens,omitempty"`
+	Estimated        bool  `json:"estimated,omitempty"` // a stream was cut off before its server gave the counts
+}
+
+// Plus adds two usages. A count does not wrap round, and a negative one is kept for the run to refuse.
+func (u Usage) Plus(other Usage) Usage {
+	sum := func(a, b int64) int64 {
+		if a < 0 || b < 0 {
+			return min(a, b)
+		}
+		return a + min(b, math.MaxInt64-a)
+	}
+	return Usage{
+		sum(u.InputTokens, other.InputTokens), sum(u.OutputTokens, other.OutputTokens), sum(u.CachedTokens, other.CachedTokens),
+		sum(u.CacheWriteTokens, other.CacheWriteTokens), sum(u.ReasoningTokens, other.ReasoningTokens), u.Estimated || other.Estimated,
+	}
 }
 
 // SessionRef names a session.

@@ -1,0 +1,136 @@
+// Package media tells what a content block holds. It goes by the bytes: a label is often wrong, and a server that
+// refuses a block would refuse every later request of the session.
+package media
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Kind is the sort of content that decides how a block can be sent.
+type Kind int
+
+// The kinds of content.
+const (
+	Unknown  Kind = iota // no model reads it
+	Text                 // the block's own Text
+	TextFile             // UTF-8 in Data
+	Image                // PNG, JPEG, GIF or WebP
+	PDF
+	Audio
+)
+
+// Content is what a block holds: Text, or a Link, or Data in standard Base64.
+type Content struct {
+	Kind     Kind
+	MimeType string // by the bytes if they tell, else as labelled
+	Text     string
+	Link     string
+	Data     string
+}
+
+// signatures lists how files begin. A ? stands for any byte.
+var signatures = []struct {
+	start, mimeType string
+	kind            Kind
+}{
+	{"\x89PNG\r\n\x1a\n", "image/png", Image},
+	{"\xff\xd8\xff", "image/jpeg", Image},
+	{"GIF87a", "image/gif", Image},
+	{"GIF89a", "image/gif", Image},
+	{"RIFF????WEBP", "image/webp", Image},
+	{"%PDF-", "application/pdf", PDF},
+	{"RIFF????WAVE", "audio/wav", Audio},
+	{"ID3\x03", "audio/mpeg", Audio},
+	{"ID3\x04", "audio/mpeg", Audio},
+	{"\xff\xfb", "audio/mpeg", Audio},
+	{"\xff\xf3", "audio/mpeg", Audio},
+	{"OggS\x00", "audio/ogg", Audio},
+	{"fLaC", "audio/flac", Audio},
+	{"????ftypheic", "image/heic", Unknown},
+	{"????ftypavif", "image/avif", Unknown},
+	{"II*\x00", "image/tiff", Unknown},
+	{"MM\x00*", "image/tiff", Unknown},
+}
+
+// Of tells what a block holds. It reads only the start of the data, unless that is labelled as text.
+func Of(block wire.ContentBlock) Content {
+	c := Content{MimeType: block.MimeType, Text: block.Text, Link: block.ImageURL, Data: block.Data}
+	if rest, ok := strings.CutPrefix(cmp.Or(c.Link, c.Data), "data:"); ok {
+		if parameters, data, ok := strings.Cut(rest, ";base64,"); ok {
+			c.MimeType, c.Link, c.Data = cmp.Or(parameters, c.MimeType), "", data
+		}
+	}
+	label, _, _ := strings.Cut(strings.ToLower(c.MimeType), ";")
+	switch c.MimeType = strings.TrimSpace(label); {
+	case c.Link != "":
+		c.Kind = linked(&c)
+	case c.Data != "":
+		c.Kind = sniff(&c)
+	case c.Text != "" || block.Type == "text":
+		c.Kind = Text
+	default:
+		c.MimeType = cmp.Or(c.MimeType, block.Type)
+	}
+	return c
+}
+
+// linked takes a link for an image, as the block's key says, unless its label or its name says PDF or audio.
+func linked(c *Content) Kind {
+	if address, err := url.Parse(c.Link); err == nil && c.MimeType == "" && strings.EqualFold(path.Ext(address.Path), ".pdf") {
+		c.MimeType = "application/pdf"
+	}
+	switch {
+	case strings.HasPrefix(c.Link, "data:"):
+		return Unknown
+	case c.MimeType == "application/pdf":
+		return PDF
+	case strings.HasPrefix(c.MimeType, "audio/"):
+		return Audio
+	case c.MimeType == "" || strings.HasPrefix(c.MimeType, "image/"):
+		return Image
+	}
+	return Unknown
+}
+
+func sniff(c *Content) Kind {
+	head, _ := base64.StdEncoding.DecodeString(c.Data[:min(len(c.Data), 24)]) // what precedes a mistake still counts
+	for _, s := range signatures {
+		if startsLike(head, s.start) {
+			c.MimeType = s.mimeType
+			return s.kind
+		}
+	}
+	if strings.HasPrefix(c.MimeType, "text/") || strings.HasSuffix(c.MimeType, "json") || strings.HasSuffix(c.MimeType, "xml") {
+		if text, err := base64.StdEncoding.DecodeString(c.Data); err == nil && utf8.Valid(text) {
+			c.Text = strings.TrimPrefix(string(text), "\uFEFF")
+			return TextFile
+		}
+	}
+	return Unknown
+}
+
+func startsLike(head []byte, start string) bool {
+	for i := range len(start) {
+		if i >= len(head) || start[i] != '?' && start[i] != head[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// Note gives the words that stand in for content that a model is not sent.
+func (c Content) Note() string {
+	what := cmp.Or(c.MimeType, "unknown type")
+	if c.Data != "" {
+		what += fmt.Sprintf(", %d bytes", len(strings.TrimRight(c.Data, "="))*3/4)
+	}
+	return fmt.Sprintf("[an attachment (%.100s) was left out: this model cannot read it]", what)
+}
