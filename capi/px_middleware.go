@@ -48,7 +48,7 @@ func prx_px_compact_context(arena *C.PxArena, budget *C.PxContextBudget, first *
 
 //export prx_px_pii_redact
 func prx_px_pii_redact(arena *C.PxArena, text *C.prx_str) C.prx_address {
-	return pxGive(func() (*C.char, error) { return pxString(arena, pii.Default().Text(pxText(text))), nil })
+	return pxGive(func() (*C.char, error) { return pxString(arena, pii.Contract().Text(pxText(text))), nil })
 }
 
 //export prx_px_redact_value
@@ -56,7 +56,7 @@ func prx_px_redact_value(arena *C.PxArena, v *C.PxValue) C.prx_address {
 	return pxGive(func() (*C.PxValue, error) {
 		text, err := pxJSON(v)
 		if err == nil {
-			text, err = pii.Default().JSON(text)
+			text, err = pii.Contract().JSON(text)
 		}
 		if err != nil {
 			return nil, err

@@ -8,13 +8,15 @@ import (
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
+// Whoever took a text in has bounded it, perhaps above the defaults.
+var unbounded = jsontext.Limits{Bytes: math.MaxInt, Depth: math.MaxInt}
+
 // JSON redacts a JSON text: its strings and keys at any depth, decoded first so that an escape hides
 // nothing, and the numbers that are card numbers or match one of the user's patterns in full.
 // A redacted key that would repeat another gets a suffix such as #2, so no member is lost.
 // All other bytes stay, and when nothing matches it gives the same string.
 func (r *Redactor) JSON(text string) (string, error) {
-	// Whoever took the text in has bounded it, perhaps above the defaults.
-	if err := (jsontext.Limits{Bytes: math.MaxInt, Depth: math.MaxInt}).Check(text); err != nil {
+	if err := unbounded.Check(text); err != nil {
 		return "", err
 	}
 	if !r.mayMatch(text) {

@@ -18,8 +18,13 @@ type Pattern struct {
 
 // Redactor applies rules in order, each to what the one before has left. It is safe for concurrent use.
 type Redactor struct {
-	builtIn []rule
-	extra   []extraRule
+	builtIn  []rule
+	extra    []extraRule
+	names    []string // of all the rules
+	contract bool
+
+	markersOnce sync.Once
+	markers     *regexp.Regexp
 }
 
 type extraRule struct {
@@ -34,12 +39,10 @@ type rule struct {
 	window finder
 }
 
-func marker(name string) string { return "[REDACTED:" + name + "]" }
-
 const cardMarker = "[REDACTED:credit_card]"
 
 var builtIn = sync.OnceValue(func() *Redactor {
-	return &Redactor{builtIn: []rule{
+	return &Redactor{names: []string{"email", "ssn", "credit_card", "phone"}, builtIn: []rule{
 		{regexp.MustCompile(`[\p{Latin}0-9._%+-]+@[\p{Latin}0-9.-]+\.[A-Za-z]{2,}`), marker("email"), aroundAt},
 		{regexp.MustCompile(`\b\d{3}-\d{2}-\d{4}\b`), marker("ssn"), digitGroups("-", "", 3, 2)},
 		{regexp.MustCompile(`\b\d{4}[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}\b`), cardMarker, digitGroups(" -", "", 4, 4, 4)},
@@ -48,8 +51,11 @@ var builtIn = sync.OnceValue(func() *Redactor {
 	}}
 })
 
-// Default gives the redactor with the contract's four rules: email, ssn, credit_card and phone.
+// Default gives the redactor with the built-in rules.
 func Default() *Redactor { return builtIn() }
+
+// Contract gives the redactor with the contract's four rules: email, ssn, credit_card and phone.
+func Contract() *Redactor { return &Redactor{builtIn: Default().builtIn, contract: true} }
 
 // New makes a redactor from extra and then, if wanted, the four built-in rules. In the other order, digits
 // that look like a phone number would break up a longer secret and let the rest of it through.
@@ -57,7 +63,7 @@ func Default() *Redactor { return builtIn() }
 func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 	redactor := &Redactor{}
 	if builtIn {
-		redactor.builtIn = Default().builtIn
+		redactor.builtIn, redactor.names = Default().builtIn, slices.Clone(Default().names)
 	}
 	for i, given := range extra {
 		if given.Name == "" {
@@ -71,13 +77,17 @@ func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 			return nil, fault.New(fault.InvalidOptions, "redaction pattern %q matches the empty text", given.Name)
 		}
 		redactor.extra = append(redactor.extra, extraRule{pattern, marker(given.Name)})
+		redactor.names = append(redactor.names, given.Name)
 	}
 	return redactor, nil
 }
 
 // Only gives a redactor like r that has, of the built-in rules, just the named ones.
 func (r *Redactor) Only(names []string) *Redactor {
-	return &Redactor{extra: r.extra, builtIn: slices.DeleteFunc(slices.Clone(r.builtIn), func(candidate rule) bool {
+	kept := slices.DeleteFunc(slices.Clone(r.names), func(name string) bool {
+		return slices.Contains(Default().names, name) && !slices.Contains(names, name)
+	})
+	return &Redactor{names: kept, contract: r.contract, extra: r.extra, builtIn: slices.DeleteFunc(slices.Clone(r.builtIn), func(candidate rule) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { return marker(name) == candidate.marker })
 	})}
 }
