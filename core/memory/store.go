@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"container/list"
 	"context"
 	"slices"
 	"strings"
@@ -10,30 +11,28 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// Store keeps records in this process. The zero value is ready, and it is safe for concurrent use.
+// DefaultMaxBytes is the bound of the store that NewBounded gives.
+const DefaultMaxBytes = 16 << 20
+
+// Store keeps records in this process. The zero value is ready and loses nothing. It is safe for concurrent use.
 type Store struct {
 	// AnyFrame makes Put take any text as a frame. Set it before the first use.
 	AnyFrame bool
+	// MaxBytes, if positive, bounds the heap that the records take. Past it the sessions that were used least
+	// recently are forgotten, and then the oldest records of the last one. Set it before the first use.
+	MaxBytes int
 
-	shelves sync.Map // owner to *shelf
+	mu      sync.Mutex
+	shelves map[owner]*list.Element
+	byUse   list.List // of *shelf, the most recently used first
+	bytes   int
 }
 
-type owner struct{ tenant, session string }
-
-// shelf holds one session's records, the oldest first unless disordered.
-type shelf struct {
-	sync.Mutex
-	items      []item
-	block      strings.Builder
-	disordered bool // sorting waits for a search, so that loading records in any order is not quadratic
-}
-
-type item struct {
-	folded, key string
-	record      *wire.MemoryRecord
-}
+// NewBounded gives a store for an agent that may run for ever.
+func NewBounded() *Store { return &Store{MaxBytes: DefaultMaxBytes} }
 
 // Put stores a record, generating a missing id or time, and gives what it stored.
+// A record that alone is past the bound is not kept, and displaces nothing.
 func (s *Store) Put(_ context.Context, tenant, session string, record wire.MemoryRecord) (wire.MemoryRecord, error) {
 	complete := Complete
 	if s.AnyFrame {
@@ -43,39 +42,58 @@ func (s *Store) Put(_ context.Context, tenant, session string, record wire.Memor
 	if err != nil {
 		return record, err
 	}
-	folded, key := Fold(record.Content), SortKey(record.CreatedAt)
-
-	found, _ := s.shelves.LoadOrStore(owner{tenant, session}, &shelf{})
-	own := found.(*shelf)
-	own.Lock()
-	defer own.Unlock()
-	if n := len(own.items); n > 0 && own.items[n-1].key > key {
-		own.disordered = true
+	added, key := newItem(record), owner{tenant, session}
+	if s.MaxBytes > 0 && key.bytes()+added.bytes() > s.MaxBytes {
+		return record, nil
 	}
-	own.items = append(own.items, item{own.pack(folded), key, &record})
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	own := s.use(key)
+	if own == nil {
+		own = s.create(key)
+	}
+	s.bytes -= own.bytes()
+	own.add(added)
+	if s.MaxBytes > 0 {
+		for s.bytes+own.bytes() > s.MaxBytes && s.byUse.Len() > 1 {
+			idle := s.byUse.Remove(s.byUse.Back()).(*shelf)
+			delete(s.shelves, idle.owner)
+			s.bytes -= idle.bytes()
+		}
+		if own.bytes() > s.MaxBytes {
+			own.keepNewest(s.MaxBytes - s.MaxBytes/4) // this copies the shelf, so it makes room for many records
+		}
+	}
+	s.bytes += own.bytes()
 	return record, nil
 }
 
-// pack copies a text to just behind the last one. A search of scattered texts would mostly wait for memory.
-func (s *shelf) pack(text string) string {
-	const maxBlock = 256 << 10
-	if size := s.block.Cap(); s.block.Len()+len(text) > size {
-		s.block.Reset()
-		s.block.Grow(max(len(text), min(2*size, maxBlock)))
+// use gives a session's shelf, if it has one, and makes it the last to be forgotten.
+func (s *Store) use(key owner) *shelf {
+	found := s.shelves[key]
+	if found == nil {
+		return nil
 	}
-	s.block.WriteString(text)
-	return s.block.String()[s.block.Len()-len(text):]
+	s.byUse.MoveToFront(found)
+	return found.Value.(*shelf)
+}
+
+func (s *Store) create(key owner) *shelf {
+	if s.shelves == nil {
+		s.shelves = map[owner]*list.Element{}
+	}
+	made := &shelf{owner: owner{strings.Clone(key.tenant), strings.Clone(key.session)}}
+	s.shelves[made.owner] = s.byUse.PushFront(made)
+	s.bytes += made.bytes()
+	return made
 }
 
 // Search gives the records that hold query under Unicode case folding, newest first, at most limit if positive.
 func (s *Store) Search(_ context.Context, tenant, session, query string, limit int) ([]wire.MemoryRecord, error) {
-	found, ok := s.shelves.Load(owner{tenant, session})
-	if !ok {
-		return nil, nil
-	}
 	query = Fold(query)
 	var records []wire.MemoryRecord
-	for _, candidate := range slices.Backward(found.(*shelf).ordered()) {
+	for _, candidate := range slices.Backward(s.items(owner{tenant, session})) {
 		if strings.Contains(candidate.folded, query) {
 			if records = append(records, *candidate.record); len(records) == limit {
 				break
@@ -85,14 +103,11 @@ func (s *Store) Search(_ context.Context, tenant, session, query string, limit i
 	return records, nil
 }
 
-// ordered gives the items so far, the oldest first. They never move again, so a search needs no lock.
-func (s *shelf) ordered() []item {
-	s.Lock()
-	defer s.Unlock()
-	if s.disordered {
-		s.items = slices.Clone(s.items)
-		slices.SortStableFunc(s.items, func(a, b item) int { return strings.Compare(a.key, b.key) })
-		s.disordered = false
+func (s *Store) items(key owner) []item {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if own := s.use(key); own != nil {
+		return own.ordered()
 	}
-	return s.items
+	return nil
 }
