@@ -7,6 +7,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/schema"
+	"github.com/libpraxo/libpraxo/core/think"
 )
 
 const noJSON = "the answer holds no JSON"
@@ -15,10 +16,10 @@ const noJSON = "the answer holds no JSON"
 type Repair func(previous string, v []schema.Violation, attempt int) (string, error)
 
 // Extract gives the JSON in an answer: the whole text, else the content of a code fence,
-// else the longest object or array in the prose. An answer without any is JSON_INVALID.
+// else the longest object or array in the prose. Think blocks do not count. An answer without any is JSON_INVALID.
 // JSON past a limit is JSON_CAPACITY: a less likely part of the answer does not stand in for it.
 func Extract(text string) (json string, err error) {
-	for _, candidate := range candidates(text) {
+	for _, candidate := range candidates(withoutReasoning(text)) {
 		switch err := jsontext.Check(candidate); {
 		case err == nil:
 			return candidate, nil
@@ -29,10 +30,52 @@ func Extract(text string) (json string, err error) {
 	return "", fault.New(fault.JSONInvalid, noJSON)
 }
 
+// withoutReasoning drops an answer's think blocks. In a whole JSON value, a tag is only a part of a string.
+func withoutReasoning(text string) string {
+	if _, answer := think.Split(text); len(answer) != len(text) && fault.Code(jsontext.Check(text)) == fault.JSONInvalid {
+		return answer
+	}
+	return text
+}
+
 // Check gives the JSON in an answer that satisfies the schema, without duplicate keys. If none does,
 // it gives the likeliest with its violations; missing or malformed JSON is a violation at $.
+//
+// In the standard dialect think blocks do not count, and where the schema takes plain text (see TakesText),
+// an answer that is not meant as JSON is that string.
 func Check(s *schema.Schema, text string) (json string, v []schema.Violation, err error) {
+	if s == nil {
+		return firstValid(s, candidates(text))
+	}
+	source, dialect := s.Source()
+	if dialect == schema.Contract {
+		return firstValid(s, candidates(text))
+	}
+	text = strings.TrimSpace(withoutReasoning(text))
+	m := membersOf(source)
+	if !m.text || text == "" {
+		return firstValid(s, candidates(text))
+	}
+	var meant []string
 	for _, candidate := range candidates(text) {
+		switch m.intentOf(candidate, text) {
+		case attempt:
+			meant = append(meant, candidate)
+		case ifValid:
+			if violations, err := s.Validate(candidate); err == nil && len(violations) == 0 {
+				meant = append(meant, candidate)
+			}
+		case mention:
+		}
+	}
+	if meant == nil {
+		meant = []string{jsontext.Quote(text)}
+	}
+	return firstValid(s, meant)
+}
+
+func firstValid(s *schema.Schema, candidates []string) (json string, v []schema.Violation, err error) {
+	for _, candidate := range candidates {
 		canonical, violations, err := s.Check(candidate)
 		switch {
 		case fault.Code(err) == fault.JSONInvalid:

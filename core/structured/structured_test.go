@@ -9,6 +9,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/schema"
 	"github.com/libpraxo/libpraxo/core/structured"
+	"github.com/libpraxo/libpraxo/core/think"
 )
 
 const named = `{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`
@@ -24,24 +25,29 @@ func compile(t testing.TB, text string) *schema.Schema {
 
 // answers maps an answer, with ~ for a backtick, to its JSON.
 var answers = map[string]string{
-	" 42\n":                                `42`,
-	`"see [1]"`:                            `"see [1]"`,
-	"~~~json\n{\"a\":1}\n~~~":              `{"a":1}`,
-	"As [1] says: ~~~\r\ntrue~~~\nBye":     `true`,
-	"~~~json {\"a\":1}~~~":                 `{"a":1}`,
-	"~~~sh\nls\n~~~\n~~~~JSON\n7\n~~~~":    `7`,
-	"~~~json\n7":                           `7`,
-	"~~~json\n{\"a\":\"~~~1~~~\"}\n~~~":    `{"a":"~~~1~~~"}`,
-	`By [1] it is {"a":"}\"]"}. See [2].`:  `{"a":"}\"]"}`,
-	`In [0, 1) :-[ or {x} [see {"a":[1]}]`: `{"a":[1]}`,
-	`A 5" nail: [true, null, -1e3] then.`:  `[true, null, -1e3]`,
-	"":                                     "",
-	"I count 3 of them.":                   "",
-	`Cut off: {"a":{"b":1},"c":`:           "",
-	`[1, 2, {"b":1}`:                       "",
-	`{"a":{"b":1},}`:                       "",
-	`{a: {"b":1}}`:                         "",
-	"{ // note\n\"a\": [1]}":               "",
+	" 42\n":                                     `42`,
+	`"see [1]"`:                                 `"see [1]"`,
+	"~~~json\n{\"a\":1}\n~~~":                   `{"a":1}`,
+	"As [1] says: ~~~\r\ntrue~~~\nBye":          `true`,
+	"~~~json {\"a\":1}~~~":                      `{"a":1}`,
+	"~~~sh\nls\n~~~\n~~~~JSON\n7\n~~~~":         `7`,
+	"~~~json\n7":                                `7`,
+	"~~~json\n{\"a\":\"~~~1~~~\"}\n~~~":         `{"a":"~~~1~~~"}`,
+	`By [1] it is {"a":"}\"]"}. See [2].`:       `{"a":"}\"]"}`,
+	`In [0, 1) :-[ or {x} [see {"a":[1]}]`:      `{"a":[1]}`,
+	`A 5" nail: [true, null, -1e3] then.`:       `[true, null, -1e3]`,
+	"":                                          "",
+	`<think>Say {"a":"draft"}?</think> {"a":1}`: `{"a":1}`,
+	"~~~json\n[1,2]\n~~~\nNo.\n</think>\n[3]":   `[3]`,
+	"<think>\nHm.\n</think>\n42":                `42`,
+	`{"a":"x.</think> [1]"}`:                    `{"a":"x.</think> [1]"}`,
+	`<think>Say {"a":1}`:                        "",
+	"I count 3 of them.":                        "",
+	`Cut off: {"a":{"b":1},"c":`:                "",
+	`[1, 2, {"b":1}`:                            "",
+	`{"a":{"b":1},}`:                            "",
+	`{a: {"b":1}}`:                              "",
+	"{ // note\n\"a\": [1]}":                    "",
 }
 
 func TestExtract(t *testing.T) {
@@ -124,14 +130,19 @@ func FuzzExtract(f *testing.F) {
 	for answer := range answers {
 		f.Add(strings.ReplaceAll(answer, "~", "`"))
 	}
+	anything, orText := compile(f, `{}`), compile(f, namedOrText)
 	f.Fuzz(func(t *testing.T, answer string) {
 		json, err := structured.Extract(answer)
 		ok := err == nil
-		if ok && (jsontext.Check(json) != nil || !strings.Contains(answer, json)) {
+		_, said := think.Split(answer)
+		if ok && (jsontext.Check(json) != nil || !strings.Contains(answer, json) && !strings.Contains(said, json)) {
 			t.Errorf("Extract(%q) = %q", answer, json)
 		}
-		if _, violations, err := structured.Check(nil, answer); err == nil && ok != (len(violations) == 0) {
+		if _, violations, err := structured.Check(anything, answer); err == nil && ok != (len(violations) == 0) {
 			t.Errorf("%q: Extract says %v, Check %v", answer, ok, violations)
+		}
+		if json, violations, err := structured.Check(orText, answer); err == nil && violations == nil && jsontext.Check(json) != nil {
+			t.Errorf("Check(%q) = %q", answer, json)
 		}
 	})
 }
