@@ -114,19 +114,27 @@ func (s *Schema) checkFully(text string, exactCase bool) (_ []Violation, err err
 	if err != nil {
 		return nil, err
 	}
-	v := s.first.Swap(nil)
-	if v == nil {
-		v, _ = s.spares.Get().(*validator)
+	v, err := s.borrow()
+	if err != nil {
+		return nil, err
 	}
-	if v == nil {
-		if v, err = s.compile(); err != nil {
-			return nil, err
-		}
-	}
-	defer func() {
-		if !s.first.CompareAndSwap(nil, v) {
-			s.spares.Put(v)
-		}
-	}()
+	defer s.giveBack(v)
 	return v.validate(value, len(text), exactCase)
+}
+
+// borrow gives a validator that no other call uses until giveBack.
+func (s *Schema) borrow() (*validator, error) {
+	if v := s.first.Swap(nil); v != nil {
+		return v, nil
+	}
+	if v, ok := s.spares.Get().(*validator); ok {
+		return v, nil
+	}
+	return s.compile()
+}
+
+func (s *Schema) giveBack(v *validator) {
+	if !s.first.CompareAndSwap(nil, v) {
+		s.spares.Put(v)
+	}
 }

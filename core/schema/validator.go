@@ -21,7 +21,7 @@ type validator struct {
 
 func (v *validator) validate(value any, textBytes int, exactCase bool) (_ []Violation, err error) {
 	defer v.meter.stop(&err)
-	v.meter.start(value, textBytes, len(v.nodes)+v.instructions/instructionsPerStep+1)
+	v.startMeter(value, textBytes)
 	var found []finding
 	if tree, ok := errors.AsType[*jsonschema.ValidationError](v.root.Validate(value)); ok {
 		found = findings(nil, tree)
@@ -31,6 +31,10 @@ func (v *validator) validate(value any, textBytes int, exactCase bool) (_ []Viol
 		found = v.appendMiscased(found, []*node{v.root}, value, nil)
 	}
 	return report(found, value), nil
+}
+
+func (v *validator) startMeter(value any, textBytes int) {
+	v.meter.start(value, textBytes, len(v.nodes)+v.instructions/instructionsPerStep+1)
 }
 
 // instrument makes each subschema pay before it does its work. The hook is the format check,
