@@ -49,7 +49,9 @@ type Condition interface {
 
 type rule struct {
 	decision  core.Decision
+	place     string // for messages
 	tool      string
+	when      string
 	condition Condition // nil for none
 }
 
@@ -92,6 +94,7 @@ func New(config Config) (core.ToolPolicy, error) {
 		if err != nil {
 			return nil, fault.Wrap(err, fault.From(err, fault.InvalidOptions).Code, "policy: %s", place)
 		}
+		one.place = place
 		compiled.rules = append(compiled.rules, one)
 		compiled.instant = compiled.instant && (one.condition == nil || one.condition.Instant())
 	}
@@ -99,7 +102,7 @@ func New(config Config) (core.ToolPolicy, error) {
 }
 
 func (c *Config) compile(given Rule, grants *paths.Checker) (rule, error) {
-	one := rule{decision: core.Decision{Effect: given.Effect, Rule: given.Name, Reason: given.Reason}, tool: given.Tool}
+	one := rule{decision: core.Decision{Effect: given.Effect, Rule: given.Name, Reason: given.Reason}, tool: given.Tool, when: given.When}
 	if given.Effect != core.Allow && given.Effect != core.Ask && given.Effect != core.Deny {
 		return one, fmt.Errorf("effect %q is not allow, ask or deny", given.Effect)
 	}
@@ -151,8 +154,16 @@ func (p *policy) Check(_ context.Context, action *core.Action) (core.Decision, e
 	return decision, nil
 }
 
+// stepsPerByte bounds a match: a name comes from the model or a server, and several stars could backtrack for long.
+const stepsPerByte = 100
+
+// names reports whether the rule's tool matches a name.
+func (r *rule) names(name string) bool {
+	named, _ := match.MatchLimit(name, r.tool, stepsPerByte)
+	return named
+}
+
 func (r *rule) matches(action *core.Action) (bool, error) {
-	const stepsPerByte = 100 // a name comes from the model, and several stars could backtrack for long
 	named, gaveUp := match.MatchLimit(action.Name, r.tool, stepsPerByte)
 	if gaveUp {
 		return false, errors.New("the tool's name takes too long to match")
