@@ -21,10 +21,12 @@ const (
 // ecmaToken matches each piece of a pattern that may need rewriting, or that changes how later ones are read.
 var ecmaToken = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\u[[:xdigit:]]{4}|\\u\{[[:xdigit:]]+\}|` +
-		`\\c[A-Za-z]|\\[pP]\{(?:General_Category|gc|Script|sc)=|\\.|\[:\^?[a-z]+:\]|\[\^?|\]|\.|\(\?[imU]*s`)
+		`\\c[A-Za-z]|\\[pP]\{(?:General_Category|gc|Script|sc)=|\\Q.*?(?:\\E|$)|\\.|\[:\^?[a-z]+:\]|\[\^?|\]|\.|` +
+		`\(\?(?:[imU]*s|<?[=!]|P?<\w+>)`)
 })
 
 // fromECMA rewrites the ECMA-262 syntax that RE2 lacks or reads differently. RE2's own additions pass through.
+// Each look-around becomes a named group, and the pattern's own groups lose their names.
 func fromECMA(pattern string) string {
 	var out strings.Builder
 	var inClass, dotAll bool
@@ -47,6 +49,10 @@ func fromECMA(pattern string) string {
 			token, inClass = "["+anything, true
 		case token == "[", token == "[^":
 			inClass = true
+		case assertionName(token) != "":
+			token = "(?P<" + assertionName(token) + ">"
+		case strings.HasSuffix(token, ">"):
+			token = "("
 		case token[0] == '(':
 			dotAll = true
 		case token == "." && !dotAll:
@@ -68,6 +74,8 @@ func fromECMAEscape(escape string, inClass bool) string {
 		return "[" + others + "]"
 	case letter == 'b' && inClass:
 		return `\x08`
+	case letter == 'Z' && !inClass: // Python's end of the text, which pydantic passes on
+		return `\z`
 	case rest == "":
 		return escape
 	case letter == 'c':

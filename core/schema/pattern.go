@@ -20,7 +20,7 @@ const (
 // pattern is a regular expression that pays for its matches.
 type pattern struct {
 	written      string
-	regexp       *regexp.Regexp
+	matcher      interface{ MatchString(string) bool }
 	instructions int
 	meter        *meter
 }
@@ -28,8 +28,8 @@ type pattern struct {
 func (p *pattern) String() string { return p.written }
 
 func (p *pattern) MatchString(s string) bool {
-	p.meter.spend(len(s) * p.instructions / instructionsPerStep)
-	return p.regexp.MatchString(s)
+	p.meter.spend((len(s) + 1) * p.instructions / instructionsPerStep)
+	return p.matcher.MatchString(s)
 }
 
 // patternSet compiles the patterns of one schema. It keeps the first failure, whose code the library would lose.
@@ -55,23 +55,34 @@ func (set *patternSet) add(written string) error {
 	if len(written) > maxPatternBytes {
 		return fault.New(fault.JSONCapacity, "a schema's pattern may have at most %d bytes", maxPatternBytes)
 	}
-	expression := written
+	expression, beyond := written, "look-around, a back-reference"
 	if set.dialect == Standard {
-		expression = fromECMA(written)
+		expression, beyond = fromECMA(written), "a back-reference"
 	}
 	unsupported := func(err error) error {
-		return fault.New(fault.SchemaPattern, "the pattern %s is malformed, or needs look-around, a back-reference or a count above 1000: %s",
-			quote(written), quote(err.Error()))
+		return fault.New(fault.SchemaPattern, "the pattern %s is malformed, or needs %s or a count above 1000: %s",
+			quote(written), beyond, quote(err.Error()))
 	}
 	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
 		return unsupported(err)
 	}
 	p := &pattern{written: written, instructions: instructionsOf(tree), meter: set.meter}
+	assertions := 0
+	if set.dialect == Standard {
+		assertions = assertionsIn(tree)
+		p.instructions += assertions * scanInstructions
+	}
 	if set.instructions += p.instructions; set.instructions > maxInstructions {
 		return fault.New(fault.JSONCapacity, "a schema's patterns may compile to at most %d instructions", maxInstructions)
 	}
-	if p.regexp, err = regexp.Compile(expression); err != nil {
+	if assertions == 0 {
+		p.matcher, err = regexp.Compile(expression)
+	} else {
+		scans := &lookaround{}
+		p.matcher, err = scans, scans.add(tree, "")
+	}
+	if err != nil {
 		return unsupported(err)
 	}
 	set.compiled[written] = p

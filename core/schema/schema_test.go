@@ -155,7 +155,7 @@ func TestBadSchemas(t *testing.T) {
 		{`{"$ref":"#/$defs/gone"}`, fault.SchemaInvalid, "#/$defs/gone"},
 		{`{"$schema":"urn:mine"}`, fault.SchemaInvalid, "urn:mine"},
 		{`{"not":{"$ref":"#"}}`, fault.SchemaInvalid, "without end"},
-		{`{"pattern":"(?=a)"}`, fault.SchemaPattern, "(?=a)"},
+		{`{"pattern":"(?=a"}`, fault.SchemaPattern, "(?=a"},
 		{`{"patternProperties":{"(a)\\1":{}}}`, fault.SchemaPattern, "(a)"},
 		{`{"maximum":1e1000000000}`, fault.JSONCapacity, "exponent"},
 		{`{"allOf":[` + series(30_000, "true") + `]}`, fault.JSONCapacity, "at most"},

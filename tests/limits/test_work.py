@@ -55,6 +55,21 @@ class SchemaTest(Case):
         with self.fails("AGENT_STRUCTURED_OUTPUT", "does not satisfy"):
             self.answer({"pattern": "^(a+)+$"}, json.dumps("a" * 10_000 + "!"))
 
+    def test_look_around_that_would_backtrack(self):
+        for pattern in ("^(?=(a+)+$)", "(?<=^(a|aa)+b)!", "^(?:(?!.*b)a*)*$"):
+            with self.subTest(pattern), self.fails("AGENT_STRUCTURED_OUTPUT", "does not satisfy"):
+                self.answer({"pattern": pattern}, json.dumps("a" * 100_000 + "!"))
+
+    def test_much_look_around_on_a_long_text(self):
+        with self.fails("AGENT_STRUCTURED_OUTPUT", "work|steps"):
+            self.answer({"pattern": "(?=a)" * 10_000}, json.dumps("a" * 10_000_000))
+
+    def test_readings_that_double(self):
+        schema = {"properties": {"n": {"type": "integer"}}, "allOf": [{"anyOf": [{}, {}]}] * 60}
+        result = praxo.Agent(calling(("f", {"n": "1"})), [self.tool(schema)]).run("x")
+        self.assertIn("must be integer", result.session.messages[2].content)
+        self.assertEqual(self.ran, 0)
+
     def test_a_long_pattern_on_a_long_text(self):
         with self.fails("AGENT_STRUCTURED_OUTPUT", "work|steps"):
             self.answer({"pattern": "[ab]{1000}" * 100 + "c"}, json.dumps("a" * 10_000_000))
