@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -15,14 +16,34 @@ func readPattern(r *wire.Reader, text string) (p pii.Pattern) {
 	return p
 }
 
+type redactorSettings struct {
+	patterns []pii.Pattern
+	dialect  string
+}
+
+// readRedactor takes a list of patterns, or an object that may name a dialect too.
+func readRedactor(r *wire.Reader, text string) (settings redactorSettings) {
+	patterns := wire.JSON(text)
+	if strings.HasPrefix(text, "{") {
+		patterns = "null"
+		fields{"patterns": &patterns, "dialect": &settings.dialect}.read(r, "a redactor", text)
+	}
+	settings.patterns = listOf(readPattern)(r, string(patterns))
+	return settings
+}
+
 //export prx_redactor_new
 func prx_redactor_new(builtIn C.int, text *C.prx_str, out, errorOut *handle) C.praxo_status {
 	return giveHandle(out, errorOut, func() (*pii.Redactor, error) {
-		patterns, err := readOptional("the patterns", text, listOf(readPattern))
+		settings, err := readOptional("the patterns", text, readRedactor)
 		if err != nil {
 			return nil, err
 		}
-		return pii.New(builtIn != 0, patterns)
+		redactor, err := pii.New(builtIn != 0, settings.patterns)
+		if err != nil {
+			return nil, err
+		}
+		return redactor.In(settings.dialect)
 	})
 }
 

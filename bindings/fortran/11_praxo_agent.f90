@@ -26,7 +26,7 @@ module praxo_agent
         type(context_budget) :: context
         type(call_limit), pointer :: limits => null()
         type(tool_selection), pointer :: selection => null()
-        logical :: redact_emails = .false.
+        logical :: redact_emails = .false. !< The same as redact_pii.
         logical :: redact_pii = .false. !< Email addresses, and social security, card and phone numbers.
     end type
 
@@ -92,11 +92,7 @@ contains
         if (associated(options%selection)) then
             if (allocated(options%selection%selected)) text = text//',"toolSelection":'//names_json(options%selection%selected)
         end if
-        if (options%redact_pii) then
-            text = text//',"pii":true'
-        else if (options%redact_emails) then
-            text = text//',"pii":{"only":["email"]}'
-        end if
+        if (options%redact_pii .or. options%redact_emails) text = text//',"pii":{"only":["email","ssn","credit_card","phone"]}'
         text = text//'}'
     end function
 

@@ -12,22 +12,37 @@ import (
 var unbounded = jsontext.Limits{Bytes: math.MaxInt, Depth: math.MaxInt}
 
 // JSON redacts a JSON text: its strings and keys at any depth, decoded first so that an escape hides
-// nothing, and the numbers that are card numbers or match one of the user's patterns in full.
+// nothing, and the numbers that are card numbers, are named by their key, or match one of the user's patterns in full.
 // A redacted key that would repeat another gets a suffix such as #2, so no member is lost.
 // All other bytes stay, and when nothing matches it gives the same string.
 func (r *Redactor) JSON(text string) (string, error) {
 	if err := unbounded.Check(text); err != nil {
 		return "", err
 	}
-	if !r.mayMatch(text) {
-		return text, nil
-	}
 	var edits []edit
 	anyKey := false
+	scan := jsonScan{Redactor: r}
+	outer := make([]kind, 1, 32) // the label of each object that is open
 	for start, end := nextToken(text, 0); start < len(text); start, end = nextToken(text, end) {
-		if value, changed := r.token(text[start:end]); changed {
+		value, changed := "", false
+		switch raw := text[start:end]; {
+		case raw == "{":
+			outer = append(outer, scan.label)
+		case raw == "}":
+			scan.label, outer = outer[len(outer)-1], outer[:len(outer)-1]
+		case raw[0] != '"':
+			value, changed = scan.number(strings.TrimPrefix(raw, "-"))
+		case isKey(text, end):
+			key := jsontext.Unquote(raw)
+			scan.label = labelOfKey(key, outer[len(outer)-1])
+			value = r.Text(key)
+			changed = value != key
+			anyKey = anyKey || changed
+		default:
+			value, changed = scan.text(jsontext.Unquote(raw))
+		}
+		if changed {
 			edits = append(edits, edit{start, end, value})
-			anyKey = anyKey || isKey(text, end)
 		}
 	}
 	if edits == nil {
@@ -51,47 +66,62 @@ type edit struct {
 	value      string
 }
 
-// mayMatch tells without decoding whether any rule could match inside some JSON.
-func (r *Redactor) mayMatch(raw string) bool {
-	return r.extra != nil || hasAnchor(raw) || strings.Contains(raw, `\u`)
+// jsonScan redacts the tokens of one JSON text, in order.
+type jsonScan struct {
+	*Redactor
+	label kind // what the nearest key says of the values under it
+	inKey bool // a private key has begun in an earlier string, as in a list of a file's lines
 }
 
-// token gives the string that replaces a token, if any does.
-func (r *Redactor) token(raw string) (value string, changed bool) {
+// text gives the string that replaces a string, if any does.
+func (j *jsonScan) text(plain string) (value string, changed bool) {
+	if j.inKey = j.inKey && (isKeyLine(plain) || len(plain) < shortestKeyLine); j.inKey && isKeyLine(plain) {
+		j.inKey = !strings.Contains(plain, pemEnd)
+		return credential.marker(), true
+	}
+	value = j.labelled(plain, j.label)
+	if value == plain {
+		return "", false
+	}
+	j.inKey = j.inKey || (j.wanted.has(credential) && strings.Contains(plain, pemLabel) && !strings.Contains(plain, pemEnd))
+	return value, true
+}
+
+// number gives the marker that replaces a number, if any does. Only a key makes it a phone number, or every count
+// of ten digits would go.
+func (j *jsonScan) number(literal string) (marker string, changed bool) {
+	for i := range j.extra {
+		if j.extra[i].pattern.matchesAll(literal) {
+			return j.extra[i].marker, true
+		}
+	}
+	digits, found := wholeDigits(literal), none
 	switch {
-	case raw[0] == '"' && r.mayMatch(raw):
-		plain := jsontext.Unquote(raw)
-		value = r.Text(plain)
-		return value, value != plain
-	case isDigit(raw[0]) || raw[0] == '-':
-		return r.number(strings.TrimPrefix(raw, "-"))
+	case j.contract:
+		if len(digits) == 16 {
+			found = card
+		}
+	case isNamed(j.label, digits):
+		found = j.label
+	case j.label != identifier && isCard(digits):
+		found = card
 	}
-	return "", false
+	if !j.wanted.has(found) {
+		return "", false
+	}
+	return found.marker(), true
 }
 
-// number leaves the phone and ssn rules out, or every Unix time would go.
-func (r *Redactor) number(literal string) (marker string, changed bool) {
-	for i := range r.extra {
-		if r.extra[i].pattern.matchesAll(literal) {
-			return r.extra[i].marker, true
-		}
+// wholeDigits gives the digits of a whole number, or "". A program that keeps numbers as floats writes
+// 4111111111111111.0 or 4.111111111111111e15.
+func wholeDigits(literal string) string {
+	if digits := strings.TrimSuffix(literal, ".0"); allDigits(digits) {
+		return digits
 	}
-	const cardDigits = 16
-	if r.builtIn != nil && len(literal) >= cardDigits {
-		digits := literal
-		if !allDigits(literal) {
-			// A program that keeps numbers as floats writes 4111111111111111.0 or 4.111111111111111e15.
-			if f, err := strconv.ParseFloat(literal, 64); err == nil && f >= 1e15 && f == math.Trunc(f) {
-				digits = strconv.FormatFloat(f, 'f', 0, 64)
-			}
-		}
-		for _, card := range r.builtIn {
-			if card.marker == cardMarker && len(digits) == cardDigits && card.pattern.FindString(digits) == digits {
-				return cardMarker, true
-			}
-		}
+	if f, err := strconv.ParseFloat(literal, 64); err == nil && f >= 1e12 && f < 1e19 && f == math.Trunc(f) {
+		return strconv.FormatFloat(f, 'f', 0, 64)
 	}
-	return "", false
+	return ""
 }
 
 // separateKeys changes edits so that no redacted key equals another key of its object.

@@ -16,7 +16,7 @@ func marker(name string) string { return "[" + markerWord + ":" + name + "]" }
 // marker that a model has put in another case, URL-encoded, escaped or stripped of its brackets, and gives it as r
 // writes it. The contract's redactor always gives "", as the contract lets a marker reach a tool.
 func (r *Redactor) Marker(jsonText string) string {
-	if r.contract || len(r.names) == 0 || (!hasMarkerWord(jsonText) && !strings.Contains(jsonText, `\u00`)) {
+	if r.contract || (r.wanted == 0 && r.extra == nil) || (!hasMarkerWord(jsonText) && !strings.Contains(jsonText, `\u00`)) {
 		return ""
 	}
 	if unbounded.Check(jsonText) != nil {
@@ -37,14 +37,27 @@ func (r *Redactor) markerIn(text string) string {
 	if !hasMarkerWord(text) {
 		return ""
 	}
-	r.markersOnce.Do(func() { r.markers = markerPattern(r.names) })
+	names := r.names()
+	r.markersOnce.Do(func() { r.markers = markerPattern(names) })
 	groups := r.markers.FindStringSubmatchIndex(text)
-	for i, name := range r.names {
+	for i, name := range names {
 		if groups != nil && groups[2*(i+1)] >= 0 {
 			return marker(name)
 		}
 	}
 	return ""
+}
+
+func (r *Redactor) names() (names []string) {
+	for _, extra := range r.extra {
+		names = append(names, extra.name)
+	}
+	for k := email; k <= credential; k++ {
+		if r.wanted.has(k) {
+			names = append(names, ruleNames[k])
+		}
+	}
+	return names
 }
 
 func hasMarkerWord(text string) bool {

@@ -1,10 +1,9 @@
-// Package pii replaces personal data in text and in JSON with [REDACTED:<rule>].
+// Package pii replaces personal data and credentials in text and in JSON with [REDACTED:<rule>].
 package pii
 
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -16,54 +15,68 @@ type Pattern struct {
 	Pattern string `json:"pattern"`
 }
 
-// Redactor applies rules in order, each to what the one before has left. It is safe for concurrent use.
+// Redactor applies a user's patterns in order, and then built-in rules. It is safe for concurrent use.
 type Redactor struct {
-	builtIn  []rule
 	extra    []extraRule
-	names    []string // of all the rules
-	contract bool
+	wanted   kinds
+	contract bool // the built-in rules are the contract's
 
 	markersOnce sync.Once
 	markers     *regexp.Regexp
 }
 
 type extraRule struct {
-	pattern *program
-	marker  string
+	pattern      *program
+	name, marker string
 }
 
-type rule struct {
-	pattern *regexp.Regexp
-	marker  string
-	// window finds where a built-in pattern is worth running. Only the pattern decides what matches.
-	window finder
-}
+// kind is what a value is: that of a built-in rule, or one that only a label tells.
+type kind uint8
 
-const cardMarker = "[REDACTED:credit_card]"
+const (
+	none kind = iota
+	email
+	ssn
+	card
+	phone
+	iban
+	credential
+	identifier // an order number, a time or the like, which stays
+	token      // a credential if it looks random
+	filler     // a word such as "number", which leaves it to the word before
+)
 
-var builtIn = sync.OnceValue(func() *Redactor {
-	return &Redactor{names: []string{"email", "ssn", "credit_card", "phone"}, builtIn: []rule{
-		{regexp.MustCompile(`[\p{Latin}0-9._%+-]+@[\p{Latin}0-9.-]+\.[A-Za-z]{2,}`), marker("email"), aroundAt},
-		{regexp.MustCompile(`\b\d{3}-\d{2}-\d{4}\b`), marker("ssn"), digitGroups("-", "", 3, 2)},
-		{regexp.MustCompile(`\b\d{4}[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}\b`), cardMarker, digitGroups(" -", "", 4, 4, 4)},
-		{regexp.MustCompile(`(?:\+1[ .-]?(?:\(\d{3}\)|\d{3})|\(\d{3}\)|\b\d{3})[ .-]?\d{3}[ .-]?\d{4}\b`), marker("phone"),
-			digitGroups(" .-)", "+1 .-(", 3, 3)},
-	}}
-})
+var ruleNames = [...]string{email: "email", ssn: "ssn", card: "credit_card", phone: "phone", iban: "iban", credential: "credential"}
 
-// Default gives the redactor with the built-in rules.
-func Default() *Redactor { return builtIn() }
+func (k kind) marker() string { return marker(ruleNames[k]) }
 
-// Contract gives the redactor with the contract's four rules: email, ssn, credit_card and phone.
-func Contract() *Redactor { return &Redactor{builtIn: Default().builtIn, contract: true} }
+type kinds uint16
 
-// New makes a redactor from extra and then, if wanted, the four built-in rules. In the other order, digits
+const (
+	contractKinds kinds = 1<<email | 1<<ssn | 1<<card | 1<<phone
+	allKinds            = contractKinds | 1<<iban | 1<<credential
+)
+
+func (set kinds) has(k kind) bool { return set&(1<<k) != 0 }
+
+var (
+	standard   = Redactor{wanted: allKinds}
+	byContract = Redactor{wanted: contractKinds, contract: true}
+)
+
+// Default gives the redactor with all the built-in rules.
+func Default() *Redactor { return &standard }
+
+// Contract gives the redactor with the contract's four rules: email, ssn, credit_card and phone, by shape alone.
+func Contract() *Redactor { return &byContract }
+
+// New makes a redactor from extra and then, if wanted, the built-in rules. In the other order, digits
 // that look like a phone number would break up a longer secret and let the rest of it through.
 // A bad pattern is AGENT_INVALID_OPTIONS.
 func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 	redactor := &Redactor{}
 	if builtIn {
-		redactor.builtIn, redactor.names = Default().builtIn, slices.Clone(Default().names)
+		redactor.wanted = allKinds
 	}
 	for i, given := range extra {
 		if given.Name == "" {
@@ -76,59 +89,46 @@ func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 		if pattern.matchesAll("") {
 			return nil, fault.New(fault.InvalidOptions, "redaction pattern %q matches the empty text", given.Name)
 		}
-		redactor.extra = append(redactor.extra, extraRule{pattern, marker(given.Name)})
-		redactor.names = append(redactor.names, given.Name)
+		redactor.extra = append(redactor.extra, extraRule{pattern, given.Name, marker(given.Name)})
 	}
 	return redactor, nil
 }
 
 // Only gives a redactor like r that has, of the built-in rules, just the named ones.
 func (r *Redactor) Only(names []string) *Redactor {
-	kept := slices.DeleteFunc(slices.Clone(r.names), func(name string) bool {
-		return slices.Contains(Default().names, name) && !slices.Contains(names, name)
-	})
-	return &Redactor{names: kept, contract: r.contract, extra: r.extra, builtIn: slices.DeleteFunc(slices.Clone(r.builtIn), func(candidate rule) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return marker(name) == candidate.marker })
-	})}
+	var named kinds
+	for k, name := range ruleNames {
+		if slices.Contains(names, name) {
+			named |= 1 << k
+		}
+	}
+	return &Redactor{extra: r.extra, wanted: r.wanted & named, contract: r.contract}
 }
 
-// Text redacts plain text. When nothing matches it gives the same string and allocates nothing.
-func (r *Redactor) Text(text string) string {
+// In gives a redactor like r with the built-in rules of a dialect: "standard", which "" also means, or "contract".
+func (r *Redactor) In(dialect string) (*Redactor, error) {
+	switch dialect {
+	case "", "standard":
+		return r, nil
+	case "contract":
+		return &Redactor{extra: r.extra, wanted: r.wanted & contractKinds, contract: true}, nil
+	}
+	return nil, fault.New(fault.InvalidOptions, "the dialect must be standard or contract, not %.40q", dialect)
+}
+
+// Text redacts plain text. When nothing matches it gives the same string.
+func (r *Redactor) Text(text string) string { return r.labelled(text, none) }
+
+// labelled redacts a text of which a key has said what it is.
+func (r *Redactor) labelled(text string, label kind) string {
 	for _, extra := range r.extra {
 		text = extra.pattern.replace(text, extra.marker)
 	}
-	if hasAnchor(text) {
-		for i := range r.builtIn {
-			text = r.builtIn[i].replaceInWindows(text)
-		}
-	}
-	return text
-}
-
-// replaceInWindows equals replacing every match of the pattern in the whole text.
-func (r *rule) replaceInWindows(text string) string {
-	var out strings.Builder
-	copied := 0
-	for from := 0; ; {
-		start, end, next := r.window(text, copied, from)
-		if next < 0 {
-			break
-		}
-		from = next
-		match := r.pattern.FindStringIndex(text[start:end])
-		if match == nil {
-			continue
-		}
-		if copied == 0 {
-			out.Grow(len(text) + len(r.marker))
-		}
-		out.WriteString(text[copied : start+match[0]])
-		out.WriteString(r.marker)
-		copied = start + match[1]
-	}
-	if copied == 0 {
+	switch {
+	case r.wanted == 0:
 		return text
+	case r.contract:
+		return redactByContract(text, r.wanted)
 	}
-	out.WriteString(text[copied:])
-	return out.String()
+	return redact(text, label, r.wanted)
 }

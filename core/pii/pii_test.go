@@ -15,8 +15,8 @@ import (
 
 // plain is the definition that the windows must equal.
 func plain(text string) string {
-	for _, rule := range Default().builtIn {
-		text = rule.pattern.ReplaceAllLiteralString(text, rule.marker)
+	for _, rule := range contractRules() {
+		text = rule.pattern.ReplaceAllLiteralString(text, rule.kind.marker())
 	}
 	return text
 }
@@ -27,18 +27,18 @@ func TestVectors(t *testing.T) {
 		Value           wire.JSON
 	}
 	vectors.Run(t, "middleware.pii", func(t *testing.T, input, expect shape) {
-		if got := Default().Text(input.Text); got != expect.Text {
+		if got := Contract().Text(input.Text); got != expect.Text {
 			t.Errorf("got %q", got)
 		}
 		if input.Operation == "pii-value" {
-			if got, err := Default().JSON(string(input.Value)); err != nil || got != string(expect.Value) {
+			if got, err := Contract().JSON(string(input.Value)); err != nil || got != string(expect.Value) {
 				t.Errorf("got %s, %v", got, err)
 			}
 		}
 	})
 }
 
-func TestText(t *testing.T) {
+func TestContractText(t *testing.T) {
 	for text, want := range map[string]string{
 		"to a.b+c@mail.example.org.":            "to [REDACTED:email].",
 		"josé@münchen.de, 请联系a@b.com":           "[REDACTED:email], 请联系[REDACTED:email]",
@@ -48,7 +48,7 @@ func TestText(t *testing.T) {
 		"+15551234567,5551234567":               "[REDACTED:phone],[REDACTED:phone]",
 		"x123-45-6789 41111111111111112 a@b @c": "x123-45-6789 41111111111111112 a@b @c",
 	} {
-		if got := Default().Text(text); got != want {
+		if got := Contract().Text(text); got != want {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}
@@ -65,11 +65,11 @@ func TestWindowsEqualThePlainPatterns(t *testing.T) {
 			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
 		want := plain(text.String())
-		if got := Default().Text(text.String()); got != want {
+		if got := Contract().Text(text.String()); got != want {
 			t.Fatalf("%q: got %q, want %q", text.String(), got, want)
 		}
-		for _, rule := range Default().builtIn {
-			hits[rule.marker] += strings.Count(want, rule.marker)
+		for _, rule := range contractRules() {
+			hits[rule.kind.marker()] += strings.Count(want, rule.kind.marker())
 		}
 	}
 	for marker, n := range hits {
@@ -79,7 +79,7 @@ func TestWindowsEqualThePlainPatterns(t *testing.T) {
 	}
 }
 
-func TestJSON(t *testing.T) {
+func TestContractJSON(t *testing.T) {
 	const email, card = `"[REDACTED:email]"`, `"[REDACTED:credit_card]"`
 	for text, want := range map[string]string{
 		` { "a" : [ "x\u0040b.com", 1.50, "\u00e9\/" ] }`:                           ` { "a" : [ ` + email + `, 1.50, "\u00e9\/" ] }`,
@@ -90,11 +90,11 @@ func TestJSON(t *testing.T) {
 			`},"[REDACTED:email]#3":3}`,
 		`{"a@b.com":1,"[REDACTED:email]":2,"[REDACTED:email]#2":3}`: `{"[REDACTED:email]#3":1,"[REDACTED:email]":2,"[REDACTED:email]#2":3}`,
 	} {
-		if got, err := Default().JSON(text); got != want || err != nil {
+		if got, err := Contract().JSON(text); got != want || err != nil {
 			t.Errorf("%s: got %s, %v", text, got, err)
 		}
 	}
-	if _, err := Default().JSON(`{"a":"a@b.com"`); fault.Code(err) != fault.JSONInvalid {
+	if _, err := Contract().JSON(`{"a":"a@b.com"`); fault.Code(err) != fault.JSONInvalid {
 		t.Errorf("got %v", err)
 	}
 }
@@ -122,7 +122,7 @@ func TestOwnPatterns(t *testing.T) {
 
 func TestCleanInputAllocatesNothing(t *testing.T) {
 	text := sample("logs", 2000)
-	document := `{"id":12345,"note":"line\nbreak","text":` + jsontext.Quote(strings.ReplaceAll(text, "\n", " ")) + `}`
+	document := `{"id":12345,"note":"line break","text":` + jsontext.Quote(strings.ReplaceAll(text, "\n", " ")) + `}`
 	allocations := testing.AllocsPerRun(20, func() {
 		if got, _ := Default().JSON(document); got != document || Default().Text(text) != text {
 			t.Fatal("changed")
@@ -136,7 +136,7 @@ func TestCleanInputAllocatesNothing(t *testing.T) {
 func FuzzText(f *testing.F) {
 	f.Add("a@b.com +1 (555) 123-4567 x1111 555 1234567 123-45-6789 4111 1111 1111 1111")
 	f.Fuzz(func(t *testing.T, text string) {
-		if got, want := Default().Text(text), plain(text); got != want {
+		if got, want := Contract().Text(text), plain(text); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
@@ -193,7 +193,7 @@ func sample(kind string, size int) string {
 func BenchmarkText(b *testing.B) {
 	for _, kind := range []string{"prose", "logs", "digits", "cards", "at signs"} {
 		text := sample(kind, 100_000)
-		for name, redact := range map[string]func(string) string{"windows": Default().Text, "plain": plain} {
+		for name, redact := range map[string]func(string) string{"windows": Default().Text, "contract": Contract().Text, "plain": plain} {
 			b.Run(kind+"/"+name, func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {

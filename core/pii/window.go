@@ -13,7 +13,7 @@ type finder func(text string, floor, from int) (start, end, next int)
 // tail is the number of digits with which every numeric rule ends.
 const tail = 4
 
-// hasAnchor reports whether text has what every built-in rule needs: an @, or four digits in a row.
+// hasAnchor reports whether text has what every rule of the contract needs: an @, or four digits in a row.
 func hasAnchor(text string) bool {
 	return strings.IndexByte(text, '@') >= 0 || endOfDigits(text, 0) >= 0
 }

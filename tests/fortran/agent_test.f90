@@ -219,15 +219,18 @@ contains
     subroutine test_redaction()
         character(*), parameter :: addresses = 'ann.b+c@mail.example.org, <jos'//char(195)//char(169)//'@example.com>, a@b'
         character(*), parameter :: hidden = '[REDACTED:email], <[REDACTED:email]>, a@b'
+        character(*), parameter :: numbers = ', 123-45-6789, 4111 1111 1111 1111, (555) 123-4567'
+        character(*), parameter :: markers = ', [REDACTED:ssn], [REDACTED:credit_card], [REDACTED:phone]'
         type(scripted_model), target :: llm
         type(agent_options) :: options
 
         options%provider => llm
         call check_text(outcome(options, addresses, ''), addresses)
         options%redact_emails = .true.
-        call check_text(outcome(options, addresses//' 123-45-6789', ''), hidden//' 123-45-6789')
+        call check_text(outcome(options, addresses//numbers, ''), hidden//markers)
+        options%redact_emails = .false.
         options%redact_pii = .true.
-        call check_text(outcome(options, addresses//' 123-45-6789', ''), hidden//' [REDACTED:ssn]')
+        call check_text(outcome(options, addresses//numbers, ''), hidden//markers)
     end subroutine
 
     subroutine test_context()
