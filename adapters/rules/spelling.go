@@ -24,9 +24,15 @@ const (
 
 // spelling is a name or pattern as its words in lower case, whole or without what may be a server's prefix.
 type spelling struct {
-	words []string
-	cut   bool // a prefix was taken off
-	guess bool // nothing shows that it was a prefix
+	words  []string
+	joined string // with _ between the words
+	solid  string // with nothing between them
+	cut    bool   // a prefix was taken off
+	guess  bool   // nothing shows that it was a prefix
+}
+
+func spell(words []string) spelling {
+	return spelling{words: words, joined: strings.Join(words, "_"), solid: strings.Join(words, "")}
 }
 
 // spellings gives text whole, and then without each possible prefix.
@@ -38,13 +44,14 @@ func spellings(text string) []spelling {
 	if len(words) == 0 {
 		return nil
 	}
-	all := []spelling{{words: words}}
+	all := []spelling{spell(words)}
 	hasVerb := false
 	for i := 1; i < len(words); i++ {
 		hasVerb = hasVerb || isVerb(words[i-1])
 		marked := strings.Contains(gaps[i], "__") || strings.ContainsAny(gaps[i], "./:")
-		if (marked || !hasVerb) && literal(strings.Join(words[i:], "")) != "" {
-			all = append(all, spelling{words: words[i:], cut: true, guess: !marked && !isVerb(words[i])})
+		if rest := spell(words[i:]); (marked || !hasVerb) && literal(rest.solid) != "" {
+			rest.cut, rest.guess = true, !marked && !isVerb(words[i])
+			all = append(all, rest)
 		}
 	}
 	return all
@@ -74,17 +81,17 @@ func literal(word string) string { return strings.Trim(word, "*?") }
 // resembles reports whether a pattern was probably written for the name.
 func (pattern spelling) resembles(name spelling) bool {
 	if pattern.guess || name.guess {
-		return pattern.cut != name.cut && slices.Equal(pattern.words, name.words)
+		return pattern.cut != name.cut && pattern.joined == name.joined
 	}
-	if pattern.covers(name) {
+	if covers(pattern.joined, name.joined) {
 		return true
 	}
-	inPhrase := len(slices.DeleteFunc(slices.Clone(pattern.words), func(word string) bool { return literal(word) == "" })) > 1
+	inPhrase := strings.Contains(strings.Trim(pattern.joined, "*?_"), "_")
 	for i, word := range pattern.words {
 		for _, meant := range name.words {
 			if written := literal(word); isSlip(written, meant, inPhrase) {
-				mended := spelling{words: slices.Clone(pattern.words)}
-				if mended.words[i] = strings.Replace(word, written, meant, 1); mended.covers(name) {
+				mended := slices.Clone(pattern.words)
+				if mended[i] = strings.Replace(word, written, meant, 1); covers(strings.Join(mended, "_"), name.joined) {
 					return true
 				}
 			}
@@ -93,13 +100,12 @@ func (pattern spelling) resembles(name spelling) bool {
 	if len(pattern.words) == len(name.words) {
 		return false
 	}
-	written, meant := strings.Join(pattern.words, ""), strings.Join(name.words, "")
+	written, meant := pattern.solid, name.solid
 	return written == meant || literal(written) == written && isSlip(written, meant, false)
 }
 
 // covers matches word by word. A star may stand for no word at all, as in delete_* for delete.
-func (pattern spelling) covers(name spelling) bool {
-	glob, text := strings.Join(pattern.words, "_"), strings.Join(name.words, "_")
+func covers(glob, text string) bool {
 	if strings.HasPrefix(glob, "*_") {
 		text = "_" + text
 	}
