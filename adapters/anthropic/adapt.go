@@ -15,8 +15,10 @@ func adapt(r *provider.Request, habits *provider.Habits, c provider.Complaint) b
 		learnt.MostOutputTokens = limit
 	case !learnt.EffortAsBudget && r.Config.Reasoning.BudgetTokens == 0 && c.Unwanted("adaptive thinking", "effort parameter"):
 		learnt.EffortAsBudget = true
-	case learnt.ThinkingOff == "" && r.Config.Reasoning.Effort == "none" && c.Says("between_tools"):
+	case learnt.ThinkingOff == "" && (r.Config.Reasoning.Effort == "none" || learnt.ForcedToolsWithoutThinking) && c.Says("between_tools"):
 		learnt.ThinkingOff = "between_tools"
+	case r.ToolChoice == "required" && !learnt.ForcedToolsWithoutThinking && c.Says("tool_choice") && c.Says("thinking"):
+		learnt.ForcedToolsWithoutThinking = true
 	default:
 		return false
 	}

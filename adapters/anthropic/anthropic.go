@@ -7,6 +7,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
 
@@ -31,6 +32,7 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		SortsReasoning: true,
 		Route:          route,
 		AcceptsID:      func(_ *provider.Quirks, id string) bool { return provider.IsWord(id) },
+		Carries:        func(file provider.Content) bool { return file.Kind == media.Image || file.Kind == media.PDF },
 		Encode:         encode,
 		NewReader:      newReader,
 		Adapt:          adapt,

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
@@ -41,7 +42,7 @@ func encodeMessage(r *provider.Request, item provider.Item) encoded {
 	if item.Role == wire.Tool {
 		result := typed("tool_result")
 		result.SetText("tool_use_id", item.Labels[0].ID)
-		if provider.Images(&item.Message) != nil {
+		if provider.Files(&item.Message) != nil {
 			result.Set("content", provider.Array(blocks))
 		} else if blocks != nil {
 			result.SetText("content", provider.PlainText(&item.Message))
@@ -94,11 +95,15 @@ func sealed(block provider.Value) bool {
 func contentBlocks(contents []provider.Content) []string {
 	var blocks []string
 	for _, content := range contents {
+		kind := `{"type":"image",`
+		if content.Kind == media.PDF {
+			kind = `{"type":"document",`
+		}
 		switch {
 		case content.Link != "":
-			blocks = append(blocks, `{"type":"image","source":{"type":"url","url":`+jsontext.Quote(content.Link)+"}}")
+			blocks = append(blocks, kind+`"source":{"type":"url","url":`+jsontext.Quote(content.Link)+"}}")
 		case content.Data != "":
-			blocks = append(blocks, `{"type":"image","source":{"type":"base64","media_type":`+jsontext.Quote(content.MimeType)+
+			blocks = append(blocks, kind+`"source":{"type":"base64","media_type":`+jsontext.Quote(content.MimeType)+
 				`,"data":`+jsontext.Quote(content.Data)+"}}")
 		case !blank(content.Text):
 			blocks = append(blocks, textBlock(content.Text))

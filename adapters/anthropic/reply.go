@@ -13,7 +13,7 @@ type reader struct {
 	blocks map[provider.Value]*block // by index
 
 	// The input comes in three counts, and a later event repeats only some of them.
-	fresh, cacheWritten int64
+	fresh int64
 }
 
 // block is a content block that deltas may add to.
@@ -31,7 +31,7 @@ func (r *reader) Whole(message provider.Value) error {
 	if problem := message.Get("error"); provider.HasError(problem) {
 		return provider.Reported(problem)
 	}
-	r.usage(message.Get("usage"))
+	r.begin(message)
 	for content := range message.Get("content").Elements() {
 		r.open(content)
 	}
@@ -61,9 +61,11 @@ func (r *reader) Event(event provider.Value) error {
 		r.blocks[index] = r.open(event.Get("content_block"))
 		r.turn.Hold(len(event)) // the index keeps it alive
 	case "message_start":
-		r.usage(event.Get("message", "usage"))
+		r.begin(event.Get("message"))
+		r.turn.Provisional = true
 	case "message_delta":
 		r.usage(event.Get("usage"))
+		r.turn.Provisional = false
 		return r.stop(delta)
 	case "message_stop":
 		r.turn.Ended = true
@@ -71,6 +73,12 @@ func (r *reader) Event(event provider.Value) error {
 		return provider.Reported(event)
 	}
 	return nil
+}
+
+// begin takes what a message starts with. Claude has blocks for its reasoning, which other models behind this protocol may lack.
+func (r *reader) begin(message provider.Value) {
+	r.turn.Verbatim = provider.Mentions(message.Get("model").Text(), "claude")
+	r.usage(message.Get("usage"))
 }
 
 func (r *reader) open(content provider.Value) *block {
@@ -121,12 +129,16 @@ func (r *reader) delta(b *block, delta provider.Value) error {
 func (r *reader) stop(message provider.Value) error {
 	switch reason := message.Get("stop_reason").Text(); reason {
 	case "":
-	case "max_tokens", "model_context_window_exceeded":
+	case "max_tokens":
 		r.turn.Finish = wire.FinishLength
+	case "model_context_window_exceeded":
+		return provider.Overflowed(reason)
+	case "pause_turn":
+		return provider.Broken("the server paused the turn before its answer")
 	case "refusal":
 		return provider.Refused(cmp.Or(message.Get("stop_details", "explanation").Text(), "no reason was given"))
 	default:
-		r.turn.Finish = wire.FinishStop
+		r.turn.Finish, r.turn.Stopped, r.turn.AtStop = wire.FinishStop, reason == "end_turn", reason == "stop_sequence"
 	}
 	return nil
 }
@@ -136,11 +148,12 @@ func (r *reader) usage(counts provider.Value) {
 	usage := &r.turn.Usage
 	fresh, written, read := counts.Get("input_tokens"), counts.Get("cache_creation_input_tokens").Int(), counts.Get("cache_read_input_tokens").Int()
 	// A 0 is meant where it comes with news of the cache: all that was counted as fresh has moved there.
-	if fresh == "0" && (written > r.cacheWritten || read > usage.CachedTokens) {
+	if fresh == "0" && (written > usage.CacheWriteTokens || read > usage.CachedTokens) {
 		r.fresh = 0
 	}
 	r.fresh = cmp.Or(fresh.Int(), r.fresh)
-	r.cacheWritten, usage.CachedTokens = cmp.Or(written, r.cacheWritten), cmp.Or(read, usage.CachedTokens)
+	usage.CacheWriteTokens, usage.CachedTokens = cmp.Or(written, usage.CacheWriteTokens), cmp.Or(read, usage.CachedTokens)
 	usage.OutputTokens = cmp.Or(counts.Get("output_tokens").Int(), usage.OutputTokens)
-	usage.InputTokens = provider.Sum(provider.Sum(r.fresh, r.cacheWritten), usage.CachedTokens)
+	usage.ReasoningTokens = cmp.Or(counts.Get("output_tokens_details", "thinking_tokens").Int(), usage.ReasoningTokens)
+	usage.InputTokens = provider.Sum(provider.Sum(r.fresh, usage.CacheWriteTokens), usage.CachedTokens)
 }

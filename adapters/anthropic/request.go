@@ -37,13 +37,17 @@ func encode(r *provider.Request, body *provider.Body) {
 	}
 	if system != "" {
 		fields.Set("system", system)
-		if caches(r) {
-			fields.Set("system", "["+withCacheMark(r, `{"type":"text","text":`+system+"}")+"]")
+		if r.Caches() {
+			fields.Set("system", "["+r.WithCacheMark(`{"type":"text","text":`+system+"}")+"]")
 		}
 	}
 	sent := &prefix{head: []string{tools, system}}
 	r.Prefix = sent.digest
-	fields.SetObject("thinking", thinking(reasoning, cmp.Or(r.Learnt.ThinkingOff, "disabled"), encodeConversation(r, body, sent)))
+	canThink := encodeConversation(r, body, sent)
+	if r.ToolChoice == "required" && r.Learnt.ForcedToolsWithoutThinking {
+		reasoning.Effort = "none"
+	}
+	fields.SetObject("thinking", thinking(reasoning, cmp.Or(r.Learnt.ThinkingOff, "disabled"), canThink && r.ToolChoice != "required"))
 }
 
 // reasoningOf gives the configured reasoning in the terms that the model takes.
@@ -88,7 +92,7 @@ func outputConfig(r *provider.Request, effort string) provider.Object {
 }
 
 // thinking gives the request's field of that name. With a budget, a turn that began without thinking,
-// or lost it, cannot go on with it.
+// or lost it, cannot go on with it, and a call cannot be demanded.
 func thinking(reasoning provider.Reasoning, off string, possible bool) provider.Object {
 	var config provider.Object
 	switch {
@@ -135,21 +139,10 @@ func encodeConversation(r *provider.Request, body *provider.Body, sent *prefix) 
 		}
 		sent.add(message)
 		blocks := message.blocks
-		if message.cacheable && caches(r) && (i == len(r.Items)-1 || r.CacheHint != nil && i == r.CacheHint.StablePrefix-1) {
-			blocks = withCacheMark(r, blocks)
+		if message.cacheable && r.EndsCachedPrefix(i) {
+			blocks = r.WithCacheMark(blocks)
 		}
 		body.Join(message.role, blocks)
 	}
 	return canThink
-}
-
-func caches(r *provider.Request) bool { return r.Config.Cache != nil || r.CacheHint != nil }
-
-// withCacheMark makes the last of some blocks the end of a cached prefix.
-func withCacheMark(r *provider.Request, blocks string) string {
-	control := typed("ephemeral")
-	if r.CacheTTL == "5m" || r.CacheTTL == "1h" {
-		control.SetText("ttl", r.CacheTTL)
-	}
-	return blocks[:len(blocks)-1] + `,"cache_control":` + control.String() + "}"
 }

@@ -25,9 +25,20 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		Conversation: "contents",
 		Route:        route,
 		AcceptsID:    func(*provider.Quirks, string) bool { return true }, // only its own are sent
+		Carries:      carries,
+		Adapt:        adapt,
 		Encode:       encode,
 		NewReader:    newReader,
 	}, cfg, env, limits)
+}
+
+// adapt learns that a model cannot think as little as others of its generation.
+func adapt(r *provider.Request, habits *provider.Habits, c provider.Complaint) bool {
+	if habits.Learnt.ThinkingOff != "" || r.Config.Reasoning.Effort != "none" || !c.Says("minimal", "budget") {
+		return false
+	}
+	habits.Learnt.ThinkingOff = "LOW"
+	return true
 }
 
 func route(address *url.URL, model string, stream bool) {

@@ -69,7 +69,7 @@ func (r *reader) candidate(candidate provider.Value) error {
 	switch reason {
 	case "", "FINISH_REASON_UNSPECIFIED":
 	case "STOP":
-		r.turn.Finish = wire.FinishStop
+		r.turn.Finish, r.turn.Stopped = wire.FinishStop, true
 	case "MAX_TOKENS", "CONTINUATION":
 		r.turn.Finish = wire.FinishLength
 	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR",
@@ -111,7 +111,8 @@ func (r *reader) part(part provider.Value) {
 	case signed == "":
 		r.turn.AddText(text)
 	case text != "": // a signed part may not be merged with its neighbours
-		r.turn.OpenText(signed)
+		r.turn.OpenText(func() string { return signed })
+		r.turn.Hold(len(signed))
 		r.turn.AddText(text)
 		r.turn.CloseText()
 	default:
@@ -136,5 +137,6 @@ func (r *reader) usage(counts provider.Value) {
 			usage.CachedTokens = value.Int()
 		}
 	}
+	usage.ReasoningTokens = r.thoughts
 	usage.InputTokens, usage.OutputTokens = provider.Sum(r.prompt, r.toolPrompt), provider.Sum(r.answer, r.thoughts)
 }

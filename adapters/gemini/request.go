@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
@@ -47,7 +48,7 @@ func generationConfig(r *provider.Request) provider.Object {
 	case effort == "":
 		thinking.SetCount("thinkingBudget", cfg.Reasoning.BudgetTokens)
 	case effort == "none":
-		thinking.Set("thinkingBudget", "0")
+		thinking = leastThinking(early, r.Learnt.ThinkingOff != "" || strings.Contains(r.Model, "-pro"))
 	case early: // levels came with Gemini 3
 		thinking.SetCount("thinkingBudget", provider.EffortBudget(effort))
 	default:
@@ -60,6 +61,19 @@ func generationConfig(r *provider.Request) provider.Object {
 	return config
 }
 
+// leastThinking gives a model's lowest setting. Only some of the early ones can do without thinking.
+func leastThinking(early, mustThink bool) provider.Object {
+	switch {
+	case early && mustThink:
+		return provider.Object{{Key: "thinkingBudget", Value: "128"}}
+	case early:
+		return provider.Object{{Key: "thinkingBudget", Value: "0"}}
+	case mustThink:
+		return provider.Object{{Key: "thinkingLevel", Value: `"LOW"`}}
+	}
+	return provider.Object{{Key: "thinkingLevel", Value: `"MINIMAL"`}}
+}
+
 func encodeTool(name, description, schema string) string {
 	return `{"name":` + name + `,"description":` + description + `,"parametersJsonSchema":` + schema + "}"
 }
@@ -67,7 +81,7 @@ func encodeTool(name, description, schema string) string {
 // encodeConversation gives a turn's results one message, with nothing else in it.
 func encodeConversation(r *provider.Request, body *provider.Body) {
 	items := r.Items[r.Leading:]
-	var images []string
+	var files []string
 	for i, item := range items {
 		message := provider.Encoded(r, item, encodeMessage)
 		role := userRole
@@ -77,19 +91,19 @@ func encodeConversation(r *provider.Request, body *provider.Body) {
 			}
 		}
 		body.Join(role, message.parts)
-		images = append(images, message.images...)
+		files = append(files, message.files...)
 		if item.Role == wire.Tool && (i == len(items)-1 || items[i+1].Role != wire.Tool) {
 			body.EndMessage()
-			body.Join(userRole, strings.Join(images, ","))
-			images = nil
+			body.Join(userRole, strings.Join(files, ","))
+			files = nil
 		}
 	}
 }
 
 // message is an encoded entry.
 type message struct {
-	parts  string
-	images []string // a tool's, which only newer models take within a result
+	parts string
+	files []string // a tool's, which only newer models take within a result
 }
 
 func encodeMessage(r *provider.Request, item provider.Item) message {
@@ -97,11 +111,7 @@ func encodeMessage(r *provider.Request, item provider.Item) message {
 	case wire.Assistant:
 		return message{parts: encodeAssistant(r, item)}
 	case wire.Tool:
-		encoded := message{parts: encodeResult(item)}
-		if images := provider.Images(&item.Message); images != nil {
-			encoded.images = encodeParts(append([]provider.Content{item.Labels[0].Caption()}, images...))
-		}
-		return encoded
+		return message{parts: encodeResult(item), files: encodeParts(item.Captioned())}
 	}
 	return message{parts: strings.Join(encodeParts(provider.Contents(&item.Message)), ",")}
 }
@@ -151,6 +161,14 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 		}
 	}
 	return strings.Join(parts, ",")
+}
+
+func carries(file provider.Content) bool {
+	if file.Link != "" {
+		return !strings.HasPrefix(file.Link, "data:")
+	}
+	family, format, _ := strings.Cut(file.MimeType, "/")
+	return file.Data != "" && (file.Kind != media.Unknown || family == "video" || family == "audio" || format == "heic" || format == "heif")
 }
 
 func encodeParts(contents []provider.Content) []string {

@@ -32,9 +32,16 @@ func adapt(r *provider.Request, habits *provider.Habits, c provider.Complaint) b
 		learnt.Alternate = true
 	case q.ThoughtSignatures == nil && c.Says("thought_signature") && c.Says("missing"):
 		q.ThoughtSignatures = new(true)
-	case !learnt.ToolsWithoutReasoning && r.Config.Reasoning.Effort == "" && c.Says("function tools with reasoning_effort"):
-		learnt.ToolsWithoutReasoning = true
-		r.Warn(r.Model + " takes tools in chat completions only with its reasoning off, so it is now off; the provider openai-responses keeps it")
+	case r.ToolChoice == "required" && !learnt.ForcedToolsWithoutThinking && q.Like != "deepseek" && c.Says("tool_choice") && c.Says("thinking"):
+		learnt.ForcedToolsWithoutThinking = true
+	case learnt.ThinkingOff == "" && q.Like == "gemini" && r.Config.Reasoning.Effort == "none" && c.Says("minimal"):
+		learnt.ThinkingOff = "low"
+	case learnt.ToolsByDetour || learnt.ToolsWithoutReasoning || !c.Says("function tools with reasoning_effort"):
+		return false
+	case r.Config.Detour != nil && r.Config.Seed == nil && len(r.Config.Stop) == 0: // Responses has neither
+		learnt.ToolsByDetour = true
+	case r.Config.Reasoning.Effort == "":
+		learnt.TurnReasoningOff(r)
 	default:
 		return false
 	}

@@ -23,6 +23,7 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		OpenAIStyle:  true,
 		Route:        route,
 		AcceptsID:    provider.ShortID,
+		Carries:      carries,
 		Encode:       encode,
 		NewReader:    newReader,
 		Adapt:        adapt,

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
@@ -9,11 +10,12 @@ import (
 
 // reader reads a completion or its chunks, which differ in little but "message" and "delta".
 type reader struct {
-	turn    *provider.Turn
-	calls   callJoiner
-	details detailJoiner
-	refusal provider.Text
-	whole   bool
+	turn      *provider.Turn
+	calls     callJoiner
+	details   detailJoiner
+	refusal   provider.Text
+	signature provider.Object // of the message as a whole
+	whole     bool
 }
 
 func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
@@ -27,14 +29,16 @@ func (r *reader) Whole(reply provider.Value) error {
 
 func (r *reader) Event(chunk provider.Value) error {
 	var err error
+	chosen, counted := false, false
 	for key, value := range chunk.Members() {
 		switch key {
 		case "choices":
 			for choice := range value.Elements() {
-				err = cmp.Or(err, r.choice(choice))
+				err, chosen = cmp.Or(err, r.choice(choice)), true
 			}
 		case "usage":
 			r.usage(value)
+			counted = r.turn.Usage.OutputTokens > 0
 		case "x_groq":
 			r.usage(value.Get("usage"))
 			err = cmp.Or(reported(value.Get("error")), err)
@@ -45,6 +49,9 @@ func (r *reader) Event(chunk provider.Value) error {
 				return provider.Reported(chunk)
 			}
 		}
+	}
+	if r.turn.Counted = !chosen && (counted || r.turn.Counted); r.turn.Counted { // Snowflake gives no finish reason
+		r.details.tell()
 	}
 	return err
 }
@@ -57,7 +64,7 @@ func reported(problem provider.Value) error {
 }
 
 func (r *reader) choice(choice provider.Value) error {
-	var delta, message, finish provider.Value
+	var delta, message, finish, native provider.Value
 	for key, value := range choice.Members() {
 		switch key {
 		case "index":
@@ -70,6 +77,8 @@ func (r *reader) choice(choice provider.Value) error {
 			message = value
 		case "finish_reason":
 			finish = value
+		case "native_finish_reason":
+			native = value
 		case "usage":
 			r.usage(value)
 		case "error":
@@ -86,6 +95,10 @@ func (r *reader) choice(choice provider.Value) error {
 	if finish == "" && !r.whole {
 		return nil
 	}
+	// OpenRouter says tool_calls of a call that was cut off, and has the truth in the upstream's own word.
+	if reason := strings.ToLower(native.Text()); finish != `"error"` && provider.Mentions(reason, "length", "max_", "context_window") {
+		return r.finish(reason)
+	}
 	return r.finish(finish.Text())
 }
 
@@ -101,6 +114,12 @@ func (r *reader) delta(delta provider.Value) {
 			}
 		case "reasoning_details":
 			r.details.add(value)
+		case "extra_content", "thought_signature":
+			if r.signature == nil {
+				r.turn.OpenOpaque(func() string { return r.signature.String() })
+			}
+			r.signature.Set(key, string(value))
+			r.turn.Hold(len(value))
 		case "refusal":
 			r.turn.Hold(len(r.refusal.Add(value)))
 		case "tool_calls":
@@ -143,39 +162,22 @@ func (r *reader) finish(reason string) error {
 	}
 	switch reason {
 	case "":
-	case "length", "model_length", "max_tokens", "model_context_window_exceeded":
+	case "length", "max_tokens", "max_output_tokens":
 		r.turn.Finish = wire.FinishLength
+	case "model_length", "model_context_window_exceeded", "context_length_exceeded":
+		r.turn.Finish, r.turn.Failure = wire.FinishLength, provider.Overflowed(reason)
 	case "content_filter", "sensitive":
 		return provider.Refused(reason)
-	case "error", "abort", "insufficient_system_resource", "network_error", "malformed_function_call":
+	case "error", "abort", "insufficient_system_resource", "network_error", "malformed_function_call", "pause_turn":
 		return provider.Broken("the server ended the turn with " + reason)
 	default:
-		r.turn.Finish = cmp.Or(r.turn.Finish, wire.FinishStop)
+		r.turn.Finish, r.turn.Stopped = cmp.Or(r.turn.Finish, wire.FinishStop), reason != "tool_calls" && reason != "function_call"
 	}
 	return nil
 }
 
 func (r *reader) usage(counts provider.Value) {
-	var usage wire.Usage
-	var total int64
-	for key, value := range counts.Members() {
-		switch key {
-		case "prompt_tokens":
-			usage.InputTokens = value.Int()
-		case "completion_tokens":
-			usage.OutputTokens = value.Int()
-		case "total_tokens":
-			total = value.Int()
-		case "prompt_tokens_details":
-			usage.CachedTokens = max(usage.CachedTokens, value.Get("cached_tokens").Int())
-		case "prompt_cache_hit_tokens", "cached_tokens":
-			usage.CachedTokens = max(usage.CachedTokens, value.Int())
-		}
-	}
-	if usage.OutputTokens >= 0 && usage.InputTokens > 0 { // Gemini and xAI count reasoning in the total alone
-		usage.OutputTokens = max(usage.OutputTokens, total-usage.InputTokens)
-	}
-	if usage != (wire.Usage{}) {
+	if usage := provider.OpenAIUsage(counts); usage != (wire.Usage{}) {
 		r.turn.Usage = usage
 	}
 }

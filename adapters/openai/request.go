@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
@@ -24,12 +25,9 @@ func encode(r *provider.Request, body *provider.Body) {
 	fields.SetCount(cmp.Or(r.Quirks.MaxTokensField, "max_tokens"), cfg.MaxOutputTokens)
 	fields.SetTexts("stop", cfg.Stop)
 	fields.SetInt(cmp.Or(r.Quirks.SeedField, "seed"), cfg.Seed)
-	fields.SetText("reasoning_effort", cfg.Reasoning.Effort)
 	r.SetOpenAICache(fields)
 	fields.Set("tools", r.Tools(encodeTool))
-	if r.Learnt.ToolsWithoutReasoning && fields.Get("tools") != "" {
-		fields.SetText("reasoning_effort", "none")
-	}
+	setReasoning(r, fields)
 	fields.SetText("tool_choice", r.ToolChoice)
 	if format := r.OpenAIFormat(); format != nil {
 		fields.Set("response_format", `{"type":"json_schema","json_schema":`+format.String()+"}")
@@ -39,14 +37,28 @@ func encode(r *provider.Request, body *provider.Body) {
 	encodeConversation(r, body)
 }
 
+func setReasoning(r *provider.Request, fields *provider.Object) {
+	effort, deepSeek := r.Config.Reasoning.Effort, r.Quirks.Like == "deepseek"
+	switch {
+	case deepSeek && effort == "none", r.ToolChoice == "required" && (deepSeek || r.Learnt.ForcedToolsWithoutThinking):
+		fields.Set("thinking", `{"type":"disabled"}`)
+		return
+	case r.Learnt.ToolsWithoutReasoning && fields.Get("tools") != "":
+		effort = "none"
+	case effort == "none" && r.Quirks.Like == "gemini" && !provider.Mentions(r.Model, "gemini-1", "gemini-2"):
+		effort = cmp.Or(r.Learnt.ThinkingOff, "minimal")
+	}
+	fields.SetText("reasoning_effort", effort)
+}
+
 func encodeTool(name, description, schema string) string {
 	return `{"type":"function","function":{"name":` + name + `,"description":` + description + `,"parameters":` + schema + "}}"
 }
 
 // message is an encoded entry.
 type message struct {
-	json   string
-	images []string // a tool's, as parts for a user message, since a tool's message holds only text
+	json  string
+	files []string // a tool's, as parts for a user message, since a tool's message holds only text
 }
 
 func encodeMessage(r *provider.Request, item provider.Item) message {
@@ -56,16 +68,14 @@ func encodeMessage(r *provider.Request, item provider.Item) message {
 	case wire.Tool:
 		id, result := item.Labels[0].ID, provider.ResultText(&item.Message)
 		encoded := message{json: `{"role":"tool","tool_call_id":` + jsontext.Quote(id) + `,"content":` + jsontext.Quote(result) + "}"}
-		if images := provider.Images(&item.Message); images != nil {
-			encoded.images = encodeParts(append([]provider.Content{item.Labels[0].Caption()}, images...))
-		}
+		encoded.files = encodeParts(item.Captioned())
 		return encoded
 	case wire.System:
 		if !provider.On(r.Quirks.SystemFirst) {
 			return message{json: `{"role":"system","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"}
 		}
 	}
-	if provider.Images(&item.Message) != nil {
+	if provider.Files(&item.Message) != nil {
 		return message{json: `{"role":"user","content":` + provider.Array(encodeParts(provider.Contents(&item.Message))) + "}"}
 	}
 	return message{json: `{"role":"user","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"}
@@ -74,13 +84,32 @@ func encodeMessage(r *provider.Request, item provider.Item) message {
 func encodeParts(contents []provider.Content) []string {
 	parts := make([]string, len(contents))
 	for i, content := range contents {
-		if content.Text != "" {
+		switch content.Kind {
+		case media.Image:
+			parts[i] = `{"type":"image_url","image_url":{"url":` + jsontext.Quote(provider.URL(content)) + "}}"
+		case media.PDF:
+			parts[i] = `{"type":"file","file":{"filename":"document.pdf","file_data":` + jsontext.Quote(provider.URL(content)) + "}}"
+		case media.Audio:
+			parts[i] = `{"type":"input_audio","input_audio":{"format":"` + audioFormat(content) + `","data":` + jsontext.Quote(content.Data) + "}}"
+		default:
 			parts[i] = textPart(content.Text)
-		} else {
-			parts[i] = `{"type":"image_url","image_url":{"url":` + jsontext.Quote(content.URL()) + "}}"
 		}
 	}
 	return parts
+}
+
+func carries(file provider.Content) bool {
+	return file.Kind == media.Image || file.Data != "" && (file.Kind == media.PDF || file.Kind == media.Audio && audioFormat(file) != "")
+}
+
+func audioFormat(file provider.Content) string {
+	switch file.MimeType {
+	case "audio/wav":
+		return "wav"
+	case "audio/mpeg":
+		return "mp3"
+	}
+	return ""
 }
 
 func textPart(text string) string { return `{"type":"text","text":` + jsontext.Quote(text) + "}" }
@@ -99,6 +128,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 			calls = append(calls, encodeCall(r, item, part))
 		case provider.OpaquePart:
 			encoded.Set("reasoning_details", keptDetails(provider.Value(part.Extra).Get("reasoning_details"), layout.Redacted))
+			encoded.Take(provider.Value(part.Extra), "extra_content", "thought_signature")
 		}
 	}
 	if calls != nil {

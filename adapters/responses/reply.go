@@ -14,17 +14,19 @@ type reader struct {
 	turn     *provider.Turn
 	items    []*item
 	known    map[provider.Value]*item // by output index, id and call id
-	reasoned bool                     // reasoning goes back, and with it the ids of the items after it
+	reasoned bool                     // reasoning goes back, and with it the ids of the other items
+	summary  provider.Value           // the index of the latest reasoning delta
 	refusal  provider.Text
 }
 
 // item is an element of the output.
 type item struct {
-	kind     string
-	streamed bool // its text has been taken
-	done     bool
-	call     *provider.Call
-	sealed   string // a reasoning item, as it goes back
+	kind      string
+	streamed  bool // its text has been taken
+	done      bool
+	id, phase provider.Value
+	call      *provider.Call
+	sealed    string // a reasoning item, as it goes back
 }
 
 func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
@@ -32,7 +34,7 @@ func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
 }
 
 func (r *reader) Event(event provider.Value) error {
-	var kind, index, id, delta provider.Value
+	var kind, index, id, delta, summary provider.Value
 	for key, value := range event.Members() {
 		switch key {
 		case "type":
@@ -41,6 +43,8 @@ func (r *reader) Event(event provider.Value) error {
 			index = value
 		case "item_id":
 			id = value
+		case "summary_index":
+			summary = value
 		case "delta":
 			delta = value
 		case "error":
@@ -55,6 +59,10 @@ func (r *reader) Event(event provider.Value) error {
 		r.turn.AddText(delta)
 	case "response.reasoning_text.delta", "response.reasoning_summary_text.delta":
 		r.continued("reasoning", index, id, delta)
+		if summary != r.summary {
+			r.turn.BreakReasoning()
+			r.summary = summary
+		}
 		r.turn.AddReasoning(delta)
 	case "response.function_call_arguments.delta":
 		r.turn.AddArguments(r.continued("function_call", index, id, delta).call, delta)
@@ -84,12 +92,7 @@ func (r *reader) Whole(response provider.Value) error { return r.finish(response
 
 // finish takes the final response. status stands in for one that it may lack.
 func (r *reader) finish(response provider.Value, status string) error {
-	usage := response.Get("usage")
-	r.turn.Usage = wire.Usage{
-		InputTokens:  usage.Get("input_tokens").Int(),
-		OutputTokens: usage.Get("output_tokens").Int(),
-		CachedTokens: usage.Get("input_tokens_details", "cached_tokens").Int(),
-	}
+	r.turn.Usage = provider.OpenAIUsage(response.Get("usage"))
 	if problem := response.Get("error"); provider.HasError(problem) {
 		return provider.Reported(problem)
 	}
@@ -105,13 +108,20 @@ func (r *reader) finish(response provider.Value, status string) error {
 	if status == "completed" {
 		status = cmp.Or(response.Get("status").Text(), status)
 	}
+	for _, it := range r.items {
+		if it.call != nil {
+			it.call.Extra = wire.JSON(r.extra(it))
+		}
+	}
 	switch reason := response.Get("incomplete_details", "reason").Text(); {
 	case r.refusal.String() != "" || reason == "content_filter":
 		return provider.Refused(cmp.Or(r.refusal.String(), reason))
+	case status == "incomplete" && provider.Mentions(reason, "context"):
+		return provider.Overflowed(reason)
 	case status == "incomplete":
 		r.turn.Finish = wire.FinishLength
 	case status == "completed":
-		r.turn.Finish = wire.FinishStop
+		r.turn.Finish, r.turn.Stopped = wire.FinishStop, response.Get("output").IsArray()
 	default:
 		return provider.Broken("the response's status is " + status)
 	}
@@ -149,7 +159,7 @@ func (r *reader) find(index, output provider.Value) *item {
 }
 
 func (r *reader) open(kind string, index, id, output provider.Value) *item {
-	it := &item{kind: kind}
+	it := &item{kind: kind, id: output.Get("id"), phase: output.Get("phase")}
 	r.known[cmp.Or(index, provider.Value(strconv.Itoa(len(r.items))))] = it
 	for _, key := range []provider.Value{id, output.Get("call_id")} {
 		if key != "" {
@@ -157,30 +167,35 @@ func (r *reader) open(kind string, index, id, output provider.Value) *item {
 		}
 	}
 	r.items = append(r.items, it)
-	r.turn.Hold(provider.PartCost + len(index) + len(id) + len(output.Get("call_id")))
-	var extra provider.Object
-	if r.reasoned {
-		extra.Take(output, "id")
-	}
-	extra.Take(output, "phase")
-	kept := ""
-	if extra != nil {
-		kept = extra.String()
-	}
+	r.turn.Hold(provider.PartCost + len(index) + len(id) + len(output))
 	switch kind {
 	case "message":
-		r.turn.OpenText(kept)
+		r.turn.OpenText(func() string { return r.extra(it) })
+		r.turn.BreakText()
 	case "function_call":
 		it.call = r.turn.OpenCall(output.Get("call_id").Text(), output.Get("name").Text())
-		it.call.Extra = wire.JSON(kept)
 	case "reasoning":
 		r.turn.OpenOpaque(func() string { return it.sealed })
+		r.turn.BreakReasoning()
 	}
 	return it
 }
 
+// extra gives the members of a message or call that go back with it, or "".
+func (r *reader) extra(it *item) string {
+	var extra provider.Object
+	if r.reasoned {
+		extra.Set("id", string(it.id))
+	}
+	if extra.Set("phase", string(it.phase)); extra == nil {
+		return ""
+	}
+	return extra.String()
+}
+
 // done takes a complete item.
 func (r *reader) done(it *item, output provider.Value) {
+	it.id, it.phase = cmp.Or(it.id, output.Get("id")), cmp.Or(it.phase, output.Get("phase"))
 	switch it.kind {
 	case "function_call":
 		it.call.ID = cmp.Or(it.call.ID, output.Get("call_id").Text())
@@ -215,14 +230,19 @@ func (r *reader) reasoning(it *item, output provider.Value) {
 		for part := range output.Get(key).Elements() {
 			readable = readable || key == "content"
 			if !it.streamed {
+				r.turn.BreakReasoning()
 				r.turn.AddReasoning(part.Get("text"))
 			}
 		}
 	}
+	// The final response encrypts the item anew, and it is the one from the item's own end that is to go back.
+	if it.sealed != "" && (output.Get("encrypted_content").Text() == "" || provider.Value(it.sealed).Get("encrypted_content").Text() != "") {
+		return
+	}
 	// Nothing is stored, so an item with nothing but its id could not be found again.
 	if readable || output.Get("encrypted_content").Text() != "" {
 		var sealed provider.Object
-		sealed.Take(output, "type", "id", "encrypted_content", "content")
+		sealed.Take(output, "type", "id", "encrypted_content", "content", "format")
 		sealed.Set("summary", string(cmp.Or(output.Get("summary"), "[]")))
 		r.turn.Hold(-len(it.sealed))
 		it.sealed, r.reasoned = sealed.String(), true

@@ -1,9 +1,11 @@
 package responses
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
@@ -55,12 +57,12 @@ func encodeMessage(r *provider.Request, item provider.Item) string {
 	case wire.Assistant:
 		return encodeAssistant(r, item)
 	case wire.Tool:
-		output := content(provider.ResultText(&item.Message), provider.Images(&item.Message))
+		output := content(provider.ResultText(&item.Message), provider.Files(&item.Message))
 		return `{"type":"function_call_output","call_id":` + jsontext.Quote(item.Labels[0].ID) + `,"output":` + output + "}"
 	case wire.System:
 		return `{"role":"system","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"
 	}
-	if provider.Images(&item.Message) != nil {
+	if provider.Files(&item.Message) != nil {
 		return `{"role":"user","content":` + content("", provider.Contents(&item.Message)) + "}"
 	}
 	return `{"role":"user","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"
@@ -73,10 +75,15 @@ func content(text string, more []provider.Content) string {
 	}
 	var parts []string
 	for _, c := range append([]provider.Content{{Text: text}}, more...) {
-		if c.Text != "" {
+		switch {
+		case c.Text != "":
 			parts = append(parts, `{"type":"input_text","text":`+jsontext.Quote(c.Text)+"}")
-		} else if c != (provider.Content{}) {
-			parts = append(parts, `{"type":"input_image","detail":"auto","image_url":`+jsontext.Quote(c.URL())+"}")
+		case c.Kind == media.PDF && c.Link != "":
+			parts = append(parts, `{"type":"input_file","file_url":`+jsontext.Quote(c.Link)+"}")
+		case c.Kind == media.PDF:
+			parts = append(parts, `{"type":"input_file","filename":"document.pdf","file_data":`+jsontext.Quote(provider.URL(c))+"}")
+		case c.Kind == media.Image:
+			parts = append(parts, `{"type":"input_image","detail":"auto","image_url":`+jsontext.Quote(provider.URL(c))+"}")
 		}
 	}
 	return provider.Array(parts)
@@ -84,7 +91,7 @@ func content(text string, more []provider.Content) string {
 
 func encodeAssistant(r *provider.Request, item provider.Item) string {
 	var items []string
-	complete := 0 // the server refuses reasoning that nothing follows
+	complete, said := 0, 0 // the server refuses reasoning that nothing follows
 	layout := r.Layout(item.Entry)
 	for _, part := range layout.Parts {
 		var encoded provider.Object
@@ -113,7 +120,10 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 			encoded.SetText("content", part.Text)
 		}
 		items = append(items, encoded.String())
-		complete = len(items)
+		complete, said = len(items), said+1
+	}
+	if complete > 0 && complete == said { // OpenRouter gives Gemini's reasoning after the rest
+		return strings.Join(slices.Concat(items[complete:], items[:complete]), ",")
 	}
 	return strings.Join(items[:complete], ",")
 }
@@ -127,6 +137,6 @@ func keptReasoning(item provider.Value, redacted bool) string {
 		return ""
 	}
 	kept := provider.Object{{Key: "summary", Value: "[]"}}
-	kept.Take(item, "type", "id", "encrypted_content")
+	kept.Take(item, "type", "id", "encrypted_content", "format")
 	return kept.String()
 }

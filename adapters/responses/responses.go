@@ -7,6 +7,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
 
@@ -15,7 +16,12 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 	if cfg.Seed != nil || len(cfg.Stop) > 0 || cfg.Reasoning.BudgetTokens != 0 {
 		return nil, provider.Invalid("openai-responses has no seed, stop or reasoning.budgetTokens")
 	}
-	return provider.New(provider.Protocol{
+	return provider.New(*Protocol(), cfg, env, limits)
+}
+
+// Protocol describes Responses, which also serves as the detour for chat completions.
+func Protocol() *provider.Protocol {
+	return &provider.Protocol{
 		Name:         "openai-responses",
 		BaseURL:      "https://api.openai.com/v1",
 		KeyHeader:    "Authorization",
@@ -23,14 +29,15 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		OpenAIStyle:  true,
 		Route:        route,
 		AcceptsID:    provider.ShortID,
+		Carries:      func(file provider.Content) bool { return file.Kind == media.Image || file.Kind == media.PDF },
 		Encode:       encode,
 		NewReader:    newReader,
 		Adapt:        adapt,
-	}, cfg, env, limits)
+	}
 }
 
 func route(address *url.URL, _ string, _ bool) {
-	address.Path = strings.TrimSuffix(address.Path, "/responses") + "/responses"
+	address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/chat/completions"), "/responses") + "/responses"
 }
 
 // adapt learns that a model does not reason, which the name of a deployment need not show.

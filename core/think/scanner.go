@@ -48,7 +48,7 @@ func (s *scanner) next() (start, kind int, opens bool) {
 				s.pos += length
 				return start, kind, opens
 			}
-			s.pos++
+			s.argument()
 		case '"':
 			s.quoted()
 		case '`', '~':
@@ -58,6 +58,20 @@ func (s *scanner) next() (start, kind int, opens bool) {
 		}
 	}
 	return s.pos, -1, false
+}
+
+// argument passes the raw value in a tool call that is written as XML, or else one byte.
+func (s *scanner) argument() {
+	rest := s.text[s.pos:]
+	s.pos++
+	for _, t := range [...]tag{{"<parameter", "</parameter>"}, {"<arg_value>", "</arg_value>"}} {
+		if after, ok := strings.CutPrefix(rest, t.opener); ok {
+			value, _, _ := strings.Cut(after, t.opener)
+			if end := strings.Index(value, t.closer); end >= 0 {
+				s.pos += len(t.opener) + end
+			}
+		}
+	}
 }
 
 // quoted passes a string that closes on its line, or else the quotation mark alone.

@@ -49,6 +49,7 @@ func TestAMentionedTagStays(t *testing.T) {
 		`{"tag":"</think>"}`, `{"a": "x \" <think>y.</think>z"}`, "{\n  \"a\": \"Done.</think>Yes\"\n}", `"<think>a</think>"`,
 		"Qwen writes <think>its thoughts</think> first.", "The </think> tag ends it.", "It ends with </think>", "Split on '</think>' first.",
 		"Two tags:\n<think> opens it, and\n</think> closes it.", "The closer (</think>) is last.", "Code:\n\n    <think>a</think>\n", "Hi.<|end|>",
+		"<function=write>\n<parameter=text>\n<think>\na\n</think>\n</parameter>\n</function>",
 	} {
 		if reasoning, answer := think.Split(text); reasoning != "" || answer != text {
 			t.Errorf("%q gave %q and %q", text, reasoning, answer)

@@ -51,7 +51,7 @@ func (m *model) attempt(ctx context.Context, turn *Turn, stream core.Stream) (*w
 		}
 		return nil, rejected(response, text)
 	}
-	reply := reply{turn: turn, reader: m.protocol.NewReader(turn.request, turn), stream: stream, limit: m.limits.MaxBytes()}
+	reply := reply{turn: turn, reader: turn.request.protocol.NewReader(turn.request, turn), stream: stream, limit: m.limits.MaxBytes()}
 	if err := reply.read(watch); err != nil {
 		return nil, err
 	}
@@ -61,9 +61,9 @@ func (m *model) attempt(ctx context.Context, turn *Turn, stream core.Stream) (*w
 
 func (m *model) httpRequest(ctx context.Context, request *Request) *http.Request {
 	body := Body{Fields: make(Object, 0, 8), pieces: make([]string, 0, 2*len(request.Items)+4)}
-	m.protocol.Encode(request, &body)
+	request.protocol.Encode(request, &body)
 	body.Fields.Merge(string(m.config.Body))
-	text := body.bytes(m.protocol.Conversation)
+	text := body.bytes(request.protocol.Conversation)
 	open := func() io.ReadCloser { return io.NopCloser(bytes.NewReader(text)) }
 	post := http.Request{
 		Method: http.MethodPost, URL: &request.wholeURL, Host: m.header.Get("Host"), Header: m.header,

@@ -1,6 +1,8 @@
 package provider_test
 
 import (
+	"strings"
+
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -21,6 +23,7 @@ func chatCases() []streamCase {
 	const first, second = `"index":0,"id":"a",`, `"index":1,"id":"b",`
 	stop, hello := finish("stop"), delta(`"content":"hi"`)
 	invalid := calls(wire.ToolCall{ID: "a", Name: "add", Arguments: "{}", Invalid: "some reason"})
+	text := func(text string) string { return delta(`"content":` + jsontext.Quote(text)) }
 	cases := []streamCase{
 		{ID: "surrogates apart", Body: events(delta(`"content":"a\ud83c"`), delta(`"content":"\udf0ab"`), stop), Expect: expectation{Text: "a🌊b"}},
 		{ID: "bytes apart", Body: events(delta("\"content\":\"\xf0\x9f\""), delta("\"content\":\"\x8c\""), delta("\"content\":\"\x8a\""), stop), Expect: expectation{Text: "🌊"}},
@@ -69,6 +72,17 @@ func chatCases() []streamCase {
 		{ID: "error as finish", Body: events(hello, finish("error")), Expect: expectation{Code: fault.ModelStream}},
 		{ID: "filtered", Body: events(hello, finish("content_filter")), Expect: expectation{Code: fault.ModelRefusal}},
 		{ID: "refusal", Body: events(delta(`"refusal":"No."`), stop), Expect: expectation{Code: fault.ModelRefusal}},
+		{ID: "think block", Body: events(text("<th"), text("ink>\nr\n</thi"), text("nk>\n\nh"), text("i"), stop), Expect: expectation{Text: "hi", Reasoning: "r"}},
+		{ID: "think block that the template opened", Body: events(text("r.</th"), text("ink>hi"), stop), Expect: expectation{Text: "hi", Reasoning: "r."}},
+		{ID: "think block on lines of its own", Body: events(text("r\n</think>"), text("\n\n"), text("h"), text("i"), stop), Expect: expectation{Text: "hi", Reasoning: "r"}},
+		{ID: "think block after reasoning", Body: events(delta(`"reasoning":"q"`), text("<think>r</think>hi"), stop), Expect: expectation{Text: "hi", Reasoning: "q\n\nr"}},
+		{ID: "think block never closed", Body: events(text("<think>{}"), stop), Expect: expectation{Code: fault.ModelStream}},
+		{ID: "think block cut by the limit", Body: events(text("<think>{}"), finish("length")), Expect: expectation{Code: fault.Model}},
+		{ID: "think tag mentioned", Body: events(text("Use `</think>`.\n"), text("Bye"), stop), Expect: expectation{Text: "Use `</think>`.\nBye"}},
+		{ID: "half a think tag", Body: events(text("<thi"), stop), Expect: expectation{Text: "<thi"}},
+		{ID: "counts in place of a finish", Body: events(delta(`"reasoning_details":[{"type":"reasoning.text","text":"r"}]`), hello, `{"choices":[],"usage":{"prompt_tokens":3,"completion_tokens":2}}`, "[DONE]"), Expect: expectation{Text: "hi", Reasoning: "r", Usage: &wire.Usage{InputTokens: 3, OutputTokens: 2}}},
+		{ID: "context full", Body: events(hello, finish("model_length")), Expect: expectation{Code: fault.ModelContextOverflow}},
+		{ID: "overflow in the stream", Body: events(`{"error":{"message":"Context size has been exceeded."}}`), Expect: expectation{Code: fault.ModelContextOverflow}},
 		{ID: "a web page", Body: "<html>Sign in</html>\n", Expect: expectation{Code: fault.ModelStream}},
 	}
 	for i := range cases {
@@ -95,6 +109,9 @@ func otherCases() []streamCase {
 	}
 	stop := func(reason string) string { return `{"type":"message_delta","delta":{"stop_reason":"` + reason + `"}}` }
 	ended := func(reason string) string { return `{"candidates":[{"finishReason":"` + reason + `"}]}` }
+	summary := func(index string) string {
+		return `{"type":"response.reasoning_summary_text.delta","output_index":5,"summary_index":` + index + `,"delta":"r"}`
+	}
 	both := expectation{Text: "hi", Calls: []wire.ToolCall{add("a", `{"a":1}`)}}
 	return []streamCase{
 		{"told three times", "openai-responses", events(textDelta, done(`"output_index":0,`, message), done(`"output_index":1,`, call), end("completed", `"output":[`+message+","+call+"]")), both},
@@ -103,6 +120,8 @@ func otherCases() []streamCase {
 		{"final output shorter", "openai-responses", events(textDelta, done(`"output_index":1,`, call), end("completed", `"output":[`+call+"]")), both},
 		{"final output alone", "openai-responses", events(end("completed", `"output":[`+message+","+call+"]")), both},
 		{"calls share an id", "openai-responses", events(done(`"output_index":0,`, call), done(`"output_index":1,`, twin), end("completed", `"output":[`+call+","+twin+"]")), calls(add("a", `{"a":1}`), add("", `{"a":2}`))},
+		{"two messages", "openai-responses", events(textDelta, done(`"output_index":1,`, strings.Replace(message, "m1", "m2", 1)), end("completed", "")), expectation{Text: "hi\n\nhi"}},
+		{"two summaries", "openai-responses", events(summary("0"), summary("0"), summary("1"), done("", message), end("completed", "")), expectation{Text: "hi", Reasoning: "rr\n\nr"}},
 		{"incomplete text", "openai-responses", events(textDelta, end("incomplete", `"incomplete_details":{"reason":"max_output_tokens"}`)), expectation{Text: "hi"}},
 		{"incomplete call", "openai-responses", events(end("incomplete", `"output":[{"type":"function_call","name":"add","status":"incomplete","arguments":"{}"}]`)), expectation{Code: fault.ModelStream}},
 		{"never completed", "openai-responses", events(done(`"output_index":0,`, call)), expectation{Code: fault.ModelStream}},
@@ -117,6 +136,8 @@ func otherCases() []streamCase {
 		{"all input cached after all", "anthropic", events(`{"type":"message_start","message":{"usage":{"input_tokens":15}}}`, use,
 			`{"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"input_tokens":0,"cache_read_input_tokens":15,"output_tokens":7}}`),
 			expectation{Calls: []wire.ToolCall{add("a", "{}")}, Usage: &wire.Usage{InputTokens: 15, OutputTokens: 7}}},
+		{"paused", "anthropic", `{"content":[{"type":"text","text":"Searching."}],"stop_reason":"pause_turn"}`, expectation{Code: fault.ModelStream}},
+		{"window full", "anthropic", events(use, stop("model_context_window_exceeded")), expectation{Code: fault.ModelContextOverflow}},
 		{"to be continued", "gemini", events(said, ended("CONTINUATION")), expectation{Text: "hi"}},
 		{"escalation", "gemini", events(said, ended("ESCALATION")), expectation{Code: fault.ModelRefusal}},
 		{"max tokens", "gemini", events(said, ended("MAX_TOKENS")), expectation{Text: "hi"}},

@@ -63,6 +63,9 @@ type Config struct {
 
 	// Quirks overrides what is known about the server from its address.
 	Quirks Quirks `json:"quirks,omitzero"`
+
+	// Detour, if not nil, is the protocol for requests with tools once the server has said that they need it.
+	Detour *Protocol `json:"-"`
 }
 
 // Reasoning is a model's thinking settings.
@@ -77,7 +80,7 @@ type Reasoning struct {
 
 // Cache is a model's prompt cache settings.
 type Cache struct {
-	// TTL is "5m" or "1h" for Anthropic, or "24h" for OpenAI. Each ignores the other's.
+	// TTL is "5m" or "1h" for Anthropic, or "30m" or "24h" for OpenAI. Each ignores the other's.
 	TTL string `json:"ttl,omitempty"`
 	// Key groups the requests that share a prefix, for OpenAI.
 	Key string `json:"key,omitempty"`

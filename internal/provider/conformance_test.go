@@ -239,6 +239,9 @@ func TestWholeAndStreamedRepliesAgree(t *testing.T) {
 			Message: wire.Message{Role: wire.Assistant, Content: "Adding.", Reasoning: "Think <hard>.", ToolCalls: []wire.ToolCall{add("c1", `{"a": 9007199254740993}`)}},
 			Usage:   wire.Usage{InputTokens: 10, OutputTokens: 5, CachedTokens: 4}, FinishReason: wire.FinishToolCalls,
 		}
+		if name == "gemini" {
+			want.Usage.ReasoningTokens = 3
+		}
 		if !reflect.DeepEqual(whole, want) {
 			t.Errorf("got %+v", whole)
 		}

@@ -1,37 +1,33 @@
 package provider
 
 import (
-	"cmp"
-	"encoding/base64"
-	"net/http"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// Content is a text or an image. An image has a Link, or else a MimeType and Data in Base64.
-type Content struct{ Text, Link, MimeType, Data string }
+// Content is a text or a file, such as an image. A Request holds only files that its protocol carries.
+type Content = media.Content
 
-// URL gives an image's link or data: URL.
-func (c Content) URL() string {
-	if c.Link != "" {
-		return c.Link
+// URL gives a file's link or data: URL.
+func URL(file Content) string {
+	if file.Link != "" {
+		return file.Link
 	}
-	return "data:" + c.MimeType + ";base64," + c.Data
+	return "data:" + file.MimeType + ";base64," + file.Data
 }
 
-// Contents gives a message's texts and images in order, without empty ones. A tool's JSON string is unquoted.
+// Contents gives a message's texts and files in order, without empty ones. A tool's JSON string is unquoted.
 func Contents(message *wire.Message) []Content {
 	var contents []Content
 	if text := ownText(message); text != "" {
-		contents = append(contents, Content{Text: text})
+		contents = append(contents, Content{Kind: media.Text, Text: text})
 	}
 	for _, block := range message.ContentBlocks {
-		if block.ImageURL != "" || block.Data != "" {
-			contents = append(contents, image(block))
-		} else if block.Text != "" {
-			contents = append(contents, Content{Text: block.Text})
+		if content := media.Of(block); content.Kind != media.Text || content.Text != "" {
+			contents = append(contents, content)
 		}
 	}
 	return contents
@@ -46,15 +42,15 @@ func ownText(message *wire.Message) string {
 	return message.Content
 }
 
-// Images gives a message's images alone.
-func Images(message *wire.Message) []Content {
-	var images []Content
+// Files gives a message's files alone.
+func Files(message *wire.Message) []Content {
+	var files []Content
 	for _, block := range message.ContentBlocks {
-		if block.ImageURL != "" || block.Data != "" {
-			images = append(images, image(block))
+		if content := media.Of(block); content.Kind != media.Text {
+			files = append(files, content)
 		}
 	}
-	return images
+	return files
 }
 
 // PlainText gives a message's texts as one.
@@ -94,19 +90,4 @@ func Arguments(call wire.ToolCall) string {
 		return text
 	}
 	return "{}"
-}
-
-func image(block wire.ContentBlock) Content {
-	content := Content{Link: block.ImageURL, MimeType: block.MimeType, Data: block.Data}
-	if rest, ok := strings.CutPrefix(block.ImageURL, "data:"); ok {
-		if parameters, data, ok := strings.Cut(rest, ";base64,"); ok {
-			mimeType, _, _ := strings.Cut(parameters, ";")
-			content = Content{MimeType: cmp.Or(mimeType, block.MimeType), Data: data}
-		}
-	}
-	if content.Link == "" && content.MimeType == "" {
-		head, _ := base64.StdEncoding.DecodeString(content.Data[:min(len(content.Data), 32)])
-		content.MimeType = http.DetectContentType(head)
-	}
-	return content
 }

@@ -15,6 +15,7 @@ import (
 // failure is why one attempt failed. Its message may still hold a secret.
 type failure struct {
 	code, message string
+	words         string        // the message and the server's codes, in lower case
 	status        int           // HTTP's, if there was one
 	transient     bool          // another attempt may succeed
 	stale         bool          // it met a kept connection that the server had closed
@@ -26,6 +27,11 @@ func (f *failure) Error() string { return f.message }
 // Broken reports a turn that went wrong in a way that another attempt may not.
 func Broken(message string) error {
 	return &failure{code: fault.ModelStream, message: message, transient: true}
+}
+
+// Overflowed reports a turn that the server ended because the context was full.
+func Overflowed(reason string) error {
+	return &failure{code: fault.ModelContextOverflow, message: "the server ended the turn with " + reason}
 }
 
 // Refused reports that the model or a filter declined to answer.
@@ -106,6 +112,7 @@ func classify(status int, problem Value) *failure {
 		}
 	}
 	words = strings.ToLower(words)
+	f.words = words
 	says := func(phrases ...string) bool { return Mentions(words, phrases...) }
 	limited := status == http.StatusTooManyRequests || status < 500 && says("rate_limit", "resource_exhausted", "too_many_requests")
 	switch {
@@ -114,25 +121,31 @@ func classify(status int, problem Value) *failure {
 		limited && says("perday", "per day", "per-day", "daily"),
 		limited && says("exceeded your current quota") && f.wait == 0 && !says("perminute", "resource_exhausted"):
 		f.code = fault.ModelQuota
+	case limited && says("request too large"): // for a whole minute's allowance: only a shorter one will ever pass
+		f.code = fault.ModelContextOverflow
 	case limited:
-		// A request that is larger than a whole minute's allowance will never pass.
-		f.code, f.transient = fault.ModelRateLimit, !says("request too large")
+		f.code, f.transient = fault.ModelRateLimit, true
 		f.wait = cmp.Or(f.wait, statedWait(words))
 	case status == http.StatusRequestEntityTooLarge,
 		says("context_window_exceeded", "context_exceeded", "maximum allowed input length", "range of input length"),
 		says("context_length_exceeded", "exceed_context_size", "context length", "context size", "context window", "context limit",
 			"prompt is too long", "input is too long", "prompt too long", "maximum prompt length", "maximum model length", "input token count",
-			"reduce the length of the messages", "exceeded model token limit", "prompt does not fit", "request_too_large"):
+			"reduce the length of the messages", "exceeded model token limit", "prompt does not fit", "request_too_large",
+			"too_many_prompt_tokens", "messages is too long", "context overflow", "maximum context", "max_model_len", "exceeds the maximum number of tokens",
+			"input length exceeds", "`inputs` tokens", "`inputs` must have less than", "max_tokens must be at least 1, got -", "payload size exceeds",
+			"input is too large to process", "too large for model", "tokens_limit_reached"),
+		says("string too long") && says(".content", ".output"):
 		f.code = fault.ModelContextOverflow
 	case says("content_filter", "content_policy", "bio_policy", "policy_violation", "content management policy", "invalid_prompt", "requires moderation"):
 		f.code = fault.ModelRefusal
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusProxyAuthRequired,
-		says("authentication_error", "permission_error", "invalid_api_key", "api_key_invalid", "api key not valid", "unauthenticated"):
+		says("authentication_error", "permission_error", "invalid_api_key", "api_key_invalid", "api key not valid", "incorrect api key", "unauthenticated"):
 		f.code = fault.ModelAuth
 	case says("tool_use_failed", "output_parse_failed"):
 		f.code, f.transient = fault.ModelStream, true
 	case status == 0:
-		f.transient = !says("invalid_request", "invalid_argument", "not_found", "badrequest")
+		f.transient = !says("invalid_request", "invalid_argument", "not_found", "badrequest", "data_residency") &&
+			!strings.Contains(problem.Get("code").Text(), "image")
 	default:
 		f.transient = status == http.StatusRequestTimeout || status == http.StatusConflict || status >= 500
 	}

@@ -89,8 +89,19 @@ func TestRetryHopeless(t *testing.T) {
 		{400, `{"object":"error","message":"Why. This model's maximum context length is 8 tokens."}`, fault.ModelContextOverflow},
 		{400, `{"error":{"message":"Why. prompt is too long: 9 tokens > 8 maximum"}}`, fault.ModelContextOverflow},
 		{413, "<html>Why.</html>", fault.ModelContextOverflow},
-		{413, `{"error":{"message":"Why. Request too large for m on tokens per minute (TPM)","code":"rate_limit_exceeded"}}`, fault.ModelRateLimit},
-		{429, `{"error":{"message":"Why. Request too large for m on tokens per min (TPM)"}}`, fault.ModelRateLimit},
+		{413, `{"error":{"message":"Why. Request too large for m on tokens per minute (TPM)","code":"rate_limit_exceeded"}}`, fault.ModelContextOverflow},
+		{429, `{"error":{"message":"Why. Request too large for m on tokens per min (TPM)"}}`, fault.ModelContextOverflow},
+		{400, `{"error":{"message":"Why.","type":"too_many_prompt_tokens"}}`, fault.ModelContextOverflow},
+		{400, `{"error":"Why. Trying to keep the first 9 tokens when context the overflows, with a context length of only 8"}`, fault.ModelContextOverflow},
+		{400, `{"error":"Why. the input length exceeds the context length"}`, fault.ModelContextOverflow},
+		{400, `{"message":"Why. Prompt contains 9 tokens, too large for model with 8 maximum context length"}`, fault.ModelContextOverflow},
+		{400, `{"error":{"message":"Why. max_tokens must be at least 1, got -20."}}`, fault.ModelContextOverflow},
+		{400, `{"error":{"message":"Why. Invalid 'messages[2].content': string too long."}}`, fault.ModelContextOverflow},
+		{400, `{"error":{"message":"Why.","metadata":{"raw":"The input token count (9) exceeds the maximum"}}}`, fault.ModelContextOverflow},
+		{400, `{"error":"Why. Incorrect API key provided."}`, fault.ModelAuth},
+		{200, `{"error":{"message":"Why.","code":"invalid_image"}}`, fault.Model},
+		{200, `{"error":{"message":"Why.","code":"image_too_small"}}`, fault.Model},
+		{200, `{"error":{"message":"Why.","code":"data_residency_mismatch"}}`, fault.Model},
 		{200, `{"error":{"message":"Why.","code":"bio_policy"}}`, fault.ModelRefusal},
 		{401, "Why.", fault.ModelAuth},
 		{400, `{"error":{"message":"Why.","details":[{"reason":"API_KEY_INVALID"}]}}`, fault.ModelAuth},
@@ -126,15 +137,7 @@ func TestRetryFailedTurn(t *testing.T) {
 	}
 }
 
-func TestContextSilent(t *testing.T) {
-	for tokens, warnings := range map[string]int{"2048": 1, "9000": 0} {
-		var stream recorder
-		s := serve(t, ok(events(delta(`"content":"hi"`), finish("stop"), `{"usage":{"prompt_tokens":`+tokens+"}}")))
-		_, err := s.model(t, "openai", provider.Config{}).Generate(context.Background(), chat(user(strings.Repeat("word ", 8000))), &stream)
-		if err != nil || len(stream.warnings) != warnings {
-			t.Errorf("%s tokens: %v, %v", tokens, stream.warnings, err)
-		}
-	}
+func TestAnEmptyReplyToAPromptIsAFailure(t *testing.T) {
 	eachProvider(t, func(t *testing.T, name string) {
 		for _, body := range []string{"", "{}", events("[DONE]"), strings.Replace(answers[name], `"ok"`, `""`, 1)} {
 			_, err := serve(t, ok(body)).model(t, name, provider.Config{}).Generate(context.Background(), chat(user("hi")), nil)

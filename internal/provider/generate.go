@@ -33,39 +33,40 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 	}
 	pauses := backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 30 * time.Second}
 	var spent wire.Usage
-	retries, reconnected, t := m.config.retries(), false, m.target.Load()
-	if call.Model != "" && call.Model != t.Model { // what was learnt of one model does not hold for another
-		t = m.newTarget(call.Model, Habits{Quirks: m.quirks})
+	var conceded concessions
+	var warnings []string // of what was given up, which counts only if it helps
+	retries, reconnected, known := m.config.retries(), false, m.target.Load()
+	if call.Model != "" && call.Model != known.Model { // what was learnt of one model does not hold for another
+		known = m.newTarget(call.Model, Habits{Quirks: m.quirks})
 	}
-	for {
-		request, err := m.newRequest(call, t, streamed)
+	for t := known; ; {
+		request, err := m.newRequest(call, t, conceded, streamed)
 		if err != nil {
 			return nil, err
 		}
 		turn := &Turn{request: request}
 		response, err := m.attempt(ctx, turn, stream)
-		spent = wire.Usage{
-			InputTokens:  Sum(spent.InputTokens, turn.Usage.InputTokens),
-			OutputTokens: Sum(spent.OutputTokens, turn.Usage.OutputTokens),
-			CachedTokens: Sum(spent.CachedTokens, turn.Usage.CachedTokens),
+		failed, ok := errors.AsType[*failure](err)
+		if err != nil && (!ok || ctx.Err() != nil) {
+			return &wire.Response{Usage: spent.Plus(turn.Usage)}, m.report(ctx, err)
 		}
-		if err == nil {
-			warnIfTruncated(stream, request.textBytes, turn.Usage.InputTokens)
+		if spent = spent.Plus(turn.spent(err != nil)); err == nil {
+			m.remember(request, known)
+			for i := 0; stream != nil && i < len(warnings); i++ {
+				stream.Warn(warnings[i])
+			}
 			response.Usage = spent
 			return response, nil
 		}
-		failed, ok := errors.AsType[*failure](err)
-		if !ok || ctx.Err() != nil {
-			return &wire.Response{Usage: spent}, m.report(ctx, err)
-		}
-		adapted, reconnect := m.adapt(request, failed), failed.stale && !reconnected
-		if turn.emitted && (adapted != nil || reconnect || failed.transient && retries > 0) {
+		var adapted *target
+		adapted, conceded = m.adapt(request, failed)
+		reconnect := failed.stale && !reconnected
+		if turn.deltas.emitted() && (adapted != nil || reconnect || failed.transient && retries > 0) {
 			stream.Discard()
 		}
 		if adapted != nil {
-			t = adapted
-			if stream != nil && request.warning != "" {
-				stream.Warn(request.warning)
+			if t = adapted; request.warning != "" {
+				warnings = append(warnings, request.warning)
 			}
 		} else if reconnect {
 			reconnected = true
@@ -102,7 +103,7 @@ func pause(ctx context.Context, failed *failure, backOff time.Duration) bool {
 	}
 }
 
-// report gives the coded error for a call that failed, with no secret and no control character in it.
+// report gives the coded error for a call that failed.
 func (m *model) report(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -114,6 +115,11 @@ func (m *model) report(ctx context.Context, err error) error {
 	if !ok {
 		return fault.From(err, fault.Model)
 	}
+	return fault.New(failed.code, "%s at %s: %s", m.protocol.Name, m.base.Host, m.explain(failed))
+}
+
+// explain gives a failure's message with no secret and no control character in it.
+func (m *model) explain(failed *failure) string {
 	message := m.secrets.hide(failed.message)
 	if len(message) > longestMessage {
 		message = strings.ToValidUTF8(message[:longestMessage], "") + "…"
@@ -124,13 +130,5 @@ func (m *model) report(ctx context.Context, err error) error {
 		}
 		return c
 	}, message)
-	return fault.New(failed.code, "%s at %s: %s", m.protocol.Name, m.base.Host, strings.TrimSpace(message))
-}
-
-// warnIfTruncated notices a server that drops the start of a long prompt and says nothing.
-func warnIfTruncated(stream core.Stream, textBytes int, tokens int64) {
-	const longPrompt, mostBytesPerToken = 4096, 8
-	if stream != nil && textBytes >= longPrompt && 0 < tokens && tokens < int64(textBytes/mostBytesPerToken) {
-		stream.Warn(fmt.Sprintf("the server counted %d input tokens for %d bytes of text: it may have truncated the prompt to its context size", tokens, textBytes))
-	}
+	return strings.TrimSpace(message)
 }

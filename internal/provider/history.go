@@ -3,10 +3,12 @@ package provider
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -24,8 +26,19 @@ type Label struct {
 	Native bool
 }
 
-// Caption introduces the images of a call's result, where they have to travel in a message of the user's.
-func (l Label) Caption() Content { return Content{Text: "Images from the result of " + l.Name + ":"} }
+// Captioned gives the files of a call's result behind an introduction, for where they have to travel in a message
+// of the user's. It gives nil if there are none.
+func (i Item) Captioned() []Content {
+	files := Files(&i.Message)
+	if files == nil {
+		return nil
+	}
+	what := "Images"
+	if slices.ContainsFunc(files, func(file Content) bool { return file.Kind != media.Image }) {
+		what = "Files"
+	}
+	return slices.Insert(files, 0, Content{Kind: media.Text, Text: what + " from the result of " + i.Labels[0].Name + ":"})
+}
 
 // label fills Items, and refuses a history whose calls and results do not pair up, as every server would.
 func (r *Request) label(entries []*wire.Entry) error {
@@ -40,6 +53,9 @@ func (r *Request) label(entries []*wire.Entry) error {
 	for i, entry := range entries {
 		item := Item{Entry: entry}
 		r.textBytes += len(entry.Content)
+		for _, block := range entry.ContentBlocks {
+			r.textBytes += len(block.Text)
+		}
 		switch {
 		case entry.Role == wire.Tool:
 			if len(waiting) == 0 || waiting[0].ID != entry.ToolID {

@@ -3,6 +3,7 @@ package provider
 import (
 	"hash/crc32"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	json "github.com/goccy/go-json"
@@ -36,6 +37,8 @@ type Part struct {
 	Kind string `json:"kind"`
 	// Bytes is how much of the message's text a TextPart stands for.
 	Bytes int `json:"bytes,omitempty"`
+	// Gap is how much of the text before a TextPart is a break that the server did not write.
+	Gap int `json:"gap,omitempty"`
 	// NativeID says that the server chose the id of a CallPart.
 	NativeID bool `json:"nativeId,omitempty"`
 	// Extra is an object with the members that the server must see again.
@@ -81,7 +84,11 @@ func (r *Request) Layout(entry *wire.Entry) Layout {
 	for ; calls < len(entry.ToolCalls); calls++ {
 		parts = append(parts, Part{Kind: CallPart, Call: calls})
 	}
-	layout.Parts = spread(PlainText(&entry.Message), parts)
+	text := PlainText(&entry.Message)
+	if calls == 0 && strings.TrimSpace(text) == "" { // servers refuse a turn of nothing but reasoning
+		parts = nil
+	}
+	layout.Parts = spread(text, parts)
 	return layout
 }
 
@@ -93,6 +100,9 @@ func spread(text string, parts []Part) []Part {
 	for i, part := range parts {
 		if part.Kind != TextPart {
 			continue
+		}
+		if part.Gap == len(paragraph) {
+			rest = strings.TrimPrefix(rest, paragraph)
 		}
 		if fits = 0 <= part.Bytes && part.Bytes <= len(rest) && utf8.ValidString(rest[:part.Bytes]); !fits {
 			break

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/libpraxo/libpraxo/adapters/responses"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -44,6 +45,8 @@ func TestHabitsAreLearntFromComplaints(t *testing.T) {
 		{"openai", limited, "Invalid 'messages[1].tool_calls[0].id': string too long.", `messages.#(tool_call_id%"?????????")#.role`, `["tool"]`},
 		{"openai", limited, "The content block is missing a `thought_signature`.", "messages.1.tool_calls.0.extra_content.google.@keys", `["thought_signature"]`},
 		{"openai", limited, "Function tools with reasoning_effort are not supported for m in /v1/chat/completions.", "reasoning_effort", `"none"`},
+		{"openai", provider.Config{Cache: &provider.Cache{TTL: "24h"}}, "prompt_cache_retention is not supported on this model", "prompt_cache_retention", ""},
+		{"gemini", effort("none"), "Thinking level MINIMAL is not supported for this model.", "generationConfig.thinkingConfig", `{"thinkingLevel":"LOW"}`},
 		{"openai-responses", limited, "Encrypted content is not supported with this model.", "include", ""},
 		{"anthropic", provider.Config{}, "max_tokens: 16384 > 8192, which is the maximum allowed number of output tokens for m", "max_tokens", "8192"},
 		{"anthropic", effort("low"), "adaptive thinking is not supported on this model", "[thinking,max_tokens,output_config]", `[{"type":"enabled","budget_tokens":1024},17408]`},
@@ -87,6 +90,8 @@ func TestARefusedFormatGoesInThePrompt(t *testing.T) {
 		{"openai", "This response_format type is unavailable now", "response_format"},
 		{"openai-responses", "Invalid parameter: 'text.format' of type 'json_schema' is not supported with this model.", "text"},
 		{"anthropic", "'m' does not support output format.", "output_config"},
+		{"anthropic", "Schemas contains too many optional parameters (25)", "output_config"},
+		{"anthropic", "Schemas contains too many parameters with union types", "output_config"},
 		{"gemini", "Function calling with a response mime type: 'application/json' is unsupported", "generationConfig"},
 	} {
 		request := &wire.Request{Messages: wire.Entries(user("hi")), ResponseFormat: &wire.ResponseFormat{Schema: sumSchema}}
@@ -98,6 +103,67 @@ func TestARefusedFormatGoesInThePrompt(t *testing.T) {
 		insisting := provider.Config{Quirks: provider.Quirks{StructuredOutput: "native"}}
 		_, err := serve(t, complaint(c.complaint), ok(answers[c.provider])).model(t, c.provider, insisting).Generate(context.Background(), request, nil)
 		wantCode(t, err, fault.Model, c.complaint)
+	}
+}
+
+func TestARefusedFormatIsRememberedAlone(t *testing.T) {
+	s := serve(t, complaint("Invalid schema for response_format"), ok(answers["openai"]))
+	model := s.model(t, "openai", provider.Config{})
+	for _, schema := range []wire.JSON{sumSchema, `{"type":"object"}`, sumSchema} {
+		generate(t, model, &wire.Request{Messages: wire.Entries(user("hi")), ResponseFormat: &wire.ResponseFormat{Schema: schema}})
+		if native := gjson.Get(s.last().body, "response_format").Exists(); native != (schema != sumSchema) {
+			t.Errorf("sent %s", s.last().body)
+		}
+	}
+	if s.count() != 4 {
+		t.Errorf("%d requests", s.count())
+	}
+}
+
+func TestALessonThatDidNotHelpIsForgotten(t *testing.T) {
+	refusal := complaint("unknown value in: tell me of stream_options")
+	s := serve(t, refusal, refusal, ok(answers["openai"]))
+	model := s.model(t, "openai", provider.Config{Stream: new(true)})
+	_, err := model.Generate(context.Background(), chat(user("tell me of stream_options")), nil)
+	wantCode(t, err, fault.Model, "unknown value")
+	generate(t, model, chat(user("hi")))
+	wantJSON(t, s.last().body, "stream_options.include_usage", "true")
+}
+
+func TestToolsWithReasoningGoThroughResponses(t *testing.T) {
+	refusal := complaint("Function tools with reasoning_effort are not supported for m.")
+	cfg := effort("high")
+	cfg.Detour = responses.Protocol()
+	s := serve(t, refusal, ok(thoughtful["openai-responses"][0]), ok(answers["openai-responses"]), ok(answers["openai"]))
+	model := s.model(t, "openai", cfg)
+	generate(t, model, chat(user("hi"), generate(t, model, chat(user("hi"))).Message, result("c1", "5")))
+	if wantJSON(t, s.last().body, "reasoning.effort", `"high"`); s.last().URL.Path != "/responses" || !strings.Contains(s.last().body, "SEAL") {
+		t.Errorf("%s got %s", s.last().URL, s.last().body)
+	}
+	if generate(t, model, &wire.Request{Messages: wire.Entries(user("no tools"))}); s.last().URL.Path != "/chat/completions" {
+		t.Errorf("went to %s", s.last().URL)
+	}
+
+	s = serve(t, refusal, status(404, "No such route."), ok(answers["openai"]))
+	generate(t, s.model(t, "openai", provider.Config{Detour: cfg.Detour}), chat(user("hi")))
+	wantJSON(t, s.last().body, "reasoning_effort", `"none"`)
+}
+
+func TestThinkingGivesWayToADemandedCall(t *testing.T) {
+	refusal := complaint("Thinking mode does not support this tool_choice")
+	for _, name := range []string{"openai", "anthropic"} {
+		cfg := effort("high")
+		cfg.ToolChoice = "required"
+		s := serve(t, refusal, ok(answers[name]))
+		generate(t, s.model(t, name, cfg), chat(user("hi")))
+		wantJSON(t, s.last().body, "thinking.type", `"disabled"`)
+
+		s = serve(t, refusal, refusal, ok(answers[name]))
+		var stream recorder
+		_, err := s.model(t, name, cfg).Generate(context.Background(), chat(user("hi")), &stream)
+		if err != nil || len(stream.warnings) != 1 || !strings.Contains(s.last().body, `"auto"`) || strings.Contains(s.last().body, "disabled") {
+			t.Errorf("%v, %q, %s", err, stream.warnings, s.last().body)
+		}
 	}
 }
 

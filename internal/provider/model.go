@@ -30,6 +30,8 @@ type Protocol struct {
 	Route func(address *url.URL, model string, stream bool)
 	// AcceptsID reports whether the server takes a call id that it did not make.
 	AcceptsID func(quirks *Quirks, id string) bool
+	// Carries reports whether the protocol has a form for a file.
+	Carries func(file Content) bool
 	// Encode writes a request.
 	Encode func(request *Request, body *Body)
 	// NewReader gives what reads one reply into turn.
@@ -49,17 +51,18 @@ type Reader interface {
 
 // model is a server that speaks a Protocol.
 type model struct {
-	protocol    Protocol
-	config      Config
-	quirks      Quirks // as configured, or known from the address
-	limits      jsontext.Limits
-	base        url.URL
-	header      http.Header // shared by all requests, and so never written
-	missingKey  error
-	secrets     secrets
-	idleTimeout time.Duration
-	connections connections
-	target      atomic.Pointer[target] // for the configured name; replaced when a quirk is learnt
+	protocol       Protocol
+	config         Config
+	quirks         Quirks // as configured, or known from the address
+	limits         jsontext.Limits
+	base           url.URL
+	header         http.Header // shared by all requests, and so never written
+	missingKey     error
+	secrets        secrets
+	idleTimeout    time.Duration
+	connections    connections
+	target         atomic.Pointer[target] // for the configured name; replaced when a quirk is learnt
+	refusedFormats refusedFormats
 }
 
 // New makes a model without any I/O. It is also core.Described and an io.Closer.

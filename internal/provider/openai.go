@@ -55,7 +55,11 @@ func (r *Request) SetOpenAICache(fields *Object) {
 	if r.Config.Cache != nil {
 		fields.SetText("prompt_cache_key", r.Config.Cache.Key)
 	}
-	if r.CacheTTL == "24h" {
+	switch {
+	case r.Learnt.noCacheTTL:
+	case r.CacheTTL == "30m":
+		fields.Set("prompt_cache_options", `{"ttl":"30m"}`)
+	case r.CacheTTL == "24h": // the field is deprecated, but its successor takes only 30m
 		fields.SetText("prompt_cache_retention", r.CacheTTL)
 	}
 }

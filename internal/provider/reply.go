@@ -55,7 +55,7 @@ func (r *reply) read(body io.Reader) error {
 	if start[0] == '{' || start[0] == '[' {
 		return r.readWhole(start, err, body)
 	}
-	r.turn.stream = r.stream
+	r.turn.deltas.stream = r.stream
 	events := eventParser{limit: r.limit, sink: r}
 	for chunk, total := start, 0; ; {
 		if total += len(chunk); total/streamFactor > r.limit {
@@ -77,6 +77,8 @@ func (r *reply) read(body io.Reader) error {
 	if err == io.EOF && !events.seen {
 		return Broken("the reply is not JSON and has no event; check baseUrl")
 	}
+	// Once the turn is complete, a break can lose only its counts.
+	r.turn.cut = events.seen && (r.turn.Finish == "" && !r.turn.Counted || err != io.EOF && r.turn.Usage == wire.Usage{})
 	return r.ended(err)
 }
 
@@ -114,7 +116,7 @@ var errEnded = errors.New("the stream has ended")
 
 // event takes the data of one event.
 func (r *reply) event(data Value) error {
-	err := cmp.Or(r.reader.Event(data), r.turn.streamErr)
+	err := cmp.Or(r.reader.Event(data), r.turn.deltas.err)
 	switch {
 	case err != nil:
 		return err
@@ -129,6 +131,9 @@ func (r *reply) event(data Value) error {
 // stopped gives the outcome of a stream that an event put an end to.
 func (r *reply) stopped(err error) error {
 	if err == errEnded {
+		if r.turn.Counted {
+			r.turn.Finish = cmp.Or(r.turn.Finish, wire.FinishStop)
+		}
 		return r.ended(io.EOF)
 	}
 	return err

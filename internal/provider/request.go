@@ -17,16 +17,26 @@ type target struct {
 	Origin string // marks the turns that it made
 	Habits
 
+	protocol            *Protocol
 	wholeURL, streamURL url.URL
-	memoKey             any // equal for targets that encode a message alike
+	memoKey             any     // equal for targets that encode a message alike
+	detour              *target // for requests with tools, if they take another protocol
 }
 
 func (m *model) newTarget(name string, habits Habits) *target {
-	t := &target{Model: name, Habits: habits, wholeURL: m.base, streamURL: m.base}
-	m.protocol.Route(&t.wholeURL, name, false)
-	m.protocol.Route(&t.streamURL, name, true)
-	t.Origin = m.protocol.Name + " " + strings.ToLower(m.base.Host)
-	if !m.protocol.SortsReasoning || vendorAt(&m.base).name != m.protocol.Name {
+	t := m.targetOf(&m.protocol, name, habits)
+	if habits.Learnt.ToolsByDetour {
+		t.detour = m.targetOf(m.config.Detour, name, habits)
+	}
+	return t
+}
+
+func (m *model) targetOf(protocol *Protocol, name string, habits Habits) *target {
+	t := &target{Model: name, Habits: habits, protocol: protocol, wholeURL: m.base, streamURL: m.base}
+	protocol.Route(&t.wholeURL, name, false)
+	protocol.Route(&t.streamURL, name, true)
+	t.Origin = protocol.Name + " " + strings.ToLower(m.base.Host)
+	if !protocol.SortsReasoning || vendorAt(&m.base).name != protocol.Name {
 		t.Origin += " " + name
 	}
 	t.memoKey = styleKey(fmt.Sprintln(t.Origin, t.Quirks.ReasoningField, On(t.Quirks.SystemFirst), On(t.Quirks.ThoughtSignatures), t.Learnt.unsigned))
@@ -62,21 +72,25 @@ type Request struct {
 	// Prefix, if Encode sets it, gives a digest of all that was sent, to be kept with the reply.
 	Prefix func() string
 
-	protocol     *Protocol
+	concessions
 	tools        *wire.Tools
 	names        *names
 	instruction  string // asks for Format in words
 	nativeFormat bool   // the server is to enforce Format
 	textBytes    int
 	warning      string
+	files        []sentFiles
 }
 
 // Warn tells the host what it loses by a habit that is being learnt.
 func (r *Request) Warn(message string) { r.warning = message }
 
-func (m *model) newRequest(call *wire.Request, t *target, stream bool) (*Request, error) {
+func (m *model) newRequest(call *wire.Request, t *target, conceded concessions, stream bool) (*Request, error) {
+	if t.detour != nil && len(call.Tools.List()) > 0 {
+		t = t.detour
+	}
 	r := &Request{
-		target: t, Config: &m.config, protocol: &m.protocol, Stream: stream,
+		target: t, Config: &m.config, concessions: conceded, Stream: stream,
 		Temperature: cmp.Or(call.Temperature, m.config.Temperature),
 		Format:      call.ResponseFormat, CacheHint: call.CacheHint,
 	}
@@ -93,8 +107,33 @@ func (m *model) newRequest(call *wire.Request, t *target, stream bool) (*Request
 		if n := len(call.Messages); call.ToolChoice == "" && r.ToolChoice == "required" && n > 0 && call.Messages[n-1].Role == wire.Tool {
 			r.ToolChoice = "auto"
 		}
+		if r.ToolChoice == "required" && t.Learnt.noForcedTools {
+			r.ToolChoice = "auto"
+		}
 	}
-	return r, r.label(call.Messages)
+	r.formatInPrompt = r.formatInPrompt || m.refusedFormats.has(r)
+	entries, err := r.prepareFiles(call.Messages)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.label(entries)
+}
+
+// Caches reports whether a server that has to be asked is to cache the prompt.
+func (r *Request) Caches() bool { return r.Config.Cache != nil || r.CacheHint != nil }
+
+// EndsCachedPrefix reports whether item i is to have a cache mark.
+func (r *Request) EndsCachedPrefix(i int) bool {
+	return r.Caches() && (i == len(r.Items)-1 || r.CacheHint != nil && i == r.CacheHint.StablePrefix-1)
+}
+
+// WithCacheMark makes the last of some blocks the end of a prefix in Claude's cache.
+func (r *Request) WithCacheMark(blocks string) string {
+	control := Object{{"type", `"ephemeral"`}}
+	if r.CacheTTL == "5m" || r.CacheTTL == "1h" {
+		control.SetText("ttl", r.CacheTTL)
+	}
+	return blocks[:len(blocks)-1] + `,"cache_control":` + control.String() + "}"
 }
 
 // NativeFormat reports whether the request has a Format that the server is to enforce, and else asks for
@@ -104,7 +143,7 @@ func (r *Request) NativeFormat(withTools bool) bool {
 		return false
 	}
 	mode := r.Quirks.StructuredOutput
-	if mode == "native" || mode != "prompt" && (r.tools == nil || mode == "" && withTools) {
+	if !r.formatInPrompt && (mode == "native" || mode != "prompt" && (r.tools == nil || mode == "" && withTools)) {
 		r.nativeFormat = true
 		return true
 	}

@@ -6,9 +6,9 @@ import (
 
 	json "github.com/goccy/go-json"
 
-	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/think"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -17,6 +17,15 @@ type Turn struct {
 	Usage wire.Usage
 	// Finish is wire.FinishStop or wire.FinishLength once the server has said that the turn is complete.
 	Finish string
+	// Stopped says that the model ended the turn by itself, and AtStop that it did so at a stop sequence.
+	Stopped, AtStop bool
+	// Failure fails the turn once its counts have been read.
+	Failure error
+	// Provisional says that Usage is a first count, and Counted that it came as the stream's summing-up,
+	// which stands in for a Finish before the end mark.
+	Provisional, Counted bool
+	// Verbatim says that think tags in the text are what the prompt asked for, and no reasoning.
+	Verbatim bool
 	// Ended says that nothing of use can follow.
 	Ended bool
 	// ReasoningField is kept in the Layout.
@@ -24,14 +33,14 @@ type Turn struct {
 	// KeepIDs asks for a Layout whenever there are calls, to know which ids are the server's.
 	KeepIDs bool
 
-	request         *Request
-	stream          core.Stream // nil while the reply is not known to be a stream
-	streamErr       error       // the first that the stream gave
-	emitted         bool
-	text, reasoning Text
-	parts           []turnPart
-	textOpen        bool // the last part takes further text
-	size            int  // bytes held
+	request                   *Request
+	deltas                    deltas
+	cut                       bool // the stream broke off before its final counts
+	textBreak, reasoningBreak bool // the next text begins a paragraph
+	text, reasoning           Text
+	parts                     []turnPart
+	textOpen                  bool // the last part takes further text
+	size                      int  // bytes held
 }
 
 // turnPart is a Part in the making.
@@ -52,47 +61,77 @@ func (t *Turn) open(part turnPart) {
 	t.Hold(PartCost + len(part.Extra))
 }
 
-// OpenText begins a new text part, with the members that the server must see on it again.
-func (t *Turn) OpenText(extra string) {
-	t.open(turnPart{Part: Part{Kind: TextPart, Extra: wire.JSON(extra)}})
+// OpenText begins a new text part. extra, if not nil, is called when the turn is complete, and gives the members
+// that the server must see on it again.
+func (t *Turn) OpenText(extra func() string) {
+	t.open(turnPart{Part: Part{Kind: TextPart}, extra: extra})
 }
 
 // CloseText makes the next text begin a new part.
 func (t *Turn) CloseText() { t.textOpen = false }
 
+const paragraph = "\n\n"
+
+// BreakText puts a blank line between the answer so far and the part that has just been opened.
+func (t *Turn) BreakText() { t.textBreak = t.text.String() != "" }
+
+// BreakReasoning puts a blank line between the reasoning so far and any more.
+func (t *Turn) BreakReasoning() { t.reasoningBreak = t.Reasoned() }
+
 // AddText appends a JSON string to the answer.
-func (t *Turn) AddText(delta Value) { t.emitText(t.text.Add(delta)) }
+func (t *Turn) AddText(delta Value) {
+	if t.textBreak && len(delta) > len(`""`) {
+		t.textBreak = false
+		t.emitText(t.text.write(paragraph))
+		if part := &t.parts[len(t.parts)-1]; part.Bytes == len(paragraph) {
+			part.Gap, part.Bytes = part.Bytes, 0
+		}
+	}
+	t.emitText(t.text.Add(delta))
+}
 
 func (t *Turn) emitText(text string) {
 	if text == "" {
 		return
 	}
 	if !t.textOpen {
-		t.OpenText("")
+		t.OpenText(nil)
 	}
 	t.parts[len(t.parts)-1].Bytes += len(text)
-	if t.passes(text) {
-		t.streamErr = t.stream.Text(text)
+	if t.Hold(len(text)); t.Verbatim {
+		t.deltas.send("", text)
+	} else if t.deltas.write(t.text.String(), text) {
+		t.deltas.correct(t.split())
 	}
 }
 
 // AddReasoning appends a JSON string to the readable reasoning.
-func (t *Turn) AddReasoning(delta Value) { t.emitReasoning(t.reasoning.Add(delta)) }
+func (t *Turn) AddReasoning(delta Value) {
+	if t.reasoningBreak && len(delta) > len(`""`) {
+		t.reasoningBreak = false
+		t.emitReasoning(t.reasoning.write(paragraph))
+	}
+	t.emitReasoning(t.reasoning.Add(delta))
+}
 
 func (t *Turn) emitReasoning(text string) {
-	if text != "" && t.passes(text) {
-		t.streamErr = t.stream.Reasoning(text)
-	}
+	t.Hold(len(text))
+	t.deltas.send(text, "")
 }
 
 // Reasoned reports whether there has been readable reasoning.
 func (t *Turn) Reasoned() bool { return t.reasoning.String() != "" }
 
-// passes counts a delta, and reports whether it is to go to the stream.
-func (t *Turn) passes(delta string) bool {
-	t.Hold(len(delta))
-	t.emitted = t.stream != nil
-	return t.emitted && t.streamErr == nil
+// split gives the reasoning and the answer so far, with the text's think blocks among the reasoning.
+func (t *Turn) split() (reasoning, answer string) {
+	if t.Verbatim {
+		return t.reasoning.String(), t.text.String()
+	}
+	thought, answer := think.Split(t.text.String())
+	if thought != "" && t.Reasoned() {
+		thought = paragraph + thought
+	}
+	return t.reasoning.String() + thought, answer
 }
 
 // OpenCall begins a call.
@@ -133,12 +172,14 @@ func (t *Turn) Declared(name string) bool {
 func (t *Turn) response(limits jsontext.Limits) (*wire.Response, error) {
 	t.emitText(t.text.flush())
 	t.emitReasoning(t.reasoning.flush())
-	if t.streamErr != nil {
-		return nil, t.streamErr
-	}
-	response := &wire.Response{FinishReason: t.Finish, UsageMissing: t.Usage == wire.Usage{}}
+	response := &wire.Response{FinishReason: t.Finish, UsageMissing: !t.cut && t.Usage == wire.Usage{}, Truncated: t.request.truncated(t.Usage)}
 	message := &response.Message
-	message.Role, message.Content, message.Reasoning = wire.Assistant, t.text.String(), t.reasoning.String()
+	message.Role = wire.Assistant
+	message.Reasoning, message.Content = t.split()
+	t.deltas.correct(message.Reasoning, message.Content)
+	if err := cmp.Or(t.deltas.err, t.Failure); err != nil {
+		return nil, err
+	}
 	var err error
 	if message.ToolCalls, err = t.calls(limits); err != nil {
 		return nil, err
@@ -148,11 +189,19 @@ func (t *Turn) response(limits jsontext.Limits) (*wire.Response, error) {
 		response.FinishReason = wire.FinishToolCalls
 	case message.Content == "" && t.Finish == wire.FinishLength:
 		return nil, &failure{code: fault.Model, message: "the output token limit was reached before any answer"}
-	case message.Content == "":
+	case message.Content == "" && !t.mayBeEmpty():
 		return nil, Broken("the turn has no text and no tool call; the prompt may be too long for the server")
 	}
 	message.Provider, err = t.providerData(message)
 	return response, err
+}
+
+// mayBeEmpty reports whether the model had a reason to say nothing. Otherwise that is a server's slip.
+func (t *Turn) mayBeEmpty() bool {
+	r := t.request
+	afterResult := len(r.Items) > 0 && r.Items[len(r.Items)-1].Role == wire.Tool
+	onlyThought := t.text.String() != "" && !think.Closes(t.text.String())
+	return t.AtStop || t.Stopped && (len(r.Config.Stop) > 0 || !onlyThought && (afterResult || r.ToolChoice == "none"))
 }
 
 func (t *Turn) calls(limits jsontext.Limits) ([]wire.ToolCall, error) {
