@@ -31,7 +31,9 @@ func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) err
 			return err
 		}
 		// Memory can be put under a session that was never stored, and must be deletable too.
-		remembered, err := db.change(`DELETE FROM praxo_memory WHERE tenant = $1 AND session_id = $2`, ids...)
+		// The range also holds its subagents' memory, whose ids go on with a NUL.
+		remembered, err := db.change(`DELETE FROM praxo_memory WHERE tenant = $1 AND session_id >= $2 AND session_id < $3`,
+			[]byte(tenant), []byte(sessionID), []byte(sessionID+"\x01"))
 		switch {
 		case err != nil:
 			return err

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core"
@@ -10,12 +11,20 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// maxTimeBytes bounds a record's CreatedAt, which may be any text and shares an index entry with two ids.
-const maxTimeBytes = 256
+// These share an index entry with two ids, and PostgreSQL's holds 2704 bytes.
+const (
+	maxTimeBytes     = 256 // a record's CreatedAt, which may be any text
+	maxSubagentBytes = 320
+)
 
 func (s *store) Put(ctx context.Context, tenant, session string, record wire.MemoryRecord) (stored wire.MemoryRecord, err error) {
-	if err := checkIDs(tenant, session); err != nil {
+	// A subagent's memory is kept under its session's id, a NUL and its name, which has room of its own.
+	id, subagent, _ := strings.Cut(session, "\x00")
+	if err := checkIDs(tenant, id); err != nil {
 		return stored, err
+	}
+	if len(subagent) > maxSubagentBytes {
+		return stored, fault.New(fault.InvalidArgument, "the subagent's name %.40q... has %d bytes; a store takes at most %d", subagent, len(subagent), maxSubagentBytes)
 	}
 	err = s.writes.do(ctx, func(db link) (err error) {
 		stored, err = db.remember(tenant, session, record)
