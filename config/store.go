@@ -41,6 +41,9 @@ func OpenArchive(text string, env map[string]string, mustExist bool) (*core.Arch
 	return plan.open(mustExist)
 }
 
+// GuardForks is for a process that may fork without exec. It must come before any store is opened.
+func GuardForks(guard sqlstore.ForkGuard) { sqlstore.Forks = guard }
+
 // IsStoreURL reports whether text begins as the URL of a store does.
 func IsStoreURL(text string) bool {
 	_, err := driverFor(text)

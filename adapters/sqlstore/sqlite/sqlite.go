@@ -40,10 +40,8 @@ func open(given string, o sqlstore.Options) (core.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Both exist on some systems only. The first keeps our locks when the host opens and closes the
-	// file; the second spares each commit a write of the file's timestamps.
-	_, _ = sqlite.OFDLocking(true)
-	_, _ = sqlite.Fdatasync(true)
+	ownLocks()
+	_, _ = sqlite.Fdatasync(true) // where the system has it, it spares each commit a write of the file's timestamps
 
 	files, err := newConnector(dataSource(path))
 	if err != nil {
