@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
+from contextvars import copy_context
 from ctypes import byref, c_void_p
 from functools import partial
 from time import monotonic
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ._abi import ANSWER_NONE, TASK_CANCEL, TASK_DONE, TASK_EVENT, TASK_PART, TASKS, CTask
 from ._handlers import delta
 from ._raw import call, lib
-from ._run import CANCELLED, Run
+from ._run import CANCELLED, Run, function_errors
 from .errors import Error
 from .parts import Batch
 from .result import Result
@@ -126,18 +127,20 @@ class Driver:
                 address = run.reply(task_id, *CANCELLED)
             else:
                 handler, answer = handlers[task.user], None
+                in_context = copy_context().run  # what a function sets stays its own
                 try:
                     if handler.background:
-                        self._background().spawn(task_id, handler, handler.defer(run, task), handler.threaded)
-                    elif hasattr(value := handler.apply(handler.function, run, task), "__await__") or (
+                        work = in_context(handler.defer, run, task)
+                        in_context(self._background().spawn, task_id, handler, work, handler.threaded)
+                    elif hasattr(value := in_context(handler.apply, handler.function, run, task), "__await__") or (
                         type(value) is AsyncGeneratorType
                     ):
-                        self._background().spawn(task_id, handler, partial(_same, value), threaded=False)
+                        in_context(self._background().spawn, task_id, handler, partial(_same, value), threaded=False)
                     elif type(value) is GeneratorType and handler.is_model:
-                        answer = handler.encode((yield from self._stream(task_id, value)))
+                        answer = handler.encode((yield from self._stream(task_id, value, in_context)))
                     else:
                         answer = handler.encode(value)
-                except Exception as error:
+                except function_errors() as error:
                     answer = run.failure(task_id, error, handler.is_tool)
                 address = run.take() if answer is None else run.reply(task_id, *answer)
 
@@ -156,14 +159,16 @@ class Driver:
             self.jobs = BackgroundJobs(self.run)
         return self.jobs
 
-    def _stream(self, task_id: int, model: Generator[Any, None, Any]) -> Generator[Batch, None, Any]:
+    def _stream(
+        self, task_id: int, model: Generator[Any, None, Any], in_context: Callable[..., Any]
+    ) -> Generator[Batch, None, Any]:
         """Pass on the deltas of a model that is a generator, and return its answer."""
         run, part = self.run, c_void_p()
         answer: Any = {}
-        with closing(model):
+        try:
             while True:
                 try:
-                    item = next(model)
+                    item = in_context(next, model)
                 except StopIteration as stop:
                     return answer if stop.value is None else stop.value
                 piece = delta(item)
@@ -177,6 +182,8 @@ class Driver:
                     batch = Batch(task)
                     run.answer(task.id, ANSWER_NONE, b"")
                     yield batch
+        finally:
+            in_context(model.close)
 
 
 def _same(value: object) -> object:

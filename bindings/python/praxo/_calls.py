@@ -11,7 +11,9 @@ from ctypes import c_void_p
 from typing import Any, NoReturn, TypeVar
 
 from ._exact import dumps
+from ._json import utf8
 from ._raw import FAILED, HANDLE, OK, STATUS, TEXT, call_text, declare, lib, waiting
+from ._sealed import Sealed
 from .errors import Error
 
 declare("praxo_reply_text", STATUS, HANDLE, TEXT)
@@ -22,7 +24,7 @@ _LONG_TEXT = 64 << 10  # from here on a call may take a millisecond, which is wo
 Self = TypeVar("Self", bound="Owner")
 
 
-class Owner:
+class Owner(Sealed):
     """An object that owns a handle of the library's. Any number of threads may share it."""
 
     def _own(self, handle: c_void_p, free: Any, *, at_exit: bool = False) -> None:
@@ -89,7 +91,7 @@ def answer(reply: int, work: Callable[[], bytes]) -> int:
         lib.praxo_reply_text(reply, work())
     except BaseException as error:
         _thread.raised = error if first is None or not isinstance(error, Exception) else first
-        lib.praxo_reply_fail(reply, f"{type(error).__name__}: {error}".encode("utf-8", "replace"))
+        lib.praxo_reply_fail(reply, utf8(f"{type(error).__name__}: {error}"))
         return FAILED
     return OK
 

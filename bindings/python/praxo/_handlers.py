@@ -27,7 +27,7 @@ from ._abi import (
     whole,
 )
 from ._config import wire
-from ._json import dumps, loads, scan_exactly
+from ._json import dumps, json_text, loads, scan_exactly, utf8
 from ._raw import lib, read
 from .errors import ToolError
 from .records import Action, Event, Pending, Record
@@ -82,22 +82,22 @@ class ModelHandler(Handler):
 
     def encode(self, value: Any) -> Answer:
         if isinstance(value, str):
-            return ANSWER_TEXT, value.encode()
+            return ANSWER_TEXT, utf8(value)
         if type(value) is dict and _SHORT_FORM.issuperset(value):
-            return ANSWER_JSON, dumps(value)
+            return ANSWER_JSON, utf8(json_text(value))
         if isinstance(value, Mapping):
-            return ANSWER_JSON, dumps(wire(value))
+            return ANSWER_JSON, utf8(json_text(wire(value)))
         raise TypeError(f"a model must return a str or a dict, or yield them, not {type(value).__name__}")
 
 
 def delta(item: Any) -> tuple[int, bytes] | None:
     """Give the kind and text of what a model function yielded, or None if that is its whole answer."""
     if isinstance(item, str):
-        return DELTA_TEXT, item.encode()
+        return DELTA_TEXT, utf8(item)
     if not isinstance(item, Mapping):
         raise TypeError(f"a model must yield a str or a dict, not {type(item).__name__}")
     if item.keys() == {"reasoning"}:
-        return DELTA_REASONING, item["reasoning"].encode()
+        return DELTA_REASONING, utf8(item["reasoning"])
     return (DELTA_DISCARD, b"") if item == {"discard": True} else None
 
 
@@ -124,7 +124,7 @@ class ToolHandler(Handler):
             if name in arguments and type(arguments[name]) is not exact:
                 try:
                     arguments[name] = convert(arguments[name])
-                except (TypeError, ValueError) as error:
+                except ValueError as error:  # a refusal; anything else is a fault in the caller's code
                     raise ToolError(f"invalid argument {name}: {error}") from error
         if self._defaults:
             arguments = {name: default() for name, default in self._defaults.items()} | arguments
@@ -134,8 +134,8 @@ class ToolHandler(Handler):
 
     def encode(self, value: Any) -> Answer:
         if type(value) is str:
-            return ANSWER_TEXT, value.encode()
-        return ANSWER_JSON, dumps(value)
+            return ANSWER_TEXT, utf8(value)
+        return ANSWER_JSON, utf8(json_text(value))
 
 
 def session_ids(view: CToolCall | CAction | CApproval) -> Record:
@@ -173,7 +173,7 @@ class PolicyHandler(Handler):
             verdict = "deny"
         if not isinstance(verdict, str) or verdict not in _VERDICTS:
             raise TypeError(f'a policy must answer True, False, "allow", "deny" or "ask", not {value!r}')
-        return _VERDICTS[verdict], str(reason or "").encode()
+        return _VERDICTS[verdict], utf8(str(reason or ""))
 
 
 def decision(value: Any) -> Any:
@@ -203,7 +203,9 @@ class ApproverHandler(Handler):
         )
 
     def encode(self, value: Any) -> Answer:
-        return ANSWER_JSON, dumps(decision(value))
+        # With a surrogate replaced, edited arguments would not be those that were approved.
+        verdict = decision(value)
+        return ANSWER_JSON, dumps(verdict) if "arguments" in verdict else utf8(json_text(verdict))
 
 
 class SinkHandler(Handler):
@@ -224,4 +226,4 @@ class RepairHandler(Handler):
     def encode(self, value: Any) -> Answer:
         if value is None:
             return ANSWER_TEXT, b""
-        return ANSWER_TEXT, value.encode() if isinstance(value, str) else dumps(value)
+        return ANSWER_TEXT, utf8(value) if isinstance(value, str) else utf8(json_text(value))

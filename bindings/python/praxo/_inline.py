@@ -1,17 +1,20 @@
 """The fast path under asyncio: tasks are awaited one after another in the caller's own asyncio task.
 
 The scheduler comes in only when something has to wait. Until then, asyncio is not involved at all.
+Each function has a copy of the caller's context variables, as it would in an asyncio task of its own.
 """
 
 from __future__ import annotations
 
 from collections.abc import Awaitable, Generator
+from contextvars import copy_context
+from functools import partial
 from time import monotonic
 from types import coroutine
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ._abi import TASK_DONE, TASK_PART, TASKS
-from ._run import Answer, Run
+from ._run import Answer, Run, function_errors
 from .result import Result
 
 if TYPE_CHECKING:
@@ -23,6 +26,7 @@ _BUDGET = 0.02
 _due = 0.0
 
 NOT_WAITING = object()
+_BETWEEN_TASKS = object()
 Lane = Generator[Any, Any, "Answer | None"]
 
 
@@ -35,12 +39,34 @@ def renew_budget() -> None:
     _due = monotonic() + _BUDGET
 
 
-@coroutine
 def lane(run: Run) -> Lane:
     """Do the driver's tasks for as long as they can be done here and now.
 
     Once one has had to wait, return its answer unsent: the scheduler must first see what happened meanwhile.
     """
+    steps = _tasks(run)
+    waiting = _BETWEEN_TASKS
+    while waiting is _BETWEEN_TASKS:
+        in_context = copy_context().run
+        waiting = in_context(next, steps, NOT_WAITING)
+    if waiting is NOT_WAITING:
+        return None
+    while True:  # as `yield from steps`, with each step in the context of the task that waits
+        try:
+            step = partial(steps.send, (yield waiting))
+        except GeneratorExit:
+            in_context(steps.close)
+            raise
+        except BaseException as error:
+            step = partial(steps.throw, error)
+        try:
+            waiting = in_context(step)
+        except StopIteration as stop:
+            return cast("Answer | None", stop.value)
+
+
+@coroutine
+def _tasks(run: Run) -> Lane:
     handlers = run.agent.handlers
     address = run.slots.next.value
     while address is not None:
@@ -58,11 +84,14 @@ def lane(run: Run) -> Lane:
             elif hasattr(value, "__await__"):
                 value = yield from value.__await__()
             answer, data = handler.encode(value)
-        except Exception as error:
+        except function_errors() as error:
+            if run.suspended and not isinstance(error, Exception):
+                raise  # the scheduler knows whose cancellation it is
             answer, data = run.failure(task_id, error, handler.is_tool)
         if run.suspended:
             return answer, data
         address = run.reply(task_id, answer, data)
+        yield _BETWEEN_TASKS
     return None
 
 

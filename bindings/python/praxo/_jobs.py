@@ -6,6 +6,7 @@ import asyncio
 import threading
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import aclosing
+from contextvars import copy_context
 from functools import partial
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 from ._abi import CTask
 from ._handlers import Handler, delta
 from ._raw import call, lib
-from ._run import CANCELLED, Answer, Run
+from ._run import CANCELLED, Answer, Run, function_errors
 
 # How many deltas a model function may be ahead of the stream's reader.
 _DELTAS_AHEAD = 256
@@ -42,7 +43,7 @@ class Jobs:
                 self.spawn(task_id, handler, lambda: value, threaded=False)
                 return
             answer = handler.encode(value)
-        except Exception as error:
+        except function_errors() as error:
             answer = run.failure(task_id, error, handler.is_tool)
         except BaseException as error:
             answer = self._interrupted(error)
@@ -88,7 +89,11 @@ class Jobs:
             return handler.encode(value)
         except Exception as error:
             return self._run.failure(task_id, error, handler.is_tool)
-        except (asyncio.CancelledError, GeneratorExit):
+        except asyncio.CancelledError as error:
+            if self._run.cancelled or self._run.over or task_id in self._run.stopped:
+                raise
+            return self._run.failure(task_id, error)
+        except GeneratorExit:
             raise
         except BaseException as error:
             return self._interrupted(error)
@@ -154,9 +159,9 @@ async def _from_threads(model: Generator[Any, None, Any]) -> AsyncGenerator[Any,
         except StopIteration as stop:
             return False, stop.value
 
-    more = True
+    more, context = True, copy_context()
     while more:
-        more, item = await asyncio.to_thread(step)
+        more, item = await asyncio.to_thread(context.run, step)
         if more or item is not None:
             yield item if more or not isinstance(item, str) else {"content": item}
 

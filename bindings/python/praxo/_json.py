@@ -23,7 +23,10 @@ def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(type(value), "model_dump"):
-        return value.model_dump(mode="json", by_alias=True)
+        try:
+            return value.model_dump(mode="json", by_alias=True)
+        except UnicodeEncodeError:  # pydantic's JSON mode refuses a lone surrogate in a key
+            return value.model_dump(by_alias=True)
     if isinstance(value, (datetime.date, datetime.time)):
         return value.isoformat()
     if isinstance(value, (decimal.Decimal, uuid.UUID)):
@@ -63,13 +66,25 @@ scan_exactly: Callable[[str, int], tuple[Any, int]]
 scan_exactly = json.JSONDecoder(parse_float=_number).scan_once  # type: ignore[attr-defined]
 
 
-def dumps(value: Any) -> bytes:
-    """Write JSON, or raise TypeError or ValueError. A lone surrogate is left for the library to refuse."""
+def utf8(text: str) -> bytes:
+    """Encode what a function gave, with U+FFFD for a lone surrogate, such as os.listdir makes of a stray byte."""
     try:
-        pieces = _write(value, 0)
+        return text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def json_text(value: Any) -> str:
+    """Write JSON, or raise TypeError or ValueError."""
+    try:
+        return "".join(_write(value, 0))
     except TypeError:
-        pieces = _write(_with_plain_keys(value), 0)
-    return "".join(pieces).encode("utf-8", "surrogatepass")
+        return "".join(_write(_with_plain_keys(value), 0))
+
+
+def dumps(value: Any) -> bytes:
+    """As `json_text`, in bytes. A lone surrogate is left for the library to refuse."""
+    return json_text(value).encode("utf-8", "surrogatepass")
 
 
 def _with_plain_keys(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from _thread import RLock
 from collections.abc import Callable
 from ctypes import byref, c_int64, c_size_t, c_uint64, c_void_p
@@ -19,6 +20,7 @@ from ._abi import (
     CTask,
     whole,
 )
+from ._json import utf8
 from ._raw import INVALID_ARGUMENT, PAUSED, bare, call, lib, take_error, waiting
 from .errors import Error, Paused, ToolError
 from .parts import Batch
@@ -34,6 +36,11 @@ if TYPE_CHECKING:
 Answer = tuple[int, bytes]
 CANCELLED: Answer = (ANSWER_FAIL, b"cancelled")
 _AT_ONCE = c_int64(0)
+
+
+def function_errors() -> tuple[type[BaseException], ...]:
+    """Give what counts as a function's failure where nobody can have cancelled it. Importing asyncio is slow."""
+    return Exception, getattr(sys.modules.get("asyncio"), "CancelledError", Exception)
 
 
 class _Slots:
@@ -61,7 +68,7 @@ class Run:
     streams_text = False
     cancelled = False
     detached = False  # its caller has gone, and it ends in the background
-    failures: dict[int, BaseException]  # by task; absent until there is one
+    failures: dict[int, BaseException] | None = None  # by task
     stopped: frozenset[int] = frozenset()  # the tasks that the library has called off
     on_idle: list[Callable[[], object]]  # with streams_text: each is called once the driver has nothing to read
 
@@ -150,9 +157,9 @@ class Run:
     def failure(self, task_id: int, error: BaseException, of_tool: bool = False) -> Answer:
         """Give the answer that stands for an exception, and remember that as a possible cause."""
         if of_tool and isinstance(error, ToolError):
-            return ANSWER_ERROR, str(error).encode("utf-8", "backslashreplace")
+            return ANSWER_ERROR, utf8(str(error))
         vars(self).setdefault("failures", {})[task_id] = error  # in one step: jobs may fail on two threads at once
-        return ANSWER_FAIL, f"{type(error).__name__}: {error}".encode("utf-8", "backslashreplace")
+        return ANSWER_FAIL, utf8(f"{type(error).__name__}: {error}")
 
     def call_off(self, cancellation: CTask) -> int:
         """Note which task a cancellation is about, and give its id."""
@@ -191,6 +198,8 @@ class Run:
         if len(_spare) < 64:
             _spare.append(slots)
         result: Result[Any] = Result(self, output.decode())
+        if self.failures is not None:
+            result.exceptions = tuple(vars(self).pop("failures").values())
         if error is not None:
             error.result = result if self.settle().value is not None else None  # a store may refuse to start it
             raise self.interrupt or error
@@ -211,7 +220,7 @@ class Run:
         error = take_error(status, handle)
         if status == PAUSED:
             error = Paused(error.code, error.message)
-        error.__cause__ = vars(self).pop("failures", {}).get(failed_task)
+        error.__cause__ = (self.failures or {}).get(failed_task)
         return error
 
     def at_end(self) -> bool:

@@ -15,6 +15,7 @@ from ._inline import NOT_WAITING, Lane, lane, overdue, renew_budget
 from ._jobs import Jobs
 from ._queue import Queue
 from ._run import CANCELLED, Answer, Run
+from ._watch import Watch
 from .parts import Batch
 from .result import Result
 
@@ -131,7 +132,7 @@ class Scheduler:
         elif run.cancelled and task.kind != TASK_EVENT:
             run.answer(task.id, *CANCELLED)
         else:
-            self.jobs.start(task)
+            copy_context().run(self.jobs.start, task)
 
     def _call_off(self) -> None:
         if self.host is not None and not self.called_off:
@@ -148,7 +149,7 @@ class Scheduler:
         host = self.host = asyncio.current_task(self.loop)
         assert host is not None
         task_id = self.inline_id = TASKS[run.slots.next.value].id  # type: ignore[index]
-        cancels = _cancels(host)
+        watch = Watch(host)
         thrown: BaseException | None = None
         answer: Answer
         run.suspended = True
@@ -157,28 +158,32 @@ class Scheduler:
             self._dispatch_ready()
             while True:
                 try:
-                    sent = await _pass_up(waiting)  # type: ignore[misc]
+                    sent = await _pass_up(watch.over(waiting))  # type: ignore[misc]
                 except GeneratorExit:
                     steps.close()
                     raise
                 except BaseException as error:
                     thrown = error
+                    watch.note(error)
                     waiting = steps.throw(error)
                 else:
                     waiting = steps.send(sent)
         except StopIteration as stop:
             answer = stop.value
-        except asyncio.CancelledError:
-            if not self.called_off:
+        except asyncio.CancelledError as error:
+            if self.called_off:
+                answer = CANCELLED
+            elif watch.may_be_cancelled():
                 raise
-            answer = CANCELLED
+            else:  # nobody cancelled the caller, so this is the function's own
+                answer = run.failure(task_id, error)
         finally:
             if self.called_off and sys.version_info >= (3, 11):
                 host.uncancel()
             self.host = None
             self.called_off = run.suspended = False
 
-        if isinstance(thrown, asyncio.CancelledError) and _cancels(host) > cancels and not _from_task_group(thrown):
+        if isinstance(thrown, asyncio.CancelledError) and watch.is_cancelled() and not _from_task_group(thrown):
             # The caller was cancelled, and the function answered all the same. That answer is recorded.
             run.cancel()
             run.reply(task_id, *answer)
@@ -234,12 +239,6 @@ class Scheduler:
 def _pass_up(waiting: Any) -> Generator[Any, Any, Any]:
     """Hand what a coroutine has yielded to the asyncio task."""
     return (yield waiting)
-
-
-def _cancels(task: asyncio.Task[Any]) -> int:
-    if sys.version_info >= (3, 11):
-        return task.cancelling()
-    return 0
 
 
 def _from_task_group(error: BaseException) -> bool:

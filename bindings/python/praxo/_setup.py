@@ -40,7 +40,8 @@ class OutputType:
         if isinstance(annotation, (list, tuple)):  # any one of them
             annotation = Union[tuple(annotation)]  # noqa: UP007
         shapes = Shapes()
-        schema, self._convert = shapes.of(annotation)
+        schema, convert = shapes.of(annotation)
+        self._convert = shapes.lossless(schema, convert)
         self.config = {"schema": shapes.root(schema)}
         if isinstance(annotation, type) and annotation.__name__.isidentifier() and annotation.__name__.isascii():
             self.config["name"] = annotation.__name__  # type: ignore[assignment]

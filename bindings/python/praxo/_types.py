@@ -1,7 +1,7 @@
 """Turns an annotation into a JSON Schema, and into a function that makes that type from JSON's values.
 
-The library checks values against the schema. A converter still raises TypeError or ValueError for a value
-that is not its own, which is how a union finds its member.
+The library checks values against the schema. A converter still raises ValueError for a value that is not its
+own, which is how a union finds its members. The text of that error is for the model.
 """
 
 from __future__ import annotations
@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ._annotations import resolve
 from ._json import LongNumber, dumps, loads
-
-Schema = dict[str, Any]
-Converter = Callable[[Any], Any]
+from ._union_schemas import CLASS, Schema, Unions
+from ._union_values import Converter, choosing, lossless
 
 
 class Shape(NamedTuple):
@@ -32,20 +32,27 @@ class Field(NamedTuple):
     name: str
     annotation: Any
     required: bool
-    default: Any = None
+    default: Any = ...
     description: str = ""
 
 
 def _expect(value: Any, kind: type) -> Any:
     if not isinstance(value, kind):
-        raise TypeError(f"expected {kind.__name__}, not {type(value).__name__}")
+        raise ValueError(f"expected {kind.__name__}, not {type(value).__name__}")
     return value
+
+
+def _collect(kind: Callable[[list[Any]], Any], items: list[Any]) -> Any:
+    try:
+        return kind(items)
+    except TypeError as error:
+        raise ValueError("a set cannot hold an array or an object") from error
 
 
 def _digits(value: Any) -> str:
     """Give a number as it was written."""
     if isinstance(value, bool) or not isinstance(value, (int, float)):
-        raise TypeError(f"expected a number, not {type(value).__name__}")
+        raise ValueError(f"expected a number, not {type(value).__name__}")
     return value.text if isinstance(value, LongNumber) else repr(value)
 
 
@@ -87,24 +94,6 @@ _LISTS = {
 }
 
 
-def resolve(annotation: Any, module_globals: dict[str, Any], own: dict[str, Any] | None = None) -> Any:
-    """Evaluate the strings in an annotation. They may name what is local to a function that is still running."""
-    holder = types.SimpleNamespace(__annotations__={"value": annotation})
-    try:
-        return typing.get_type_hints(holder, module_globals, own or {}, include_extras=True)["value"]
-    except NameError:
-        names: dict[str, Any] = {}
-        frame: types.FrameType | None = sys._getframe()
-        while frame is not None:
-            if frame.f_globals is module_globals:
-                names = {**frame.f_locals, **names}
-            frame = frame.f_back
-        try:
-            return typing.get_type_hints(holder, module_globals, names | (own or {}), include_extras=True)["value"]
-        except NameError as error:
-            raise TypeError(f"cannot resolve the annotation {annotation!r}: {error}") from error
-
-
 class Shapes:
     """Makes the shapes of one schema, and collects the definitions that they refer to."""
 
@@ -112,12 +101,18 @@ class Shapes:
         self._definitions: Schema = {}
         self._open: dict[Any, list[Shape]] = {}  # the types being made, each with a place for its shape
         self._names: dict[Any, str] = {}  # those that turned out to hold themselves
+        self._unions = Unions(self._definitions)
+        self._has_pydantic = False
 
     def root(self, schema: Schema) -> Schema:
         """Complete the outermost schema. Providers want an object there, not a reference."""
         if "$ref" in schema:
             schema = self._definitions[schema["$ref"].rpartition("/")[2]]
-        return {**schema, "$defs": self._definitions} if self._definitions else schema
+        return self._unions.publish(schema)
+
+    def lossless(self, schema: Schema, convert: Converter) -> Converter:
+        """Complete an outermost converter. Only pydantic ignores keys, so only its values need the check."""
+        return lossless(self._unions, schema, convert) if self._has_pydantic and self._unions.occur(schema) else convert
 
     def of(self, annotation: Any) -> Shape:
         """Give the shape of an annotation, or raise TypeError."""
@@ -131,7 +126,7 @@ class Shapes:
         if origin is typing.Annotated:
             return self._annotated(annotation)
         if origin in (typing.Union, types.UnionType):
-            return self._union(arguments)
+            return self._union([self.of(member) for member in arguments])
         if origin is typing.Literal:
             return _choice(arguments)
         if hasattr(annotation, "__supertype__"):
@@ -153,13 +148,16 @@ class Shapes:
         if hasattr(cls, "__get_pydantic_core_schema__") or hasattr(cls, "__pydantic_core_schema__"):
             return self._by_pydantic(annotation)
         if issubclass(cls, enum.Enum):
-            return _choice(cls)
+            schema, convert = _choice(cls)
+            return Shape({**schema, CLASS: cls}, convert)
         if cls is tuple and arguments and arguments[-1] is not ...:
             return self._tuple(arguments)
         if cls is tuple or cls in _LISTS:
             make = _LISTS.get(cls, tuple)
             items, convert = self.of(arguments[0] if arguments else Any)
-            return Shape({"type": "array", "items": items}, lambda value: make(map(convert, _expect(value, list))))
+            return Shape(
+                {"type": "array", "items": items}, lambda value: _collect(make, [*map(convert, _expect(value, list))])
+            )
         if cls in (dict, abc.Mapping, abc.MutableMapping):
             return self._mapping(*(arguments or (str, Any)))
         if hasattr(cls, "__dataclass_fields__") or hasattr(cls, "__required_keys__") or hasattr(cls, "_field_defaults"):
@@ -171,9 +169,12 @@ class Shapes:
         properties, required, converters = {}, [], {}
         for field in fields:
             try:
-                schema, converters[field.name] = self.of(field.annotation)
+                shape = self.of(field.annotation)
             except TypeError as error:
                 raise TypeError(f"{field.name}: {error}") from None
+            if field.default is None and not self._unions.takes_null(shape.schema):  # as in `name: str = None`
+                shape = self._union([shape, _PLAIN[type(None)]])
+            schema, converters[field.name] = shape
             if field.description:
                 schema = {"description": field.description, **schema}
             if field.required:
@@ -212,24 +213,15 @@ class Shapes:
         def convert(value: Any) -> Any:
             if not required <= _expect(value, dict).keys() <= converters.keys():
                 raise ValueError(f"the keys are not those of {cls.__name__}")
-            return cls(**{name: converters[name](value[name]) for name in order if name in value})
+            try:
+                return cls(**{name: converters[name](value[name]) for name in order if name in value})
+            except AssertionError as error:  # in __post_init__, where pydantic too takes it for a refusal
+                raise ValueError(str(error)) from error
 
-        return Shape(schema, convert)
+        return Shape({**schema, CLASS: cls}, convert)
 
-    def _union(self, members: tuple[Any, ...]) -> Shape:
-        shapes = [self.of(member) for member in members]
-
-        def convert(value: Any) -> Any:
-            if type(value) is int and int in members:
-                return value
-            reasons = []
-            for shape in shapes:
-                try:
-                    return shape.convert(value)
-                except (TypeError, ValueError) as error:
-                    reasons.append(str(error))
-            raise ValueError("; or ".join(reasons))
-
+    def _union(self, shapes: list[Shape]) -> Shape:
+        convert = choosing(self._unions, shapes, recursive=bool(self._names))
         return Shape({"anyOf": [shape.schema for shape in shapes]}, convert)
 
     def _tuple(self, members: tuple[Any, ...]) -> Shape:
@@ -277,7 +269,17 @@ class Shapes:
         except pydantic.PydanticUserError as error:
             raise TypeError(f"{annotation!r} cannot be expressed in JSON Schema: {error.message}") from error
         self._definitions.update({prefix + name: value for name, value in schema.pop("$defs", {}).items()})
-        return Shape(schema, lambda value: adapter.validate_json(dumps(value)))
+        self._has_pydantic = True
+
+        def convert(value: Any) -> Any:
+            try:
+                return adapter.validate_json(dumps(value))
+            except pydantic.ValidationError as error:
+                # Its own text quotes each input, into which a validator may have put what the model must not see.
+                reasons = [(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()]
+                raise ValueError("; ".join(f"{at}: {why}" if at else why for at, why in reasons)) from error
+
+        return Shape(schema, convert)
 
 
 def expressible(annotation: Any) -> bool:
@@ -316,7 +318,7 @@ def _fields(cls: Any) -> Iterable[Field]:
     elif hasattr(cls, "_field_defaults"):
         for name in cls._fields:
             annotation = resolve(*annotations[name]) if name in annotations else Any
-            yield Field(name, annotation, name not in cls._field_defaults, cls._field_defaults.get(name))
+            yield Field(name, annotation, name not in cls._field_defaults, cls._field_defaults.get(name, ...))
     else:
         for name, source in annotations.items():
             annotation, required = resolve(*source), name in cls.__required_keys__
@@ -367,7 +369,7 @@ def _scalar(cls: Any) -> Shape | None:
     if cls is uuid.UUID:
         return Shape({"type": "string", "format": "uuid"}, lambda value: cls(_expect(value, str)))
     if issubclass(cls, pathlib.PurePath):
-        return Shape({"type": "string"}, lambda value: cls(_expect(value, str)))
+        return Shape({"type": "string", "format": "path"}, lambda value: cls(_expect(value, str)))
     if cls is decimal.Decimal:
         return Shape({"type": "number"}, lambda value: cls(_digits(value)))
     return None

@@ -16,6 +16,7 @@ from ._json import argument, loads
 from ._native import NativeAgent
 from ._raw import c_text, lib
 from ._run import Run
+from ._sealed import Sealed
 from ._setup import OutputType, Setup, Subagent
 from .errors import Error
 from .records import Message, Record, Usage
@@ -28,7 +29,7 @@ Model = str | Mapping[str, Any] | Callable[..., Any]
 Messages = str | Iterable[Mapping[str, Any]]
 
 
-class Agent:
+class Agent(Sealed):
     """A model, its tools and the rules that govern them. Any number of threads and runs may share one.
 
     `model` is a config, "provider:name", or a function of a Request. `policy` is a config, a function of an

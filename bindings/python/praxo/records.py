@@ -58,6 +58,7 @@ class Message(Record):
     reasoning: str = _optional("reasoning", "")
     tool_id: str = _optional("toolId", "")
     is_error: bool = _optional("isError", False)
+    synthetic: bool = _optional("synthetic", False)  # libpraxo wrote it, as it does a request for a repair
 
     @property
     def tool_calls(self) -> list[Record]:
@@ -69,12 +70,15 @@ class Message(Record):
 
 
 class Usage(Record):
-    """Token counts. The input includes the cached tokens."""
+    """Token counts. The input includes the cache's reads and writes, and the output includes the reasoning."""
 
     __slots__ = ()
     input_tokens: int
     output_tokens: int
     cached_tokens: int = _optional("cachedTokens", 0)
+    cache_write_tokens: int = _optional("cacheWriteTokens", 0)
+    reasoning_tokens: int = _optional("reasoningTokens", 0)
+    estimated: bool = _optional("estimated", False)
 
 
 class Event(Record):

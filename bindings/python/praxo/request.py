@@ -61,7 +61,7 @@ class Request:
                 content = whole(new, "content")
             if role == b"tool" and not new.is_error:
                 self.new_messages.append(Message(role="tool", content=content.decode(), toolId=new.tool_id.decode()))
-            elif role == b"user" and not new.block_count:
+            elif role == b"user" and not new.block_count and self.step == 1:  # a later one may be synthetic
                 self.new_messages.append(Message(role="user", content=content.decode()))
             else:
                 self.new_messages = self.messages[-request.new_count :]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from sys import is_finalizing
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -18,12 +17,18 @@ Output = TypeVar("Output")
 
 
 class Result(Generic[Output]):
-    """What a run gave. `output` is the answer: `text` itself, or a value of the run's `output_type`."""
+    """What a run gave. `output` is the answer: `text` itself, or a value of the run's `output_type`.
+
+    `exceptions` has what the caller's functions raised, ToolError aside, also where the run went on.
+    """
+
+    __slots__ = ("__weakref__", "_json", "_run", "_session", "exceptions", "output", "text")
 
     def __init__(self, run: Run, text: str) -> None:
         self._run: Run | None = run
         self.text = text
         self.output: Output = text  # type: ignore[assignment]
+        self.exceptions: tuple[BaseException, ...] = ()
 
     def __del__(self) -> None:
         run = self._run
@@ -34,17 +39,20 @@ class Result(Generic[Output]):
         else:
             lib.praxo_result_free(run.result_handle)
 
-    @cached_property
+    @property
     def _wire(self) -> dict[str, Any]:
-        assert self._run is not None
-        wire: dict[str, Any] = loads(read(lib.praxo_result_json, self._run.settle()))
-        return wire
+        if not hasattr(self, "_json"):
+            assert self._run is not None
+            self._json: dict[str, Any] = loads(read(lib.praxo_result_json, self._run.settle()))
+        return self._json
 
-    @cached_property
+    @property
     def session(self) -> Session:
         """The conversation after the run, to go on from."""
-        assert self._run is not None
-        return Session._adopt(call_handle(lib.praxo_result_session, self._run.settle()))
+        if not hasattr(self, "_session"):
+            assert self._run is not None
+            self._session = Session._adopt(call_handle(lib.praxo_result_session, self._run.settle()))
+        return self._session
 
     @property
     def run_id(self) -> str:
@@ -82,7 +90,12 @@ class Result(Generic[Output]):
         return dict(self._wire)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_wire": self._wire, "session": self.session, "_run": None}
+        return {"text": self.text, "output": self.output, "_wire": self._wire, "session": self.session}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._run, self.exceptions = None, ()  # an exception may not survive pickling
+        self.text, self.output = state["text"], state["output"]
+        self._json, self._session = state["_wire"], state["session"]
 
     def __repr__(self) -> str:
         return f"Result(output={self.output!r}, steps={self.steps}, usage={self.usage!r}, run_id={self.run_id!r})"

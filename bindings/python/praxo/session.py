@@ -11,10 +11,11 @@ from typing import Any
 from ._config import wire
 from ._json import argument, loads
 from ._raw import c_text, call_handle, lib, read
+from ._sealed import Sealed
 from .records import Message
 
 
-class Session:
+class Session(Sealed):
     """An immutable conversation, which any number of runs and threads may share.
 
     A run leaves it as it is, and gives the longer conversation as `result.session`. With a store, the id

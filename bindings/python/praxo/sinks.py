@@ -70,9 +70,11 @@ class FilterSink(_NativeSink):
     An Agent sends it the types that it lists, also those beyond the contract's five.
     """
 
+    types: tuple[str, ...] | None
+
     def __init__(self, target: Target, types: Iterable[str] | None = None) -> None:
         self._target = _native(target)
-        self.types = None if types is None else (types,) if isinstance(types, str) else tuple(types)
+        vars(self)["types"] = None if types is None else (types,) if isinstance(types, str) else tuple(types)
         handle = call_handle(lib.praxo_sink_new_filter, self._target._handle, names(self.types, "types"))
         self._own(handle, lib.praxo_sink_free)
 

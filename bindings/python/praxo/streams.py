@@ -43,6 +43,8 @@ class _TextOnly:
 class _Stream:
     """What the two kinds of stream share. The run starts with the first read."""
 
+    __slots__ = ("__weakref__", "_cancelled", "_closed", "_expand", "_reading", "_ready", "_result", "_run", "_start")
+
     def __init__(self, start: Callable[[], Run]) -> None:
         self._start = start
         self._run: Run | None = None
@@ -94,7 +96,11 @@ class _Stream:
 class Stream(_Stream):
     """The parts of a run, for a `for` loop. Leaving the loop early, or `close`, cancels the run."""
 
-    _batches: Generator[Batch, None, None] | None = None
+    __slots__ = ("_batches",)
+
+    def __init__(self, start: Callable[[], Run]) -> None:
+        super().__init__(start)
+        self._batches: Generator[Batch, None, None] | None = None
 
     @property
     def result(self) -> Result[Any]:
@@ -174,7 +180,11 @@ class Stream(_Stream):
 class AsyncStream(_Stream):
     """The parts of a run, for an `async for` loop. Leaving the loop early, or `aclose`, cancels the run."""
 
-    _scheduler: Scheduler | None = None
+    __slots__ = ("_scheduler",)
+
+    def __init__(self, start: Callable[[], Run]) -> None:
+        super().__init__(start)
+        self._scheduler: Scheduler | None = None
 
     @property
     def result(self) -> Result[Any]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial, update_wrapper
 from types import MethodType
-from typing import TYPE_CHECKING, Annotated, Any, Generic, ParamSpec, TypeVar, get_args, get_origin, overload
+from typing import TYPE_CHECKING, Annotated, Any, Generic, ParamSpec, TypeVar, overload
 
 from ._config import keywords
+from ._sealed import Sealed
 
 if TYPE_CHECKING:
     from ._abi import CToolCall
@@ -19,23 +20,35 @@ R = TypeVar("R")
 Deps = TypeVar("Deps")
 
 
-class Context(Generic[Deps]):
+class Context(Sealed, Generic[Deps]):
     """What a tool may know of its call. A parameter of this type is filled in, and hidden from the model.
 
     `deps` is the caller's own object. `session` has the `id`, `tenant_id` and `workspace_id`.
     `idempotency_key` is the same for every attempt at this call, in any process.
     """
 
+    deps: Deps
+    session: Record
+    run_id: str
+    call_id: str
+    name: str
+    idempotency_key: str
+    traceparent: str
+    _run: Run
+    _task_id: int
+
     def __init__(self, run: Run, task_id: int, call: CToolCall, session: Record) -> None:
-        self._run = run
-        self._task_id = task_id
-        self.deps: Deps = run.deps
-        self.session = session
-        self.run_id: str = call.run_id.decode()
-        self.call_id: str = call.id.decode()
-        self.name: str = call.name.decode()
-        self.idempotency_key: str = call.idempotency_key.decode()
-        self.traceparent: str = call.traceparent.decode()
+        vars(self).update(
+            _run=run,
+            _task_id=task_id,
+            deps=run.deps,
+            session=session,
+            run_id=call.run_id.decode(),
+            call_id=call.id.decode(),
+            name=call.name.decode(),
+            idempotency_key=call.idempotency_key.decode(),
+            traceparent=call.traceparent.decode(),
+        )
 
     @property
     def cancelled(self) -> bool:
@@ -67,8 +80,14 @@ def is_async_generator(function: Callable[..., Any]) -> bool:
     return inspect.isasyncgenfunction(_body(function))
 
 
-class Tool(Generic[P, R]):
+class Tool(Sealed, Generic[P, R]):
     """A function with the `spec` that a model is shown. It can still be called as before. See `tool`."""
+
+    function: Callable[P, R]
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    spec: dict[str, Any]
 
     def __init__(
         self,
@@ -87,22 +106,22 @@ class Tool(Generic[P, R]):
             raise TypeError(f"a tool must be a function, not {type(function).__name__}")
         named = function.func if isinstance(function, partial) else function
         update_wrapper(self, named, updated=())
-        self.function = self.__wrapped__ = function
-        self.name = name or getattr(named, "__name__", type(named).__name__)
-        if self.name == "<lambda>":
+        self.__wrapped__ = function
+        name = name or getattr(named, "__name__", type(named).__name__)
+        if name == "<lambda>":
             raise TypeError("a lambda has no name: give it one with praxo.tool(function, name=...)")
         summary, described = parse(inspect.getdoc(named) or "")
-        self.description = summary if description is None else description
+        vars(self).update(function=function, name=name, description=summary if description is None else description)
 
         self._context = ""  # the parameter that takes the Context
         self._converters: list[tuple[str, type | None, Callable[[Any], Any]]] = []
         self._convert_other: Callable[[Any], Any] | None = None  # for **keywords
         self._defaults: dict[str, Callable[[], Any]] = {}
         try:
-            self.parameters = self._read_signature(described, parameters)
+            vars(self)["parameters"] = self._read_signature(described, parameters)
         except TypeError as error:
             raise TypeError(f"tool {self.name}: {error}") from None
-        self.spec = {
+        vars(self)["spec"] = {
             "name": self.name,
             "description": self.description,
             "parameters": self.parameters,
@@ -114,13 +133,14 @@ class Tool(Generic[P, R]):
         """Learn how to call the function, and give the schema of its arguments."""
         import inspect
 
-        from ._types import Field, Shapes, expressible, resolve
+        from ._annotations import of_parameter, parameters_of
+        from ._types import Field, Shapes, expressible
 
         body = inspect.unwrap(_body(self.function))
         if inspect.isgeneratorfunction(body) or inspect.isasyncgenfunction(body):
             if body is _body(self.function):
                 raise TypeError("a generator cannot be a tool: return its result")
-        parameters = list(inspect.signature(self.function).parameters.values())
+        parameters = parameters_of(self.function)
         self._is_method = inspect.isfunction(self.function) and bool(parameters) and parameters[0].name == "self"
         if self._is_method:
             del parameters[0]  # __get__ binds it
@@ -133,9 +153,8 @@ class Tool(Generic[P, R]):
             if name in bound:
                 continue
             annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
-            if not isinstance(annotation, type) or get_args(annotation):
-                annotation = resolve(annotation, getattr(body, "__globals__", {}))
-            if any(Context in (each, get_origin(each)) for each in (annotation, *_members(annotation))):
+            annotation = of_parameter(annotation, getattr(body, "__globals__", {}))
+            if annotation is Context:
                 self._context = name
                 continue
             if given is not None and not expressible(annotation):
@@ -148,17 +167,22 @@ class Tool(Generic[P, R]):
                 annotation, required = Annotated[annotation, default], default.is_required()
                 if not required:
                     self._defaults[name] = partial(default.get_default, call_default_factory=True)
+                default = None if default.default is None else default
             fields.append(Field(name, annotation, required, default, described.get(name, "")))
 
         shapes = Shapes()
         schema, converters = shapes.members(fields)
         for field in fields:
             exact = field.annotation if field.annotation in (int, float, str, bool) else None
-            self._converters.append((field.name, exact, converters[field.name]))
+            self._converters.append(
+                (field.name, exact, shapes.lossless(schema["properties"][field.name], converters[field.name]))
+            )
         if others is not None:
-            other_schema, self._convert_other = shapes.of(others)
+            other_schema, convert = shapes.of(others)
+            self._convert_other = shapes.lossless(other_schema, convert)
             schema["additionalProperties"] = other_schema or True
-        return shapes.root(schema) if given is None else dict(given)
+        schema = shapes.root(schema)
+        return schema if given is None else dict(given)
 
     def __call__(self, *arguments: P.args, **named: P.kwargs) -> R:
         return self.function(*arguments, **named)
@@ -172,11 +196,6 @@ class Tool(Generic[P, R]):
 
     def __repr__(self) -> str:
         return f"Tool({self.name!r})"
-
-
-def _members(annotation: Any) -> tuple[Any, ...]:
-    """Give the members of a union, so that `Context | None` is a context too."""
-    return get_args(annotation) if type(None) in get_args(annotation) else ()
 
 
 @overload

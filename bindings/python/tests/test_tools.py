@@ -112,6 +112,7 @@ class ArgumentTest(TestCase):
             (int, "true"),
             (float, "1e399"),
             (Colour, '"green"'),
+            (set, "[[1]]"),
             (Tree, '{"name": "a", "leaves": []}'),
             (datetime.date, '"yesterday"'),
             (Annotated[int, {"minimum": 0}], "-1"),
@@ -145,6 +146,15 @@ class ArgumentTest(TestCase):
         self.assertEqual(json.loads(told(place, {"order": order}).content), [order, order])
         self.assertIn("an order needs lines", told(place, {"order": {"lines": []}}).content)
         self.assertTrue(told(place, {"order": order, "copies": 4}).is_error)
+
+        class Listing(pydantic.BaseModel):
+            sizes: dict[str, Any]
+            first: pathlib.Path
+            names: list[str]
+
+        listing = Listing.model_construct(sizes={"a": {"\udce9": 1}}, first=pathlib.Path("\udce9"), names=["\udce9"])
+        content = told(praxo.tool(lambda: listing, name="ls"), {}).content
+        self.assertEqual(json.loads(content), {"sizes": {"a": {"\ufffd": 1}}, "first": "\ufffd", "names": ["\ufffd"]})
         result = praxo.Agent(script(json.dumps(order)), output_type=Order).run("x")
         self.assertEqual(result.output, Order(lines=[Line(count=1)]))
 
@@ -158,6 +168,48 @@ class ArgumentTest(TestCase):
         self.assertEqual((context.run_id, context.session.id, context.session.tenant_id), ("r", "s", "t"))
         self.assertTrue(context.idempotency_key)
         self.assertEqual(praxo.tool(look).parameters["properties"], {})
+
+    def test_types_that_only_a_type_checker_imports(self):
+        def look(context, n: int) -> Unknown:  # noqa: F821
+            return [context.deps, n]
+
+        for annotation in (
+            "praxo.Context[Pool]",
+            "Context[db.Pool[Row]] | None",
+            "typing.Optional['praxo.Context[Pool]']",
+            "Annotated[praxo.Context[json.Missing], 'Some words.']",
+            "praxo.Context[Tree[int]]",
+            praxo.Context["Pool"],  # noqa: F821
+        ):
+            with self.subTest(annotation=annotation):
+                look.__annotations__["context"] = annotation
+                self.assertEqual(told(look, {"n": 1}, deps="db").content, '["db",1]')
+
+    def test_a_default_of_none_allows_null(self):
+        def find(name: str = None, colour: Colour | None = None):  # noqa: RUF013
+            return [name, colour]
+
+        self.assertEqual(praxo.validate(praxo.tool(find).parameters, {"name": None}), [])
+        for arguments, want in (({}, "[null,null]"), ({"name": None}, "[null,null]"), ({"name": "a"}, '["a",null]')):
+            self.assertEqual(told(find, arguments).content, want)
+
+    def test_the_model_hears_of_a_refusal_and_not_of_a_fault(self):
+        @dataclasses.dataclass
+        class Account:
+            number: int
+
+            def __post_init__(self):
+                raise TypeError("password=hunter2") if self.number else ValueError("no such account")
+
+        @praxo.tool(name="open")
+        def tool(account: Account):
+            pass
+
+        turns = [call("open", account={"number": 0})], [call("open", account={"number": 1})], "done"
+        result = praxo.Agent(script(*turns), [tool], on_tool_error="report").run("x")
+        self.assertIn("no such account", result.session.messages[2].content)
+        self.assertNotIn("hunter2", result.session.to_json())
+        self.assertEqual([repr(error) for error in result.exceptions], ["TypeError('password=hunter2')"])
 
     def test_a_model_cannot_set_what_is_hidden_from_it(self):
         def read(user: str, context: praxo.Context, **more):
@@ -213,9 +265,32 @@ class ResultTest(TestCase):
     def test_what_json_cannot_hold_is_the_tools_failure(self):
         loop = []
         loop.append(loop)
-        for value in (float("nan"), [float("inf")], object(), b"bytes", loop, "\ud800", ["\ud800"]):
+        for value in (float("nan"), [float("inf")], object(), b"bytes", loop):
             with self.fails("TOOL_ERROR"):
                 told(praxo.tool(lambda v=value: v, name="give", parameters={"type": "object"}), {})
+
+    def test_a_lone_surrogate_is_replaced(self):
+        name = "caf\udce9"
+        for value, want in (
+            (name, '"caf\ufffd"'),
+            (
+                {name: [pathlib.Path(name), Tree(name)]},
+                '{"caf\ufffd":["caf\ufffd",{"name":"caf\ufffd","children":[]}]}',
+            ),
+            ("\ud83d\ude00", '"\U0001f600"'),
+        ):
+            self.assertEqual(told(praxo.tool(lambda v=value: v, name="give"), {}).content, want)
+
+        def missing():
+            raise praxo.ToolError(name)
+
+        def streams(request):
+            yield {"reasoning": name}
+            yield name
+
+        self.assertIn("caf\ufffd", told(missing, {}).content)
+        for model in (lambda request: name, lambda request: {"content": name}, streams):
+            self.assertEqual(praxo.Agent(model).run("x").output, "caf\ufffd")
 
     def test_a_tool_error_is_for_the_model(self):
         def find():
