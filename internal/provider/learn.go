@@ -55,7 +55,7 @@ type refusedFormats struct {
 
 // formatDigest tells requests apart by all that may make a server refuse their format.
 func formatDigest(r *Request) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Append(nil, r.Model, r.tools != nil, r.Stream, r.Format.Schema))
+	return sha256.Sum256(fmt.Append(nil, r.Model, r.tools != nil, r.ToolChoice == "none", r.Stream, r.Format.Schema))
 }
 
 func (f *refusedFormats) has(r *Request) bool {

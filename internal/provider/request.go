@@ -143,7 +143,7 @@ func (r *Request) NativeFormat(withTools bool) bool {
 		return false
 	}
 	mode := r.Quirks.StructuredOutput
-	if !r.formatInPrompt && (mode == "native" || mode != "prompt" && (r.tools == nil || mode == "" && withTools)) {
+	if !r.formatInPrompt && (mode == "native" || mode != "prompt" && (r.tools == nil || r.ToolChoice == "none" || mode == "" && withTools)) {
 		r.nativeFormat = true
 		return true
 	}

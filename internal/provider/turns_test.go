@@ -111,3 +111,9 @@ func TestSettingsTakeEachVendorsForm(t *testing.T) {
 		wantJSON(t, sent(t, c.provider, c.cfg, chat(system("Be brief."), user("hi"))), c.path, c.want)
 	}
 }
+
+func TestAFormatIsEnforcedBesideToolsThatMayNotBeCalled(t *testing.T) {
+	request := chat(user("hi"))
+	request.ToolChoice, request.ResponseFormat = "none", &wire.ResponseFormat{Schema: sumSchema}
+	wantJSON(t, sent(t, "openai", provider.Config{}, request), "response_format.type", `"json_schema"`)
+}
