@@ -17,7 +17,6 @@ import (
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
-	"golang.org/x/sync/errgroup"
 )
 
 var errClosed = errors.New("the client is closed")
@@ -51,7 +50,10 @@ func New(servers map[string]Server, env map[string]string, limits jsontext.Limit
 		if err != nil {
 			return nil, fault.Wrap(err, fault.InvalidOptions, "mcpServers.%s", name)
 		}
-		c.servers = append(c.servers, &server{settings: settings, name: name, client: c, sessions: map[string]*session{}})
+		c.servers = append(c.servers, &server{
+			settings: settings, name: name, client: c,
+			sessions: map[string]*session{}, fetches: map[string]*fetch{}, outages: map[string]error{},
+		})
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	return c, nil
@@ -59,26 +61,33 @@ func New(servers map[string]Server, env map[string]string, limits jsontext.Limit
 
 // Tools gives the tools that the servers offer to a run with these headers. It connects to the servers
 // that have no session yet, and otherwise does I/O only for a list that has changed or expired.
+// If some servers are down, it gives the others' tools with an error whose ForModel names them.
 func (c *Client) Tools(ctx context.Context, headers map[string]map[string]string, warn func(string)) ([]*core.Tool, error) {
-	listings, err := c.listings(ctx, headers)
-	if err != nil {
-		return nil, err
+	listings, failures := c.listings(ctx, headers)
+	for _, err := range failures {
+		if err != nil && (fault.Code(err) != fault.MCP || ctx.Err() != nil) { // not the server's failure
+			return nil, err
+		}
 	}
 	if warn != nil {
 		c.report(listings, headers, warn)
 	}
 	known := c.latest.Load()
 	if known == nil || !slices.Equal(known.listings, listings) {
+		var err error
 		if known, err = c.merge(listings); err != nil {
 			return nil, err
 		}
 		c.latest.Store(known)
 	}
-	return slices.Clone(known.tools), nil
+	return slices.Clone(known.tools), c.unavailable(failures)
 }
 
-// listings gives each server's listing, and fetches the missing ones side by side.
-func (c *Client) listings(ctx context.Context, headers map[string]map[string]string) ([]*listing, error) {
+// noListing stands for the listing of a server that is down.
+var noListing listing
+
+// listings gives each server's listing or failure, and fetches the missing ones side by side.
+func (c *Client) listings(ctx context.Context, headers map[string]map[string]string) ([]*listing, []error) {
 	listings := make([]*listing, len(c.servers))
 	for i, server := range c.servers {
 		listings[i] = server.cachedListing(headers[server.name])
@@ -86,17 +95,20 @@ func (c *Client) listings(ctx context.Context, headers map[string]map[string]str
 	if !slices.Contains(listings, nil) {
 		return listings, nil
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	fetches, failures := make([]*fetch, len(c.servers)), make([]error, len(c.servers))
 	for i, server := range c.servers {
 		if listings[i] == nil {
-			group.Go(func() (err error) {
-				defer fault.Recover(&err)
-				listings[i], err = server.fetchListing(ctx, headers[server.name])
-				return err
-			})
+			fetches[i] = server.startFetch(maps.Clone(headers[server.name]))
 		}
 	}
-	return listings, group.Wait()
+	for i, server := range c.servers {
+		if listings[i] == nil {
+			if listings[i], failures[i] = server.await(ctx, fetches[i]); failures[i] != nil {
+				listings[i] = &noListing
+			}
+		}
+	}
+	return listings, failures
 }
 
 func (c *Client) report(listings []*listing, headers map[string]map[string]string, warn func(string)) {

@@ -36,10 +36,10 @@ type Server struct {
 
 	// Prefix is put before the name of each of the server's tools, exactly as written.
 	Prefix string `json:"prefix,omitempty"`
-	// Tools, if present, names the only tools to offer; "*" stands for all. Names here, in DisabledTools
-	// and in Idempotent are the server's own, without Prefix.
+	// Tools, if present, names the only tools to offer; "*" stands for all. Names here, in Idempotent
+	// and in AutoApprove are the server's own, without Prefix.
 	Tools []string `json:"tools,omitzero"`
-	// DisabledTools names tools not to offer.
+	// DisabledTools names tools not to offer, with or without Prefix. * and ? are wildcards.
 	DisabledTools []string `json:"disabledTools,omitempty"`
 	// Idempotent names the tools that may run again when a call's outcome is unknown; "*" stands for all.
 	Idempotent []string `json:"idempotent,omitempty"`
@@ -58,10 +58,14 @@ type Server struct {
 	// or "defaults", which accepts the form's own default values.
 	Elicitation string `json:"elicitation,omitempty"`
 
-	// The rest is other clients' settings. Any JSON is accepted, and has no effect: only the policy
-	// grants calls, and clients disagree on the unit of timeout.
+	// AutoApprove, if present, lists the tools that need no approval, and all others then do. It may also be
+	// true or "*" for all, or false for none. It lifts nothing that a policy says.
 	AutoApprove wire.JSON `json:"autoApprove,omitempty"`
+	// AlwaysAllow is Roo Code's name for AutoApprove. A tool in either needs no approval.
 	AlwaysAllow wire.JSON `json:"alwaysAllow,omitempty"`
+
+	// The rest is other clients' settings. Any JSON is accepted, and has no effect: clients disagree on the
+	// unit of timeout.
 	Timeout     wire.JSON `json:"timeout,omitempty"`
 	Description wire.JSON `json:"description,omitempty"`
 	Dev         wire.JSON `json:"dev,omitempty"`

@@ -32,6 +32,7 @@ type exchange struct {
 	delivered atomic.Bool // the server may have acted on the request
 	answered  atomic.Bool // it has given its verdict, so a failure is not the connection's
 	result    atomic.Pointer[string]
+	failure   atomic.Pointer[string] // the JSON-RPC error that it answered with
 }
 
 type exchangeKey struct{}
@@ -48,6 +49,14 @@ type lostError struct {
 }
 
 func (e *lostError) Unwrap() error { return e.error }
+
+// answeredError is a request that the server answered with a JSON-RPC error.
+type answeredError struct {
+	error
+	raw string
+}
+
+func (e *answeredError) Unwrap() error { return e.error }
 
 // keepRaw gives each request about tools an exchange, and puts the raw result where rawResult finds it.
 func (s *session) keepRaw(next sdk.MethodHandler) sdk.MethodHandler {
@@ -67,6 +76,8 @@ func (s *session) keepRaw(next sdk.MethodHandler) sdk.MethodHandler {
 			return nil, context.Cause(ctx)
 		case err == nil:
 			return nil, errors.New("its answer came on the wrong stream")
+		case e.failure.Load() != nil:
+			return nil, &answeredError{err, *e.failure.Load()}
 		case e.answered.Load():
 			return nil, err
 		}
@@ -101,8 +112,8 @@ func withEmptyCursor(request sdk.Request) sdk.Request {
 
 // envelope is the outside of a JSON-RPC message that has not been checked.
 type envelope struct {
-	id, result string // raw JSON
-	response   bool
+	id, result, failure string // raw JSON
+	response            bool
 }
 
 // isError reports whether the message is an error that answers one of our requests, whose ids are numbers.
@@ -122,7 +133,7 @@ func openEnvelope(message string) envelope {
 		case "method":
 			request = true
 		case "error":
-			failed = value.Type != gjson.Null
+			e.failure, failed = value.Raw, value.Type != gjson.Null
 		}
 		return true
 	})
@@ -140,6 +151,7 @@ func (e *exchange) take(message string, outside envelope) string {
 	}
 	e.answered.Store(true)
 	if outside.result == "" {
+		e.failure.Store(&outside.failure)
 		return message
 	}
 	standIn, err := e.keep(outside.result)
@@ -151,7 +163,7 @@ func (e *exchange) take(message string, outside envelope) string {
 }
 
 func (e *exchange) keep(result string) (standIn string, err error) {
-	if result, err = e.limits.Canonical(result); err != nil {
+	if result, err = e.limits.Canonical(jsontext.ToValidUnicode(result)); err != nil {
 		return "", err
 	}
 	if result[0] != '{' {

@@ -23,6 +23,11 @@ const (
 
 var errProbeIgnored = errors.New("server/discover got no answer")
 
+// probeTime is how long to wait for an answer that may well never come.
+func (s *settings) probeTime() time.Duration {
+	return min(maxProbeTime, milliseconds(s.StartupTimeoutMs)/4)
+}
+
 // connect finds the protocol generation that the server speaks. Each attempt has a fresh process or connection,
 // because the probe kills some older servers and wedges others.
 func (s *session) connect() (*link, error) {
@@ -35,7 +40,7 @@ func (s *session) connect() (*link, error) {
 	if server.older.Swap(false) {
 		return s.dialOlder(ctx)
 	}
-	probe := &handshake{version: newerProtocol, probeTime: min(maxProbeTime, milliseconds(server.StartupTimeoutMs)/4)}
+	probe := &handshake{version: newerProtocol, probeTime: server.probeTime()}
 	link, err := s.dial(ctx, probe)
 	if err == nil || !probe.sent || fromNewerServer(probe.err) || ctx.Err() != nil {
 		return link, err

@@ -74,6 +74,9 @@ func (c *carrier) RoundTrip(request *http.Request) (_ *http.Response, err error)
 	}
 	response, err := c.send(request)
 	if err != nil {
+		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" && request.Method == http.MethodPost {
+			e.delivered.Store(false)
+		}
 		return nil, err
 	}
 	if response.StatusCode >= 300 {
@@ -153,8 +156,7 @@ func (c *carrier) refusal(request *http.Request, response *http.Response, e *exc
 			e.delivered.Store(false)
 		}
 	case status < 500 && status != http.StatusTooManyRequests && openEnvelope(words).isError():
-		e.answered.Store(true)
-		response.Body = io.NopCloser(strings.NewReader(words))
+		response.Body = io.NopCloser(strings.NewReader(e.take(words, openEnvelope(words))))
 		return response, nil
 	default:
 		e.answered.Store(status < 500)

@@ -21,7 +21,7 @@ func TestResults(t *testing.T) {
 	const (
 		hi    = `{"type":"text","text":"hi"}`
 		link  = `{"type":"resource_link","uri":"file:///a","size":9007199254740993}`
-		other = `{"type":"audio","data":"AA==","mimeType":"audio/wav"},{"type":"hologram"},{"type":"image","data":"AA==","mimeType":"image/svg+xml"},7`
+		other = `{"type":"resource","resource":{"uri":"a","mimeType":"text/plain","text":"hi"}},{"type":"hologram","data":"left"},7`
 	)
 	each(t, everySetup, func(t *testing.T, s setup) {
 		server, _ := s.start(t, script{})
@@ -48,10 +48,7 @@ func TestResults(t *testing.T) {
 
 		failed := h.call("reply", reply(`{"isError":true,"content":[`+hi+`]}`))
 		equal(t, "isError", failed.IsError && failed.Content == `"hi"`, true)
-
-		picture := h.call("reply", reply(`{"content":[`+hi+`,{"type":"image","data":"AA==","mimeType":"image/png"}]}`))
-		equal(t, "content", picture.Content, `["hi",{"type":"image","mimeType":"image/png"}]`)
-		equal(t, "blocks", quote(picture.Blocks), `[{"type":"image","data":"AA==","mimeType":"image/png"}]`)
+		equal(t, "lone surrogates", h.text("reply", reply(`{"content":[{"type":"text","text":"men\udcfc \ud83d\ude00 \ud83d"}]}`)), "men\uFFFD 😀 \uFFFD")
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -125,11 +126,12 @@ func (r *listReader) add(name, description, schema string) {
 		// The server's own idempotentHint is not read: a wrong one would repeat a side effect.
 		idempotent := names(server.Idempotent, name)
 		tool = &core.Tool{
-			ToolSpec:   spec,
-			Idempotent: idempotent,
-			Parallel:   server.Parallel == nil || *server.Parallel,
-			TimeoutMs:  server.TimeoutMs + timeoutMarginMs,
-			Invoker:    &invoker{server: server, name: name, idempotent: idempotent},
+			ToolSpec:         spec,
+			Idempotent:       idempotent,
+			RequiresApproval: server.needsApproval(name),
+			Parallel:         server.Parallel == nil || *server.Parallel,
+			TimeoutMs:        server.TimeoutMs + timeoutMarginMs,
+			Invoker:          &invoker{server: server, name: name, idempotent: idempotent},
 		}
 	}
 	r.tools = append(r.tools, tool)
@@ -138,7 +140,11 @@ func (r *listReader) add(name, description, schema string) {
 // warnOfUnknownNames catches a misspelling, which in disabledTools would leave a tool on offer.
 func (r *listReader) warnOfUnknownNames() {
 	server := r.session.server
-	for _, name := range slices.Concat(server.Tools, server.DisabledTools, server.Idempotent) {
+	seen := slices.Collect(maps.Keys(r.seen))
+	idle := slices.DeleteFunc(slices.Clone(server.DisabledTools), func(pattern string) bool {
+		return slices.ContainsFunc(seen, func(name string) bool { return server.disables(pattern, name) })
+	})
+	for _, name := range slices.Concat(server.Tools, idle, server.Idempotent, server.approved) {
 		if name != "*" && !r.seen[name] {
 			r.warn("the config names a tool %q that it does not have", name)
 		}

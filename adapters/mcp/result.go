@@ -11,42 +11,38 @@ import (
 
 // toolResult translates the checked JSON of a CallToolResult. What it has no better form for stays as it came.
 func toolResult(raw string, hide secrets) core.ToolResult {
-	var result core.ToolResult
 	var items []string
+	var found files
 	fields := members(raw)
 	if content := fields["content"]; strings.HasPrefix(content, "[") {
 		for item := range jsontext.Elements(content) {
-			items = append(items, contentItem(item, &result.Blocks))
+			items = append(items, contentItem(item, &found))
 		}
 	} else if present(content) {
-		items = append(items, content)
+		items = append(items, found.fromItem(content))
 	} else if present(fields["toolResult"]) { // what servers from before 2024-11-05 give
-		items = append(items, fields["toolResult"])
+		items = append(items, found.fromValue(fields["toolResult"]))
 	}
-	content := combine(items, fields["structuredContent"])
-	if result.IsError = fields["isError"] == "true"; result.IsError {
+	structured := found.fromValue(fields["structuredContent"])
+	if structured != fields["structuredContent"] {
+		// A text that repeats it would bring its files back. Only a long one can, so few are compared.
+		items = slices.DeleteFunc(items, func(item string) bool {
+			return len(item) > len(fields["structuredContent"])/2 && repeats(fields["structuredContent"], item)
+		})
+	}
+	content, isError := combine(items, structured), fields["isError"] == "true"
+	if isError {
 		content = scrubJSON(content, hide)
 	}
-	result.Content = wire.JSON(content)
-	return result
+	return core.ToolResult{Content: wire.JSON(content), Blocks: found.blocks, IsError: isError}
 }
 
-// contentItem gives a text as a JSON string. It moves an image to blocks, and gives a note in its place.
-func contentItem(item string, blocks *[]wire.ContentBlock) string {
-	fields := members(item)
-	switch kind := text(fields["type"]); {
-	case kind == "text" && isString(fields["text"]):
+// contentItem gives a text as a JSON string, and any other item without its file.
+func contentItem(item string, found *files) string {
+	if fields := members(item); text(fields["type"]) == "text" && isString(fields["text"]) {
 		return fields["text"]
-	case kind == "image" && isString(fields["data"]) && modelsRead(text(fields["mimeType"])):
-		*blocks = append(*blocks, wire.ContentBlock{Type: "image", Data: text(fields["data"]), MimeType: text(fields["mimeType"])})
-		return `{"type":"image","mimeType":` + fields["mimeType"] + "}"
 	}
-	return item
-}
-
-// modelsRead reports whether providers take this kind of image. Another would fail every later request.
-func modelsRead(mimeType string) bool {
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType)
+	return found.fromItem(item)
 }
 
 func combine(items []string, structured string) string {

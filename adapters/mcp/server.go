@@ -23,6 +23,8 @@ type server struct {
 
 	mu       sync.Mutex
 	sessions map[string]*session // by sessionKey
+	fetches  map[string]*fetch   // those in progress, by sessionKey
+	outages  map[string]error    // how the last fetch failed, if it was slow to, by sessionKey
 	vacancy  chan struct{}       // made by those who wait for room, and closed when there may be some
 }
 

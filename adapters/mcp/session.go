@@ -112,10 +112,7 @@ func (s *session) request(ctx context.Context, work func(context.Context) error)
 
 // failure makes the error that the host sees. Its cause is only ever ctx's, because others may hold secrets.
 func (s *session) failure(ctx context.Context, err error) error {
-	message := s.secrets.scrub(describe(err))
-	if len(message) > maxMessageBytes {
-		message = message[:maxMessageBytes] + "..."
-	}
+	message := shorten(s.secrets.scrub(describe(err)))
 	if stderr := s.stderr.Load(); stderr != nil {
 		if text := stderr.text(s.secrets); text != "" {
 			message += "; its stderr ends: " + s.secrets.scrub(text)
@@ -135,6 +132,13 @@ func describe(err error) string {
 		return fmt.Sprintf("%v: %s", err, answer.Data)
 	}
 	return err.Error()
+}
+
+func shorten(message string) string {
+	if len(message) > maxMessageBytes {
+		return message[:maxMessageBytes] + "..."
+	}
+	return message
 }
 
 // printable keeps a server's words from steering the terminal that shows them. It also mends bad UTF-8.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/match"
 	"golang.org/x/net/http/httpguts"
 )
 
@@ -27,6 +28,8 @@ type settings struct {
 	environment environment // the child's
 	header      http.Header
 	secrets     secrets
+	asks        bool     // the tools that are not approved need approval
+	approved    []string // by autoApprove and alwaysAllow
 }
 
 func newSettings(config Server, host environment) (*settings, error) {
@@ -39,7 +42,7 @@ func newSettings(config Server, host environment) (*settings, error) {
 	config.MaxSessions = cmp.Or(config.MaxSessions, defaultMaxSessions)
 	config.Protocol = cmp.Or(config.Protocol, autoProtocol)
 	s := &settings{Server: config}
-	if err := cmp.Or(s.checkTransport(), s.checkOptions()); err != nil {
+	if err := cmp.Or(s.checkTransport(), s.checkOptions(), s.readApproval()); err != nil {
 		return nil, err
 	}
 	variables := expander{env: host}
@@ -158,7 +161,13 @@ func checkHeaders(headers map[string]string) (http.Header, error) {
 
 // offers reports whether the host wants the tool that the server calls name.
 func (s *settings) offers(name string) bool {
-	return (s.Tools == nil || names(s.Tools, name)) && !names(s.DisabledTools, name)
+	disables := func(pattern string) bool { return s.disables(pattern, name) }
+	return (s.Tools == nil || names(s.Tools, name)) && !slices.ContainsFunc(s.DisabledTools, disables)
+}
+
+// disables reads an entry of disabledTools widely, since a miss would leave on offer what its author feared.
+func (s *settings) disables(pattern, name string) bool {
+	return match.Match(name, pattern) || match.Match(s.Prefix+name, pattern)
 }
 
 func names(list []string, name string) bool {
