@@ -9,7 +9,7 @@ func (b *builder) addTracer() error {
 		return nil
 	}
 	var settings otel.Config
-	if err := decodeSwitch(b.doc.Telemetry, &settings); err != nil {
+	if err := decodeSwitch(b.doc.Telemetry, &settings); err != nil || settings.Off(b.env) {
 		return err
 	}
 	tracer, err := otel.New(settings, b.env)

@@ -30,6 +30,21 @@ const (
 	otlpVariable    = "OTEL_EXPORTER_OTLP_"
 )
 
+// Off reports whether the environment leaves nothing to export.
+func (c Config) Off(env map[string]string) bool {
+	return !exports("TRACES", env) && !c.exportsMetrics(env)
+}
+
+func (c Config) exportsMetrics(env map[string]string) bool {
+	return (c.Metrics == nil || *c.Metrics) && exports("METRICS", env)
+}
+
+// exports reads the operator's switches, which overrule the configuration.
+func exports(signal string, env map[string]string) bool {
+	is := func(name, value string) bool { return strings.EqualFold(strings.TrimSpace(env[name]), value) }
+	return !is("OTEL_SDK_DISABLED", "true") && !is("OTEL_"+signal+"_EXPORTER", "none")
+}
+
 // destination is where one signal goes.
 type destination struct {
 	url     string

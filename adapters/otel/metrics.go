@@ -27,6 +27,7 @@ const (
 type metrics struct {
 	provider *sdkmetric.MeterProvider
 	tokens   metric.Int64Histogram
+	details  metric.Int64Histogram
 	duration metric.Float64Histogram
 }
 
@@ -48,12 +49,14 @@ func newMetrics(config Config, env map[string]string, client *http.Client, servi
 		sdkmetric.WithReader(sdkmetric.NewPeriodicReader(guardedMetrics{exporter},
 			sdkmetric.WithInterval(metricInterval), sdkmetric.WithTimeout(exportTimeout))))}
 	meter := m.provider.Meter(scopeName, metric.WithInstrumentationVersion(wire.Version), metric.WithSchemaURL(schemaURL))
-	var tokensErr, durationErr error
+	var tokensErr, detailsErr, durationErr error
 	m.tokens, tokensErr = meter.Int64Histogram("gen_ai.client.token.usage",
 		metric.WithUnit("{token}"), metric.WithDescription("Tokens of one model call"), buckets(1, 4))
+	m.details, detailsErr = meter.Int64Histogram("praxo.token.details",
+		metric.WithUnit("{token}"), metric.WithDescription("Cached and reasoning tokens among those of one model call"), buckets(1, 4))
 	m.duration, durationErr = meter.Float64Histogram("gen_ai.client.operation.duration",
 		metric.WithUnit("s"), metric.WithDescription("Duration of a run, a model call or a tool call"), buckets(0.01, 2))
-	if err := errors.Join(tokensErr, durationErr); err != nil {
+	if err := errors.Join(tokensErr, detailsErr, durationErr); err != nil {
 		return nil, fault.Wrap(err, fault.Internal, "telemetry")
 	}
 	return m, nil
@@ -72,9 +75,21 @@ func (m *metrics) recordDuration(labels []attribute.KeyValue, took time.Duration
 	m.duration.Record(context.Background(), took.Seconds(), metric.WithAttributes(labels...))
 }
 
-func (m *metrics) recordTokens(labels []attribute.KeyValue, kind string, count int64) {
-	labels = append(slices.Clip(labels), text("gen_ai.token.type", kind))
-	m.tokens.Record(context.Background(), count, metric.WithAttributes(labels...))
+// recordTokens gives the parts of a usage their own metric, since a sum over token.usage would count them twice.
+func (m *metrics) recordTokens(labels []attribute.KeyValue, usage wire.Usage) {
+	if usage.Estimated {
+		labels = append(slices.Clip(labels), attribute.Bool(estimatedKey, true))
+	}
+	record := func(into metric.Int64Histogram, kind string, count int64) {
+		into.Record(context.Background(), count, metric.WithAttributes(append(slices.Clip(labels), text("gen_ai.token.type", kind))...))
+	}
+	record(m.tokens, "input", usage.InputTokens)
+	record(m.tokens, "output", usage.OutputTokens)
+	for kind, count := range map[string]int64{"cache_read": usage.CachedTokens, "cache_creation": usage.CacheWriteTokens, "reasoning": usage.ReasoningTokens} {
+		if count != 0 {
+			record(m.details, kind, count)
+		}
+	}
 }
 
 // guardedMetrics keeps a panic on the SDK's goroutine from the host, and sends no empty request.

@@ -2,6 +2,7 @@ package otel
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
+
+const estimatedKey = "praxo.usage.estimated"
 
 type span struct {
 	tracer  *Tracer
@@ -85,9 +88,7 @@ func (s *span) End(outcome *core.SpanOutcome) {
 	if reported {
 		s.inner.SetAttributes(attribute.Int64("gen_ai.usage.input_tokens", usage.InputTokens), attribute.Int64("gen_ai.usage.output_tokens", usage.OutputTokens))
 	}
-	if usage.CachedTokens != 0 {
-		s.inner.SetAttributes(attribute.Int64("gen_ai.usage.cache_read.input_tokens", usage.CachedTokens))
-	}
+	s.inner.SetAttributes(usageDetails(usage)...)
 	if outcome.FinishReason != "" {
 		s.inner.SetAttributes(attribute.StringSlice("gen_ai.response.finish_reasons", []string{clip(outcome.FinishReason, maxNameBytes)}))
 	}
@@ -99,8 +100,20 @@ func (s *span) End(outcome *core.SpanOutcome) {
 	if m := s.tracer.metrics; m != nil {
 		m.recordDuration(labels, took)
 		if reported && s.kind == core.SpanModel { // a run's usage is the sum of these
-			m.recordTokens(s.labels, "input", usage.InputTokens)
-			m.recordTokens(s.labels, "output", usage.OutputTokens)
+			m.recordTokens(s.labels, usage)
 		}
 	}
+}
+
+// usageDetails gives the parts of the input and output counts that are not zero, and the mark of an estimate.
+func usageDetails(usage wire.Usage) []attribute.KeyValue {
+	details := slices.DeleteFunc([]attribute.KeyValue{
+		attribute.Int64("gen_ai.usage.cache_read.input_tokens", usage.CachedTokens),
+		attribute.Int64("gen_ai.usage.cache_creation.input_tokens", usage.CacheWriteTokens),
+		attribute.Int64("gen_ai.usage.reasoning.output_tokens", usage.ReasoningTokens),
+	}, func(a attribute.KeyValue) bool { return a.Value.AsInt64() == 0 })
+	if usage.Estimated {
+		details = append(details, attribute.Bool(estimatedKey, true))
+	}
+	return details
 }

@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/libpraxo/libpraxo/adapters/otel/internal/hush"
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -48,7 +49,7 @@ var silenceSDK = sync.OnceFunc(func() {
 type Tracer struct {
 	content     bool
 	transport   *http.Transport
-	provider    *sdktrace.TracerProvider
+	provider    *sdktrace.TracerProvider // nil if spans are off
 	spans       trace.Tracer
 	metrics     *metrics // nil if off
 	closing     sync.Once
@@ -59,12 +60,8 @@ type Tracer struct {
 // that fill in what the configuration leaves out.
 func New(config Config, env map[string]string) (*Tracer, error) {
 	silenceSDK()
-	traces, err := config.destination("traces", env)
-	if err != nil {
-		return nil, err
-	}
 	t := &Tracer{
-		content:   config.Content,
+		spans:     noop.Tracer{}, // it passes the host's trace on
 		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
 	}
 	client := &http.Client{
@@ -72,20 +69,35 @@ func New(config Config, env map[string]string) (*Tracer, error) {
 		Timeout:       exportTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+	service := describeService(config, env)
+	var err error
+	if exports("TRACES", env) {
+		err = t.exportSpans(config, env, client, service)
+	}
+	if err == nil && config.exportsMetrics(env) {
+		t.metrics, err = newMetrics(config, env, client, service)
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Tracer) exportSpans(config Config, env map[string]string, client *http.Client, service *resource.Resource) error {
+	traces, err := config.destination("traces", env)
+	if err != nil {
+		return err
+	}
 	// The SDK reads the process's environment too. Every setting that matters is given, to overrule it.
 	exporter, err := otlptracehttp.New(context.Background(),
 		otlptracehttp.WithEndpointURL(traces.url), otlptracehttp.WithHeaders(traces.headers), otlptracehttp.WithHTTPClient(client),
 		otlptracehttp.WithEncoding(otlptracehttp.EncodingProtobuf), otlptracehttp.WithCompression(otlptracehttp.NoCompression),
 		otlptracehttp.WithTLSClientConfig(nil))
 	if err != nil {
-		return nil, fault.Wrap(err, fault.InvalidOptions, "telemetry")
+		return fault.Wrap(err, fault.InvalidOptions, "telemetry")
 	}
-	service := describeService(config, env)
-	if config.Metrics == nil || *config.Metrics {
-		if t.metrics, err = newMetrics(config, env, client, service); err != nil {
-			return nil, err
-		}
-	}
+	t.content = config.Content
 	queued, batched := queuedSpans, batchedSpans
 	if config.Content {
 		queued, batched = queuedContentSpans, batchedContentSpans
@@ -99,7 +111,7 @@ func New(config Config, env map[string]string) (*Tracer, error) {
 		sdktrace.WithBatcher(guarded, sdktrace.WithMaxQueueSize(queued), sdktrace.WithMaxExportBatchSize(batched),
 			sdktrace.WithBatchTimeout(time.Second), sdktrace.WithExportTimeout(exportTimeout)))
 	t.spans = t.provider.Tracer(scopeName, trace.WithInstrumentationVersion(wire.Version), trace.WithSchemaURL(schemaURL))
-	return t, nil
+	return nil
 }
 
 func describeService(config Config, env map[string]string) *resource.Resource {
@@ -149,9 +161,11 @@ func (t *Tracer) Close() {
 				_ = t.metrics.provider.Shutdown(ctx)
 			}, nil)
 		}
-		_ = t.provider.Shutdown(ctx)
+		if t.provider != nil {
+			_ = t.provider.Shutdown(ctx)
+			t.stopExports()
+		}
 		flushed.Wait()
-		t.stopExports()
 		t.transport.CloseIdleConnections()
 	})
 }

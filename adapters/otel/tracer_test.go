@@ -30,7 +30,7 @@ const (
 // play traces a run with a model call and a tool that fails. All its content holds the word "secret".
 func play(tracer core.Tracer, traceparent string) {
 	session := wire.SessionRef{ID: "s", TenantID: "t"}
-	usage := wire.Usage{InputTokens: 30, OutputTokens: 5, CachedTokens: 20}
+	usage := wire.Usage{InputTokens: 30, OutputTokens: 5, CachedTokens: 20, CacheWriteTokens: 7, ReasoningTokens: 3, Estimated: true}
 	call := wire.Message{Role: wire.Assistant, ToolCalls: []wire.ToolCall{{ID: "c", Name: "pay", Arguments: `{"secret":9007199254740993}`}}}
 	result := wire.Message{Role: wire.Tool, ToolID: "c", Content: `"secret result"`}
 	prompt := wire.Message{Role: wire.User, Content: "secret <prompt>", ContentBlocks: []wire.ContentBlock{{Type: "image", Data: "AAAA"}}}
@@ -66,6 +66,7 @@ func TestSpans(t *testing.T) {
 		"gen_ai.operation.name": "chat", "gen_ai.request.model": "m", "gen_ai.provider.name": "gcp.gemini",
 		"gen_ai.conversation.id": "s", "praxo.run.id": "r", "praxo.tenant.id": "t", "gen_ai.response.finish_reasons": []string{"tool_calls"},
 		"gen_ai.usage.input_tokens": 30, "gen_ai.usage.output_tokens": 5, "gen_ai.usage.cache_read.input_tokens": 20,
+		"gen_ai.usage.cache_creation.input_tokens": 7, "gen_ai.usage.reasoning.output_tokens": 3, "praxo.usage.estimated": true,
 	})
 	equal(t, r.attributes("execute_tool pay"), map[string]any{
 		"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "pay", "gen_ai.tool.call.id": "c", "error.type": fault.Tool,
@@ -78,12 +79,19 @@ func TestSpans(t *testing.T) {
 
 func TestMetrics(t *testing.T) {
 	r := played(t, otel.Config{}, "")
-	tokens := map[any]float64{}
-	for _, point := range r.metrics["gen_ai.client.token.usage"].GetHistogram().DataPoints {
-		tokens[decode(point.Attributes)["gen_ai.token.type"]] += point.GetSum()
-		equal(t, point.ExplicitBounds[13], 67108864.0)
+	for name, want := range map[string]map[any]float64{
+		"gen_ai.client.token.usage": {"input": 30, "output": 5},
+		"praxo.token.details":       {"cache_read": 20, "cache_creation": 7, "reasoning": 3},
+	} {
+		tokens := map[any]float64{}
+		for _, point := range r.metrics[name].GetHistogram().DataPoints {
+			labels := decode(point.Attributes)
+			tokens[labels["gen_ai.token.type"]] += point.GetSum()
+			equal(t, []any{labels["gen_ai.provider.name"], labels["praxo.usage.estimated"]}, []any{"gcp.gemini", true})
+			equal(t, point.ExplicitBounds[13], 67108864.0)
+		}
+		equal(t, tokens, want)
 	}
-	equal(t, tokens, map[any]float64{"input": 30, "output": 5})
 	failures := map[any]any{}
 	for _, point := range r.metrics["gen_ai.client.operation.duration"].GetHistogram().DataPoints {
 		labels := decode(point.Attributes)
@@ -99,7 +107,7 @@ func TestParents(t *testing.T) {
 	equal(t, len(run.ParentSpanId), 0)
 	unsampled := played(t, otel.Config{}, strings.TrimSuffix(parent, "1")+"0")
 	equal(t, len(unsampled.spans), 0)
-	equal(t, len(unsampled.metrics), 2)
+	equal(t, len(unsampled.metrics), 3)
 }
 
 func TestContent(t *testing.T) {
@@ -149,6 +157,27 @@ func TestEnvironment(t *testing.T) {
 	}
 	equal(t, got, map[string]string{"/own": "a bconfig", "/env/v1/metrics": "a bconfig", "/given/v1/traces": "", "/given/v1/metrics": ""})
 	equal(t, []any{r.resource["team"], r.resource["service.name"]}, []any{"x", "y"})
+}
+
+func TestTheEnvironmentTurnsSignalsOff(t *testing.T) {
+	for _, c := range []struct {
+		name, value    string
+		spans, metrics bool
+	}{
+		{"OTEL_SDK_DISABLED", "TRUE", false, false}, {"OTEL_SDK_DISABLED", "false", true, true},
+		{"OTEL_TRACES_EXPORTER", "none", false, true}, {"OTEL_TRACES_EXPORTER", "otlp", true, true},
+		{"OTEL_METRICS_EXPORTER", " None", true, false},
+	} {
+		r := receive(t)
+		config, env := otel.Config{Endpoint: r.URL}, map[string]string{c.name: c.value}
+		tracer := open(t, config, env)
+		play(tracer, "")
+		if !c.spans {
+			equal(t, tracer.Start(parent, &core.SpanInfo{}).Traceparent(), parent)
+		}
+		tracer.Close()
+		equal(t, []bool{len(r.spans) > 0, len(r.metrics) > 0, config.Off(env)}, []bool{c.spans, c.metrics, !c.spans && !c.metrics})
+	}
 }
 
 func TestBadConfigIsRefusedWithoutItsKey(t *testing.T) {
