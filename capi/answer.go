@@ -22,6 +22,9 @@ func translate(a *core.Answer, b *block, kind C.praxo_answer, data string, limit
 		return
 	}
 	if kind == C.PRAXO_ANSWER_TEXT {
+		if b.kind == core.TaskTool { // the tool has acted, so one broken character must not lose its result
+			data = strings.ToValidUTF8(data, "\uFFFD")
+		}
 		if err := cmp.Or(checkSize("the answer", data, limits), checkUTF8("the answer", data)); err != nil {
 			a.Err = errors.New(fault.From(err, fault.InvalidReply).Message)
 			return
@@ -61,9 +64,9 @@ func modelAnswer(a *core.Answer, b *block, kind C.praxo_answer, data string, lim
 			}
 		}
 	case C.PRAXO_ANSWER_TEXT:
-		a.Response.Message.Content = strings.Clone(data)
+		a.Response.Message.Content, a.Unparsed = strings.Clone(data), true
 	case C.PRAXO_ANSWER_NONE:
-		if !b.streamed {
+		if a.Unparsed = true; !b.streamed {
 			a.Err = errors.New("the model gave no answer")
 		}
 	default:

@@ -169,7 +169,7 @@ func (b *builder) addMemory() error {
 	for root.parent != nil {
 		root = root.parent
 	}
-	if b.config.Memory = new(memory.Store); root.config.Archive != nil {
+	if b.config.Memory = memory.NewBounded(); root.config.Archive != nil {
 		b.config.Memory = root.config.Archive.Store
 	}
 	return nil

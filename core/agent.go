@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/pii"
 )
@@ -41,11 +42,11 @@ func NewAgent(config Config) (*Agent, error) {
 	if config.NewID == nil {
 		config.NewID = newUUID
 	}
-	view := &lens{maxResult: positiveOr(config.MaxToolResultBytes, DefaultMaxToolResultBytes)}
+	view := &prompt.View{MaxResult: positiveOr(config.MaxToolResultBytes, DefaultMaxToolResultBytes)}
 	if config.Redactor != nil {
-		view.redactors = []*pii.Redactor{config.Redactor}
+		view.Redactors = []*pii.Redactor{config.Redactor}
 	}
-	a.draft = plan{Config: config, terms: terms, lens: view}
+	a.draft = plan{Config: config, terms: terms, view: view}
 	for _, t := range config.Tools {
 		if err := a.AddTool(t); err != nil {
 			return nil, err

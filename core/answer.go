@@ -11,9 +11,6 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// repairNotice begins the message that shows a model its errors.
-const repairNotice = "That answer does not satisfy the required JSON Schema: "
-
 // stepAnswer deals with a turn that has no calls: structured output, memory, the end.
 func (m *machine) stepAnswer() {
 	output := m.output
@@ -45,8 +42,8 @@ func (m *machine) repair(violations []schema.Violation) {
 	default:
 		m.discard()
 		m.record(&journal.Record{Kind: journal.Repair, Step: m.steps, Message: &wire.Entry{Message: wire.Message{
-			Role: wire.User,
-			Content: repairNotice + schema.Describe(violations) +
+			Role: wire.User, Synthetic: true,
+			Content: "That answer does not satisfy the required JSON Schema: " + schema.Describe(violations) +
 				"\nAnswer again, with only JSON that satisfies this schema:\n" + string(m.terms.format.Schema),
 		}}})
 	}
@@ -71,7 +68,7 @@ func (m *machine) remember(output string) {
 		return
 	}
 	m.useMemory(func(ctx context.Context, store Memory) error {
-		_, err := store.Put(ctx, m.session.TenantID, m.session.ID, record)
+		_, err := store.Put(ctx, m.session.TenantID, m.memoryID(), record)
 		return err
 	}, func() { m.remembered = true })
 }

@@ -159,7 +159,8 @@ func (m *machine) approval(c *call, v Verdict) (*journal.Record, *fault.Error) {
 			return nil, invalidEdit(c.Name, err.Message)
 		}
 		if t := m.knownTool(c.Name); t != nil {
-			if problem := t.misfit(v.Arguments); problem != "" {
+			var problem string
+			if v.Arguments, problem = m.readArguments(t, v.Arguments); problem != "" {
 				return nil, invalidEdit(c.Name, problem)
 			}
 		}
@@ -203,6 +204,7 @@ func (m *machine) approvalAnswered(t *Task, a *Answer) {
 		m.fail(err)
 		return
 	}
+	record.Depth = a.depth
 	m.record(record)
 }
 

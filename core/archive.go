@@ -68,10 +68,14 @@ func (a *Archive) Fork(ctx context.Context, tenant, sessionID string, turns int,
 	if err = cmp.Or(err, checkID("a session's id", newID)); err != nil {
 		return nil, err
 	}
+	repairs, err := a.format1Repairs(ctx, session)
+	if err != nil {
+		return nil, err
+	}
 	session.ID = cmp.Or(newID, newUUID())
 	seen := 0
 	for i, e := range session.entries {
-		if e.Role == wire.User && !strings.HasPrefix(e.Content, repairNotice) {
+		if e.Role == wire.User && !e.Synthetic && !repairs[e.Content] {
 			if seen == turns {
 				session.entries = session.entries[:i]
 				break
@@ -83,6 +87,31 @@ func (a *Archive) Fork(ctx context.Context, tenant, sessionID string, turns int,
 		return nil, fault.New(fault.InvalidArgument, "session %q has only %d turns", sessionID, seen)
 	}
 	return session, a.ImportSession(ctx, session)
+}
+
+// format1Repairs gives the texts of a session's repair requests that format 1 left unmarked. Only the journals tell
+// them from a user's words, and those are read only if a message begins as such a request did.
+func (a *Archive) format1Repairs(ctx context.Context, session *Session) (map[string]bool, error) {
+	if !slices.ContainsFunc(session.entries, func(e *wire.Entry) bool {
+		return !e.Synthetic && strings.HasPrefix(e.Content, "That answer does not satisfy")
+	}) {
+		return nil, nil
+	}
+	runs, err := a.Runs(ctx, session.TenantID, RunFilter{SessionID: session.ID})
+	repairs := map[string]bool{}
+	for _, info := range runs {
+		lines, err := a.Journal(ctx, session.TenantID, info.RunID)
+		records, unreadable := journal.Decode(lines)
+		if err = cmp.Or(err, unreadable); err != nil {
+			return nil, err
+		}
+		for i := range records {
+			if r := &records[i]; r.Kind == journal.Repair && r.Message != nil && !r.Message.Synthetic {
+				repairs[r.Message.Content] = true
+			}
+		}
+	}
+	return repairs, err
 }
 
 // Decide records verdicts on a paused run and runs nothing. A later resume acts on them. It gives what is

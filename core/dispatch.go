@@ -138,7 +138,9 @@ func (r *Run) allow(t *Task, wait time.Duration) {
 }
 
 func errNoResult(wait time.Duration) *fault.Error {
-	return fault.New(fault.ToolTimeout, "it gave no result within %v", wait)
+	err := fault.New(fault.ToolTimeout, "it gave no result within %v", wait)
+	err.ForModel = err.Message + ", and may have had effects"
+	return err
 }
 
 // settle passes the answer to a task on to the engine, unless that has gone on without it.
@@ -149,8 +151,8 @@ func (r *Run) settle(t *Task, answer *Answer) {
 	if t.Kind == TaskPart {
 		r.drained(t.Part.size())
 	}
-	if t.Kind == TaskApproval && r.root.approver == nil && answer.Verdict != nil {
-		answer.Verdict = answer.Verdict.fromBelow()
+	if t.Kind == TaskApproval {
+		answer.depth = t.m.approverDepth
 	}
 	if !t.withdrawn && !r.done {
 		r.answer(t, answer)

@@ -17,10 +17,11 @@ const ruleRequiresApproval = "requiresApproval"
 // progress is how far a call has come in this process.
 type progress struct {
 	tool       *tool
-	checked    bool // its arguments satisfy the schema
-	announced  bool // tool.call was raised
-	askedAbove bool // by the policy of a parent, for which the approver cannot answer
-	overdue    bool // its machine is a subagent that passed its caller's timeout
+	checked    bool   // its arguments satisfy the schema
+	announced  bool   // tool.call was raised
+	askedAbove bool   // by the policy of a parent, for which the approver cannot answer
+	overdue    bool   // its machine is a subagent that passed its caller's timeout
+	reported   string // a failure that the model is told of, in full
 	refusal    *fault.Error
 	limitedBy  *machine    // whose call limit refused it
 	timer      *time.Timer // for a subagent: its caller's timeout
@@ -68,11 +69,16 @@ func (m *machine) gate(c *call) passage {
 	case Deny:
 		return m.refuse(c, denial("tool "+strconv.Quote(c.Name), Decision{Rule: c.rule, Reason: c.reason}))
 	case Ask:
-		if !c.approved || c.askedAbove && c.verdict.isFromBelow() {
+		if !c.approved || m.outranked(c) {
 			return m.seekVerdict(c, false)
 		}
 	}
 	return cleared
+}
+
+// outranked reports whether a subagent's own approver gave a verdict that is now for someone above it to give.
+func (m *machine) outranked(c *call) bool {
+	return c.verdictDepth > 0 && (c.askedAbove || m.e.replay == nil && m.approver != nil && m.approverDepth < c.verdictDepth)
 }
 
 func (m *machine) findTool(c *call) *tool {
@@ -92,7 +98,7 @@ func (m *machine) checkCall(c *call) passage {
 	}
 	problem := c.Invalid
 	if problem == "" {
-		problem = c.tool.misfit(c.Arguments)
+		c.Arguments, problem = m.readArguments(c.tool, c.Arguments)
 	}
 	switch {
 	case problem == "":
@@ -105,16 +111,22 @@ func (m *machine) checkCall(c *call) passage {
 	return moved
 }
 
-// misfit says what is wrong with arguments, or nothing.
-func (t *tool) misfit(arguments wire.JSON) string {
+// readArguments gives arguments as the rules and the tool get them, or says what is wrong with them.
+func (m *machine) readArguments(t *tool, arguments wire.JSON) (read wire.JSON, problem string) {
+	if marker := m.view.Marker(arguments); marker != "" {
+		return arguments, marker + " stands for a value that is hidden from you, and no tool can be given it. The call did not run"
+	}
 	_, violations, err := t.schema.Arguments(string(arguments))
 	if err != nil {
-		return fault.From(err, fault.JSONInvalid).Message
+		return arguments, fault.From(err, fault.JSONInvalid).Message
 	}
-	if len(violations) > 0 {
-		return schema.Describe(violations)
+	if len(violations) == 0 {
+		return arguments, ""
 	}
-	return ""
+	if coerced, ok := t.schema.Coerce(string(arguments)); ok && m.view.Marker(wire.JSON(coerced)) == "" {
+		return wire.JSON(coerced), ""
+	}
+	return arguments, schema.Describe(violations)
 }
 
 func (m *machine) decideCall(c *call) passage {
@@ -124,7 +136,8 @@ func (m *machine) decideCall(c *call) passage {
 	}
 	decision := outcome.decision
 	c.askedAbove = decision.Effect == Ask && outcome.by <= m.above
-	if decision.Effect == Allow && c.tool.RequiresApproval {
+	byTool := decision.Effect == Allow && c.tool.RequiresApproval
+	if byTool {
 		decision = Decision{Effect: Ask, Rule: ruleRequiresApproval}
 	}
 	for a := m; a != nil && decision.Effect != Deny && !c.counted; a = a.parent {
@@ -133,7 +146,7 @@ func (m *machine) decideCall(c *call) passage {
 			return refused
 		}
 	}
-	m.decide(c, c.Name, decision)
+	m.decide(c, c.Name, decision, byTool)
 	return moved
 }
 

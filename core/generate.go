@@ -2,14 +2,16 @@ package core
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
-	"github.com/libpraxo/libpraxo/core/compact"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/limit"
+	"github.com/libpraxo/libpraxo/core/think"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -19,7 +21,8 @@ type attempt struct {
 	first     *fault.Error // what the first model failed with
 	firstTask uint64
 
-	lastModel, lastSent, lastCut int // the previous request
+	lastModel  int  // of the previous request
+	overflowed bool // a model has found this request too long
 }
 
 // stepModel works towards the next model call: policy, context budget, call limit, call.
@@ -28,15 +31,8 @@ func (m *machine) stepModel() {
 		m.fail(fault.New(fault.MaxSteps, "the model gave no answer in %d steps", m.terms.maxSteps))
 		return
 	}
-	w := &m.window
-	for ; m.shown < len(m.added); m.shown++ {
-		w.seen = append(w.seen, m.lens.see(m.added[m.shown]))
-	}
-	var tooLarge error
-	if m.plan.Context.MaxTokens > 0 && m.e.single == nil {
-		tooLarge = w.fit(&m.plan.Context, m.summaryReserve())
-	}
-	summarize := tooLarge == nil && m.needsSummary()
+	tooLarge := m.window.Fit(m.added, cmp.Or(m.contextLimit, m.sessionLimit))
+	summarize := tooLarge == nil && m.window.NeedsSummary(m.summary)
 	model := m.candidates(summarize)[m.attempt.model]
 	if !m.cleared && len(m.policies) > 0 && !m.permitModel(model) {
 		return
@@ -66,21 +62,18 @@ func (m *machine) callModel(model Model, summarize bool) {
 	m.countCalling(+1)
 	switch {
 	case summarize:
-		t.Request.Messages, t.covers = m.summaryRequest()
-		m.attempt.lastSent = 0
+		t.Request.Messages, t.covers = m.window.SummaryRequest(m.summary)
 	case m.e.single != nil:
 		t.Request = *m.e.single
-		t.Request.Messages = m.window.seen
+		t.Request.Messages, _ = m.window.Messages(nil)
 	default:
-		marker, moved := m.marker()
-		t.Request.Messages, t.Request.ResponseFormat = m.window.messages(marker), m.terms.format
-		if len(m.tools.offered.Specs) > 0 {
+		t.Request.Messages, t.Kept = m.window.Messages(m.summary)
+		if t.Request.ResponseFormat = m.terms.format; len(m.tools.offered.Specs) > 0 {
 			t.Request.Tools = m.tools.offered
 		}
-		if !moved && m.attempt.lastModel == m.attempt.model && m.attempt.lastCut == m.window.cut {
-			t.Kept = m.attempt.lastSent
+		if m.attempt.lastModel != m.attempt.model {
+			t.Kept, m.attempt.lastModel = 0, m.attempt.model
 		}
-		m.attempt.lastModel, m.attempt.lastSent, m.attempt.lastCut = m.attempt.model, len(t.Request.Messages), m.window.cut
 	}
 	t.Request.Step = m.steps + 1
 	if m.e.tracer != nil {
@@ -106,18 +99,35 @@ func (m *machine) modelAnswered(t *Task, a *Answer) {
 	if usageErr := m.checkUsage(response.Usage); usageErr != nil {
 		response.Usage, err = wire.Usage{}, usageErr
 	}
+	if err != nil && t.streamed > 0 && response.Usage == (wire.Usage{}) { // the server charges for what it had begun
+		response.Usage = wire.Usage{InputTokens: prompt.RequestTokens(&t.Request), OutputTokens: int64(t.streamed/prompt.BytesPerToken + 1), Estimated: true}
+	}
 	m.endModelSpan(t, response, err)
 	if err != nil {
 		m.modelFailed(t, response.Usage, err)
 		return
 	}
-	m.attempt.model, m.attempt.first = 0, nil
+	if response.Truncated {
+		if limit := m.shrink(); limit > 0 {
+			m.spendFailed(response.Usage)
+			if t.deltas {
+				m.discard()
+			}
+			m.overflow(limit)
+			return
+		}
+		m.warn("the server has cut the request to its context size, and the request cannot be made shorter")
+	}
+	m.attempt = attempt{lastModel: m.attempt.lastModel}
+	if a.Unparsed {
+		m.separateReasoning(t, &response.Message)
+	}
 	record := journal.Record{Kind: journal.Answer, Step: m.steps + 1, Usage: response.Usage, FinishReason: response.FinishReason}
 	if response.UsageMissing {
-		record.Estimated = estimate(&t.Request, &response.Message)
+		record.Estimated = prompt.RequestTokens(&t.Request) + prompt.ReplyTokens(&response.Message)
 	}
 	if t.covers > 0 {
-		record.Kind, record.History, record.Text = journal.Summary, t.covers, cmp.Or(textOf(&response.Message), m.summary.Text)
+		record.Kind, record.History, record.Text = journal.Summary, t.covers, cmp.Or(response.Message.Text(), m.window.Summary(m.summary).Text)
 		m.record(&record)
 		return
 	}
@@ -133,7 +143,7 @@ func (m *machine) modelAnswered(t *Task, a *Answer) {
 		if !t.deltas {
 			m.delta(partReasoning, turn.Reasoning)
 		}
-		m.delta(partText, textOf(&turn.Message))
+		m.delta(partText, turn.Message.Text())
 	}
 	m.record(&record)
 	if m.wants(eventModelResponse) {
@@ -145,10 +155,25 @@ func (m *machine) modelAnswered(t *Task, a *Answer) {
 	}
 }
 
+// separateReasoning moves the think blocks of a host's plain text to the reasoning. A reader who has had them as
+// text gets the turn again.
+func (m *machine) separateReasoning(t *Task, turn *wire.Message) {
+	text := cmp.Or(turn.Content, string(t.partial))
+	if reasoning, answer := think.Split(text); answer != text {
+		if t.deltas {
+			m.discard()
+		}
+		turn.Reasoning, turn.Content, t.partial, t.deltas = reasoning, answer, nil, false
+	}
+}
+
 // accept makes a model's turn fit for the history: its calls have distinct ids and sound arguments.
 func (m *machine) accept(t *Task, response *wire.Response) *wire.Entry {
 	turn := &wire.Entry{Message: response.Message}
-	turn.Role, turn.Summary = wire.Assistant, nil
+	turn.Role, turn.Summary, turn.ContextLimit = wire.Assistant, nil, nil
+	if m.overflows > 0 {
+		turn.ContextLimit = &wire.ContextLimit{Model: nameOf(m.models[0]), MaxTokens: m.contextLimit}
+	}
 	if m.newSummary {
 		turn.Summary = m.summary
 	}
@@ -195,9 +220,7 @@ func objectOf(text wire.JSON, limits jsontext.Limits) (wire.JSON, *fault.Error) 
 
 // modelFailed moves on to the next fallback, or fails with the first model's error.
 func (m *machine) modelFailed(t *Task, spent wire.Usage, err *fault.Error) {
-	if spent != (wire.Usage{}) {
-		m.record(&journal.Record{Kind: journal.Spent, Step: m.steps + 1, Usage: spent})
-	}
+	m.spendFailed(spent)
 	if m.failure != nil {
 		if t.covers == 0 {
 			m.partial = string(t.partial)
@@ -211,13 +234,42 @@ func (m *machine) modelFailed(t *Task, spent wire.Usage, err *fault.Error) {
 	if a.first == nil {
 		a.first, a.firstTask = err, t.ID
 	}
+	a.overflowed = a.overflowed || err.Code == fault.ModelContextOverflow
 	if a.model+1 == len(m.candidates(t.covers > 0)) || err.Code == fault.InvalidUsage {
+		// The fallbacks come first: one with a larger context loses nothing.
+		if a.overflowed && err.Code != fault.InvalidUsage {
+			if limit := m.shrink(); limit > 0 {
+				m.overflow(limit)
+				return
+			}
+		}
 		m.failBy(a.firstTask, a.first)
 		return
 	}
 	// The next model is another action: a policy may allow one model and not another.
 	a.model, m.cleared = a.model+1, false
 	m.warn("the model failed, and the next is tried: " + err.Error())
+}
+
+func (m *machine) spendFailed(spent wire.Usage) {
+	if spent != (wire.Usage{}) {
+		m.record(&journal.Record{Kind: journal.Spent, Step: m.steps + 1, Usage: spent})
+	}
+}
+
+// shrink gives the context budget to try after an overflow, or 0. The request of a single call is its caller's.
+func (m *machine) shrink() int {
+	if m.e.single != nil || m.failure != nil {
+		return 0
+	}
+	return m.window.Shrink(m.added, m.summary, m.overflows > 0)
+}
+
+// overflow starts the step again from the first model, under a smaller context budget.
+func (m *machine) overflow(limit int) {
+	m.attempt = attempt{lastModel: m.attempt.lastModel}
+	m.record(&journal.Record{Kind: journal.Overflow, Step: m.steps + 1, MaxTokens: limit})
+	m.warn(fmt.Sprintf("the request was too long for the model, and is tried again within about %d tokens", limit))
 }
 
 // checkUsage refuses counts that are negative, or that the run's totals cannot hold.
@@ -238,18 +290,3 @@ func (m *machine) tokens() int64 { return m.usage.InputTokens + m.usage.OutputTo
 func (m *machine) overBudget(more int64) bool {
 	return m.terms.maxTokens > 0 && m.tokens()+more > m.terms.maxTokens
 }
-
-// estimate stands in for the usage that a server did not report.
-func estimate(request *wire.Request, reply *wire.Message) int64 {
-	tokens := compact.EstimateMessage(reply) + len(reply.Reasoning)/4
-	for _, e := range request.Messages {
-		tokens += wire.Memoize(&e.Memo, estimated{}, func() int { return compact.EstimateMessage(&e.Message) })
-	}
-	for _, spec := range request.Tools.List() {
-		tokens += (len(spec.Name) + len(spec.Description) + len(spec.Parameters)) / 4
-	}
-	return int64(tokens)
-}
-
-// estimated is the Memo key of a message's estimate.
-type estimated struct{}

@@ -6,6 +6,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -107,10 +108,16 @@ func (a *Archive) started(ctx context.Context, start *journal.Record, named bool
 		return false, err
 	}
 	if len(records) == 0 || records[0].Message == nil || records[0].Session == nil ||
-		records[0].Message.JSON() != start.Message.JSON() || named && records[0].Session.ID != start.Session.ID {
+		relabelled(records[0].Message.Message) != start.Message.JSON() || named && records[0].Session.ID != start.Session.ID {
 		return false, fault.New(fault.RunExists, "run %q exists, with another prompt or session", start.RunID)
 	}
 	return true, nil
+}
+
+// relabelled gives a stored prompt as a run would store it now.
+func relabelled(m wire.Message) wire.JSON {
+	m.ContentBlocks = media.Relabel(m.ContentBlocks)
+	return m.JSON()
 }
 
 // history gives the conversation that a new run continues, and how much of it is stored. The caller's copy may be

@@ -65,22 +65,22 @@ func TestLoopFailures(t *testing.T) {
 		"default steps":         {turns{use("a")}, core.Config{}, core.Settings{MaxSteps: new(-1)}, fault.MaxSteps, "a, a, a, a, a, a, a, a", 17},
 		"tokens":                {turns{use("a")}, core.Config{}, core.Settings{MaxTokens: new(int64(21))}, fault.MaxTokens, "a", 3},
 		"tokens at the limit":   {turns{use("a"), say("")}, core.Config{}, core.Settings{MaxTokens: new(int64(22))}, "", "a", 4},
-		"estimated tokens":      {turns{unreported}, core.Config{}, core.Settings{MaxTokens: new(int64(100))}, fault.MaxTokens, "", 1},
-		"negative usage":        {turns{spending(-1, 0)}, core.Config{}, core.Settings{}, fault.InvalidUsage, "", 1},
+		"estimated tokens":      {turns{unreported}, core.Config{}, core.Settings{MaxTokens: new(int64(100))}, fault.MaxTokens, "", 0},
+		"negative usage":        {turns{spending(-1, 0)}, core.Config{}, core.Settings{}, fault.InvalidUsage, "", 0},
 		"overflow":              {turns{spending(math.MaxInt64-1, 1)}, core.Config{}, core.Settings{}, fault.InvalidUsage, "a", 3},
 		"model calls":           {turns{use("a")}, core.Config{}, core.Settings{ModelCallLimit: new(1)}, fault.ModelCallLimit, "a", 3},
 		"tool calls":            {turns{use("a", "a", "a")}, core.Config{ReportToolErrors: true}, core.Settings{ToolCallLimit: new(2)}, fault.ToolCallLimit, "a, a", 5},
 		"empty selection":       {turns{use("a")}, core.Config{}, core.Settings{ToolSelection: &[]string{}}, fault.ToolNotSelected, "", 3},
-		"selected but missing":  {turns{use("a")}, core.Config{}, core.Settings{ToolSelection: &[]string{"z"}}, fault.ToolNotFound, "", 1},
+		"selected but missing":  {turns{use("a")}, core.Config{}, core.Settings{ToolSelection: &[]string{"z"}}, fault.ToolNotFound, "", 0},
 		"unknown tool":          {turns{use("z", "a")}, core.Config{}, core.Settings{}, fault.ToolNotFound, "", 4},
 		"denied tool":           {turns{use("a")}, core.Config{Policies: denying("a")}, core.Settings{}, fault.PolicyDenied, "", 3},
-		"denied model":          {turns{use("a")}, core.Config{Policies: denying("callback")}, core.Settings{}, fault.PolicyDenied, "", 1},
+		"denied model":          {turns{use("a")}, core.Config{Policies: denying("callback")}, core.Settings{}, fault.PolicyDenied, "", 0},
 		"no answer is a denial": {turns{use("a")}, core.Config{Policies: effects(map[string]core.Effect{"a": ""})}, core.Settings{}, fault.PolicyDenied, "", 3},
 		"strictest policy":      {turns{use("a")}, core.Config{Policies: append(asking("a"), denying("a")...)}, core.Settings{}, fault.PolicyDenied, "", 3},
 		"nobody to ask":         {turns{use("a")}, core.Config{Policies: append(asking("a"), denying("b")...)}, core.Settings{}, fault.InterruptUnhandled, "", 3},
 		"failed tool":           {turns{use("fails", "a")}, core.Config{}, core.Settings{}, fault.Tool, "", 4},
 		"result is no JSON":     {turns{use("garbles")}, core.Config{}, core.Settings{}, fault.Tool, "", 3},
-		"context":               {turns{use("a")}, core.Config{Context: core.ContextBudget{MaxTokens: 3}}, core.Settings{}, fault.ContextBudget, "", 1},
+		"context":               {turns{use("a")}, core.Config{Context: core.ContextBudget{MaxTokens: 3}}, core.Settings{}, fault.ContextBudget, "", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -123,7 +123,7 @@ func TestReportedErrorsLeaveOtherCallsAlone(t *testing.T) {
 		Policies: denying("denied"), Approver: deciding(core.Verdict{Decision: core.Reject, Reason: "not today"}),
 	}, "")
 	equal(t, "tools", w.ran(), "a")
-	for _, reason := range []string{"no tool named", "rule denied", "not today", "broken"} {
+	for _, reason := range []string{"no tool named", "rule denied", "not today", "TOOL_ERROR, and may have had effects"} {
 		contains(t, w.lastRequest(), reason)
 	}
 }

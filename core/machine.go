@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -13,62 +14,66 @@ import (
 // one move, which records a fact, raises an event or hands out a task.
 type machine struct {
 	state
-	e       *engine
-	parent  *machine
-	path    string
-	depth   int
-	id      string
-	session wire.SessionRef
-	base    []*wire.Entry // the history before the prompt
+	e         *engine
+	parent    *machine
+	path      string
+	depth     int
+	id        string
+	memoryKey string // what a store adds to the session's id to keep a subagent's memory apart
+	session   wire.SessionRef
+	base      []*wire.Entry // the history before the prompt
 
 	// What governs it; a subagent's includes its parent's.
-	plan     *plan
-	terms    *terms
-	models   []Model
-	policies []Policy
-	approver Approver
-	above    int // how many of the policies belong to agents above the approver's
-	sinks    []listener
-	events   events
-	lens     *lens
-	tools    *toolset // nil until the sources have been asked
+	plan          *plan
+	terms         *terms
+	models        []Model
+	policies      []Policy
+	approver      Approver
+	approverDepth int
+	above         int // how many of the policies belong to agents above the approver's
+	sinks         []listener
+	events        events
+	view          *prompt.View
+	tools         *toolset // nil until the sources have been asked
 
 	// Where it stands in this process. None of this outlives a pause.
-	prepared   bool
-	busy       bool // a task is out that everything else waits for
-	out        int  // all its tasks that are out
-	calling    int  // model calls that are out, those of subagents too
-	halted     bool // those tasks are no longer wanted
-	parked     bool // it can go no further without a verdict
-	lent       bool
-	remembered bool
-	failedBy   uint64
-	partial    string
-	poll       poll
-	batch      batch
-	window     window
-	shown      int // how much of added is in the window
-	streamed   int // how much of added was sent as updates
-	lastMarker *wire.Entry
-	attempt    attempt
-	deadline   *time.Timer
-	due        time.Time // when that fires
-	span       Span
+	prepared     bool
+	busy         bool // a task is out that everything else waits for
+	out          int  // all its tasks that are out
+	calling      int  // model calls that are out, those of subagents too
+	halted       bool // those tasks are no longer wanted
+	parked       bool // it can go no further without a verdict
+	lent         bool
+	remembered   bool
+	failedBy     uint64
+	partial      string
+	poll         poll
+	batch        batch
+	window       prompt.Window
+	sessionLimit int           // the context budget that an earlier run found
+	outage       string        // what the model is told of tool sources that are down
+	spent        time.Duration // before the last pause or crash
+	streamed     int           // how much of added was sent as updates
+	attempt      attempt
+	deadline     *time.Timer
+	due          time.Time // when that fires
+	span         Span
 }
 
 // govern puts the machine under a plan, and under its parent's.
 func (m *machine) govern(p *plan) {
-	m.plan, m.terms, m.models, m.lens = p, p.terms, p.models, p.lens
+	m.plan, m.terms, m.models, m.view = p, p.terms, p.models, p.view
 	m.policies, m.approver, m.sinks, m.events = p.Policies, p.Approver, p.sinks, p.events
-	if len(p.Sources) == 0 || m.e.replay != nil {
+	m.approverDepth = m.depth
+	if len(p.Sources) == 0 && p.checked.Load() || m.e.replay != nil {
 		m.tools = p.tools
 	}
 	if parent := m.parent; parent != nil {
 		m.policies, m.sinks = slices.Concat(parent.policies, m.policies), slices.Concat(m.sinks, parent.sinks)
-		m.events, m.lens = m.events|parent.events, m.lens.under(parent.lens)
+		m.events, m.view = m.events|parent.events, m.view.Under(parent.view)
 		// A child's own approver must not answer for its parent's rules.
 		if m.above = len(parent.policies); parent.approver != nil {
-			m.approver, m.above = parent.approver, parent.above
+			m.approver, m.above, m.approverDepth = parent.approver, parent.above, parent.approverDepth
 		}
 	}
 }

@@ -74,7 +74,7 @@ type Call struct {
 // ToolResult is what a tool gives.
 type ToolResult struct {
 	Content wire.JSON           `json:"content"`
-	Blocks  []wire.ContentBlock `json:"blocks,omitempty"` // images
+	Blocks  []wire.ContentBlock `json:"blocks,omitempty"` // images and other files
 	IsError bool                `json:"isError,omitempty"`
 }
 
@@ -128,6 +128,12 @@ type Policy interface {
 type ToolPolicy interface {
 	Policy
 	ToolsOnly()
+}
+
+// ToolChecker is a Policy that names tools, and can find a name that was mistyped.
+type ToolChecker interface {
+	// CheckTools gets the names of the agent's tools and of its subagents'. An error fails the run before it acts.
+	CheckTools(names []string) error
 }
 
 // Sink receives a run's events in order. An error fails the run.

@@ -1,11 +1,13 @@
 package core
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/limit"
 	"github.com/libpraxo/libpraxo/core/schema"
@@ -19,7 +21,7 @@ const AnyTool = "*"
 type plan struct {
 	Config
 	terms *terms
-	lens  *lens
+	view  *prompt.View
 	own   []*tool
 	sinks []listener
 
@@ -27,6 +29,8 @@ type plan struct {
 	events events  // what any sink wants
 	tools  *toolset
 	found  *atomic.Pointer[toolset] // the last set that includes the sources' tools
+	// checked says that the policies have found no mistake in the tools' names, or do not look for one.
+	checked *atomic.Bool
 }
 
 func (p plan) publish() *plan {
@@ -39,7 +43,55 @@ func (p plan) publish() *plan {
 	}
 	p.tools = newToolset(p.own, p.terms.selection)
 	p.found = new(atomic.Pointer[toolset])
+	p.checked = new(atomic.Bool)
+	p.checked.Store(!p.checks())
 	return &p
+}
+
+func (p *plan) checks() bool {
+	return slices.ContainsFunc(p.Policies, func(policy Policy) bool { _, ok := policy.(ToolChecker); return ok })
+}
+
+// family gives the plan and those of all the subagents below it.
+func (p *plan) family() []*plan {
+	family := []*plan{p}
+	for i := 0; i < len(family); i++ {
+		for _, t := range family[i].own {
+			if t.child != nil && !slices.Contains(family, t.child.plan()) {
+				family = append(family, t.child.plan())
+			}
+		}
+	}
+	return family
+}
+
+// checkTools shows the policies the name of every tool that they govern. While a source is down, a rule may be
+// meant for one of its tools, so the check is left to a later run.
+func (p *plan) checkTools(ctx context.Context, headers map[string]map[string]string) error {
+	var names []string
+	for _, member := range p.family() {
+		for _, t := range member.own {
+			names = append(names, t.Name)
+		}
+		for _, source := range member.Sources {
+			tools, err := source.Tools(ctx, headers, func(string) {})
+			if err != nil {
+				return nil
+			}
+			for _, t := range tools {
+				names = append(names, t.Name)
+			}
+		}
+	}
+	for _, policy := range p.Policies {
+		if checker, ok := policy.(ToolChecker); ok {
+			if err := checker.CheckTools(names); err != nil {
+				return fault.From(err, fault.InvalidOptions)
+			}
+		}
+	}
+	p.checked.Store(true)
+	return nil
 }
 
 // tool is a Tool with its schema compiled.
@@ -121,7 +173,9 @@ func (p *plan) including(sourced []*Tool, warn func(string)) (*toolset, error) {
 	}
 	set := newToolset(all, p.terms.selection)
 	set.sourced = sourced
-	p.found.Store(set)
+	if p.found.Swap(set) != nil {
+		p.checked.Store(!p.checks())
+	}
 	return set, nil
 }
 

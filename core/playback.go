@@ -102,7 +102,7 @@ func (r *replay) answer(e *engine, t *Task) {
 				// Others ran while this call waited. They come first, and the failure is left to the recorded end.
 				verdict = Verdict{Decision: Respond, Result: "null"}
 			}
-			e.answer(t, &Answer{Verdict: &verdict})
+			e.answer(t, &Answer{Verdict: &verdict, depth: record.Depth})
 			return
 		}
 	case TaskRepair:
@@ -118,6 +118,13 @@ func (r *replay) answer(e *engine, t *Task) {
 // answerModel reports false if the journal has no answer.
 func (r *replay) answerModel(e *engine, t *Task) bool {
 	m := t.m
+	if overflows := r.records[place{journal.Overflow, m.path, m.steps + 1, 0}]; len(overflows) > 0 && r.position[overflows[0]] < r.rank(t) {
+		m.out--
+		m.busy = false
+		m.countCalling(-1)
+		m.overflow(r.take(place{journal.Overflow, m.path, m.steps + 1, 0}).MaxTokens)
+		return true
+	}
 	if r.fellBack(t) {
 		e.answer(t, &Answer{Err: fault.New(fault.Model, "it failed when the run was recorded")})
 		return true
@@ -144,8 +151,7 @@ func (r *replay) fellBack(t *Task) bool {
 	m := t.m
 	last := cmp.Or(r.find(journal.Decision, m, m.steps+1, 0), r.find(journal.Answer, m, m.steps+1, 0))
 	return last != nil && t.covers == 0 && slices.IndexFunc(m.models[m.attempt.model:], func(model Model) bool {
-		provider, name := describe(model)
-		return cmp.Or(name, provider) == last.Name
+		return nameOf(model) == last.Name
 	}) > 0
 }
 

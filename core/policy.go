@@ -76,8 +76,7 @@ func (m *machine) hear(task uint64, answer Decision, err error) {
 // permitModel reports whether the policies have nothing to say about a model call. Otherwise it moves towards
 // their decision.
 func (m *machine) permitModel(model Model) bool {
-	provider, name := describe(model)
-	name = cmp.Or(name, provider)
+	name := nameOf(model)
 	outcome, decided := m.consult(nil, name)
 	if outcome.by == 0 {
 		return decided
@@ -86,7 +85,7 @@ func (m *machine) permitModel(model Model) bool {
 	if decision.Effect == Ask {
 		decision.Effect, decision.Reason = Deny, "only a tool call can wait for approval"
 	}
-	m.decide(nil, name, decision)
+	m.decide(nil, name, decision, false)
 	if !m.cleared {
 		m.fail(denial("the model call", decision))
 	}
@@ -94,8 +93,8 @@ func (m *machine) permitModel(model Model) bool {
 }
 
 // decide records the decision on a call, or with c nil on a model call.
-func (m *machine) decide(c *call, name string, d Decision) {
-	record := journal.Record{Kind: journal.Decision, Step: m.steps + 1, Name: name, Effect: string(d.Effect), Rule: d.Rule, Reason: d.Reason}
+func (m *machine) decide(c *call, name string, d Decision, byTool bool) {
+	record := journal.Record{Kind: journal.Decision, Step: m.steps + 1, Name: name, Effect: string(d.Effect), Rule: d.Rule, Reason: d.Reason, ByTool: byTool}
 	action := ActionGenerate
 	if c != nil {
 		record.Step, record.Call, record.Arguments, action = c.step, c.number, c.Arguments, ActionInvoke

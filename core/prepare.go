@@ -1,11 +1,13 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/memory"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -16,7 +18,7 @@ func (m *machine) prepare() {
 	switch {
 	case m.tools == nil:
 		m.findTools(func(err error) { m.fail(fault.From(err, fault.MCP)) })
-	case m.tools.missing != "" && m.e.replay == nil:
+	case m.tools.missing != "" && m.outage == "" && m.e.replay == nil:
 		m.fail(fault.New(fault.ToolNotFound, "the selection names %s, but there is no such tool", m.tools.missing))
 	case m.e.replay != nil && !m.recalled:
 		m.record(m.e.replay.recall(m))
@@ -31,25 +33,33 @@ func (m *machine) prepare() {
 // findTools asks the sources for their tools, and tells done how that went.
 func (m *machine) findTools(done func(error)) {
 	var set *toolset
-	var warnings []string
+	var warnings, outages []string
 	p, headers := m.plan, m.e.options.MCPHeaders
 	m.ask(taskJob, nil).job = &job{
+		instant: !slices.ContainsFunc(p.family(), func(member *plan) bool { return len(member.Sources) > 0 }),
 		work: func(ctx context.Context) (err error) {
 			warn := func(text string) { warnings = append(warnings, text) }
 			var sourced []*Tool
 			for _, source := range p.Sources {
 				tools, err := source.Tools(ctx, headers, warn)
-				if err != nil {
-					return err
+				if failure := fault.From(err, fault.MCP); failure != nil {
+					if !p.ReportToolErrors {
+						return err
+					}
+					warn(failure.Error())
+					outages = append(outages, cmp.Or(failure.ForModel, "their server is unavailable"))
 				}
 				sourced = append(sourced, tools...)
 			}
-			set, err = p.including(sourced, warn)
+			if set, err = p.including(sourced, warn); err == nil && outages == nil && !p.checked.Load() {
+				err = p.checkTools(ctx, headers)
+			}
 			return err
 		},
 		done: func(err error) {
 			if err == nil {
 				m.useTools(set)
+				m.outage = strings.Join(outages, "; ")
 				for _, text := range warnings {
 					m.warn(text)
 				}
@@ -70,7 +80,7 @@ func (m *machine) useTools(set *toolset) {
 func (m *machine) recallMemory() {
 	var records []wire.MemoryRecord
 	m.useMemory(func(ctx context.Context, store Memory) (err error) {
-		records, err = store.Search(ctx, m.session.TenantID, m.session.ID, "", m.plan.Recall)
+		records, err = store.Search(ctx, m.session.TenantID, m.memoryID(), "", m.plan.Recall)
 		return err
 	}, func() {
 		record := journal.Record{Kind: journal.Recall}
@@ -105,17 +115,27 @@ func (m *machine) useMemory(work func(context.Context, Memory) error, then func(
 }
 
 func (m *machine) openWindow() {
-	w := &m.window
-	w.seen = make([]*wire.Entry, 0, len(m.base)+len(m.added)+3)
-	if m.terms.system != nil {
-		w.seen = append(w.seen, m.lens.see(m.terms.system))
+	budget := &m.plan.Context
+	m.window.Source = prompt.Source{
+		View: m.view, System: m.terms.system, History: m.base,
+		MaxTokens: max(budget.MaxTokens, 0), KeepRecent: budget.KeepRecent, Summarize: budget.Summarize,
 	}
-	w.first = len(w.seen)
-	for _, e := range m.base {
-		w.seen = append(w.seen, m.lens.see(e))
+	if m.recall != nil {
+		m.window.Notes = append(m.window.Notes, m.recall)
 	}
-	if w.recall = m.recall != nil; w.recall {
-		w.seen = append(w.seen, m.lens.see(m.recall))
+	if m.outage != "" {
+		m.window.Notes = append(m.window.Notes, &wire.Entry{Message: wire.Message{Role: wire.System, Content: "Some tools cannot be used now: " + m.outage}})
 	}
-	w.prompt = len(w.seen)
+	if limit := prompt.LastLimit(m.base); limit != nil && limit.Model == nameOf(m.models[0]) {
+		m.sessionLimit = limit.MaxTokens
+	}
+}
+
+// memoryID gives the session that the machine's memory is kept under. A store is shared, so there a subagent has a
+// session of its own, behind a NUL that no caller's id can hold.
+func (m *machine) memoryID() string {
+	if _, shared := m.plan.Memory.(Store); shared {
+		return m.session.ID + m.memoryKey
+	}
+	return m.session.ID
 }

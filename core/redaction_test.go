@@ -1,11 +1,11 @@
 package core_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/memory"
 	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -44,7 +44,7 @@ func TestAllThatIsBoundForAModelIsRedacted(t *testing.T) {
 				Content: `{"` + address + `":` + card + `,"escaped":"bob\u0040example.com"}`,
 				Blocks:  []wire.ContentBlock{{Type: "text", Text: "result block " + address}},
 			}, nil)),
-			w.tool("broken", giving(core.ToolResult{}, fmt.Errorf("failure %s", address))),
+			w.tool("broken", giving(core.ToolResult{}, &fault.Error{Code: fault.MCP, ForModel: "failure " + address})),
 		},
 	})
 	past := session("s", user("history TK-77"), wire.Message{

@@ -80,8 +80,11 @@ func newReplay(records []journal.Record) *replay {
 		record := &records[i]
 		r.position[record], r.paused = i, record.Kind == journal.Pause
 		at := place{journal.Approval, record.Path, record.Step, record.Call}
-		if verdicts := r.records[at]; record.Kind == journal.Request && record.Text != "" && len(verdicts) > 0 {
-			r.records[at] = verdicts[:len(verdicts)-1] // a void edit
+		if verdicts := r.records[at]; record.Kind == journal.Request && len(verdicts) > 0 {
+			// An edit that was void, or a subagent's approval that had to be asked for again above it.
+			if last := verdicts[len(verdicts)-1]; record.Text != "" || last.Depth > 0 && last.Decision == Approve && !record.Unknown {
+				r.records[at] = verdicts[:len(verdicts)-1]
+			}
 		}
 		switch turn := (place{path: record.Path, step: record.Step}); record.Kind {
 		case journal.Intent:
@@ -149,7 +152,10 @@ func (r *replay) standIn(m *machine, c *call) *tool {
 		return nil
 	}
 	m.batch.end = max(m.batch.end, r.reach[result]) // calls that ran side by side do so again
-	t := &tool{Tool: Tool{Invoker: Host(0), RequiresApproval: decision != nil && decision.Rule == ruleRequiresApproval}}
+	t := &tool{Tool: Tool{Invoker: Host(0), RequiresApproval: decision != nil && decision.ByTool}}
+	if decision != nil { // as the schema read them
+		c.Arguments = r.records[place{journal.Decision, m.path, c.step, c.number}][0].Arguments
+	}
 	if decision == nil && result != nil && result.Error == nil {
 		c.Invalid = "refused when the run was recorded" // by a schema that is not at hand
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	json "github.com/goccy/go-json"
@@ -114,6 +115,9 @@ func (e *engine) proceed(run *storedRun, verdicts map[string]Verdict) error {
 			return // its parent lacks the subagent, which is reported
 		}
 		t := m.knownTool(c.Name)
+		if c.child != nil {
+			c.child.spent = run.elapsed(c.child.path)
+		}
 		if c.child != nil && t != nil && t.child != nil {
 			c.child.govern(t.child.plan())
 		}
@@ -134,7 +138,7 @@ func (e *engine) proceed(run *storedRun, verdicts map[string]Verdict) error {
 		return err
 	}
 	e.log.keepExpiry(run.info.ExpiresAt)
-	root.begin(run.elapsed())
+	root.begin(run.elapsed(""))
 	root.record(&journal.Record{Kind: journal.Resume})
 	take()
 	root.emit(eventResumed, "")
@@ -155,13 +159,23 @@ func (s *storedRun) restore(root *machine) error {
 	return root.restore(s.records)
 }
 
-// elapsed is the time that the run has spent running: pauses and the time after a crash do not count.
-func (s *storedRun) elapsed() (total time.Duration) {
+// elapsed is the time that the machine at a path has spent running: pauses and the time after a crash do not count,
+// nor does the time after its own last record, when it was only waiting for the run to pause.
+func (s *storedRun) elapsed(path string) (total time.Duration) {
+	var unclaimed time.Duration
 	running := true
 	for i := 1; i < len(s.records); i++ {
 		r := &s.records[i]
 		if running && r.Kind != journal.Resume && r.Kind != journal.Approval {
-			total += max(r.At.Sub(s.records[i-1].At), 0)
+			unclaimed += max(r.At.Sub(s.records[i-1].At), 0)
+		}
+		switch {
+		case r.Kind == journal.Start && r.Path == path:
+			total, unclaimed = 0, 0
+		case r.Kind == journal.Resume:
+			unclaimed = 0
+		case strings.HasPrefix(r.Path+"/", path+"/"):
+			total, unclaimed = total+unclaimed, 0
 		}
 		running = r.Kind == journal.Resume || running && r.Kind != journal.Pause
 	}

@@ -110,7 +110,7 @@ func appendResults(out []*wire.Entry, calls []wire.ToolCall, results []*wire.Ent
 	for _, orphan := range results {
 		if orphan != nil {
 			out = append(out, &wire.Entry{Message: wire.Message{
-				Role: wire.User, Content: "Tool result: " + orphan.Content, ContentBlocks: orphan.ContentBlocks,
+				Role: wire.User, Synthetic: true, Content: "Tool result: " + orphan.Content, ContentBlocks: orphan.ContentBlocks,
 			}})
 		}
 	}

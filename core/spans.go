@@ -28,7 +28,7 @@ func (m *machine) startSpan(info *SpanInfo) Span {
 func (m *machine) startToolSpan(c *call) Span {
 	info := SpanInfo{Kind: SpanTool, Name: c.Name, CallID: c.ID}
 	if m.e.tracer.Content() {
-		info.Arguments = wire.JSON(m.lens.json(string(c.Arguments)))
+		info.Arguments = wire.JSON(m.view.JSON(string(c.Arguments)))
 	}
 	return m.startSpan(&info)
 }
@@ -39,7 +39,7 @@ func (m *machine) endToolSpan(span Span, result *wire.Entry, err *fault.Error) {
 	}
 	outcome := SpanOutcome{Err: m.hidden(err)}
 	if m.e.tracer.Content() {
-		outcome.Output = &m.lens.see(result).Message
+		outcome.Output = &m.view.Entry(result).Message
 	}
 	span.End(&outcome)
 }
@@ -50,7 +50,7 @@ func (m *machine) endModelSpan(t *Task, response *wire.Response, err *fault.Erro
 	}
 	outcome := SpanOutcome{Err: m.hidden(err), Usage: response.Usage, FinishReason: response.FinishReason}
 	if err == nil && m.e.tracer.Content() {
-		output := m.lens.redact(response.Message)
+		output := m.view.Redact(response.Message)
 		outcome.Output = &output
 	}
 	t.span.End(&outcome)
@@ -61,7 +61,7 @@ func (m *machine) hidden(err *fault.Error) *fault.Error {
 	if err == nil {
 		return nil
 	}
-	return &fault.Error{Code: err.Code, Message: m.lens.text(err.Message)}
+	return &fault.Error{Code: err.Code, Message: m.view.Text(err.Message)}
 }
 
 // guardedTracer turns the panics of a tracer and its spans into warnings: an observer must not end the run.

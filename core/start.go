@@ -8,7 +8,9 @@ import (
 	json "github.com/goccy/go-json"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -38,6 +40,7 @@ func (a *Agent) Generate(request wire.Request, options *Options) (*Run, error) {
 		if _, err := e.configure(&e.options.Saved); err != nil {
 			return err
 		}
+		root.session.TenantID = e.options.TenantID
 		messages := paired(request.Messages)
 		e.single, root.events, root.tools = &request, 0, root.plan.tools
 		root.id, root.base = cmp.Or(e.options.RunID, root.plan.NewID()), messages[:len(messages)-1]
@@ -45,7 +48,7 @@ func (a *Agent) Generate(request wire.Request, options *Options) (*Run, error) {
 		terms.system, root.terms, root.prepared = nil, &terms, true
 		root.begin(0)
 		root.record(&journal.Record{Kind: journal.Start, Message: messages[len(messages)-1]})
-		root.openWindow()
+		root.window.Source = prompt.Source{View: root.view, History: root.base}
 		return nil
 	})
 }
@@ -108,13 +111,13 @@ func (e *engine) start(session *Session, text string) error {
 	} else if root.session, root.base = session.SessionRef, session.entries; options.TenantID != "" && options.TenantID != session.TenantID {
 		return fault.New(fault.InvalidOptions, "the options name tenant %q, and the session tenant %q", options.TenantID, session.TenantID)
 	}
-	prompt := &wire.Entry{Message: wire.Message{Role: wire.User, Content: cmp.Or(text, options.Prompt), ContentBlocks: options.ContentBlocks}}
+	first := &wire.Entry{Message: wire.Message{Role: wire.User, Content: cmp.Or(text, options.Prompt), ContentBlocks: media.Relabel(options.ContentBlocks)}}
 	if root.plan.Archive == nil {
-		e.launch(&journal.Record{Kind: journal.Start, Message: prompt})
+		e.launch(&journal.Record{Kind: journal.Start, Message: first})
 		return nil
 	}
 	ref := root.session
-	record := &journal.Record{Kind: journal.Start, RunID: root.id, Session: &ref, Message: prompt}
+	record := &journal.Record{Kind: journal.Start, RunID: root.id, Session: &ref, Message: first}
 	if record.Options, err = kept.json(); err != nil {
 		return err
 	}

@@ -25,11 +25,13 @@ type state struct {
 	modelCalls int
 	toolCalls  int
 
-	cleared    bool // the policies have allowed the next model call
-	calls      []call
-	unsettled  int // calls without a result
-	summary    *wire.Summary
-	newSummary bool // no turn carries it yet
+	cleared      bool // the policies have allowed the next model call
+	calls        []call
+	unsettled    int // calls without a result
+	summary      *wire.Summary
+	newSummary   bool // no turn carries it yet
+	contextLimit int  // the budget after an overflow
+	overflows    int  // since the last turn
 
 	answered bool
 	output   string
@@ -51,6 +53,8 @@ type call struct {
 	pending      string // the id under which it awaits a verdict
 	unknown      bool   // it awaits one because a crash cut it off
 	verdict      *Verdict
+	verdictDepth int       // of the subagent whose own approver gave it
+	edits        int       // that stand
 	unedited     wire.JSON // the arguments before the last edit
 	voided       string    // why that edit does not stand
 	approved     bool      // for these arguments and one attempt
@@ -81,12 +85,15 @@ func (m *machine) apply(r *journal.Record) {
 		m.cleared = Effect(r.Effect) == Allow
 	case journal.Spent:
 		m.spend(r, 0)
+	case journal.Overflow:
+		m.cleared, m.contextLimit = false, r.MaxTokens
+		m.overflows++
 	case journal.Summary:
 		m.spend(r, 1)
 		m.cleared, m.summary, m.newSummary = false, &wire.Summary{Covers: r.History, Text: r.Text}, true
 	case journal.Answer:
 		m.spend(r, 1)
-		m.cleared, m.newSummary = false, false
+		m.cleared, m.newSummary, m.overflows = false, false, 0
 		m.steps++
 		if !r.Dropped {
 			m.openTurn(r.Message, r.FinishReason)
@@ -114,7 +121,7 @@ func (m *machine) spend(r *journal.Record, modelCalls int) {
 func (m *machine) openTurn(turn *wire.Entry, finish string) {
 	m.added, m.finish = append(m.added, turn), finish
 	if len(turn.ToolCalls) == 0 {
-		m.answered, m.output = true, textOf(&turn.Message)
+		m.answered, m.output = true, turn.Message.Text()
 		return
 	}
 	m.unsettled = len(turn.ToolCalls)
@@ -130,7 +137,7 @@ func (m *machine) openTurn(turn *wire.Entry, finish string) {
 func (m *machine) applyToCall(c *call, r *journal.Record) {
 	switch r.Kind {
 	case journal.Decision:
-		c.effect, c.rule, c.reason = Effect(r.Effect), r.Rule, r.Reason
+		c.Arguments, c.effect, c.rule, c.reason = r.Arguments, Effect(r.Effect), r.Rule, r.Reason
 		if c.effect == Allow {
 			c.pending = ""
 		}
@@ -141,15 +148,17 @@ func (m *machine) applyToCall(c *call, r *journal.Record) {
 		c.pending, c.unknown, c.approved = r.PendingID, r.Unknown, false
 		if c.voided = r.Text; c.voided != "" {
 			c.Arguments, c.verdict = r.Arguments, nil
+			c.edits--
 		}
 	case journal.Approval:
 		c.verdict = &Verdict{Decision: r.Decision, Arguments: r.Arguments, Result: r.Result, By: r.By, Reason: r.Reason}
-		c.pending, c.unknown = "", false
+		c.pending, c.unknown, c.verdictDepth = "", false, r.Depth
 		switch r.Decision {
 		case Approve:
 			c.approved = true
 		case Edit:
 			c.unedited, c.Arguments, c.approved, c.effect = c.Arguments, r.Arguments, true, ""
+			c.edits++
 		case Retry:
 			c.approved, c.started, c.child = true, false, nil
 		}
@@ -210,7 +219,8 @@ func (m *machine) forgetDecisions() {
 	})
 }
 
-// end closes the history: every call gets a result, and streamed text that was cut off is kept.
+// end closes the history: every call gets a result, and streamed text that was cut off is kept. A prompt that got
+// no turn is not.
 func (m *machine) end(r *journal.Record) {
 	calls := m.open()
 	for i := range calls {
@@ -224,6 +234,9 @@ func (m *machine) end(r *journal.Record) {
 	}
 	if r.Message != nil {
 		m.added = append(m.added, r.Message)
+	}
+	if r.Error != nil && len(m.added) == 1 {
+		m.added = nil // a prompt that was refused or denied would be so again in every later run
 	}
 	m.ended, m.output, m.failure = true, r.Text, r.Error
 }
@@ -286,7 +299,7 @@ func (m *machine) expects(r *journal.Record) bool {
 		return m.answered
 	case journal.End:
 		return r.Error != nil && r.Message == nil || m.unsettled == 0
-	case journal.Recall, journal.Decision, journal.Spent, journal.Summary, journal.Pause, journal.Resume:
+	case journal.Recall, journal.Decision, journal.Spent, journal.Overflow, journal.Summary, journal.Pause, journal.Resume:
 		return true
 	}
 	return false

@@ -57,7 +57,7 @@ func (r *Run) stream(t *Task, kind DeltaKind, text string) error {
 		}
 		name, t.partial = partText, append(t.partial, text...)
 	}
-	if text == "" || t.covers > 0 || r.streams&streamMessages == 0 {
+	if t.streamed += len(text); text == "" || t.covers > 0 || r.streams&streamMessages == 0 {
 		return nil
 	}
 	t.deltas = true

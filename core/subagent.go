@@ -1,8 +1,6 @@
 package core
 
 import (
-	"strings"
-
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -11,28 +9,19 @@ import (
 
 const subagentParameters = `{"type":"object","properties":{"prompt":{"type":"string","description":"The whole task: the agent sees nothing else."}},"required":["prompt"]}`
 
-// belowPrefix begins the By of a verdict from a subagent's own approver, which cannot answer for the policies above
-// it. As part of the verdict it is in the journal, so it still holds after a pause or a crash.
-const belowPrefix = "subagent:"
-
-func (v Verdict) fromBelow() *Verdict {
-	v.By = belowPrefix + v.By
-	return &v
-}
-
-func (v *Verdict) isFromBelow() bool { return strings.HasPrefix(v.By, belowPrefix) }
-
 // newChild makes the machine of the subagent behind a call. It writes to its parent's journal, under its own path.
 func (m *machine) newChild(c *call) *machine {
 	place := string(c.appendPlace(nil))
-	return &machine{e: m.e, parent: m, path: m.path + place, depth: m.depth + 1, id: m.id + place, session: m.session}
+	return &machine{e: m.e, parent: m, path: m.path + place, depth: m.depth + 1, id: m.id + place, session: m.session, memoryKey: m.memoryKey + "\x00" + c.Name}
 }
 
 // launchChild starts the subagent behind a call, or lets a restored one go on.
 func (m *machine) launchChild(c *call) {
 	for a := m; a != nil; a = a.parent {
 		if m.depth-a.depth >= a.plan.MaxSubagentDepth {
-			m.finishCall(c, ToolResult{}, fault.New(fault.MaxDepth, "subagent %q would be more than %d deep", c.Name, a.plan.MaxSubagentDepth), 0)
+			tooDeep := fault.New(fault.MaxDepth, "subagent %q would be more than %d deep", c.Name, a.plan.MaxSubagentDepth)
+			tooDeep.ForModel = tooDeep.Message
+			m.finishCall(c, ToolResult{}, tooDeep, 0)
 			return
 		}
 	}
@@ -48,22 +37,22 @@ func (m *machine) launchChild(c *call) {
 	}
 	m.e.replay.adopt(child)
 	if timeout := m.timeoutOf(c); timeout > 0 && m.e.replay == nil {
-		c.timer = m.e.after(timeout, func() {
+		c.timer = m.e.after(timeout-child.spent, func() {
 			child.walk(func(_ *machine, running *call) { running.overdue = true })
 			child.halt(errNoResult(timeout))
 		})
 	}
-	child.begin(0)
+	child.begin(child.spent)
 	if child.started {
 		return
 	}
-	prompt := &wire.Entry{Message: wire.Message{Role: wire.User}}
+	task := &wire.Entry{Message: wire.Message{Role: wire.User}}
 	for key, value := range jsontext.Members(string(c.Arguments)) {
 		if key == "prompt" && value[0] == '"' {
-			prompt.Content = jsontext.Unquote(value)
+			task.Content = jsontext.Unquote(value)
 		}
 	}
-	child.record(&journal.Record{Kind: journal.Start, RunID: child.id, Message: prompt})
+	child.record(&journal.Record{Kind: journal.Start, RunID: child.id, Message: task})
 	child.emit(eventStarted, "")
 }
 
@@ -74,7 +63,9 @@ func (m *machine) stepChild(c *call) bool {
 	case child.step():
 	case child.ended && child.failure != nil:
 		child.rest()
-		m.finishCall(c, ToolResult{}, within(child.failure, fault.Tool, "subagent %q", c.Name), child.failedBy)
+		failure := within(child.failure, fault.Tool, "subagent %q", c.Name)
+		failure.ForModel = "" // that was about one of the subagent's calls, and not about all that it did
+		m.finishCall(c, ToolResult{}, failure, child.failedBy)
 	case child.ended:
 		child.rest()
 		result := ToolResult{Content: wire.JSON(child.output)}

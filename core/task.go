@@ -42,16 +42,17 @@ type Task struct {
 	Part    *Part        // TaskPart
 	Cancels uint64       // TaskCancel
 
-	m       *machine
-	call    *call
-	target  any    // the model, invoker, policy, approver, sink or repairer
-	name    string // of the model, for a policy
-	covers  int    // for a summary: how many messages it will cover
-	job     *job
-	pending *Pending // a copy: the call changes if the run ends while the approver looks
-	span    Span
-	partial []byte // the text that a model has streamed
-	deltas  bool   // whether it has streamed anything
+	m        *machine
+	call     *call
+	target   any    // the model, invoker, policy, approver, sink or repairer
+	name     string // of the model, for a policy
+	covers   int    // for a summary: how many messages it will cover
+	job      *job
+	pending  *Pending // a copy: the call changes if the run ends while the approver looks
+	span     Span
+	partial  []byte // the text that a model has streamed
+	streamed int    // bytes of text and reasoning
+	deltas   bool   // whether it has streamed anything
 
 	// The runner's.
 	told      bool               // it is no longer wanted
@@ -71,10 +72,13 @@ type job struct {
 type Answer struct {
 	Err      error
 	Response wire.Response // TaskModel; with Err, its Usage still counts
+	Unparsed bool          // TaskModel: the response is plain text, which may hold think blocks
 	Result   ToolResult    // TaskTool
 	Decision Decision      // TaskPolicy
 	Verdict  *Verdict      // TaskApproval
 	Text     string        // TaskRepair
+
+	depth int // TaskApproval: of the agent whose approver it is
 }
 
 // Repair asks for structured output to be mended.
@@ -169,6 +173,12 @@ func (h Host) Repair(context.Context, *Repair) (string, error) { return "", h.un
 func isInstant(part any) bool {
 	instant, ok := part.(Instant)
 	return ok && instant.Instant()
+}
+
+// nameOf gives what policies call a model.
+func nameOf(model Model) string {
+	provider, name := describe(model)
+	return cmp.Or(name, provider)
 }
 
 func describe(model Model) (provider, name string) {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -152,8 +154,13 @@ func (m *machine) timeoutOf(c *call) time.Duration {
 func (m *machine) toolAnswered(t *Task, a *Answer) {
 	c, result, err := t.call, a.Result, a.Err
 	if err == nil {
-		result.Content = cmp.Or(result.Content, "null")
-		if err = m.plan.JSON.Check(string(result.Content)); err != nil {
+		result.Content, result.Blocks = cmp.Or(result.Content, "null"), media.Relabel(result.Blocks)
+		if err = m.plan.JSON.Check(string(result.Content)); fault.Code(err) == fault.JSONInvalid {
+			// The tool has acted, so one broken character, as in a file's name, must not lose its result.
+			result.Content = wire.JSON(jsontext.ToValidUnicode(string(result.Content)))
+			err = m.plan.JSON.Check(string(result.Content))
+		}
+		if err != nil {
 			err = fault.Wrap(err, fault.Tool, "its result")
 		}
 	}
@@ -170,15 +177,16 @@ func (m *machine) toolAnswered(t *Task, a *Answer) {
 // finishCall records how a call that ran came out.
 func (m *machine) finishCall(c *call, result ToolResult, failure *fault.Error, task uint64) *wire.Entry {
 	var fatal *fault.Error
-	switch {
-	case failure == nil:
-	case m.plan.ReportToolErrors && m.failure == nil:
-		result = ErrorResult(failure.Message)
-	default:
-		// The details were not meant for a model, and a later run would show it this history.
-		result = ErrorResult("the call failed with " + failure.Code + ", and may have had effects")
-		m.failBy(task, failure)
-		fatal = m.failure
+	if failure != nil {
+		// The message may hold a password, and every later run would show the model this history.
+		result = ErrorResult(cmp.Or(failure.ForModel, "the call failed with "+failure.Code+", and may have had effects"))
+		if m.plan.ReportToolErrors && m.failure == nil {
+			c.reported = failure.Error()
+			m.warn(c.reported)
+		} else {
+			m.failBy(task, failure)
+			fatal = m.failure
+		}
 	}
 	entry := result.entry(c.ID)
 	m.land(c, entry, fatal)
@@ -205,7 +213,10 @@ func (m *machine) leave(c *call) {
 
 // conclusion records a call's result. With fatal, it ends the run.
 func (m *machine) conclusion(c *call, result *wire.Entry, fatal *fault.Error) {
-	m.record(&journal.Record{Kind: journal.Result, Step: c.step, Call: c.number, Name: c.Name, Message: result, Error: fatal})
+	if c.edits > 0 {
+		result.EditedArguments = c.Arguments
+	}
+	m.record(&journal.Record{Kind: journal.Result, Step: c.step, Call: c.number, Name: c.Name, Message: result, Error: fatal, Text: c.reported})
 	if m.wants(eventToolResult) {
 		m.emit(eventToolResult, resultData(c, result))
 	}

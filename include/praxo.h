@@ -275,11 +275,11 @@ typedef void (*praxo_free_fn)(void *user);
 
 /* A reply is valid on the callback's thread until it returns. What is given is copied at once. A second or
  * late answer is PRAXO_INVALID_ARGUMENT. An answer that does not fit the task, bad JSON and bad UTF-8 count as
- * the callback's failure, with the cause in the run's error. */
+ * the callback's failure, with the cause in the run's error; but in a tool's result, bad UTF-8 becomes U+FFFD. */
 praxo_status praxo_reply_json(praxo_reply *reply, const char *json);
 /* JSON by printf, in the "C" locale except on Windows. Put text in with praxo_json_quote. */
 praxo_status praxo_reply_format(praxo_reply *reply, const char *format, ...) PRAXO_PRINTF(2, 3);
-/* Plain text. A tool's becomes a JSON string. */
+/* Plain text. A tool's becomes a JSON string. In a model's, think blocks are taken as its reasoning. */
 praxo_status praxo_reply_text(praxo_reply *reply, const char *text);
 /* A tool's error that is meant for the model, which may try again. From any other callback, a failure. */
 praxo_status praxo_reply_error(praxo_reply *reply, const char *message);

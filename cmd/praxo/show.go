@@ -69,6 +69,8 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		return "model", strings.Join(words, " ")
 	case journal.Spent:
 		return "model", fmt.Sprintf("failed (%s)", describeUsage(r.Usage))
+	case journal.Overflow:
+		return "overflow", fmt.Sprintf("the request is fitted to %d tokens", r.MaxTokens)
 	case journal.Decision:
 		if r.Call == 0 && r.Effect == string(core.Allow) {
 			return "", ""
@@ -85,7 +87,7 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 	case journal.Intent:
 		return "call", brief(describeCall(r.Name, r.Arguments))
 	case journal.Result:
-		return resultWord(message.IsError), r.Name + " " + brief(compact(wire.JSON(message.Content)))
+		return resultWord(message.IsError), r.Name + " " + brief(cmp.Or(r.Text, compact(wire.JSON(message.Content))))
 	case journal.End:
 		if r.Error != nil {
 			return "failed", r.Error.Error()

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"strings"
 	"time"
 
 	json "github.com/goccy/go-json"
@@ -11,7 +12,7 @@ import (
 )
 
 // Version is the format of the records that this release writes.
-const Version = 1
+const Version = 2
 
 // Kind says what a record records. Each lists the fields that it uses.
 type Kind string
@@ -20,14 +21,15 @@ type Kind string
 const (
 	Start    Kind = "start"    // RunID, Session, History, Message (the prompt), Options
 	Recall   Kind = "recall"   // Message: recalled memory, if there was any
-	Decision Kind = "decision" // Name, Arguments, Effect, Rule, Reason; Call is 0 for a model call
+	Decision Kind = "decision" // Name, Arguments, Effect, Rule, Reason, ByTool; Call is 0 for a model call
 	Answer   Kind = "answer"   // Name (of the model), Message, Usage, Estimated, FinishReason, Dropped
 	Spent    Kind = "spent"    // Usage of a model call that failed
+	Overflow Kind = "overflow" // MaxTokens: the context budget to try, since a server found the request too long
 	Summary  Kind = "summary"  // Text, History (how many messages it covers), Usage, Estimated
 	Request  Kind = "request"  // PendingID, Unknown, Name, Arguments, Rule, Reason, Text (why the last edit is void)
-	Approval Kind = "approval" // PendingID, Decision, By, Reason, Arguments (edit), Result (respond)
+	Approval Kind = "approval" // PendingID, Decision, By, Depth, Reason, Arguments (edit), Result (respond)
 	Intent   Kind = "intent"   // Name, Arguments, Key: the tool is about to start
-	Result   Kind = "result"   // Name, Message, Error (if it ends the run)
+	Result   Kind = "result"   // Name, Message, Error (if it ends the run), Text (a failure that does not)
 	Repair   Kind = "repair"   // Text from a repairer, or Message, which shows the model its errors
 	Pause    Kind = "pause"
 	Resume   Kind = "resume"
@@ -56,6 +58,8 @@ type Record struct {
 	FinishReason string      `json:"finishReason"`
 	Dropped      bool        `json:"dropped"` // the message passed the token limit, and did not join the history
 
+	MaxTokens int `json:"maxTokens"`
+
 	Arguments wire.JSON `json:"arguments"`
 	Key       string    `json:"key"`
 	Effect    string    `json:"effect"`
@@ -65,6 +69,8 @@ type Record struct {
 	Unknown   bool      `json:"unknown"`
 	Decision  string    `json:"decision"`
 	By        string    `json:"by"`
+	ByTool    bool      `json:"byTool"` // the tool itself requires approval
+	Depth     int       `json:"depth"`  // of the subagent whose own approver decided
 	Result    wire.JSON `json:"result"`
 
 	Text  string       `json:"text"`
@@ -85,9 +91,9 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 	if r.Usage != (wire.Usage{}) {
 		o = r.Usage.AppendJSON(o.Key("usage"))
 	}
-	o = o.Count("estimated", r.Estimated).Text("finishReason", r.FinishReason).Flag("dropped", r.Dropped).
-		Raw("arguments", r.Arguments).Text("key", r.Key).Text("effect", r.Effect).Text("rule", r.Rule).
-		Text("pendingId", r.PendingID).Flag("unknown", r.Unknown).Text("decision", r.Decision).Text("by", r.By).
+	o = o.Count("estimated", r.Estimated).Text("finishReason", r.FinishReason).Flag("dropped", r.Dropped).Count("maxTokens", int64(r.MaxTokens)).
+		Raw("arguments", r.Arguments).Text("key", r.Key).Text("effect", r.Effect).Text("rule", r.Rule).Flag("byTool", r.ByTool).
+		Text("pendingId", r.PendingID).Flag("unknown", r.Unknown).Text("decision", r.Decision).Text("by", r.By).Count("depth", int64(r.Depth)).
 		Text("reason", r.Reason).Raw("result", r.Result).Text("text", r.Text)
 	if r.Error != nil {
 		o = wire.Open(o.Key("error")).String("code", r.Error.Code).String("message", r.Error.Message).Close()
@@ -109,6 +115,17 @@ func Decode(lines []Line) ([]Record, error) {
 		if err != nil {
 			return nil, fault.Wrap(err, fault.JournalCorrupt, "record %d cannot be read", line.Seq)
 		}
+		if records[i].Version == 1 {
+			upgrade(&records[i])
+		}
 	}
 	return records, nil
+}
+
+// upgrade moves into fields what format 1 said in the text of others.
+func upgrade(r *Record) {
+	if by, marked := strings.CutPrefix(r.By, "subagent:"); marked && r.Path != "" {
+		r.By, r.Depth = by, strings.Count(r.Path, "/")
+	}
+	r.ByTool = r.Kind == Decision && r.Rule == "requiresApproval"
 }

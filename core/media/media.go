@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -133,4 +134,27 @@ func (c Content) Note() string {
 		what += fmt.Sprintf(", %d bytes", len(strings.TrimRight(c.Data, "="))*3/4)
 	}
 	return fmt.Sprintf("[an attachment (%.100s) was left out: this model cannot read it]", what)
+}
+
+// Relabel gives blocks whose labels agree with their bytes, and whose Base64 has no line breaks.
+func Relabel(blocks []wire.ContentBlock) []wire.ContentBlock {
+	blocks = slices.Clone(blocks)
+	for i := range blocks {
+		block := &blocks[i]
+		block.Data = strings.ReplaceAll(strings.ReplaceAll(block.Data, "\n", ""), "\r", "")
+		c := Of(*block)
+		if c.Data == "" || c.Kind == Unknown || c.Kind == TextFile {
+			continue
+		}
+		if block.Data == "" {
+			block.ImageURL = "data:" + c.MimeType + ";base64," + c.Data
+		}
+		if block.Data != "" || block.MimeType != "" {
+			block.MimeType = c.MimeType
+		}
+		if c.Kind != Image && strings.HasPrefix(block.Type, "image") {
+			*block = wire.ContentBlock{Type: "file", Text: block.Text, Data: c.Data, MimeType: c.MimeType}
+		}
+	}
+	return blocks
 }

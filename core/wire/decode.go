@@ -60,6 +60,14 @@ func (r *Reader) messageMember(m *Message, key, value string) bool {
 		m.Provider = r.providerData(value)
 	case "summary":
 		m.Summary = r.summary(value)
+	case "synthetic":
+		m.Synthetic = r.Bool(key, value)
+	case "editedArguments":
+		if r.Is(key, value, '{', "an object") {
+			m.EditedArguments = JSON(value)
+		}
+	case "contextLimit":
+		m.ContextLimit = r.contextLimit(value)
 	default:
 		return false
 	}
@@ -100,6 +108,24 @@ func (r *Reader) summary(text string) *Summary {
 		}
 	}
 	return s
+}
+
+func (r *Reader) contextLimit(text string) *ContextLimit {
+	if !r.Is("contextLimit", text, '{', "an object") {
+		return nil
+	}
+	limit := &ContextLimit{}
+	for key, value := range jsontext.Members(text) {
+		switch key {
+		case "model":
+			limit.Model = r.String(key, value)
+		case "maxTokens":
+			limit.MaxTokens = max(int(r.Int(key, value)), 0)
+		default:
+			r.Unknown("contextLimit", key)
+		}
+	}
+	return limit
 }
 
 // ContentBlock reads a content block.

@@ -104,6 +104,10 @@ func (m *Message) AppendJSON(dst []byte) []byte {
 	if m.Summary != nil {
 		o = Open(o.Key("summary")).Int("covers", int64(m.Summary.Covers)).String("text", m.Summary.Text).Close()
 	}
+	o = o.Flag("synthetic", m.Synthetic).Raw("editedArguments", m.EditedArguments)
+	if limit := m.ContextLimit; limit != nil {
+		o = Open(o.Key("contextLimit")).String("model", limit.Model).Int("maxTokens", int64(limit.MaxTokens)).Close()
+	}
 	return o.Close()
 }
 
@@ -166,7 +170,7 @@ func (r *Request) AppendJSON(dst []byte, skip int) []byte {
 	o = AppendList(o.Key("messages"), r.Messages[min(skip, len(r.Messages)):], func(e *Entry, dst []byte) []byte {
 		return append(dst, Memoize(&e.Memo, hostForm{}, func() JSON {
 			m := e.Message
-			m.Summary = nil
+			m.Summary, m.ContextLimit = nil, nil
 			if m.Provider != nil && m.Provider.Origin != HostOrigin {
 				m.Provider, m.Reasoning = nil, ""
 			}

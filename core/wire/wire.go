@@ -3,6 +3,7 @@ package wire
 
 import (
 	"math"
+	"strings"
 	"time"
 )
 
@@ -50,6 +51,29 @@ type Message struct {
 	Reasoning string        `json:"reasoning,omitempty"` // the model's readable reasoning
 	Provider  *ProviderData `json:"providerData,omitempty"`
 	Summary   *Summary      `json:"summary,omitempty"`
+	Synthetic bool          `json:"synthetic,omitempty"` // libpraxo wrote this user's message, so it begins no turn
+	// EditedArguments, on a tool's message, are those that an approver put in place of the model's.
+	EditedArguments JSON          `json:"editedArguments,omitempty"`
+	ContextLimit    *ContextLimit `json:"contextLimit,omitempty"`
+}
+
+// Text gives the message's content, or else the text of its blocks.
+func (m *Message) Text() string {
+	if m.Content != "" || len(m.ContentBlocks) == 0 {
+		return m.Content
+	}
+	var text strings.Builder
+	for _, block := range m.ContentBlocks {
+		text.WriteString(block.Text)
+	}
+	return text.String()
+}
+
+// ContextLimit is the context budget that a model took after its server had refused longer requests. It is kept on
+// the turn that was first made under it, so that later runs need not find it again. No provider sends it.
+type ContextLimit struct {
+	Model     string `json:"model"`
+	MaxTokens int    `json:"maxTokens"`
 }
 
 // ProviderData is what a provider needs to see again with its own turn, such as signatures. It is never
@@ -66,7 +90,7 @@ type Summary struct {
 	Text   string `json:"text"`
 }
 
-// ContentBlock is text, or an image given by ImageURL (a data: URL too) or by Data in Base64.
+// ContentBlock is text, or a file given by ImageURL (a data: URL too) or by Data in Base64.
 type ContentBlock struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`

@@ -1,0 +1,135 @@
+// Package prompt turns a history into a model's request: it redacts, fits the context budget, and asks for summaries.
+package prompt
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/libpraxo/libpraxo/core/compact"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
+	"github.com/libpraxo/libpraxo/core/pii"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// View turns a message of the history into the one that a model sees.
+type View struct {
+	Redactors []*pii.Redactor
+	MaxResult int // bytes; a longer result is cut
+}
+
+// Under gives the view of a subagent, which hides what its parent's does too.
+func (v *View) Under(parent *View) *View {
+	if len(parent.Redactors) == 0 {
+		return v
+	}
+	return &View{slices.Concat(parent.Redactors, v.Redactors), v.MaxResult}
+}
+
+// Entry gives a message as a model sees it. That is worked out once.
+func (v *View) Entry(e *wire.Entry) *wire.Entry {
+	if len(v.Redactors) == 0 && (e.Role != wire.Tool || len(e.Content) <= v.MaxResult && e.EditedArguments == "") {
+		return e
+	}
+	return wire.Memoize(&e.Memo, v, func() *wire.Entry { return v.shorten(v.Redact(e.Message), v.MaxResult) })
+}
+
+// shorten cuts a result to limit bytes, and says in it what an approver changed. The message is redacted already:
+// half an address would no longer be recognised.
+func (v *View) shorten(m wire.Message, limit int) *wire.Entry {
+	if m.Role == wire.Tool && len(m.Content) > limit {
+		m.Content = cutResult(m.Content, limit)
+	}
+	if m.Role == wire.Tool && m.EditedArguments != "" {
+		if jsontext.Check(m.Content) != nil {
+			m.Content = jsontext.Quote(m.Content)
+		}
+		m.Content = string(wire.Open(nil).String("note", "an approver replaced the arguments of this call with these").
+			Raw("arguments", m.EditedArguments).Raw("result", wire.JSON(m.Content)).JSON())
+	}
+	m.EditedArguments = ""
+	return &wire.Entry{Message: m}
+}
+
+// Redact hides personal data in all that a model can read of a message.
+func (v *View) Redact(m wire.Message) wire.Message {
+	if m.Role == wire.Tool {
+		m.Content = v.JSON(m.Content)
+	} else {
+		m.Content = v.Text(m.Content)
+	}
+	// A provider keeps what is signed in its own data. A host may have signed the reasoning itself.
+	if m.Provider == nil || m.Provider.Origin != wire.HostOrigin {
+		m.Reasoning = v.Text(m.Reasoning)
+	}
+	m.Summary = nil // a model sees it in the marker, redacted
+	m.EditedArguments = wire.JSON(v.JSON(string(m.EditedArguments)))
+	m.ContentBlocks = slices.Clone(m.ContentBlocks)
+	for i, block := range m.ContentBlocks {
+		m.ContentBlocks[i] = v.block(block)
+	}
+	m.ToolCalls = slices.Clone(m.ToolCalls)
+	for i := range m.ToolCalls {
+		call := &m.ToolCalls[i]
+		call.Arguments, call.Invalid = wire.JSON(v.JSON(string(call.Arguments))), v.Text(call.Invalid)
+	}
+	return m
+}
+
+// block redacts a block's text. A text file becomes its text, since Base64 would hide it from the rules.
+func (v *View) block(block wire.ContentBlock) wire.ContentBlock {
+	if len(v.Redactors) == 0 {
+		return block
+	}
+	if content := media.Of(block); content.Kind == media.TextFile {
+		block = wire.ContentBlock{Type: "text", Text: content.Text}
+	}
+	block.Text = v.Text(block.Text)
+	return block
+}
+
+// Text redacts plain text.
+func (v *View) Text(text string) string {
+	for _, r := range v.Redactors {
+		text = r.Text(text)
+	}
+	return text
+}
+
+// JSON redacts JSON text. A session from elsewhere may hold a result that is plain text.
+func (v *View) JSON(text string) string {
+	for _, r := range v.Redactors {
+		if text == "" {
+			break
+		}
+		if redacted, err := r.JSON(text); err == nil {
+			text = redacted
+		} else {
+			text = r.Text(text)
+		}
+	}
+	return text
+}
+
+// Marker gives a redaction marker that a call's arguments hold, or "".
+func (v *View) Marker(arguments wire.JSON) string {
+	for _, r := range v.Redactors {
+		if marker := r.Marker(string(arguments)); marker != "" {
+			return marker
+		}
+	}
+	return ""
+}
+
+// cutResult gives the start of a result as a JSON string, with a note that says so.
+func cutResult(content string, limit int) string {
+	if content[0] == '"' && jsontext.Check(content) == nil {
+		if text := jsontext.Unquote(jsontext.Trim(content)); len(text) > limit {
+			content = text
+		} else {
+			return content
+		}
+	}
+	shown := compact.Cut(content, limit)
+	return jsontext.Quote(fmt.Sprintf("%s\n[result truncated: %d of %d bytes shown]", shown, len(shown), len(content)))
+}

@@ -1,0 +1,156 @@
+package prompt
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/libpraxo/libpraxo/core/compact"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Source is what the requests of a run are made from, apart from the messages that the run adds.
+type Source struct {
+	View    *View
+	System  *wire.Entry   // nil for none
+	History []*wire.Entry // the session before the prompt
+	Notes   []*wire.Entry // system messages that stand before the prompt, such as recalled memory
+
+	MaxTokens  int // the configured context budget; 0 for none
+	KeepRecent int
+	Summarize  bool
+}
+
+// Window is the conversation as a model sees it, and how much of its start the context budget drops.
+//
+// What is dropped is rounded up to a multiple of half the budget. So the start of the request moves seldom, and to
+// the same place in whichever run or process works it out, and a provider's prompt cache stays useful.
+type Window struct {
+	Source
+	budget int           // in force: the configured one, or a smaller one after an overflow
+	seen   []*wire.Entry // system prompt, history, notes, prompt, then what the run adds
+	first  int           // where the history starts
+	prompt int           // where the prompt is
+
+	counted       int // how much of seen is in total
+	total         int
+	cut           int   // seen[:cut] is dropped, apart from what is pinned
+	pinned        []int // system messages and the prompt, before the cut
+	droppedTokens int
+	dropped       int
+	dropSystem    bool // the other system messages do not fit either
+
+	// The previous request.
+	sent, sentCut int
+	marker        *wire.Entry
+}
+
+// Fit takes in the run's messages so far, and drops and cuts until the request fits the budget. limit, unless 0,
+// is what the model's server was found to take. As that is a guess, a request that cannot be made to fit it is
+// still sent.
+func (w *Window) Fit(added []*wire.Entry, limit int) error {
+	budget := cmp.Or(min(limit, w.MaxTokens), limit, w.MaxTokens)
+	if w.seen == nil || budget != w.budget {
+		w.open(budget, len(added))
+	}
+	for _, e := range added[len(w.seen)-w.prompt:] {
+		w.seen = append(w.seen, w.View.Entry(e))
+	}
+	if budget == 0 {
+		return nil
+	}
+	w.total, w.counted = w.total+sumTokens(w.seen[w.counted:]), len(w.seen)
+	if w.total > budget {
+		w.cutResults(added)
+	}
+	if w.total <= budget {
+		return nil
+	}
+	need := w.total + w.overhead() - budget
+	for w.droppedTokens < need {
+		if w.drop(len(w.seen) - 1) {
+			continue
+		}
+		if !w.dropSystem {
+			w.cut, w.pinned, w.droppedTokens, w.dropped, w.dropSystem = 0, nil, 0, 0, true
+		} else if least := budget + need - w.droppedTokens; w.MaxTokens > 0 && least > w.MaxTokens {
+			return fault.New(fault.ContextBudget, "the system prompt, the prompt and the last turn need about %d tokens; the context budget is %d", least, w.MaxTokens)
+		} else {
+			return nil
+		}
+	}
+	half := max(budget/2, 1)
+	wanted := (need + half - 1) / half * half
+	recent := len(w.seen) - cmp.Or(max(w.KeepRecent, 0), compact.DefaultKeepRecent)
+	for (w.droppedTokens < wanted || w.cut < w.prompt && w.seen[w.cut].Role != wire.User) && w.drop(recent) {
+	}
+	return nil
+}
+
+func (w *Window) open(budget, added int) {
+	*w = Window{Source: w.Source, budget: budget, seen: make([]*wire.Entry, 0, len(w.History)+added+3)}
+	if w.System != nil {
+		w.seen = append(w.seen, w.View.Entry(w.System))
+	}
+	w.first = len(w.seen)
+	for _, part := range [...][]*wire.Entry{w.History, w.Notes} {
+		for _, e := range part {
+			w.seen = append(w.seen, w.View.Entry(e))
+		}
+	}
+	w.prompt = len(w.seen)
+}
+
+// overhead is what the marker and a summary may cost.
+func (w *Window) overhead() int {
+	marker := compact.Marker(len(w.seen))
+	if w.Summarize {
+		return compact.EstimateMessage(&marker) + (w.summaryBytes()+len(summaryLabel))/BytesPerToken + 2
+	}
+	return compact.EstimateMessage(&marker)
+}
+
+// drop moves the cut past one message and its tool results, unless that would take it beyond limit.
+func (w *Window) drop(limit int) bool {
+	end := w.cut + 1
+	for end < len(w.seen) && w.seen[end].Role == wire.Tool {
+		end++
+	}
+	if end > limit {
+		return false
+	}
+	e := w.seen[w.cut]
+	if w.cut < w.first || w.cut == w.prompt || e.Role == wire.System && !w.dropSystem && !compact.IsMarker(&e.Message) {
+		w.pinned = append(w.pinned, w.cut)
+		w.cut++
+		return true
+	}
+	w.droppedTokens += sumTokens(w.seen[w.cut:end])
+	w.dropped, w.cut = w.dropped+end-w.cut, end
+	return true
+}
+
+// Messages gives the request's messages, and how many at their start are those of the previous request. summary,
+// which may be nil, stands for the dropped ones.
+func (w *Window) Messages(summary *wire.Summary) (messages []*wire.Entry, kept int) {
+	if w.cut == w.sentCut {
+		kept = w.sent
+	}
+	if messages = slices.Clip(w.seen); w.dropped > 0 {
+		if marker := w.newMarker(summary); w.marker == nil || w.marker.Content != marker.Content {
+			w.marker, kept = &wire.Entry{Message: marker}, 0
+		}
+		messages = make([]*wire.Entry, 0, len(w.pinned)+1+len(w.seen)-w.cut)
+		for _, i := range w.pinned {
+			if i < w.prompt {
+				messages = append(messages, w.seen[i])
+			}
+		}
+		if messages = append(messages, w.marker); w.prompt < w.cut {
+			messages = append(messages, w.seen[w.prompt])
+		}
+		messages = append(messages, w.seen[w.cut:]...)
+	}
+	w.sent, w.sentCut = len(messages), w.cut
+	return messages, kept
+}

@@ -1,0 +1,41 @@
+package media
+
+import (
+	"encoding/base64"
+	"image"
+	_ "image/gif" // these three register their headers with package image
+	_ "image/jpeg"
+	_ "image/png"
+	"strings"
+)
+
+// Vendors count an image by its area, after scaling a large one down, a PDF by its pages and audio by its length.
+const (
+	pixelsPerToken     = 750
+	leastImageTokens   = 85
+	mostImageTokens    = 1600
+	pageTokens         = 2000
+	pageBytes          = 64 << 10
+	audioBytesPerToken = 500
+	textBytesPerToken  = 4
+)
+
+// Tokens estimates what a model is charged for the content.
+func (c Content) Tokens() int {
+	size, text := base64.StdEncoding.DecodedLen(len(c.Data)), len(c.Text)/textBytesPerToken
+	switch c.Kind {
+	case Image:
+		header, _, err := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(c.Data)))
+		if err != nil {
+			return text + mostImageTokens
+		}
+		return text + min(max(header.Width*header.Height/pixelsPerToken, leastImageTokens), mostImageTokens)
+	case PDF:
+		return text + pageTokens*(1+size/pageBytes)
+	case Audio:
+		return text + size/audioBytesPerToken
+	case Unknown:
+		return text + len(c.Note())/textBytesPerToken
+	}
+	return text
+}
