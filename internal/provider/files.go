@@ -42,8 +42,8 @@ func (r *Request) prepareFiles(entries []*wire.Entry) ([]*wire.Entry, error) {
 	prepared := entries
 	age, promptOpen := newerFiles, true
 	for i, entry := range slices.Backward(entries) {
-		isPrompt := promptOpen && entry.Role == wire.User
-		promptOpen = promptOpen && entry.Role == wire.System
+		isPrompt := promptOpen && entry.Role == wire.User && !entry.Synthetic
+		promptOpen = promptOpen && (entry.Role == wire.System || entry.Synthetic)
 		if entry.Role == wire.Assistant {
 			age = olderFiles
 		}
