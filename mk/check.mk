@@ -16,7 +16,7 @@ UNITTEST := $(STAGED) $(PYTHON) tests/run.py
 SUITES := $(patsubst %/,test-%,$(sort $(dir $(wildcard $(addsuffix /test*.py,bindings/*/tests api/tests tests/*)))))
 CHECKS := test-go $(SUITES) test-sanitizers abi test-vectors
 
-.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench bench-wide soak race
+.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench bench-wide eval soak race
 .PHONY: lint lint-go lint-c lint-python
 
 stage: all
@@ -73,9 +73,12 @@ test-lean:
 	$(MAKE) $(LEAN) abi
 	$(GO_TEST) -tags='$(LEAN_TAGS)' ./config/...
 
+# $(call example,NAME,PROGRAM) builds examples/NAME.c on the staged library.
+example = $(CC) -std=c99 -Wall -Wextra examples/$1.c -o $2 -I$(OUT)/prefix/include -L$(OUT)/prefix/lib -lpraxo \
+	-Wl,-rpath,$(call quote,$(STAGE)/lib)
+
 demo: stage
-	$(CC) -std=c99 -Wall -Wextra examples/demo.c -o $(OUT)/demo -I$(OUT)/prefix/include -L$(OUT)/prefix/lib -lpraxo \
-		-Wl,-rpath,$(call quote,$(STAGE)/lib)
+	$(call example,demo,$(OUT)/demo)
 	@$(OUT)/demo
 
 bench: stage
@@ -83,6 +86,14 @@ bench: stage
 
 bench-wide: stage
 	@$(STAGED) $(PYTHON) bench/wide/run.py $(ARGS)
+
+# The copy of the requirements marks a finished install.
+eval: stage
+	@cmp -s bench/eval/requirements.txt $(OUT)/eval/venv/requirements.txt || { \
+		$(PYTHON) -m venv $(OUT)/eval/venv && $(OUT)/eval/venv/bin/python -m pip install -q -r bench/eval/requirements.txt && \
+		cp bench/eval/requirements.txt $(OUT)/eval/venv; }
+	@$(call example,add,$(OUT)/eval/add)
+	@$(STAGED) $(OUT)/eval/venv/bin/python bench/eval/run.py $(OUT)/eval $(ARGS)
 
 soak: stage
 	@$(STAGED) $(PYTHON) tests/soak/run.py --full
@@ -108,5 +119,6 @@ lint-python:
 	mypy
 	mypy bench/*.py
 	MYPYPATH=bindings/python mypy bench/wide/*.py
+	MYPYPATH=bindings/python mypy --ignore-missing-imports bench/eval/*.py
 	MYPYPATH=bindings/python mypy examples/*.py
 	MYPYPATH=bindings/python mypy spec/runner/*.py
