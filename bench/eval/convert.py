@@ -58,7 +58,10 @@ def add_tokenizer(writer: Any, folder: Path, pre_tokenizer: str) -> None:
     writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list(tokens)
     writer.add_token_types([types.get(token, gguf.TokenType.NORMAL) for token in tokens])
-    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
+    vocabulary = gguf.SpecialVocab(folder, load_merges=True)
+    if pre_tokenizer == "smollm":
+        vocabulary.chat_template = Path(__file__).with_name("smollm2.jinja").read_text()
+    vocabulary.add_to_gguf(writer)
 
 
 def tensors(folder: Path, config: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import agents
 import openai
-import praxo
 from tasks import Task, Tool
+
+import praxo
 
 SYSTEM_PROMPT = "You are a helpful assistant. Answer briefly."
 MAX_STEPS = 5

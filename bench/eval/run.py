@@ -21,7 +21,8 @@ from tasks import TASKS, Call, Task, Tool
 
 README = Path(__file__).resolve().parents[2] / "README.md"
 SCRIPTED_MODEL = '{"provider": "script", "responses": turns}'
-MODELS = "ibm-granite/granite-4.0-350m"
+# Both were trained to call tools, and the first is a fifth of the size.
+MODELS = "ibm-granite/granite-4.0-350m HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 def save(path: Path, transcript: dict[str, Any]) -> None:
