@@ -131,6 +131,22 @@ class RunTest(TestCase):
         self.assertEqual(response["message"]["toolCalls"][0]["arguments"], {"a": 1, "b": 2**70})
         self.assertEqual(praxo.generate(script("hi"), "x").message.content, "hi")
 
+    def test_usage_has_its_details(self):
+        counts = {"input_tokens": 9, "output_tokens": 5, "cache_write_tokens": 4, "reasoning_tokens": 3}
+        answer = {"message": {"role": "assistant", "content": "hi"}, "usage": counts}
+        usage = praxo.Agent(lambda request: answer).run("x").usage
+        self.assertEqual({name: getattr(usage, name) for name in counts}, counts)
+        self.assertEqual((usage.cached_tokens, usage.estimated), (0, False))
+
+    def test_a_request_for_a_repair_is_synthetic(self):
+        def model(request):
+            seen.append(request.new_messages[-1].synthetic)
+            return "one" if request.step == 1 else "1"
+
+        seen = []
+        praxo.Agent(model, output_type=int).run("x")
+        self.assertEqual(seen, [False, True])
+
     def test_images(self):
         path = support.folder(self) / "a.png"
         path.write_bytes(PNG)
