@@ -78,6 +78,8 @@ class ArgumentTest(TestCase):
         utc = datetime.timezone.utc
         for annotation, text, want in (
             (int, "2.0", 2),
+            (int, '"2"', 2),
+            (int | str, '"2"', "2"),
             (int, "9007199254740993.0", 9007199254740993),
             (int, "1e30", 10**30),
             (float, "2", 2.0),
@@ -108,7 +110,7 @@ class ArgumentTest(TestCase):
 
     def test_bad_arguments_go_back_to_the_model(self):
         for annotation, text in (
-            (int, '"2"'),
+            (int, '"two"'),
             (int, "true"),
             (float, "1e399"),
             (Colour, '"green"'),
