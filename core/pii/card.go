@@ -13,6 +13,9 @@ func (s *scan) card(n *number) int {
 		return s.bareCard(n)
 	}
 	if n.groups[0].size < 4 {
+		if n.n == 8 && n.has(2, 2, 2, 2, 2, 2, 2, 2) && !isDigit(s.at(n.start-2)) && isCard(string(n.digits(8))) {
+			return 8 // in pairs
+		}
 		return 0
 	}
 	// The longest reading with a right check digit wins, so that an expiry date stays and no digit of a card does.
@@ -39,6 +42,7 @@ func (s *scan) card(n *number) int {
 }
 
 // bareCard takes a run of digits that is called a card, or that has an issuer's prefix and length and the right check digit.
+// On a magnetic stripe it stands between a B and a ^.
 func (s *scan) bareCard(n *number) int {
 	if n.groups[0].size > longestCard {
 		return 0
@@ -48,7 +52,7 @@ func (s *scan) bareCard(n *number) int {
 	if !expiryFollows && !s.endsValue(n, 1) {
 		return 0
 	}
-	if isCard(digits) && s.startsValue(n, card) && s.standsAlone(n) {
+	if isCard(digits) && (s.at(n.groups[0].end) == '^' || s.startsValue(n, card)) && s.standsAlone(n) {
 		return 1
 	}
 	if s.labelBefore(n.start) == card && isNamed(card, digits) {
@@ -112,7 +116,7 @@ func (s *scan) isMistypedCard(n *number, groups int) bool {
 	if groups != 4 || !n.has(4, 4, 4, 4) || (s.followsGroup(n.start, 1) && !s.followsFinding(n.start)) {
 		return false
 	}
-	inList := n.groups[3].sep == n.groups[2].sep && (n.has(4, 4, 4, 4, 4, 4) || (n.has(4, 4, 4, 4, 4) && isYear(n.buffer[:])))
+	inList := n.groups[3].sep == n.groups[2].sep && (n.has(4, 4, 4, 4, 4, 4) || (n.has(4, 4, 4, 4, 4) && !isIssued(string(n.digits(4))) && (n.n > 5 || isYear(n.buffer[:]))))
 	return !inList && slices.ContainsFunc([]int{0, 4, 8, 12}, func(at int) bool { return !isYear(n.buffer[at:]) })
 }
 

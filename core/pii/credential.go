@@ -17,12 +17,17 @@ func (s *scan) credentials() {
 	s.bearerTokens("bearer ")
 	s.assignments(":")
 	s.assignments("=")
+	s.spokenPasswords()
+	s.curlPasswords()
 }
 
 // urlPasswords takes the password of scheme://user:password@host, which people often leave unescaped.
 func (s *scan) urlPasswords() {
 	for at := s.next("://", 0); at >= 0; at = s.next("://", at+1) {
 		start := at + len("://")
+		if hook := "hooks.slack.com/services/"; strings.HasPrefix(s.text[start:], hook) {
+			s.named(start+len(hook), s.over(start+len(hook), inBase64), token)
+		}
 		colon, sign := -1, -1
 		var isPort, isHost bool // what has come since the colon, and since the @
 		for i := start; i < len(s.text) && s.text[i] > ' ' && !isAnyOf(s.text[i], "\"`") && !strings.HasPrefix(s.text[i:], "://"); i++ {
@@ -52,11 +57,63 @@ func (s *scan) urlPasswords() {
 
 func inBearerToken(c byte) bool { return inDottedKey(c) || isAnyOf(c, "~+/=|") }
 
+// withoutScheme gives the token in the value of an Authorization header.
+func withoutScheme(value string) string {
+	for _, scheme := range [...]string{"bearer ", "basic ", "token ", "bot "} {
+		if len(value) > len(scheme) && strings.EqualFold(value[:len(scheme)], scheme) {
+			return value[len(scheme):]
+		}
+	}
+	return value
+}
+
+func inUnquoted(c byte) bool { return c > ' ' && c != '"' && c != '\'' && c != '`' && c != '\\' }
+
+// spokenPasswords takes what follows "password is", --password and <password>.
+func (s *scan) spokenPasswords() {
+	const anchor = "word" // w is the rarest of its letters
+	for at := s.next(anchor, 0); at >= 0; at = s.next(anchor, at) {
+		before := s.text[:at]
+		at += len(anchor)
+		if !strings.HasSuffix(before, "ass") {
+			continue
+		}
+		switch after := s.text[at:]; {
+		case strings.HasPrefix(after, ">") && (strings.HasSuffix(before, "<pass") || strings.HasSuffix(before, "<Pass")):
+			end := s.over(at+1, func(c byte) bool { return c != '<' && c != '\n' })
+			if strings.HasPrefix(s.text[end:], "</") {
+				s.named(at+1, end, credential)
+			}
+		case strings.HasPrefix(after, " is ") || (strings.HasPrefix(after, " ") && strings.HasSuffix(before, "--pass")):
+			start, end, isLiteral := s.assigned(len(s.text)-len(strings.TrimPrefix(after, " is")), "")
+			if isLiteral && (count(s.text[start:end], inKey) < end-start || count(s.text[start:end], isDigit) > 0 || !isBlank(s.text[start-1])) {
+				s.named(start, end, credential)
+			}
+			at = end
+		}
+	}
+}
+
+// curlPasswords takes the password of curl -u user:password.
+func (s *scan) curlPasswords() {
+	const longestCommand = 512
+	for at := s.next("-u ", 0); at >= 0; at = s.next("-u ", at+1) {
+		if s.at(at-1) != ' ' || !strings.Contains(s.text[max(0, at-longestCommand):at], "curl ") {
+			continue
+		}
+		start := s.over(at+len("-u "), func(c byte) bool { return c == '"' || c == '\'' })
+		end := s.over(start, inUnquoted)
+		if colon := strings.IndexByte(s.text[start:end], ':'); colon >= 0 {
+			s.named(start+colon+1, end, credential)
+		}
+	}
+}
+
 func (s *scan) bearerTokens(scheme string) {
 	for at := s.next(scheme, 0); at >= 0; at = s.next(scheme, at+1) {
 		start := at + len(scheme)
 		value := strings.TrimRight(s.text[start:s.over(start, inBearerToken)], ".")
-		if len(value) >= 8 && (count(value, isDigit) > 0 || looksRandom(value)) && !isPlaceholder(value) {
+		if len(value) >= 8 && (count(value, isDigit) > 0 || len(value) >= 24 || looksRandom(value)) && !isPlaceholder(value) {
 			s.add(start, start+len(value), credential)
 		}
 	}
@@ -117,22 +174,18 @@ func (s *scan) assigned(at int, name string) (start, end int, isLiteral bool) {
 		// A quote that is never closed, or that a space follows, ends a prompt such as "Password: ".
 		return start, end, strings.HasPrefix(s.text[end:], quote) && !isAnyOf(s.at(start), " ),")
 	}
-	for _, scheme := range [...]string{"Bearer ", "Basic ", "Token ", "bearer ", "basic ", "token ", "Bot "} {
-		if strings.HasPrefix(s.text[start:], scheme) {
-			start += len(scheme)
-			end = s.over(start, inBearerToken)
-			return start, end, end-start >= 8 && count(s.text[start:end], isLower) < end-start
-		}
+	if rest := withoutScheme(s.text[start:]); len(rest) < len(s.text)-start {
+		return start, s.over(len(s.text)-len(rest), inBearerToken), true
 	}
 	// In a query or a connection string, more settings follow.
 	end = start
-	for end < len(s.text) && s.text[end] > ' ' && !isAnyOf(s.text[end], "\"'`\\") && !s.startsSetting(end) {
+	for inUnquoted(s.at(end)) && !s.startsSetting(end) {
 		end++
 	}
-	value := strings.TrimRight(s.text[start:end], ",;.)}")
+	value := strings.TrimRight(s.text[start:end], ",;:.)}")
 	isSetting := s.text[at-1] == '=' && start == at && len(value) == end-start
 	endsLine := isAnyOf(s.at(s.over(end, isBlank)), "\x00\r\n#\\") && len(value) == end-start
-	return start, start + len(value), isWrittenOut(value, name, isSetting || (s.text[at-1] == ':' && endsLine) || s.startsSetting(end))
+	return start, start + len(value), isWrittenOut(value, name, isSetting || (endsLine && !strings.Contains(value, "_")) || s.startsSetting(end))
 }
 
 // startsSetting reports whether &name= or ;name= is at at.
@@ -147,10 +200,11 @@ func (s *scan) startsSetting(at int) bool {
 // isWrittenOut tells a secret without quotes from an expression, a type or the start of a sentence.
 // A plain word counts only where it is all of a setting's value.
 func isWrittenOut(value, name string, isWhole bool) bool {
-	if value == "" || isAnyOf(value[0], "{[(|>") || (name == "PWD" && value[0] == '/') {
+	if len(value) < 3 || isAnyOf(value[0], "{[(|>") || (name == "PWD" && value[0] == '/') {
 		return false
 	}
-	if call := strings.IndexAny(value, "([<"); call > 0 && count(value[:call], inDottedKey) == call && count(value[:call], isDigit) == 0 {
+	if call := strings.IndexAny(value, "([<"); call > 0 && count(value[:call], inDottedKey) == call &&
+		(count(value[:call], isDigit) == 0 || strings.ContainsAny(value[:call], "._")) {
 		return false
 	}
 	isName := count(value, func(c byte) bool { return isLetter(c) || c == '_' || c == '.' || c > '~' }) == len(value)

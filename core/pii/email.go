@@ -25,14 +25,20 @@ func inDomain(r rune) bool {
 	if r < utf8.RuneSelf {
 		return isAlphanumeric(byte(r)) || r == '.' || r == '-'
 	}
-	return unicode.In(r, unicode.Latin, unicode.Mn)
+	return unicode.In(r, unicode.Latin, unicode.Cyrillic, unicode.Greek, unicode.Mn)
 }
 
 // localPart gives the start of the name before an @.
 func (s *scan) localPart(floor, at int) int {
 	name := s.text[floor:at]
 	start := floor + len(strings.TrimRightFunc(name, func(r rune) bool { return inDomain(r) || r == '_' || r == '%' || r == '+' }))
-	if start < at && s.at(start-1) == '\\' && isAnyOf(s.text[start], "nrt") && start+1 == at {
+	if start == at {
+		// Other scripts may put no space before the name, so its start is unknown.
+		const longestName = 24
+		from := max(floor, at-longestName)
+		return from + len(strings.TrimRightFunc(s.text[from:at], unicode.IsLetter))
+	}
+	if s.at(start-1) == '\\' && isAnyOf(s.text[start], "nrt") && start+1 == at {
 		return at // an escaped line break, and a decorator
 	}
 	if strings.Trim(s.text[start:at], "+-.") == "" {
@@ -90,5 +96,5 @@ func (s *scan) isRemote(user string, end int) bool {
 			break
 		}
 	}
-	return path != "" && (user == "git" || path[0] == '/' || path[0] == '~' || strings.HasSuffix(strings.TrimRight(path, "."), ".git"))
+	return path != "" && (user == "git" || (!isDigit(path[0]) && strings.ContainsAny(path, "/~")) || strings.HasSuffix(strings.TrimRight(path, "."), ".git"))
 }

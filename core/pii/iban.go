@@ -14,9 +14,14 @@ const ibanLengths = "AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BI27 BR29 BY28
 	"SI19 SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 XK20 YE30 " +
 	"AO25 BF28 BJ28 CI28 CM27 CV25 DZ26 IR26 MA28 MG27 ML28 MZ25 SN28" // used, though not registered
 
-// iban takes the IBAN whose country code is at start, and gives its end, or 0.
-func (s *scan) iban(start int) int {
-	if !isLetter(s.at(start)) || !isDigit(s.at(start+3)) || (!s.startsWord(start) && !strings.EqualFold(s.text[max(0, start-4):start], "iban")) {
+// iban takes the IBAN whose check digits are at check, and gives its end, or 0.
+func (s *scan) iban(check int) int {
+	start := check - 2
+	if s.at(check-1) == ' ' && isUpper(s.at(start)) {
+		start--
+	}
+	if !isLetter(s.at(start)) || !isLetter(s.at(start+1)) || !isDigit(s.at(check+1)) ||
+		(!s.startsWord(start) && !strings.EqualFold(s.text[max(0, start-4):start], "iban")) {
 		return 0
 	}
 	entry := strings.Index(ibanLengths, string([]byte{s.text[start] &^ 0x20, s.text[start+1] &^ 0x20}))

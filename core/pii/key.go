@@ -20,7 +20,7 @@ var keyPrefixes = [...]struct {
 	{"AKIA", true}, {"ASIA", true}, {"AIza", false}, {"GOCSPX-", false}, {"dop_v1_", false}, {"doo_v1_", false}, {"dapi", true},
 	{"npm_", true}, {"pypi-AgE", false}, {"rubygems_", true}, {"dckr_pat_", false}, {"sbp_", true}, {"sb_secret_", false},
 	{"lin_api_", false}, {"ntn_", true}, {"figd_", false}, {"PMAK-", false}, {"sntrys_", false}, {"xkeysib-", false},
-	{"tskey-", false}, {"AGE-SECRET-KEY-1", false},
+	{"tskey-", false}, {"pcsk_", false}, {"pat-na1-", false}, {"pat-eu1-", false}, {"AGE-SECRET-KEY-1", false},
 }
 
 func inKey(c byte) bool       { return isWord(c) || c == '-' }

@@ -19,6 +19,9 @@ func (s *scan) labelBefore(start int) kind {
 	for from > 0 && start-from < longestLabel && (isLetter(s.text[from-1]) || s.text[from-1] >= utf8.RuneSelf || isAnyOf(s.text[from-1], " \t_-.:=#\"'\\/*>(+")) {
 		from--
 	}
+	if strings.HasSuffix(s.text[from:start], "wa.me/") {
+		return phone
+	}
 	label := labelOf(s.text[from:start])
 	if label == filler && from == 0 {
 		return s.label
@@ -62,7 +65,7 @@ func labelOf(words string) kind {
 	}
 }
 
-// cutLastWord splits at anything but a letter, and where camelCase does.
+// cutLastWord splits at anything but a letter, where camelCase does, and where CJK text turns to Latin.
 func cutLastWord(words string) (rest, word string) {
 	inWord := func(c byte) bool { return isLetter(c) || c >= utf8.RuneSelf }
 	end := len(words)
@@ -72,11 +75,19 @@ func cutLastWord(words string) (rest, word string) {
 	start := end
 	for start > 0 && inWord(words[start-1]) {
 		start--
+		if start > 0 && isLetter(words[start]) && end-start > 2 && endsInIdeograph(words[:start]) {
+			break
+		}
 		if start > 0 && isUpper(words[start]) && (isLower(words[start-1]) || (start+1 < end && isLower(words[start+1]))) {
 			break
 		}
 	}
 	return words[:start], words[start:end]
+}
+
+func endsInIdeograph(text string) bool {
+	r, _ := utf8.DecodeLastRuneInString(text)
+	return r >= '、'
 }
 
 // lowered gives a short word in lower case, without allocating.
@@ -108,14 +119,14 @@ func meaning(word string) kind {
 		return ssn
 	case "iban":
 		return iban
-	case "password", "passwords", "passwd", "pwd", "passphrase", "pgpassword", "passwort", "contraseña", "secret", "apikey", "authorization",
+	case "password", "passwords", "passwd", "pwd", "passphrase", "pgpassword", "passwort", "contraseña", "secret", "apikey",
 		"cvv", "cvc":
 		return credential
-	case "token", "key", "pass":
+	case "token", "key", "pass", "authorization":
 		return token
 	case "id", "ids", "uid", "order", "orders", "invoice", "ref", "reference", "tracking", "ticket", "serial", "sku", "isbn", "ean", "upc",
 		"gtin", "imei", "snowflake", "timestamp", "ts", "time", "epoch", "created", "updated", "expires", "exp", "ms", "ns", "size", "bytes",
-		"count", "total", "offset", "seed", "nonce", "hash", "checksum", "crc", "commit", "version", "build", "run", "job":
+		"length", "count", "total", "offset", "seed", "nonce", "hash", "checksum", "crc", "commit", "version", "build", "run", "job":
 		return identifier
 	}
 	if skipASCII(word, 0) == len(word) {
@@ -154,15 +165,20 @@ func qualified(rest, word string, label kind) kind {
 	}
 	var buffer [16]byte
 	switch string(lowered(before, &buffer)) {
-	case "api", "access", "secret", "private", "auth", "refresh", "bearer", "account", "signing", "encryption", "db", "smtp":
+	case "api", "access", "secret", "private", "auth", "refresh", "bearer", "signing", "encryption":
 		return credential
+	case "account", "db", "smtp", "mail", "admin", "user":
+		if strings.EqualFold(word, "pass") {
+			return credential
+		}
+		return token
 	case "page", "next", "continuation", "pagination", "cursor", "sync":
 		return none
 	}
-	if strings.EqualFold(word, "token") {
-		return token
+	if strings.EqualFold(word, "key") || strings.EqualFold(word, "pass") {
+		return none
 	}
-	return none
+	return token
 }
 
 // named takes the whole of a value that its key or column names.
@@ -174,7 +190,8 @@ func (s *scan) named(start, end int, label kind) {
 	if label == token {
 		label = credential
 	}
-	start += strings.Index(s.text[start:end], value)
+	value = withoutScheme(value)
+	start += strings.LastIndex(s.text[start:end], value)
 	s.add(start, start+len(value), label)
 }
 
@@ -194,6 +211,9 @@ func isNamed(label kind, value string) bool {
 	case credential:
 		return !isPlaceholder(value)
 	case token:
+		if rest := withoutScheme(value); rest != value {
+			return len(rest) >= 8 && count(rest, inBearerToken) == len(rest) && (len(rest) >= 16 || count(rest, isLower) < len(rest)) && !isPlaceholder(rest)
+		}
 		return len(value) >= 16 && count(value, inBearerToken) == len(value) && count(value, isDigit) > 0 && count(value, isLetter) > 0 &&
 			!strings.HasPrefix(value, "0x")
 	}

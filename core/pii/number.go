@@ -28,6 +28,9 @@ func (s *scan) numbers() {
 	var n number
 	taken := 0
 	for at := nextDigit(s.text, 0); at < len(s.text); at = nextDigit(s.text, at) {
+		if s.at(at-1) == '%' && strings.HasPrefix(s.text[at:], "20") && isDigit(s.at(at+2)) {
+			at += len("20") // an encoded space
+		}
 		end := s.over(at, isDigit)
 		switch {
 		case !s.mayStartNumber(at, end):
@@ -59,7 +62,7 @@ func nextDigit(text string, at int) int {
 	return at
 }
 
-// mayStartNumber rules out a fraction, the middle of a date or an id, and a short number that nothing follows.
+// mayStartNumber rules out a decimal, the middle of a date or an id, and a short number that nothing follows.
 func (s *scan) mayStartNumber(start, end int) bool {
 	before, after := s.at(start-1), s.at(end)
 	if s.continuesNumber(start) {
@@ -68,7 +71,10 @@ func (s *scan) mayStartNumber(start, end int) bool {
 	if before == '/' && end-start <= 2 && isDigit(s.at(start-2)) {
 		return false
 	}
-	return end-start >= shortestLocalPhone || isSeparator(after) || isLetter(before)
+	if after == '.' && end-start < shortestLocalPhone && end-start != 3 && before != '+' && !isLetter(before) {
+		return s.at(s.over(end+1, isDigit)) == '.' // or it is a decimal, the commonest number by far
+	}
+	return end-start >= shortestLocalPhone || isSeparator(after) || isLetter(before) || after == '%' || after == '+'
 }
 
 func (s *scan) continuesNumber(start int) bool {
@@ -77,14 +83,10 @@ func (s *scan) continuesNumber(start int) bool {
 
 // value finds what begins at a run of digits, and gives its end, or 0.
 func (s *scan) value(n *number, start int) (end int) {
-	if isLetter(s.at(start - 1)) {
-		if end = s.iban(start - 2); end > 0 {
-			return end
-		}
+	if end = s.iban(start); end > 0 {
+		return end
 	}
-	if s.at(start-1) == '%' && strings.HasPrefix(s.text[start:], "20") {
-		start += len("20") // an encoded space
-	} else if s.at(start-1) == 'B' && strings.HasSuffix(s.text[:start], "%2B") {
+	if s.at(start-1) == 'B' && strings.HasSuffix(s.text[:start], "%2B") {
 		s.read(n, start)
 		return s.take(n, start-len("%2B"), s.international(n, 0), phone)
 	}
@@ -155,6 +157,12 @@ func isTight(c byte) bool { return c == '-' || c == '.' || c == '_' }
 
 // separator reads what lies between two groups. It gives ')' for any with a bracket, and ' ' for one with spaces around it.
 func (s *scan) separator(at int) (sep byte, next int) {
+	if strings.HasPrefix(s.text[at:], "%20") && isDigit(s.at(at+3)) {
+		return ' ', at + 3
+	}
+	if s.at(at) == '+' && isDigit(s.at(at+1)) {
+		return '+', at + 1 // a form's space
+	}
 	const longest = len(" - (")
 	for next = at; next-at < longest && isSeparator(s.at(next)); {
 		next++

@@ -52,7 +52,7 @@ func (s *scan) international(n *number, prefix int) (groups int) {
 		}
 		// German and Austrian numbers have no usual length.
 		complete := digits >= 13 || (digits >= 11 && g.size >= 4 && country != "49" && country != "43")
-		if g.sep == '\n' || (complete && !isTight(g.sep)) {
+		if g.sep == '\n' || (g.sep == '+' && g.total >= 10) || (complete && !isTight(g.sep)) {
 			break
 		}
 	}
@@ -70,7 +70,14 @@ func (s *scan) phone(n *number) int {
 	if groups := s.dialled(n); groups > 0 {
 		return groups
 	}
-	if s.labelBefore(n.start) != phone {
+	// An area code in brackets is as good as a label.
+	area := 0
+	if s.at(n.start-1) != '(' {
+		area = 1
+	}
+	hasArea := n.n > area+2 && n.groups[area].sep == ')' && n.groups[area].size <= 3 && n.groups[area].size > 1 && n.groups[0].size <= 3-2*area &&
+		n.groups[area+1].size > 2 && n.groups[area+1].sep == '-'
+	if !hasArea && s.labelBefore(n.start) != phone {
 		return 0
 	}
 	groups := 0
@@ -78,7 +85,7 @@ func (s *scan) phone(n *number) int {
 		if g.total >= shortestLocalPhone && g.total <= longestPhone && s.endsValue(n, i+1) {
 			groups = i + 1
 		}
-		if g.sep == '\n' || (g.total >= 10 && g.size >= 4 && !isTight(g.sep)) {
+		if g.sep == '\n' || (g.sep == '+' && g.total >= 10) || (g.total >= 10 && g.size >= 4 && !isTight(g.sep)) {
 			break
 		}
 	}
@@ -145,7 +152,7 @@ func (s *scan) dialled(n *number) int {
 	last := n.groups[groups-1]
 	inList := (last.sep == ' ' && last.size < 4) || (s.at(n.start-1) == ' ' && isDigit(s.at(n.start-2)) && first.size == 2 && first.sep == ' ')
 	if n.buffer[1] == '0' || first.size < 2 || (groups > 1 && first.size > 5) || last.total < 10 || last.total > 12 || (groups == 1 && last.total > 11) ||
-		inList || n.has(4, 4, 4) || !n.partedBy(groups, " .-/)") || !s.endsValue(n, groups) || s.inName(n, groups) {
+		inList || n.has(4, 4, 4) || strings.HasPrefix(s.text[n.start:], "0123456789") || !n.partedBy(groups, " .-/)") || !s.endsValue(n, groups) || s.inName(n, groups) {
 		return 0
 	}
 	return groups

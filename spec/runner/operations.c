@@ -166,16 +166,26 @@ static void search(const char *given) {
 
 /* ---- Middleware ---- */
 
+static praxo_redactor *contract_redactor(void) {
+    praxo_redactor *redactor = NULL;
+    require(!praxo_redactor_new(1, "{\"dialect\":\"contract\"}", &redactor, NULL), "the contract's redactor");
+    return redactor;
+}
+
 static void redact_text(const char *given) {
     size_t length = 0;
     const char *text = string_at(given, "/text", &length);
-    report_text("text", praxo_redact_text(NULL, text, length, &out, &error), &out);
+    praxo_redactor *redactor = contract_redactor();
+    report_text("text", praxo_redact_text(redactor, text, length, &out, &error), &out);
+    praxo_redactor_free(redactor);
 }
 
 static void redact_value(const char *given) {
     const char *value = raw_at(given, "/value");
     require(value != NULL, "/value");
-    report_json("value", praxo_redact_json(NULL, value, strlen(value), &out, &error), &out);
+    praxo_redactor *redactor = contract_redactor();
+    report_json("value", praxo_redact_json(redactor, value, strlen(value), &out, &error), &out);
+    praxo_redactor_free(redactor);
 }
 
 /* Prints the code of a refusal, or `success`. */
