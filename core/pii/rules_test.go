@@ -143,7 +143,7 @@ func FuzzRules(f *testing.F) {
 // BenchmarkHostile repeats each rule's anchor. The bytes a second should not fall as the text grows.
 func BenchmarkHostile(b *testing.B) {
 	for _, unit := range []string{"1 ", "1", "4111 ", "+1", "DE89 ", "DE89-", "a@", "a.b@", "a%40", "sk-", "eyJ-", "eyJ.", "a://b:", "://a:1", "password=", "pwd:'",
-		"pwd=a&", "Bearer ", "１", "\u200b", pemOpen, pemClose + "\n", "id,pwd\n"} {
+		"pwd=a&", "Bearer ", "１", "\u200b", pemOpen, pemClose + "\n", "id,pwd\n", "password is ", "<password>", "curl -u ", "://hooks.slack.com/services/"} {
 		for name, size := range map[string]int{"100KB": 1e5, "1MB": 1e6} {
 			text := strings.Repeat(unit, size/len(unit))
 			b.Run(unit[:min(len(unit), 10)]+"/"+name, func(b *testing.B) {
