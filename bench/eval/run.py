@@ -44,6 +44,8 @@ def run_example(language: str, command: list[str], recorder: Recorder, transcrip
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     exchanges = recorder.take()
     save(transcripts / f"readme.{language}.json", {"stdout": done.stdout, "stderr": done.stderr, "wire": exchanges})
+    if exchanges and all(exchange["status"] != 200 for exchange in exchanges):
+        sys.exit(f"the server does not answer: {exchanges[-1]['reply']}")
     results = [m["content"] for e in exchanges for m in e["request"]["messages"] if m["role"] == "tool"]
     works = done.returncode == 0 and "5" in results and "5" in done.stdout
     said = (done.stderr if done.returncode else done.stdout).strip().rpartition("\n")[2]
