@@ -92,7 +92,7 @@ contains
         if (associated(options%selection)) then
             if (allocated(options%selection%selected)) text = text//',"toolSelection":'//names_json(options%selection%selected)
         end if
-        if (options%redact_pii .or. options%redact_emails) text = text//',"pii":{"only":["email","ssn","credit_card","phone"]}'
+        if (options%redact_pii .or. options%redact_emails) text = text//',"pii":{"dialect":"contract"}'
         text = text//'}'
     end function
 

@@ -74,7 +74,10 @@ def prepare_run(given: Object) -> Object:
     ]
     prepared = with_defaults(prompt="", session={}, options={}, runs=1, memories=[], failOn="")(given)
     scripts = [given.get("script") or [], *given.get("fallbackScripts", ())]
-    return prepared | {"config": limits | given.get("config", {}), "tools": tools, "scripts": scripts}
+    config = limits | given.get("config", {})
+    if pii := config.get("pii"):
+        config["pii"] = {"dialect": "contract"} | ({} if pii is True else pii)
+    return prepared | {"config": config, "tools": tools, "scripts": scripts}
 
 
 def broken_run_rules(given: Object, seen: Object) -> Iterator[str]:

@@ -219,8 +219,8 @@ contains
     subroutine test_redaction()
         character(*), parameter :: addresses = 'ann.b+c@mail.example.org, <jos'//char(195)//char(169)//'@example.com>, a@b'
         character(*), parameter :: hidden = '[REDACTED:email], <[REDACTED:email]>, a@b'
-        character(*), parameter :: numbers = ', 123-45-6789, 4111 1111 1111 1111, (555) 123-4567'
-        character(*), parameter :: markers = ', [REDACTED:ssn], [REDACTED:credit_card], [REDACTED:phone]'
+        character(*), parameter :: numbers = ', 123-45-6789, 4111 1111 1111 1111, (555) 123-4567, 0.1767225600'
+        character(*), parameter :: markers = ', [REDACTED:ssn], [REDACTED:credit_card], [REDACTED:phone], 0.[REDACTED:phone]'
         type(scripted_model), target :: llm
         type(agent_options) :: options
 

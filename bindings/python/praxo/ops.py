@@ -190,24 +190,25 @@ class _Redactor(Owner):
 _redactor = lru_cache(maxsize=32)(_Redactor)
 
 
-def _redacted(function: str, data: bytes, patterns: Patterns, built_in: bool) -> bytes:
+def _redacted(function: str, data: bytes, patterns: Patterns, built_in: bool, dialect: str) -> bytes:
     if isinstance(patterns, Mapping):
         patterns = [{"name": name, "pattern": pattern} for name, pattern in patterns.items()]
-    redactor = _redactor(dumps(list(patterns), "patterns"), bool(built_in))
+    redactor = _redactor(dumps({"patterns": list(patterns), "dialect": dialect}, "patterns"), bool(built_in))
     return over_text(function, data, on=(redactor._handle,))
 
 
-def redact(text: str, patterns: Patterns = (), *, built_in: bool = True) -> str:
-    """Replace emails, social security, card and phone numbers with [REDACTED:rule].
+def redact(text: str, patterns: Patterns = (), *, built_in: bool = True, dialect: str = "standard") -> str:
+    """Replace personal data and credentials with [REDACTED:rule], as an agent with `pii` does.
 
     `patterns` are rules of the caller's own, in RE2's syntax: `{name: pattern}`, or a list as in a configuration.
+    The `dialect` "contract" has the contract's four rules in place of the built-in ones.
     """
-    return _redacted("praxo_redact_text", encoded(text, "text"), patterns, built_in).decode()
+    return _redacted("praxo_redact_text", encoded(text, "text"), patterns, built_in, dialect).decode()
 
 
-def redact_value(value: Any, patterns: Patterns = (), *, built_in: bool = True) -> Any:
+def redact_value(value: Any, patterns: Patterns = (), *, built_in: bool = True, dialect: str = "standard") -> Any:
     """As `redact`, in the strings, keys and card numbers of a JSON value, at any depth. It gives a new value."""
-    return loads(_redacted("praxo_redact_json", dumps(value, "the value"), patterns, built_in))
+    return loads(_redacted("praxo_redact_json", dumps(value, "the value"), patterns, built_in, dialect))
 
 
 # Checkpoints
@@ -264,6 +265,7 @@ class Decision(Record):
 
 class Grants(Owner):
     """Roots with their access, "read", "write" or "readwrite": `{root: access}`, or a list as in a configuration.
+    The `dialect` "contract" has the contract's four rules in place of the built-in ones.
 
     Symbolic links are followed. With `text_only` they are not, as in other Cores, and so a link escapes its root.
     """
