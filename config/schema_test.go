@@ -39,7 +39,10 @@ func compareShape(t *testing.T, path string, s *shape, goType reflect.Type) {
 	case reflect.Struct:
 		want = "object"
 		fields := fieldsOf(goType)
-		if path == "config" {
+		if goType == reflect.TypeFor[wire.ContentBlock]() {
+		fields["mime_type"] = fields["mimeType"] // an alias that is only read
+	}
+	if path == "config" {
 			fields["$schema"] = reflect.TypeFor[string]() // for editors alone
 		}
 		if a, b := slices.Sorted(maps.Keys(s.properties)), slices.Sorted(maps.Keys(fields)); !slices.Equal(a, b) {

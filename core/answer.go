@@ -36,7 +36,11 @@ func (m *machine) stepAnswer() {
 func (m *machine) repair(violations []schema.Violation) {
 	switch {
 	case m.repairs >= m.terms.maxRepairs:
-		m.fail(fault.New(fault.StructuredOutput, "the answer does not satisfy the schema: %s", schema.Describe(violations)))
+		why := "the answer does not satisfy the schema"
+		if m.finish == wire.FinishLength {
+			why = "the model's limit on output tokens cut the answer"
+		}
+		m.fail(fault.New(fault.StructuredOutput, "%s: %s", why, schema.Describe(violations)))
 	case m.plan.Repairer != nil || m.e.replay.repaired(m):
 		m.ask(TaskRepair, m.plan.Repairer).Repair = &Repair{Output: m.output, Errors: violations, Attempt: m.repairs + 1}
 	default:

@@ -8,6 +8,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/schema"
+	"github.com/libpraxo/libpraxo/core/structured"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -144,6 +145,7 @@ func (t terms) with(s *Settings, limits jsontext.Limits) (*terms, error) {
 			return nil, within(err, fault.SchemaInvalid, "structuredOutput.schema")
 		}
 		t.format = &wire.ResponseFormat{Name: wanted.Name, Schema: wanted.Schema}
+		t.format.OrText = wanted.Dialect != schema.Contract && structured.TakesText(string(wanted.Schema))
 		t.maxRepairs = DefaultMaxRepairs
 		override(&t.maxRepairs, wanted.MaxRepairs)
 	}

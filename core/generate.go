@@ -69,7 +69,9 @@ func (m *machine) callModel(model Model, summarize bool) {
 	default:
 		t.Request.Messages, t.Kept = m.window.Messages(m.summary)
 		if t.Request.ResponseFormat = m.terms.format; len(m.tools.offered.Specs) > 0 {
-			t.Request.Tools = m.tools.offered
+			if t.Request.Tools = m.tools.offered; m.repairs > 0 {
+				t.Request.ToolChoice = "none" // many servers enforce a schema only where no tool can be called
+			}
 		}
 		if m.attempt.lastModel != m.attempt.model {
 			t.Kept, m.attempt.lastModel = 0, m.attempt.model

@@ -65,7 +65,7 @@ func TestLoopFailures(t *testing.T) {
 		"default steps":         {turns{use("a")}, core.Config{}, core.Settings{MaxSteps: new(-1)}, fault.MaxSteps, "a, a, a, a, a, a, a, a", 17},
 		"tokens":                {turns{use("a")}, core.Config{}, core.Settings{MaxTokens: new(int64(21))}, fault.MaxTokens, "a", 3},
 		"tokens at the limit":   {turns{use("a"), say("")}, core.Config{}, core.Settings{MaxTokens: new(int64(22))}, "", "a", 4},
-		"estimated tokens":      {turns{unreported}, core.Config{}, core.Settings{MaxTokens: new(int64(100))}, fault.MaxTokens, "", 0},
+		"estimated tokens":      {turns{unreported}, core.Config{}, core.Settings{MaxTokens: new(int64(100))}, fault.MaxTokens, "", 1},
 		"negative usage":        {turns{spending(-1, 0)}, core.Config{}, core.Settings{}, fault.InvalidUsage, "", 0},
 		"overflow":              {turns{spending(math.MaxInt64-1, 1)}, core.Config{}, core.Settings{}, fault.InvalidUsage, "a", 3},
 		"model calls":           {turns{use("a")}, core.Config{}, core.Settings{ModelCallLimit: new(1)}, fault.ModelCallLimit, "a", 3},

@@ -82,7 +82,7 @@ type ToolResult struct {
 type ToolSource interface {
 	// Tools is called before each run, with its MCP headers. While nothing changes it gives the same
 	// *Tool values again, so their schemas are compiled once. warn reports a tool that was left out.
-	// With an error it may still give the tools that it did find, for a run that reports tool errors to its model.
+	// With an error that has fault.Error.ForModel, a run in report mode goes on with the tools that were given.
 	Tools(ctx context.Context, headers map[string]map[string]string, warn func(string)) ([]*Tool, error)
 }
 

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -43,11 +42,11 @@ func (m *machine) findTools(done func(error)) {
 			for _, source := range p.Sources {
 				tools, err := source.Tools(ctx, headers, warn)
 				if failure := fault.From(err, fault.MCP); failure != nil {
-					if !p.ReportToolErrors {
+					if !p.ReportToolErrors || failure.ForModel == "" {
 						return err
 					}
 					warn(failure.Error())
-					outages = append(outages, cmp.Or(failure.ForModel, "their server is unavailable"))
+					outages = append(outages, failure.ForModel)
 				}
 				sourced = append(sourced, tools...)
 			}
@@ -59,7 +58,7 @@ func (m *machine) findTools(done func(error)) {
 		done: func(err error) {
 			if err == nil {
 				m.useTools(set)
-				m.outage = strings.Join(outages, "; ")
+				m.outage = strings.Join(outages, " ")
 				for _, text := range warnings {
 					m.warn(text)
 				}
@@ -124,7 +123,7 @@ func (m *machine) openWindow() {
 		m.window.Notes = append(m.window.Notes, m.recall)
 	}
 	if m.outage != "" {
-		m.window.Notes = append(m.window.Notes, &wire.Entry{Message: wire.Message{Role: wire.System, Content: "Some tools cannot be used now: " + m.outage}})
+		m.window.Notes = append(m.window.Notes, &wire.Entry{Message: wire.Message{Role: wire.System, Content: m.outage}})
 	}
 	if limit := prompt.LastLimit(m.base); limit != nil && limit.Model == nameOf(m.models[0]) {
 		m.sessionLimit = limit.MaxTokens

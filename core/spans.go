@@ -22,6 +22,9 @@ func (m *machine) startSpan(info *SpanInfo) Span {
 	}
 	started := *info // a copy, so that info need not live on the heap when tracing is off
 	started.RunID, started.Session = m.id, m.session
+	if started.Provider == "" && len(m.models) > 0 {
+		started.Provider, _ = describe(m.models[0])
+	}
 	return m.e.tracer.Start(parent, &started)
 }
 

@@ -235,7 +235,7 @@ func (m *machine) end(r *journal.Record) {
 	if r.Message != nil {
 		m.added = append(m.added, r.Message)
 	}
-	if r.Error != nil && len(m.added) == 1 {
+	if r.Error != nil && m.steps == 0 && r.Message == nil {
 		m.added = nil // a prompt that was refused or denied would be so again in every later run
 	}
 	m.ended, m.output, m.failure = true, r.Text, r.Error

@@ -220,3 +220,19 @@ func TestOnlyFormat1MarksASubagentsApproverInItsName(t *testing.T) {
 	})))
 	equal(t, "by and depth", []any{records[0].By, records[0].Depth, records[1].By, records[1].Depth}, []any{"jo", 1, "subagent:jo", 0})
 }
+
+func TestARepairTurnMayCallNoToolAndACutAnswerIsNamed(t *testing.T) {
+	w, cut := newWorld(t), say(`{"n":`)
+	cut.FinishReason = wire.FinishLength
+	result := w.run(core.Config{Model: w.model(cut), Tools: w.tools("t"), Settings: wantingN(1)}, fault.StructuredOutput)
+	equal(t, "tool choices", []string{w.requests[0].ToolChoice, w.requests[1].ToolChoice}, []string{"", "none"})
+	contains(t, result.Err.Message, "limit on output tokens")
+}
+
+func TestAProviderIsToldWhenPlainTextWillDo(t *testing.T) {
+	for schema, orText := range map[wire.JSON]bool{`{"anyOf":[{"type":"object"},{"type":"string"}]}`: true, `{"type":"object"}`: false} {
+		w := newWorld(t)
+		w.run(core.Config{Model: w.model(say("{}")), Settings: core.Settings{StructuredOutput: &core.Structured{Schema: schema}}}, "")
+		equal(t, "or text", w.requests[0].ResponseFormat.OrText, orText)
+	}
+}

@@ -34,7 +34,7 @@ const (
 type SpanInfo struct {
 	Kind     SpanKind
 	Name     string // of the agent, the model or the tool
-	Provider string // of the model
+	Provider string // of the model that is called, or else of the run's first
 	RunID    string
 	Session  wire.SessionRef
 	CallID   string // SpanTool

@@ -135,6 +135,7 @@ type Request struct {
 type ResponseFormat struct {
 	Name   string `json:"name,omitempty"`
 	Schema JSON   `json:"schema,omitempty"`
+	OrText bool   `json:"-"` // the run takes plain text too
 }
 
 // CacheHint tells a provider what is worth keeping in its prompt cache.

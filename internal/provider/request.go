@@ -142,6 +142,11 @@ func (r *Request) NativeFormat(withTools bool) bool {
 	if r.Format == nil {
 		return false
 	}
+	if r.Format.OrText { // a server that enforces JSON would forbid the plain text
+		r.instruction, r.nativeFormat = "Give your final answer as plain text. If it is one of the other things that "+
+			"this JSON Schema describes, give only that JSON instead: "+string(r.Format.Schema), false
+		return false
+	}
 	mode := r.Quirks.StructuredOutput
 	if !r.formatInPrompt && (mode == "native" || mode != "prompt" && (r.tools == nil || r.ToolChoice == "none" || mode == "" && withTools)) {
 		r.nativeFormat = true

@@ -265,7 +265,6 @@ class Decision(Record):
 
 class Grants(Owner):
     """Roots with their access, "read", "write" or "readwrite": `{root: access}`, or a list as in a configuration.
-    The `dialect` "contract" has the contract's four rules in place of the built-in ones.
 
     Symbolic links are followed. With `text_only` they are not, as in other Cores, and so a link escapes its root.
     """
