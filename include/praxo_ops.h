@@ -84,12 +84,13 @@ praxo_status praxo_context_compact(const char *messages_json, int64_t max_tokens
 
 /* ---- Redaction ------------------------------------------------------------------------------------ */
 
-/* `patterns_json` is an array of {"name", "pattern"} in RE2's syntax, or NULL. If `built_in` is not 0, the rules
- * email, ssn, credit_card and phone follow them. The caller frees the redactor. */
+/* `patterns_json` is an array of {"name", "pattern"} in RE2's syntax, or NULL. If `built_in` is not 0, an agent's
+ * built-in rules follow them; {"dialect": "contract", "patterns": [...]} gives the contract's four instead.
+ * The caller frees the redactor. */
 praxo_status praxo_redactor_new(int built_in, const char *patterns_json, praxo_redactor **redactor,
                                 praxo_error **error);
 void praxo_redactor_free(praxo_redactor *redactor);
-/* Replace each match with [REDACTED:rule]. A NULL redactor has the four built-in rules. */
+/* Replace each match with [REDACTED:rule]. A NULL redactor has an agent's built-in rules. */
 praxo_status praxo_redact_text(const praxo_redactor *redactor, const char *text, size_t length,
                                praxo_text **redacted, praxo_error **error);
 /* The same in the strings and keys of a JSON text, at any depth, and in card numbers held as numbers. */
