@@ -18,7 +18,7 @@ class Task:
     tools: Sequence[Tool]
     prompt: str
     calls: Sequence[Call]
-    """Calls that must have run without an error, with at least these arguments. If empty, no tool may run."""
+    """Calls that must have run without an error, with at least these arguments. If empty, no call may succeed."""
     answer: object = ""
     """Words that the answer must all have, or the dataclass value that it must be."""
 
