@@ -106,6 +106,7 @@ func (t *Tracer) exportSpans(config Config, env map[string]string, client *http.
 	guarded.open, t.stopExports = context.WithCancel(context.Background())
 	t.provider = sdktrace.NewTracerProvider(
 		sdktrace.WithResource(service),
+		sdktrace.WithIDGenerator(randomIDs{}),
 		sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.AlwaysSample())),
 		sdktrace.WithRawSpanLimits(sdktrace.SpanLimits{AttributeValueLengthLimit: -1, AttributeCountLimit: -1}),
 		sdktrace.WithBatcher(guarded, sdktrace.WithMaxQueueSize(queued), sdktrace.WithMaxExportBatchSize(batched),

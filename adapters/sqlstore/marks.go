@@ -31,8 +31,7 @@ type mark struct {
 	named   int // leases that the database may still show; the file is removed with the last
 }
 
-// randomID gives a positive number that no other owner will draw. It asks the system, because math/rand
-// has one seed in all the processes that a server forks before they load the library.
+// randomID gives a positive number that no other owner will draw, even in a forked process.
 func randomID() int64 {
 	var bytes [8]byte
 	_, _ = rand.Read(bytes[:]) // it never fails
