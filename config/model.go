@@ -30,8 +30,7 @@ func Model(agent *core.Agent, text string) (core.Model, error) {
 // modelSettings is the object form of a model.
 type modelSettings struct {
 	provider.Config
-	TextToolCalls bool      `json:"textToolCalls"`
-	Responses     wire.JSON `json:"responses"`
+	Responses wire.JSON `json:"responses"`
 }
 
 // openedModel is a model with the connections behind it.

@@ -84,6 +84,7 @@ func outputConfig(r *provider.Request, effort string) provider.Object {
 	if r.NativeFormat(r.Quirks.Like == "anthropic") {
 		if schema, ok := closedSchema(string(r.Format.Schema)); ok {
 			config.Set("format", `{"type":"json_schema","schema":`+schema+"}")
+			r.RepeatFormat()
 		} else {
 			r.AskForFormat()
 		}

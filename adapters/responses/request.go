@@ -35,6 +35,7 @@ func encode(r *provider.Request, body *provider.Body) {
 	if format := r.OpenAIFormat(); format != nil {
 		format.SetText("type", "json_schema")
 		fields.Set("text", `{"format":`+format.String()+"}")
+		r.RepeatFormat()
 	} else if r.WantsAnyObject() {
 		fields.Set("text", `{"format":{"type":"json_object"}}`)
 	}

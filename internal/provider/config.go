@@ -39,6 +39,8 @@ type Config struct {
 	Seed *int64 `json:"seed,omitempty"`
 	// ToolChoice is "auto", "none" or "required". The last lapses after a tool's result, so that a run can end.
 	ToolChoice string `json:"toolChoice,omitempty"`
+	// TextToolCalls says that the calls in a reply's text are run, by a textcalls wrapper around the model.
+	TextToolCalls bool `json:"textToolCalls,omitempty"`
 	// Reasoning says how hard the model thinks.
 	Reasoning Reasoning `json:"reasoning,omitzero"`
 	// Cache, even when empty, asks for prompt caching where a provider has to be asked.

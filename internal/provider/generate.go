@@ -52,8 +52,11 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 		}
 		if spent = spent.Plus(turn.spent(err != nil)); err == nil {
 			m.remember(request, known)
-			for i := 0; stream != nil && i < len(warnings); i++ {
-				stream.Warn(warnings[i])
+			if stream != nil {
+				for _, warning := range warnings {
+					stream.Warn(warning)
+				}
+				turn.warnOfTextCall(&response.Message, stream)
 			}
 			response.Usage = spent
 			return response, nil

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // Habits is all that is known about how one model at one server wants to be asked.
@@ -39,6 +40,7 @@ type Lessons struct {
 
 	noForcedTools bool // a call cannot be demanded
 	noCacheTTL    bool
+	noPatterns    bool // the server cannot compile some regular expression in a schema
 	unsigned      bool // every turn goes back as if another model had made it; never kept beyond a call
 }
 
@@ -91,7 +93,7 @@ func (m *model) adapt(r *Request, failed *failure) (*target, concessions) {
 		slices.Contains([]int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError}, failed.status)
 	switch withheld := r.nextWithheld(failed); {
 	case complains && (r.protocol.Adapt != nil && r.protocol.Adapt(r, &habits, complaint) || habits.Learnt.learn(r, complaint)):
-	case complains && r.nativeFormat && m.config.Quirks.StructuredOutput == "" && refusesFormat(complaint):
+	case complains && r.nativeFormat && (r.arrayFormat || m.config.Quirks.StructuredOutput == "" && refusesFormat(complaint)):
 		conceded.formatInPrompt = true
 	case r.protocol == m.config.Detour && m.config.Reasoning.Effort == "" && closesDetour(r, failed):
 		habits.Learnt.ToolsByDetour = false
@@ -114,6 +116,8 @@ func (l *Lessons) learn(r *Request, c Complaint) bool {
 	case r.ToolChoice == "required" && (c.Unwanted("tool_choice") || r.Learnt.ForcedToolsWithoutThinking && c.Says("thinking")):
 		l.noForcedTools = true
 		r.Warn(r.Model + " cannot be made to call a tool, so the tool choice is now auto")
+	case !l.noPatterns && refusesPattern(r, c):
+		l.noPatterns = true
 	case !l.noCacheTTL && r.CacheTTL != "" && c.Says("prompt_cache_retention", "prompt_cache_options"):
 		l.noCacheTTL = true
 		r.Warn(r.Model + " does not take the cache lifetime " + r.CacheTTL + ", so it now has its default")
@@ -153,6 +157,15 @@ func refusesFormat(c Complaint) bool {
 	return c.Says("response_format", "response format", "json_schema", "response_schema", "text.format", "output format", "output_config.format",
 		"response mime type", "json mode", "grammar", "schema is too complex", "schemas contains too many", "schema conversion failed",
 		"too many states") && !c.Says("parameters_json_schema")
+}
+
+// refusesPattern reports whether a schema's "pattern" may be why the request failed. llama.cpp refuses one without
+// anchors. For one with an escape such as \d it drops the grammar, and then cannot parse its own model's answer.
+func refusesPattern(r *Request, c Complaint) bool {
+	has := func(schema wire.JSON) bool { return strings.Contains(string(schema), `"pattern"`) }
+	refused := c.Says("pattern must start", "lookaround", "look-around", "is not a 'regex'")
+	return r.nativeFormat && has(r.Format.Schema) && (refused || c.Says("failed to parse input")) ||
+		refused && slices.ContainsFunc(r.tools.List(), func(tool wire.ToolSpec) bool { return has(tool.Parameters) })
 }
 
 // refusesSignature reports whether the server cannot use reasoning that seemed to be its own, as when a

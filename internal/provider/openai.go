@@ -31,15 +31,20 @@ func (r *Request) OpenAIFormat() Object {
 	if !r.NativeFormat(false) {
 		return nil
 	}
-	// OpenAI takes only a plain object as the root, and the answer's shape must not be changed to suit it.
 	root := ParseObject(r.FormatSchema())
-	if root.Get("type") != `"object"` || slices.ContainsFunc(root, func(m Member) bool {
+	plain := !slices.ContainsFunc(root, func(m Member) bool {
 		return m.Key == "enum" || m.Key == "not" || slices.Contains(rootCombiners(), m.Key)
-	}) {
+	})
+	switch kind := root.Get("type"); {
+	case plain && kind == `"object"`:
+		root.Set("properties", cmp.Or(root.Get("properties"), "{}"))
+	case plain && kind == `"array"` && r.Quirks.Like == "":
+		r.AskForFormat() // under the grammar alone, a small model answers []
+		r.nativeFormat, r.arrayFormat = true, true
+	default: // OpenAI takes only a plain object as the root, and a wrapper object would change the answer
 		r.AskForFormat()
 		return nil
 	}
-	root.Set("properties", cmp.Or(root.Get("properties"), "{}"))
 	name := (*names)(nil).outward(cmp.Or(r.Format.Name, "answer"))
 	return Object{{"name", jsontext.Quote(name)}, {"schema", root.String()}, {"strict", "false"}}
 }

@@ -50,7 +50,10 @@ type (
 		style  any
 		labels string
 	}
-	toolsKey  string
+	toolsKey struct {
+		protocol   string
+		noPatterns bool
+	}
 	namesKey  struct{}
 	systemKey struct{}
 )
@@ -77,6 +80,7 @@ type Request struct {
 	names        *names
 	instruction  string // asks for Format in words
 	nativeFormat bool   // the server is to enforce Format
+	arrayFormat  bool   // and its root is an array, which not every server takes
 	textBytes    int
 	warning      string
 	files        []sentFiles
@@ -164,6 +168,14 @@ func (r *Request) AskForFormat() {
 	}
 }
 
+// RepeatFormat asks in the system prompt too for a Format that is sent natively, unless the server is known to enforce it.
+func (r *Request) RepeatFormat() {
+	if r.Quirks.Like == "" && r.Quirks.StructuredOutput != "native" {
+		r.AskForFormat()
+		r.nativeFormat = true
+	}
+}
+
 // Instructed reports whether System holds more than the leading messages.
 func (r *Request) Instructed() bool { return r.instruction != "" }
 
@@ -193,10 +205,10 @@ func (r *Request) Tools(encode func(name, description, schema string) string) st
 	if r.tools == nil {
 		return ""
 	}
-	return wire.Memoize(&r.tools.Memo, toolsKey(r.protocol.Name), func() string {
+	return wire.Memoize(&r.tools.Memo, toolsKey{r.protocol.Name, r.Learnt.noPatterns}, func() string {
 		encoded := make([]string, len(r.tools.Specs))
 		for i, spec := range r.tools.Specs {
-			encoded[i] = encode(jsontext.Quote(r.names.outward(spec.Name)), jsontext.Quote(spec.Description), toolSchema(string(spec.Parameters)))
+			encoded[i] = encode(jsontext.Quote(r.names.outward(spec.Name)), jsontext.Quote(spec.Description), r.compatible(toolSchema(string(spec.Parameters))))
 		}
 		return Array(encoded)
 	})

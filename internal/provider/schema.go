@@ -24,7 +24,7 @@ func toolSchema(schema string) string {
 	root.Delete("$schema", "enum", "const", "not")
 	root.Set("type", `"object"`)
 	root.Set("properties", cmp.Or(root.Get("properties"), "{}"))
-	return withItems(root.String())
+	return root.String()
 }
 
 func rootCombiners() []string { return []string{"allOf", "anyOf", "oneOf", "$ref"} }
@@ -98,33 +98,38 @@ func (f *flattener) properties() Object {
 	return properties
 }
 
-// withItems gives "items" to each array of a schema that lacks it.
-func withItems(schema string) string {
+// compatible fills in the "items" of each array that lacks them. For a server that cannot compile patterns, it moves
+// each into its description, where the model still reads it.
+func (r *Request) compatible(schema string) string {
 	if Value(schema).IsArray() {
 		var branches []string
 		for branch := range jsontext.Elements(schema) {
-			branches = append(branches, withItems(branch))
+			branches = append(branches, r.compatible(branch))
 		}
 		return Array(branches)
 	}
-	if !Value(schema).IsObject() || !strings.Contains(schema, `"array"`) {
+	if !Value(schema).IsObject() || !r.Learnt.noPatterns && !strings.Contains(schema, `"array"`) {
 		return schema
 	}
 	node := ParseObject(schema)
 	for i, m := range node {
 		switch m.Key {
-		case "items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "contains":
-			node[i].Value = withItems(m.Value)
+		case "items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "contains", "propertyNames":
+			node[i].Value = r.compatible(m.Value)
 		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
 			named := ParseObject(m.Value)
 			for j := range named {
-				named[j].Value = withItems(named[j].Value)
+				named[j].Value = r.compatible(named[j].Value)
 			}
 			node[i].Value = named.String()
 		}
 	}
 	if strings.Contains(node.Get("type"), `"array"`) && node.Get("items") == "" {
 		node.Set("items", "{}")
+	}
+	if pattern := node.Get("pattern"); pattern != "" && r.Learnt.noPatterns {
+		node.Delete("pattern")
+		node.SetText("description", strings.TrimSpace(Value(node.Get("description")).Text()+" Must match the pattern "+Value(pattern).Text()))
 	}
 	return node.String()
 }
@@ -136,7 +141,7 @@ func (r *Request) FormatSchema() string {
 		return ""
 	}
 	root.Delete("$schema")
-	return withItems(root.String())
+	return r.compatible(root.String())
 }
 
 // DeepestSchema is how many branches and references deep a translation looks.

@@ -61,7 +61,7 @@ func TestStructuredOutputIsNativeWhereItCanBe(t *testing.T) {
 	}{
 		{"openai", provider.Config{}, sumSchema, nil, true},
 		{"openai", provider.Config{}, sumSchema, toolsNamed("add"), false},
-		{"openai", provider.Config{}, `{"type":"array","items":{}}`, nil, false},
+		{"openai", provider.Config{BaseURL: "http://api.openai.com/v1"}, `{"type":"array","items":{}}`, nil, false},
 		{"openai", provider.Config{BaseURL: "http://api.openai.com/v1"}, sumSchema, toolsNamed("add"), true},
 		{"openai", provider.Config{BaseURL: "http://api.deepseek.com"}, sumSchema, nil, false},
 		{"gemini", provider.Config{Name: "gemini-2.5-pro"}, sumSchema, toolsNamed("add"), false},

@@ -3,12 +3,15 @@ package provider
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	json "github.com/goccy/go-json"
 
+	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/think"
+	"github.com/libpraxo/libpraxo/core/toolcall"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -172,7 +175,8 @@ func (t *Turn) Declared(name string) bool {
 func (t *Turn) response(limits jsontext.Limits) (*wire.Response, error) {
 	t.emitText(t.text.flush())
 	t.emitReasoning(t.reasoning.flush())
-	response := &wire.Response{FinishReason: t.Finish, UsageMissing: !t.cut && t.Usage == wire.Usage{}, Truncated: t.request.truncated(t.Usage)}
+	response := &wire.Response{FinishReason: t.Finish, UsageMissing: !t.cut && t.Usage == wire.Usage{}}
+	response.Truncated = t.request.truncated(t.Usage) || t.filledContext()
 	message := &response.Message
 	message.Role = wire.Assistant
 	message.Reasoning, message.Content = t.split()
@@ -188,12 +192,32 @@ func (t *Turn) response(limits jsontext.Limits) (*wire.Response, error) {
 	case len(message.ToolCalls) > 0:
 		response.FinishReason = wire.FinishToolCalls
 	case message.Content == "" && t.Finish == wire.FinishLength:
-		return nil, &failure{code: fault.Model, message: "the output token limit was reached before any answer"}
+		return nil, t.cutOff(fault.Model, "was reached before any answer")
 	case message.Content == "" && !t.mayBeEmpty():
 		return nil, Broken("the turn has no text and no tool call; the prompt may be too long for the server")
 	}
 	message.Provider, err = t.providerData(message)
 	return response, err
+}
+
+// cutOff reports a turn that a token limit left unusable. A run recovers if that limit was the context's.
+func (t *Turn) cutOff(code, what string) error {
+	if t.filledContext() {
+		return &failure{code: fault.ModelContextOverflow, message: "the end of the context " + what}
+	}
+	return &failure{code: code, message: "the output token limit " + what}
+}
+
+// warnOfTextCall points to textToolCalls if a final answer is the tagged markup of a call that the server did not parse.
+func (t *Turn) warnOfTextCall(answer *wire.Message, stream core.Stream) {
+	r := t.request
+	if r.Config.TextToolCalls || r.tools == nil || r.ToolChoice == "none" || answer.ToolCalls != nil || !strings.ContainsAny(answer.Content, "<[") {
+		return
+	}
+	calls, _ := toolcall.Extract(answer.Content, nil) // without tools, only tagged calls count
+	if i := slices.IndexFunc(calls, func(call wire.ToolCall) bool { return t.Declared(call.Name) }); i >= 0 {
+		stream.Warn("the model wrote a call of " + calls[i].Name + " as text, which was not run: set textToolCalls on the model to run such calls")
+	}
 }
 
 // mayBeEmpty reports whether the model had a reason to say nothing. Otherwise that is a server's slip.
@@ -215,7 +239,7 @@ func (t *Turn) calls(limits jsontext.Limits) ([]wire.ToolCall, error) {
 		}
 		// Only text shows whether it is whole: a server that parses arguments also closes what was cut.
 		if t.Finish == wire.FinishLength && (call.Unfinished() || i == len(t.parts)-1 && !call.begun) {
-			return nil, &failure{code: fault.ModelStream, message: "the output token limit cut off the call of " + call.Name}
+			return nil, t.cutOff(fault.ModelStream, "cut off the call of "+call.Name)
 		}
 		if call.Unfinished() {
 			return nil, Broken("the call of " + call.Name + " is cut off")

@@ -70,6 +70,21 @@ func (r *Request) truncated(usage wire.Usage) bool {
 	return counted < leastTokens(fresh.Items) || counted > 2*fresh.estimate() || contextSize-counted <= contextSize/100
 }
 
+// filledContext reports whether the end of the context cut the turn. Servers report that as they do an output limit,
+// so only the counts tell the two apart.
+func (t *Turn) filledContext() bool {
+	r, input, output := t.request, t.Usage.InputTokens, t.Usage.OutputTokens
+	limit := r.Config.MaxOutputTokens
+	// A server's own limit is a round number, which its count may miss by one.
+	atLimit := output%50 == 0 || (output+1)%128 <= 2 || limit > 0 && output >= limit
+	// Dropping older turns cannot help a reply that took most of the context itself.
+	if t.Finish != wire.FinishLength || atLimit || input < output/3 {
+		return false
+	}
+	// Half the limit leaves a margin for servers that do not count all that the model wrote. Body may set a lower limit.
+	return (input+output)%256 == 0 || (input+output)%1000 == 0 || r.Quirks.Like == "" && r.Config.Body == "" && output < limit/2
+}
+
 type leastTokensKey struct{}
 
 // leastTokens gives a count that no tokenizer goes below. It goes by words, since a token never spans two of them,
