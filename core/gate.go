@@ -20,6 +20,7 @@ type progress struct {
 	checked    bool   // its arguments satisfy the schema
 	announced  bool   // tool.call was raised
 	askedAbove bool   // by the policy of a parent, for which the approver cannot answer
+	askedAt    int    // the depth of the agent whose rule asks
 	overdue    bool   // its machine is a subagent that passed its caller's timeout
 	reported   string // a failure that the model is told of, in full
 	refusal    *fault.Error
@@ -78,7 +79,7 @@ func (m *machine) gate(c *call) passage {
 
 // outranked reports whether a subagent's own approver gave a verdict that is now for someone above it to give.
 func (m *machine) outranked(c *call) bool {
-	return c.verdictDepth > 0 && (c.askedAbove || m.e.replay == nil && m.approver != nil && m.approverDepth < c.verdictDepth)
+	return c.verdictDepth > 0 && (c.verdictDepth > c.askedAt || m.e.replay == nil && m.approver != nil && m.approverDepth < c.verdictDepth)
 }
 
 func (m *machine) findTool(c *call) *tool {
@@ -136,6 +137,10 @@ func (m *machine) decideCall(c *call) passage {
 	}
 	decision := outcome.decision
 	c.askedAbove = decision.Effect == Ask && outcome.by <= m.above
+	c.askedAt = m.depth
+	for a := m.parent; a != nil && decision.Effect == Ask && outcome.by <= len(a.policies); a = a.parent {
+		c.askedAt = a.depth
+	}
 	byTool := decision.Effect == Allow && c.tool.RequiresApproval
 	if byTool {
 		decision = Decision{Effect: Ask, Rule: ruleRequiresApproval}

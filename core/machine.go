@@ -118,7 +118,6 @@ func (m *machine) step() bool {
 
 // begin starts the machine's clocks. elapsed is how long it ran before a pause or a crash.
 func (m *machine) begin(elapsed time.Duration) {
-	m.streamed = len(m.added)
 	if m.e.replay != nil {
 		return
 	}

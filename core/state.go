@@ -250,6 +250,7 @@ func (m *machine) restore(records []journal.Record) error {
 			return fault.New(fault.JournalCorrupt, "record %d (%s) does not follow from those before it", i+1, r.Kind)
 		}
 		owner.apply(r)
+		owner.streamed = len(owner.added)
 	}
 	return nil
 }
