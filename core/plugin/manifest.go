@@ -4,6 +4,7 @@ package plugin
 import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // Trust profiles. Signed needs a signature and an SBOM to be named; neither is verified.
@@ -88,9 +89,16 @@ func Parse(text, trust string) (*Manifest, error) {
 	if err != nil {
 		return nil, fault.Wrap(err, fault.InvalidManifest, "manifest")
 	}
-	manifest := &Manifest{Capabilities: []string{}}
-	if err := decode(jsontext.Trim(text), manifest); err != nil {
-		return nil, err
+	var r wire.Reader
+	manifest := &Manifest{}
+	if text = jsontext.Trim(text); text == "null" {
+		r.Fail("manifest must be an object")
+	}
+	if r.Decode("manifest", text, manifest); r.Err != nil {
+		return nil, fault.From(r.Err, fault.InvalidManifest)
+	}
+	if manifest.Capabilities == nil {
+		manifest.Capabilities = []string{} // written as [], not null
 	}
 	if err := manifest.validate(trust); err != nil {
 		return nil, err

@@ -3,11 +3,13 @@ package plugin
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"golang.org/x/mod/semver"
 
+	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/paths"
 )
 
@@ -21,17 +23,17 @@ var (
 	roles = []string{"tool", "model", "policy", "memory", "sandbox"}
 )
 
-// verdict keeps the first rule that was broken.
-type verdict struct{ err error }
+// validation keeps the first rule that was broken.
+type validation struct{ err error }
 
-func (v *verdict) require(holds bool, field, rule string) {
+func (v *validation) require(holds bool, field, rule string) {
 	if !holds && v.err == nil {
-		v.err = invalid("manifest."+field, rule)
+		v.err = fault.New(fault.InvalidManifest, "manifest.%s %s", field, rule)
 	}
 }
 
 func (m *Manifest) validate(trust string) error {
-	var v verdict
+	var v validation
 	v.require(m.SchemaVersion == 1, "schemaVersion", "must be 1")
 	v.require(reverseDNS().MatchString(m.ID), "id", "must be lower-case reverse DNS, such as com.example.echo")
 	v.require(isSemVer(m.Version), "version", "must be SemVer, such as 1.0.0")
@@ -63,7 +65,7 @@ func (m *Manifest) validate(trust string) error {
 	return v.err
 }
 
-func (e *Entrypoint) validate(v *verdict) {
+func (e *Entrypoint) validate(v *validation) {
 	switch e.Type {
 	case "process":
 		v.require(e.Command != "", "entrypoint.command", "is needed for a process")
@@ -76,7 +78,7 @@ func (e *Entrypoint) validate(v *verdict) {
 	}
 }
 
-func (p *Permissions) validate(v *verdict) {
+func (p *Permissions) validate(v *validation) {
 	for i, file := range p.Filesystem {
 		at := item("permissions.filesystem", i)
 		v.require(file.Path != "" && !climbs(file.Path), at+".path", "must be a path without ..")
@@ -91,6 +93,8 @@ func (p *Permissions) validate(v *verdict) {
 		v.require(variableName().MatchString(name), item("permissions.env", i), "must be a variable's name")
 	}
 }
+
+func item(list string, i int) string { return list + "[" + strconv.Itoa(i) + "]" }
 
 // isSemVer refuses the shorthands 1 and 1.2, which the library takes.
 func isSemVer(version string) bool {

@@ -7,7 +7,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
-// Parse checks a JSON text and reads it with one of the Reader's methods. A mistake of shape gets the given code.
+// Parse checks a JSON text and reads it with one of the Reader's methods. A wrong key or type gets the given code.
 func Parse[T any](text string, limits jsontext.Limits, code string, read func(*Reader, string) T) (T, error) {
 	var none T
 	if err := limits.Check(text); err != nil {
@@ -59,7 +59,9 @@ func (r *Reader) messageMember(m *Message, key, value string) bool {
 	case "providerData":
 		m.Provider = r.providerData(value)
 	case "summary":
-		m.Summary = r.summary(value)
+		if m.Summary = optional[Summary](r, key, value); m.Summary != nil {
+			m.Summary.Covers = max(m.Summary.Covers, 0)
+		}
 	case "synthetic":
 		m.Synthetic = r.Bool(key, value)
 	case "editedArguments":
@@ -67,7 +69,9 @@ func (r *Reader) messageMember(m *Message, key, value string) bool {
 			m.EditedArguments = JSON(value)
 		}
 	case "contextLimit":
-		m.ContextLimit = r.contextLimit(value)
+		if m.ContextLimit = optional[ContextLimit](r, key, value); m.ContextLimit != nil {
+			m.ContextLimit.MaxTokens = max(m.ContextLimit.MaxTokens, 0)
+		}
 	default:
 		return false
 	}
@@ -90,42 +94,6 @@ func (r *Reader) providerData(text string) *ProviderData {
 		}
 	}
 	return p
-}
-
-func (r *Reader) summary(text string) *Summary {
-	if !r.Is("summary", text, '{', "an object") {
-		return nil
-	}
-	s := &Summary{}
-	for key, value := range jsontext.Members(text) {
-		switch key {
-		case "covers":
-			s.Covers = max(int(r.Int(key, value)), 0)
-		case "text":
-			s.Text = r.String(key, value)
-		default:
-			r.Unknown("a summary", key)
-		}
-	}
-	return s
-}
-
-func (r *Reader) contextLimit(text string) *ContextLimit {
-	if !r.Is("contextLimit", text, '{', "an object") {
-		return nil
-	}
-	limit := &ContextLimit{}
-	for key, value := range jsontext.Members(text) {
-		switch key {
-		case "model":
-			limit.Model = r.String(key, value)
-		case "maxTokens":
-			limit.MaxTokens = max(int(r.Int(key, value)), 0)
-		default:
-			r.Unknown("contextLimit", key)
-		}
-	}
-	return limit
 }
 
 // ContentBlock reads a content block.
@@ -289,9 +257,12 @@ func (r *Reader) Request(text string) (request Request) {
 		case "toolChoice":
 			request.ToolChoice = r.String(key, value)
 		case "responseFormat":
-			request.ResponseFormat = r.responseFormat(value)
+			format := optional[ResponseFormat](r, key, value)
+			if request.ResponseFormat = format; format != nil && format.Schema != "" {
+				format.Schema = JSON(r.Object("schema", string(format.Schema)))
+			}
 		case "cacheHint":
-			request.CacheHint = r.cacheHint(value)
+			request.CacheHint = optional[CacheHint](r, key, value)
 		case "temperature":
 			if temperature, err := strconv.ParseFloat(value, 64); err == nil {
 				request.Temperature = &temperature
@@ -308,40 +279,4 @@ func (r *Reader) Request(text string) (request Request) {
 		r.Fail("toolChoice is auto, none or required, not %.80q", request.ToolChoice)
 	}
 	return request
-}
-
-func (r *Reader) responseFormat(text string) *ResponseFormat {
-	if !r.Is("responseFormat", text, '{', "an object") {
-		return nil
-	}
-	format := &ResponseFormat{}
-	for key, value := range jsontext.Members(text) {
-		switch key {
-		case "name":
-			format.Name = r.String(key, value)
-		case "schema":
-			format.Schema = JSON(r.Object(key, value))
-		default:
-			r.Unknown("responseFormat", key)
-		}
-	}
-	return format
-}
-
-func (r *Reader) cacheHint(text string) *CacheHint {
-	if !r.Is("cacheHint", text, '{', "an object") {
-		return nil
-	}
-	hint := &CacheHint{}
-	for key, value := range jsontext.Members(text) {
-		switch key {
-		case "stablePrefix":
-			hint.StablePrefix = int(r.Int(key, value))
-		case "ttl":
-			hint.TTL = r.String(key, value)
-		default:
-			r.Unknown("cacheHint", key)
-		}
-	}
-	return hint
 }

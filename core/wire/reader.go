@@ -2,7 +2,9 @@ package wire
 
 import (
 	"fmt"
+	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
@@ -18,8 +20,8 @@ func (r *Reader) Fail(format string, args ...any) {
 	}
 }
 
-// Unknown notes a key that the named shape does not have.
-func (r *Reader) Unknown(shape, key string) { r.Fail("%s has no key %.80q", shape, key) }
+// Unknown notes a key that the named object does not have.
+func (r *Reader) Unknown(what, key string) { r.Fail("%s has no key %.80q", what, key) }
 
 // Is reports whether value starts as the wanted type does. null counts as absent; any other type is a mistake.
 func (r *Reader) Is(what, value string, first byte, want string) bool {
@@ -70,4 +72,61 @@ func List[T any](r *Reader, what, value string, item func(*Reader, string) T) (i
 		}
 	}
 	return items
+}
+
+// Decode reads a value into what target points to: a struct, by its fields' json tags, or a pointer, slice, string,
+// JSON or integer. It is for input that is rare. A model's response is read by hand, as reflection is slower, and
+// a JSON library would also compile a decoder at first use, take "ID" for "id" and let null stand in a list.
+func (r *Reader) Decode(what, value string, target any) {
+	r.decode(what, value, reflect.ValueOf(target).Elem())
+}
+
+// optional reads a struct, or null.
+func optional[T any](r *Reader, what, value string) (read *T) {
+	r.Decode(what, value, &read)
+	return read
+}
+
+func (r *Reader) decode(path, value string, into reflect.Value) {
+	switch kind := into.Kind(); {
+	case into.Type() == reflect.TypeFor[JSON]():
+		into.SetString(value)
+	case value == "null":
+		into.SetZero()
+	case kind == reflect.String:
+		into.SetString(r.String(path, value))
+	case kind == reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		r.decode(path, value, into.Elem())
+	case kind == reflect.Struct:
+		for key, member := range jsontext.Members(r.Object(path, value)) {
+			if field := fieldNamed(into, key); field.IsValid() {
+				r.decode(path+"."+key, member, field)
+			} else {
+				r.Unknown(path, key)
+			}
+		}
+	case kind != reflect.Slice:
+		into.SetInt(r.Int(path, value))
+	case r.Is(path, value, '[', "an array"):
+		for element := range jsontext.Elements(value) {
+			at, item := path+"["+strconv.Itoa(into.Len())+"]", reflect.New(into.Type().Elem()).Elem()
+			if element == "null" {
+				r.Fail("%s must not be null", at)
+			}
+			if r.decode(at, element, item); r.Err != nil {
+				return
+			}
+			into.Set(reflect.Append(into, item))
+		}
+	}
+}
+
+func fieldNamed(object reflect.Value, key string) reflect.Value {
+	for i := range object.NumField() {
+		if name, _, _ := strings.Cut(object.Type().Field(i).Tag.Get("json"), ","); name == key && name != "-" {
+			return object.Field(i)
+		}
+	}
+	return reflect.Value{}
 }
