@@ -42,7 +42,7 @@ func appendNormal(dst []byte, text string, i int) ([]byte, int) {
 		}
 		return append(dst, ']'), i + 1
 	}
-	end := valueEnd(text, i)
+	end := ValueEnd(text, i)
 	switch raw := text[i:end]; raw[0] {
 	case '"':
 		return AppendString(dst, Unquote(raw)), end

@@ -14,7 +14,7 @@ func Members(object string) iter.Seq2[string, string] {
 		}
 		for i = skipSpace(object, i+1); at(object, i) == '"'; {
 			key, start := keyAt(object, i)
-			end := valueEnd(object, start)
+			end := ValueEnd(object, start)
 			if !yield(key, object[start:end]) {
 				return
 			}
@@ -31,7 +31,7 @@ func Elements(array string) iter.Seq[string] {
 			return
 		}
 		for i = skipSpace(array, i+1); i < len(array) && array[i] != ']'; {
-			end := valueEnd(array, i)
+			end := ValueEnd(array, i)
 			if !yield(array[i:end]) {
 				return
 			}
@@ -64,8 +64,9 @@ func skipSeparator(text string, i int) int {
 	return i
 }
 
-// valueEnd gives the offset after the value that starts at i.
-func valueEnd(text string, i int) int {
+// ValueEnd gives the offset after the value that starts at i. The text need not be valid: a string or a bracket
+// that is never closed runs to its end.
+func ValueEnd(text string, i int) int {
 	switch at(text, i) {
 	case '"':
 		return stringEnd(text, i)

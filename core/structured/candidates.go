@@ -84,24 +84,7 @@ func spanEnd(text string) int {
 	if !opensJSON(text) {
 		return 1
 	}
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(text)
+	return jsontext.ValueEnd(text, 0)
 }
 
 // opensJSON reports whether the bracket at the start of text opens JSON, or an attempt at it
