@@ -2,7 +2,6 @@ package pii
 
 import (
 	"regexp"
-	"strings"
 	"sync"
 )
 
@@ -38,28 +37,16 @@ func redactByContract(text string, wanted kinds) string {
 
 // replaceInWindows equals replacing every match of the pattern in the whole text.
 func (r *contractRule) replaceInWindows(text string) string {
-	var out strings.Builder
-	copied := 0
-	for from := 0; ; {
-		start, end, next := r.window(text, copied, from)
-		if next < 0 {
-			break
+	from := 0
+	return replaceEach(text, r.kind.marker(), func(floor int) (int, int) {
+		for {
+			start, end, next := r.window(text, floor, from)
+			if from = next; next < 0 {
+				return 0, 0
+			}
+			if match := r.pattern.FindStringIndex(text[start:end]); match != nil {
+				return start + match[0], start + match[1]
+			}
 		}
-		from = next
-		match := r.pattern.FindStringIndex(text[start:end])
-		if match == nil {
-			continue
-		}
-		if copied == 0 {
-			out.Grow(len(text) + len(r.kind.marker()))
-		}
-		out.WriteString(text[copied : start+match[0]])
-		out.WriteString(r.kind.marker())
-		copied = start + match[1]
-	}
-	if copied == 0 {
-		return text
-	}
-	out.WriteString(text[copied:])
-	return out.String()
+	})
 }

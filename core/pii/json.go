@@ -91,7 +91,7 @@ func (j *jsonScan) text(plain string) (value string, changed bool) {
 // of ten digits would go.
 func (j *jsonScan) number(literal string) (marker string, changed bool) {
 	for i := range j.extra {
-		if j.extra[i].pattern.matchesAll(literal) {
+		if j.extra[i].matchesAll(literal) {
 			return j.extra[i].marker, true
 		}
 	}
@@ -175,12 +175,7 @@ func nextToken(text string, from int) (start, end int) {
 		case c == '{' || c == '}':
 			return start, start + 1
 		case c == '"':
-			for end = start + 1; text[end] != '"'; end++ {
-				if text[end] == '\\' {
-					end++
-				}
-			}
-			return start, end + 1
+			return start, jsontext.ValueEnd(text, start)
 		case c == '-' || isDigit(c):
 			for end = start + 1; end < len(text) && (isDigit(text[end]) || strings.IndexByte(".eE+-", text[end]) >= 0); {
 				end++

@@ -17,17 +17,12 @@ type Pattern struct {
 
 // Redactor applies a user's patterns in order, and then built-in rules. It is safe for concurrent use.
 type Redactor struct {
-	extra    []extraRule
+	extra    []customRule
 	wanted   kinds
 	contract bool // the built-in rules are the contract's
 
 	markersOnce sync.Once
 	markers     *regexp.Regexp
-}
-
-type extraRule struct {
-	pattern      *program
-	name, marker string
 }
 
 // kind is what a value is: that of a built-in rule, or one that only a label tells.
@@ -82,14 +77,14 @@ func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 		if given.Name == "" {
 			return nil, fault.New(fault.InvalidOptions, "redaction pattern %d has no name", i)
 		}
-		pattern, err := compile(given.Pattern)
+		rule, err := compileRule(given)
 		if err != nil {
 			return nil, fault.Wrap(err, fault.InvalidOptions, "redaction pattern %q", given.Name)
 		}
-		if pattern.matchesAll("") {
+		if rule.matchesAll("") {
 			return nil, fault.New(fault.InvalidOptions, "redaction pattern %q matches the empty text", given.Name)
 		}
-		redactor.extra = append(redactor.extra, extraRule{pattern, given.Name, marker(given.Name)})
+		redactor.extra = append(redactor.extra, rule)
 	}
 	return redactor, nil
 }
@@ -121,8 +116,8 @@ func (r *Redactor) Text(text string) string { return r.labelled(text, none) }
 
 // labelled redacts a text of which a key has said what it is.
 func (r *Redactor) labelled(text string, label kind) string {
-	for _, extra := range r.extra {
-		text = extra.pattern.replace(text, extra.marker)
+	for i := range r.extra {
+		text = r.extra[i].replace(text)
 	}
 	switch {
 	case r.wanted == 0:

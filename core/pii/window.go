@@ -113,7 +113,7 @@ func insideWord(text string, at int) bool {
 func isDigit(c byte) bool { return c-'0' < 10 }
 
 // isWord is what \b takes for part of a word.
-func isWord(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 26 || c == '_' }
+func isWord(c byte) bool { return isAlphanumeric(c) || c == '_' }
 
 func inAddress(c byte) bool {
 	return isWord(c) || c == '.' || c == '-' || c == '+' || c == '%' || c >= utf8.RuneSelf
