@@ -47,7 +47,7 @@ func outputContent(kind core.SpanKind, outcome *core.SpanOutcome) attribute.KeyV
 	return attribute.String("gen_ai.output.messages", "[{"+members(outcome.Output)+`,"finish_reason":`+quote(reason)+"}]")
 }
 
-// members writes a message's role and parts, in the conventions' shape. Images are noted but not copied.
+// members writes a message's role and parts, in the conventions' format. Images are noted but not copied.
 func members(message *wire.Message) string {
 	var parts []string
 	room := maxHistoryBytes

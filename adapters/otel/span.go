@@ -105,7 +105,7 @@ func (s *span) End(outcome *core.SpanOutcome) {
 	}
 }
 
-// usageDetails gives the parts of the input and output counts that are not zero, and the mark of an estimate.
+// usageDetails gives the parts of the input and output counts that are not zero, and whether they are an estimate.
 func usageDetails(usage wire.Usage) []attribute.KeyValue {
 	details := slices.DeleteFunc([]attribute.KeyValue{
 		attribute.Int64("gen_ai.usage.cache_read.input_tokens", usage.CachedTokens),

@@ -21,13 +21,13 @@ func (l *lease) Commit(ctx context.Context, batch core.Batch) error {
 		l.ending.Store(true)
 	}
 	var err error
-	if l.steady.Load() && isSteady(batch) && !touchesSession(batch) && len(batch.Lines) > 0 && len(batch.Lines) <= rowsPerInsert {
+	if l.onlyRunning.Load() && onlyRunning(batch) && !touchesSession(batch) && len(batch.Lines) > 0 && len(batch.Lines) <= rowsPerInsert {
 		// The usual step is one statement, with no round trips for a transaction.
-		err = l.store.writes.do(ctx, func(db link) error { return l.addLines(db, batch.Lines) })
+		err = l.store.writes.do(ctx, func(db executor) error { return l.addLines(db, batch.Lines) })
 	} else {
-		err = l.store.writes.transact(ctx, func(db link) error { return l.write(db, batch) })
+		err = l.store.writes.transact(ctx, func(db executor) error { return l.write(db, batch) })
 	}
-	l.steady.Store(err == nil && isSteady(batch))
+	l.onlyRunning.Store(err == nil && onlyRunning(batch))
 	if (err == nil && last) || fault.Code(err) == fault.LeaseLost {
 		l.end(true)
 	} else if last {
@@ -44,7 +44,8 @@ func checkStatus(status core.Status) error {
 	return fault.New(fault.InvalidArgument, "%q is no status of a run: use running, paused, completed or failed", status)
 }
 
-func isSteady(batch core.Batch) bool {
+// onlyRunning reports whether a batch leaves its run running, with no pending call or expiry.
+func onlyRunning(batch core.Batch) bool {
 	return batch.Status == core.Running && batch.Pending == "" && batch.ExpiresIn == 0
 }
 
@@ -52,7 +53,7 @@ func touchesSession(batch core.Batch) bool { return len(batch.Messages) > 0 || b
 
 // write stores a batch within a transaction. Like every operation that locks both, it takes the
 // session before the run, so that none deadlock.
-func (l *lease) write(db link, batch core.Batch) error {
+func (l *lease) write(db executor, batch core.Batch) error {
 	if touchesSession(batch) {
 		var count int
 		found, err := db.one(`UPDATE praxo_sessions SET message_count = message_count + $2, updated_at = {now}
@@ -79,7 +80,7 @@ func (l *lease) write(db link, batch core.Batch) error {
 }
 
 // addLines appends to the journal, if the lease holds.
-func (l *lease) addLines(db link, lines []journal.Line) error {
+func (l *lease) addLines(db executor, lines []journal.Line) error {
 	for chunk := range slices.Chunk(lines, rowsPerInsert) {
 		args := append(make([]any, 0, 2+3*len(chunk)), l.run, l.token)
 		for _, line := range chunk {
@@ -97,7 +98,7 @@ func (l *lease) addLines(db link, lines []journal.Line) error {
 }
 
 // setState replaces the run's status, pending calls and expiry, if the lease holds.
-func (l *lease) setState(db link, batch core.Batch) error {
+func (l *lease) setState(db executor, batch core.Batch) error {
 	var keep int64
 	if batch.Status == core.Running {
 		keep = l.token

@@ -10,7 +10,7 @@ import (
 type Database struct {
 	Reads, Writes Pool
 	Dialect       Dialect
-	// MarkPrefix starts the paths of the files by which owners on one machine see each other's death.
+	// MarkPrefix starts the paths of the lock files that show whether a run's owner on this machine is alive.
 	MarkPrefix string
 }
 

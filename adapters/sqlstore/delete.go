@@ -9,7 +9,7 @@ import (
 )
 
 func (s *store) DeleteRun(ctx context.Context, tenant, runID string) error {
-	return s.erase(ctx, func(db link) error {
+	return s.erase(ctx, func(db executor) error {
 		run, err := db.findRun(tenant, runID)
 		if err != nil {
 			return err
@@ -24,7 +24,7 @@ func (s *store) DeleteRun(ctx context.Context, tenant, runID string) error {
 
 func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) error {
 	ids := []any{[]byte(tenant), []byte(sessionID)}
-	return s.erase(ctx, func(db link) error {
+	return s.erase(ctx, func(db executor) error {
 		var serial int64
 		found, err := db.one(`DELETE FROM praxo_sessions WHERE tenant = $1 AND id = $2 RETURNING serial`, ids, &serial)
 		if err != nil {
@@ -69,8 +69,8 @@ func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) err
 }
 
 // deleteUnowned removes a run and its journal, unless it has a living owner.
-func (s *store) deleteUnowned(db link, run runRow) (bool, error) {
-	if s.lives(run.owner) {
+func (s *store) deleteUnowned(db executor, run runRow) (bool, error) {
+	if s.ownerAlive(run.owner) {
 		return false, nil
 	}
 	deleted, err := db.change(`DELETE FROM praxo_runs WHERE `+stillUnowned, run.serial, run.owner.token, run.owner.current)
@@ -81,7 +81,7 @@ func (s *store) deleteUnowned(db link, run runRow) (bool, error) {
 }
 
 // erase commits a deletion and has the database purge what is left of it.
-func (s *store) erase(ctx context.Context, deletion func(link) error) error {
+func (s *store) erase(ctx context.Context, deletion func(executor) error) error {
 	if err := s.writes.transact(ctx, deletion); err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (s *store) clean(ctx context.Context, work func(context.Context, *sql.DB) e
 	if work == nil {
 		return nil
 	}
-	if err := s.reads.do(ctx, func(db link) error { return work(db.ctx, s.reads.DB) }); err != nil {
+	if err := s.reads.do(ctx, func(db executor) error { return work(db.ctx, s.reads.DB) }); err != nil {
 		return fault.Wrap(err, fault.Store, "the rows are deleted, but their content may still be in the database's files")
 	}
 	return nil

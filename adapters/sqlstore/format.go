@@ -10,8 +10,8 @@ import (
 // FormatVersion is the version of the tables that this release reads and writes.
 const FormatVersion = 1
 
-// A run's lease is 0 while nobody owns it. There are no foreign keys, which would cost each commit a
-// second look-up: deletions name every table.
+// A run's lease is 0 while nobody owns it, and its mark is the id of the owner's lock file. There are no
+// foreign keys, which would cost each commit a second look-up: deletions name every table.
 const schema = `
 CREATE TABLE praxo_format (version BIGINT NOT NULL);
 
@@ -82,7 +82,7 @@ CREATE INDEX praxo_memory_by_time ON praxo_memory (tenant, session_id, time_key,
 // prepare checks the format before anything is written, and creates the tables in an empty database.
 func (s *store) prepare(ctx context.Context, mustExist bool) error {
 	var exists bool
-	err := s.writes.do(ctx, func(db link) (err error) {
+	err := s.writes.do(ctx, func(db executor) (err error) {
 		exists, err = db.checkFormat()
 		switch {
 		case err != nil:
@@ -97,7 +97,7 @@ func (s *store) prepare(ctx context.Context, mustExist bool) error {
 	if err != nil || exists {
 		return err
 	}
-	return s.writes.transact(ctx, func(db link) error {
+	return s.writes.transact(ctx, func(db executor) error {
 		if s.dialect.Lock != "" {
 			if err := db.exec(s.dialect.Lock); err != nil {
 				return err
@@ -111,7 +111,7 @@ func (s *store) prepare(ctx context.Context, mustExist bool) error {
 }
 
 // checkFormat reports whether the database holds a store. It fails unless it holds ours or nothing.
-func (db link) checkFormat() (exists bool, err error) {
+func (db executor) checkFormat() (exists bool, err error) {
 	var name string
 	empty := true
 	err = db.each("{tables}", nil, []any{&name}, func() { empty, exists = false, exists || name == "praxo_format" })

@@ -14,14 +14,14 @@ import (
 type lease struct {
 	store                    *store
 	token                    int64
-	mark                     *mark
+	lockFile                 *lockFile
 	tenant, runID, sessionID string
 	run, session             int64 // serials
 
-	steady atomic.Bool // the row says running and no more, so a batch of the same kind need not touch it
-	ending atomic.Bool // we are clearing the token ourselves, so its absence is no loss
-	ended  atomic.Bool
-	lapses time.Time // when an orphan needs no release any more; under the keeper's lock
+	onlyRunning atomic.Bool // the row is running, with no pending call or expiry, so a like batch need not update it
+	ending      atomic.Bool // we are clearing the token ourselves, so its absence is no loss
+	ended       atomic.Bool
+	lapses      time.Time // when an orphan needs no release any more; under the renewer's lock
 
 	mu     sync.Mutex
 	lost   bool
@@ -29,16 +29,16 @@ type lease struct {
 }
 
 func (s *store) newLease(tenant, runID string) *lease {
-	return &lease{store: s, token: randomID(), mark: s.marks.take(), tenant: tenant, runID: runID}
+	return &lease{store: s, token: randomID(), lockFile: s.lockFiles.acquire(), tenant: tenant, runID: runID}
 }
 
 // acquired finishes the attempt to write a new lease into the database, which gave err.
 func (l *lease) acquired(err error) (core.Lease, error) {
 	if err == nil {
-		err = l.store.keeper.hold(l)
+		err = l.store.renewer.hold(l)
 	}
 	if err != nil {
-		// If the database failed, the write may have landed all the same.
+		// If the database failed, the write may have been committed all the same.
 		l.end(fault.Code(err) != fault.Store)
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (l *lease) acquired(err error) (core.Lease, error) {
 func (l *lease) end(released bool) {
 	l.ending.Store(true)
 	if !l.ended.Swap(true) {
-		l.store.keeper.drop(l, released)
+		l.store.renewer.drop(l, released)
 	}
 }
 
@@ -58,7 +58,7 @@ func (l *lease) Release(ctx context.Context) error {
 		return nil
 	}
 	l.ending.Store(true)
-	err := l.store.writes.do(ctx, func(db link) error { return db.release(l) })
+	err := l.store.writes.do(ctx, func(db executor) error { return db.release(l) })
 	l.end(err == nil)
 	return err
 }
@@ -92,21 +92,21 @@ func (l *lease) errLost() error {
 
 // ownership is what a run's row says of its owner.
 type ownership struct {
-	token, mark int64
-	current     bool // the lease has not lapsed
+	token, lockFileID int64
+	current           bool // the lease has not lapsed
 }
 
 const ownershipColumns = `r.lease, r.mark, r.lease_until > {now}`
 
-func (o *ownership) targets() []any { return []any{&o.token, &o.mark, &o.current} }
+func (o *ownership) targets() []any { return []any{&o.token, &o.lockFileID, &o.current} }
 
-// lives reports whether a run has an owner who may still be at work.
-func (s *store) lives(o ownership) bool {
+// ownerAlive reports whether a run has an owner who may still be at work.
+func (s *store) ownerAlive(o ownership) bool {
 	if o.token == 0 || !o.current {
 		return false
 	}
 	_, givenUp := orphaned.Load(o.token)
-	return !givenUp && !s.marks.dead(o.mark)
+	return !givenUp && !s.lockFiles.dead(o.lockFileID)
 }
 
 // stillUnowned is the condition under which a run that was seen without a living owner, as $1 to $3

@@ -91,7 +91,7 @@ func TestOneGoroutineRenewsWhileLeasesAreHeld(t *testing.T) {
 	renewers := func(want int) func() bool {
 		return func() bool {
 			stacks := make([]byte, 1<<20)
-			return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "(*keeper).run(") == want
+			return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "(*leaseRenewer).run(") == want
 		}
 	}
 	store := freshFile(t).open(t)

@@ -26,7 +26,7 @@ func (s *store) Put(ctx context.Context, tenant, session string, record wire.Mem
 	if len(subagent) > maxSubagentBytes {
 		return stored, fault.New(fault.InvalidArgument, "the subagent's name %.40q... has %d bytes; a store takes at most %d", subagent, len(subagent), maxSubagentBytes)
 	}
-	err = s.writes.do(ctx, func(db link) (err error) {
+	err = s.writes.do(ctx, func(db executor) (err error) {
 		stored, err = db.remember(tenant, session, record)
 		return err
 	})
@@ -34,7 +34,7 @@ func (s *store) Put(ctx context.Context, tenant, session string, record wire.Mem
 }
 
 // remember stores a record beside its folded content, since no database folds case as Unicode does.
-func (db link) remember(tenant, session string, record wire.MemoryRecord) (wire.MemoryRecord, error) {
+func (db executor) remember(tenant, session string, record wire.MemoryRecord) (wire.MemoryRecord, error) {
 	if len(record.CreatedAt) > maxTimeBytes {
 		return wire.MemoryRecord{}, fault.New(fault.InvalidArgument, "a memory record's createdAt has %d bytes; a store takes at most %d", len(record.CreatedAt), maxTimeBytes)
 	}
@@ -55,7 +55,7 @@ func (s *store) Search(ctx context.Context, tenant, session, query string, limit
 		return nil, err
 	}
 	var records []wire.MemoryRecord
-	err = s.reads.do(ctx, func(db link) error {
+	err = s.reads.do(ctx, func(db executor) error {
 		records = nil
 		var r wire.MemoryRecord
 		return db.each(`SELECT id, frame, created_at, content, metadata FROM praxo_memory

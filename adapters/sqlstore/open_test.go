@@ -99,7 +99,7 @@ func TestAnyPathIsAPrivateFile(t *testing.T) {
 		}
 		store := database("sqlite:" + name).open(t)
 		must(start(store, "r"))
-		equal(t, len(fileNames(".")), 4) // with -wal, -shm and the owner's mark
+		equal(t, len(fileNames(".")), 4) // with -wal, -shm and the owner's lock file
 		for _, file := range fileNames(".") {
 			equal(t, must(os.Stat(file)).Mode(), 0o600)
 		}

@@ -18,7 +18,7 @@ type runRow struct {
 }
 
 // selectRuns gives the runs that the clauses select from the runs r and their sessions s.
-func (db link) selectRuns(clauses string, args ...any) ([]runRow, error) {
+func (db executor) selectRuns(clauses string, args ...any) ([]runRow, error) {
 	var (
 		runs                            []runRow
 		run                             runRow
@@ -26,7 +26,7 @@ func (db link) selectRuns(clauses string, args ...any) ([]runRow, error) {
 		created, updated, appended, now int64
 		expires                         sql.NullInt64
 	)
-	// Most commits leave the run's row alone, so its last line knows when it last changed.
+	// Most commits leave the run's row alone, so the time of its last change is that of its last journal line.
 	err := db.each(`SELECT `+ownershipColumns+`, r.serial, r.session, r.id, s.id, r.status, r.pending, r.created_at, r.updated_at,
 		coalesce((SELECT stored_at FROM praxo_journal WHERE run = r.serial ORDER BY seq DESC LIMIT 1), 0), r.expires_at, {now}
 		FROM praxo_runs r JOIN praxo_sessions s ON s.serial = r.session `+clauses, args,
@@ -44,7 +44,7 @@ func (db link) selectRuns(clauses string, args ...any) ([]runRow, error) {
 	return runs, err
 }
 
-func (db link) findRun(tenant, runID string) (runRow, error) {
+func (db executor) findRun(tenant, runID string) (runRow, error) {
 	runs, err := db.selectRuns(`WHERE r.tenant = $1 AND r.id = $2`, []byte(tenant), []byte(runID))
 	if err != nil {
 		return runRow{}, err
@@ -60,13 +60,13 @@ func errNoRun(runID string) error {
 }
 
 func (s *store) describe(run runRow) core.RunInfo {
-	run.Owned = s.lives(run.owner)
+	run.Owned = s.ownerAlive(run.owner)
 	return run.RunInfo
 }
 
 func (s *store) Run(ctx context.Context, tenant, runID string) (core.RunInfo, error) {
 	var run runRow
-	err := s.reads.do(ctx, func(db link) (err error) {
+	err := s.reads.do(ctx, func(db executor) (err error) {
 		run, err = db.findRun(tenant, runID)
 		return err
 	})
@@ -90,7 +90,7 @@ func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) 
 		return nil, err
 	}
 	var runs []runRow
-	err = s.reads.do(ctx, func(db link) (err error) {
+	err = s.reads.do(ctx, func(db executor) (err error) {
 		runs, err = db.selectRuns(where+` ORDER BY r.serial DESC`+page, args...)
 		return err
 	})
@@ -106,10 +106,10 @@ func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) 
 
 func (s *store) Journal(ctx context.Context, tenant, runID string) ([]journal.Line, error) {
 	var lines []journal.Line
-	err := s.reads.do(ctx, func(db link) error {
+	err := s.reads.do(ctx, func(db executor) error {
 		lines = nil
 		var line journal.Line
-		var found, isLine bool // a run with no lines gives one row that is none
+		var found, isLine bool // for a run with no lines, the join gives one row of NULLs
 		err := db.each(`SELECT coalesce(j.seq, 0), coalesce(j.hash, ''), coalesce(j.record, ''), j.seq IS NOT NULL
 			FROM praxo_runs r LEFT JOIN praxo_journal j ON j.run = r.serial WHERE r.tenant = $1 AND r.id = $2 ORDER BY j.seq`,
 			[]any{[]byte(tenant), []byte(runID)}, []any{&line.Seq, &line.Hash, &line.Record, &isLine}, func() {

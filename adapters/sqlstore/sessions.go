@@ -21,7 +21,7 @@ func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, mess
 	if err := checkIDs(session.TenantID, session.ID); err != nil {
 		return err
 	}
-	return s.writes.transact(ctx, func(db link) error {
+	return s.writes.transact(ctx, func(db executor) error {
 		var serial int64
 		created, err := db.one(insertSession+` DO NOTHING RETURNING serial`, sessionValues(session, len(messages)), &serial)
 		if err != nil {
@@ -35,7 +35,7 @@ func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, mess
 }
 
 // addMessages appends to a session that holds count messages.
-func (db link) addMessages(session int64, count int, messages []wire.JSON) error {
+func (db executor) addMessages(session int64, count int, messages []wire.JSON) error {
 	for chunk := range slices.Chunk(messages, rowsPerInsert) {
 		args := make([]any, 0, 3*len(chunk))
 		for _, message := range chunk {
@@ -50,7 +50,7 @@ func (db link) addMessages(session int64, count int, messages []wire.JSON) error
 }
 
 // selectSessions gives those of a tenant's sessions that the clauses select. The tenant is $1.
-func (db link) selectSessions(clauses string, args ...any) ([]core.SessionInfo, error) {
+func (db executor) selectSessions(clauses string, args ...any) ([]core.SessionInfo, error) {
 	var (
 		sessions         = []core.SessionInfo{}
 		info             core.SessionInfo
@@ -67,7 +67,7 @@ func (db link) selectSessions(clauses string, args ...any) ([]core.SessionInfo, 
 func (s *store) Session(ctx context.Context, tenant, sessionID string) (core.SessionInfo, []wire.JSON, error) {
 	var info core.SessionInfo
 	var messages []wire.JSON
-	err := s.reads.do(ctx, func(db link) error {
+	err := s.reads.do(ctx, func(db executor) error {
 		sessions, err := db.selectSessions(`AND id = $2`, []byte(tenant), []byte(sessionID))
 		if err != nil {
 			return err
@@ -104,7 +104,7 @@ func (s *store) Sessions(ctx context.Context, tenant string, page core.Page) ([]
 		return nil, err
 	}
 	var sessions []core.SessionInfo
-	err = s.reads.do(ctx, func(db link) (err error) {
+	err = s.reads.do(ctx, func(db executor) (err error) {
 		sessions, err = db.selectSessions(`ORDER BY updated_at DESC, serial DESC`+clause, args...)
 		return err
 	})

@@ -6,6 +6,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -48,21 +49,16 @@ func (o Options) Check() error {
 }
 
 // Timeout gives TimeoutMs or its default.
-func (o Options) Timeout() time.Duration { return milliseconds(o.TimeoutMs, DefaultTimeoutMs) }
-
-func milliseconds(given, otherwise int) time.Duration {
-	if given == 0 {
-		given = otherwise
-	}
-	return time.Duration(given) * time.Millisecond
+func (o Options) Timeout() time.Duration {
+	return core.Milliseconds(int64(cmp.Or(o.TimeoutMs, DefaultTimeoutMs)))
 }
 
 type store struct {
-	reads, writes *lane
+	reads, writes *poolLimiter
 	dialect       *Dialect
 	leaseTime     time.Duration
-	marks         *marks
-	keeper        *keeper
+	lockFiles     *ownerLockFiles
+	renewer       *leaseRenewer
 	erased        atomic.Bool // something was deleted
 }
 
@@ -70,25 +66,25 @@ type store struct {
 // and creates the tables if there are none. The options must have passed Check.
 func Open(db Database, o Options) (core.Store, error) {
 	s := &store{
-		reads:     newLane(db.Reads, &db.Dialect, o.Timeout()),
-		writes:    newLane(db.Writes, &db.Dialect, o.Timeout()),
+		reads:     newPoolLimiter(db.Reads, &db.Dialect, o.Timeout()),
+		writes:    newPoolLimiter(db.Writes, &db.Dialect, o.Timeout()),
 		dialect:   &db.Dialect,
-		leaseTime: milliseconds(o.LeaseMs, DefaultLeaseMs),
-		marks:     &marks{prefix: db.MarkPrefix},
+		leaseTime: core.Milliseconds(int64(cmp.Or(o.LeaseMs, DefaultLeaseMs))),
+		lockFiles: &ownerLockFiles{prefix: db.MarkPrefix},
 	}
-	s.keeper = newKeeper(s)
+	s.renewer = newLeaseRenewer(s)
 	if err := s.prepare(context.Background(), o.MustExist); err != nil {
 		_ = s.Close() // the first failure is the one to report
 		return nil, err
 	}
 	if !o.MustExist {
-		s.marks.sweep()
+		s.lockFiles.sweep()
 	}
 	return s, nil
 }
 
 func (s *store) Close() error {
-	return failure(errors.Join(s.keeper.close(), s.rebuild(context.Background()), s.reads.DB.Close(), s.writes.DB.Close()))
+	return failure(errors.Join(s.renewer.close(), s.rebuild(context.Background()), s.reads.DB.Close(), s.writes.DB.Close()))
 }
 
 // failure gives err a code if it has none.

@@ -30,14 +30,15 @@ func parseAddress(address string, env map[string]string) (*pgx.ConnConfig, error
 	}
 	reason := "it cannot be parsed"
 	if invalid, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-		// The message is "cannot parse `URL`: reason (details)", and the details may quote the URL too.
+		// pgx gives the reason only inside its message, which is "cannot parse `URL`: reason (details)".
+		// The details may quote the URL too.
 		invalid.ConnString = ""
 		reason, _, _ = strings.Cut(strings.TrimPrefix(invalid.Error(), "cannot parse ``: "), " (")
 	}
 	return nil, fault.New(fault.InvalidOptions, "the store's URL is invalid: %s", reason)
 }
 
-// givenSettings tells which settings a URL has, from the part after its scheme.
+// givenSettings reports which settings a URL has, from the part after its scheme.
 func givenSettings(rest string) map[string]bool {
 	rest, query, _ := strings.Cut(rest, "?")
 	hosts, database, _ := strings.Cut(rest, "/")

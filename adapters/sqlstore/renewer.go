@@ -22,8 +22,8 @@ const (
 // tell the database. Every store here may take those runs at once.
 var orphaned sync.Map
 
-// keeper renews a store's leases and releases its orphans. It has one goroutine while there are any.
-type keeper struct {
+// leaseRenewer renews a store's leases and releases its orphans. It has one goroutine while there are any.
+type leaseRenewer struct {
 	store   *store
 	ctx     context.Context // ends when the store closes
 	cancel  context.CancelFunc
@@ -36,117 +36,117 @@ type keeper struct {
 	running bool
 }
 
-func newKeeper(s *store) *keeper {
-	k := &keeper{store: s, wake: make(chan struct{}, 1), held: map[int64]*lease{}, orphans: map[int64]*lease{}}
-	k.ctx, k.cancel = context.WithCancel(context.Background())
-	return k
+func newLeaseRenewer(s *store) *leaseRenewer {
+	r := &leaseRenewer{store: s, wake: make(chan struct{}, 1), held: map[int64]*lease{}, orphans: map[int64]*lease{}}
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	return r
 }
 
 // hold starts to renew a lease.
-func (k *keeper) hold(l *lease) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.ctx.Err() != nil {
+func (r *leaseRenewer) hold(l *lease) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ctx.Err() != nil {
 		return fault.New(fault.Store, "the store is closed")
 	}
-	k.held[l.token] = l
-	k.start()
+	r.held[l.token] = l
+	r.start()
 	return nil
 }
 
 // drop stops renewing a lease. Unless the database is known to be rid of it, it becomes an orphan.
-func (k *keeper) drop(l *lease, released bool) {
-	k.store.marks.leave(l.mark)
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	delete(k.held, l.token)
+func (r *leaseRenewer) drop(l *lease, released bool) {
+	r.store.lockFiles.unlock(l.lockFile)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.held, l.token)
 	if released {
-		k.store.marks.forget(l.mark)
+		r.store.lockFiles.remove(l.lockFile)
 	} else {
 		orphaned.Store(l.token, nil)
-		l.lapses = time.Now().Add(k.store.leaseTime)
-		k.orphans[l.token] = l
-		k.start()
+		l.lapses = time.Now().Add(r.store.leaseTime)
+		r.orphans[l.token] = l
+		r.start()
 	}
-	if k.running && (!released || len(k.held) == 0) {
+	if r.running && (!released || len(r.held) == 0) {
 		select {
-		case k.wake <- struct{}{}:
+		case r.wake <- struct{}{}:
 		default:
 		}
 	}
 }
 
 // start makes sure that the goroutine runs. The caller holds mu.
-func (k *keeper) start() {
-	if k.running || k.ctx.Err() != nil {
+func (r *leaseRenewer) start() {
+	if r.running || r.ctx.Err() != nil {
 		return
 	}
-	k.running = true
-	k.stopped.Add(1)
+	r.running = true
+	r.stopped.Add(1)
 	fault.Go(func() {
-		defer k.stopped.Done()
-		k.run()
+		defer r.stopped.Done()
+		r.run()
 	}, func(error) {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		k.running = false // the next lease starts another
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.running = false // the next lease starts another
 	})
 }
 
-func (k *keeper) run() {
-	interval := k.store.leaseTime / 3
+func (r *leaseRenewer) run() {
+	interval := r.store.leaseTime / 3
 	due := time.Now().Add(interval)
-	for k.needed() {
+	for r.needed() {
 		// A connection that has gone silent must not use up the lease.
-		ctx, cancel := context.WithTimeout(k.ctx, max(interval, time.Second))
+		ctx, cancel := context.WithTimeout(r.ctx, max(interval, time.Second))
 		if now := time.Now(); !now.Before(due) {
 			due = now.Add(interval)
-			if k.renew(ctx) != nil {
+			if r.renew(ctx) != nil {
 				due = time.Now().Add(retryPause)
 			}
 		}
-		err := k.releaseOrphans(ctx)
+		err := r.releaseOrphans(ctx)
 		cancel()
 		pause := time.Until(due)
 		if err != nil {
 			pause = min(pause, retryPause)
-		} else if !k.needed() {
+		} else if !r.needed() {
 			return
 		}
 		select {
 		case <-time.After(pause):
-		case <-k.wake:
-		case <-k.ctx.Done():
+		case <-r.wake:
+		case <-r.ctx.Done():
 		}
 	}
 }
 
 // needed reports whether there is work. If not, the goroutine must end.
-func (k *keeper) needed() bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.running = k.ctx.Err() == nil && len(k.held)+len(k.orphans) > 0
-	return k.running
+func (r *leaseRenewer) needed() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running = r.ctx.Err() == nil && len(r.held)+len(r.orphans) > 0
+	return r.running
 }
 
-func (k *keeper) snapshot(leases map[int64]*lease) []*lease {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+func (r *leaseRenewer) snapshot(leases map[int64]*lease) []*lease {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return slices.Collect(maps.Values(leases))
 }
 
 // renew extends all leases in one statement. One that it does not find has been lost.
-func (k *keeper) renew(ctx context.Context) error {
-	leases := k.snapshot(k.held)
+func (r *leaseRenewer) renew(ctx context.Context) error {
+	leases := r.snapshot(r.held)
 	if len(leases) == 0 {
 		return nil
 	}
-	k.store.marks.refresh()
+	r.store.lockFiles.refresh()
 	renewed := make(map[int64]bool, len(leases))
-	err := k.store.writes.doNow(ctx, func(db link) error {
+	err := r.store.writes.doNow(ctx, func(db executor) error {
 		var token int64
 		return db.each(`UPDATE praxo_runs SET lease_until = {now} + $2 WHERE lease <> 0 AND lease IN ({list}) RETURNING lease`,
-			[]any{tokenList(leases...), k.store.leaseTime.Microseconds()}, []any{&token}, func() { renewed[token] = true })
+			[]any{tokenList(leases...), r.store.leaseTime.Microseconds()}, []any{&token}, func() { renewed[token] = true })
 	})
 	if err != nil {
 		return err
@@ -159,43 +159,43 @@ func (k *keeper) renew(ctx context.Context) error {
 	return nil
 }
 
-func (k *keeper) releaseOrphans(ctx context.Context) error {
-	leases := k.snapshot(k.orphans)
+func (r *leaseRenewer) releaseOrphans(ctx context.Context) error {
+	leases := r.snapshot(r.orphans)
 	if len(leases) == 0 {
 		return nil
 	}
-	err := k.store.writes.doNow(ctx, func(db link) error { return db.release(leases...) })
-	k.mu.Lock()
-	defer k.mu.Unlock()
+	err := r.store.writes.doNow(ctx, func(db executor) error { return db.release(leases...) })
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, l := range leases {
-		if k.orphans[l.token] != nil && (err == nil || time.Now().After(l.lapses)) {
-			delete(k.orphans, l.token)
+		if r.orphans[l.token] != nil && (err == nil || time.Now().After(l.lapses)) {
+			delete(r.orphans, l.token)
 			orphaned.Delete(l.token)
-			k.store.marks.forget(l.mark)
+			r.store.lockFiles.remove(l.lockFile)
 		}
 	}
 	return err
 }
 
 // close ends the goroutine and every lease.
-func (k *keeper) close() error {
-	k.mu.Lock()
-	closed := k.ctx.Err() != nil
-	k.cancel()
-	k.mu.Unlock()
+func (r *leaseRenewer) close() error {
+	r.mu.Lock()
+	closed := r.ctx.Err() != nil
+	r.cancel()
+	r.mu.Unlock()
 	if closed {
 		return nil
 	}
-	k.stopped.Wait()
-	for _, l := range k.snapshot(k.held) {
+	r.stopped.Wait()
+	for _, l := range r.snapshot(r.held) {
 		l.end(false)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
 	defer cancel()
-	return k.releaseOrphans(ctx)
+	return r.releaseOrphans(ctx)
 }
 
-func (db link) release(leases ...*lease) error {
+func (db executor) release(leases ...*lease) error {
 	return db.exec(`UPDATE praxo_runs SET lease = 0 WHERE lease <> 0 AND lease IN ({list})`, tokenList(leases...))
 }
 

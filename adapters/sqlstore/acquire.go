@@ -17,11 +17,11 @@ func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string
 	}
 	l := s.newLease(session.TenantID, runID)
 	l.sessionID = session.ID
-	err := s.writes.transact(ctx, func(db link) error {
+	err := s.writes.transact(ctx, func(db executor) error {
 		if err := l.createRun(db, session, stored); err != nil {
 			return err
 		}
-		if isSteady(first) && !touchesSession(first) {
+		if onlyRunning(first) && !touchesSession(first) {
 			return l.addLines(db, first.Lines)
 		}
 		return l.write(db, first)
@@ -30,12 +30,12 @@ func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string
 		l.end(true)
 		return l, nil
 	}
-	l.steady.Store(isSteady(first))
+	l.onlyRunning.Store(onlyRunning(first))
 	return l.acquired(err)
 }
 
 // createRun adds the run's row, and the session's if need be.
-func (l *lease) createRun(db link, session wire.SessionRef, stored int) error {
+func (l *lease) createRun(db executor, session wire.SessionRef, stored int) error {
 	var count int
 	_, err := db.one(insertSession+` DO UPDATE SET updated_at = excluded.updated_at RETURNING serial, message_count`,
 		sessionValues(session, 0), &l.session, &count)
@@ -44,7 +44,7 @@ func (l *lease) createRun(db link, session wire.SessionRef, stored int) error {
 	}
 	created, err := db.one(`INSERT INTO praxo_runs (tenant, id, session, status, lease, lease_until, mark, created_at, updated_at)
 		VALUES ($1, $2, $3, 'running', $4, {now} + $5, $6, {now}, 0) ON CONFLICT DO NOTHING RETURNING serial`,
-		[]any{[]byte(l.tenant), []byte(l.runID), l.session, l.token, l.store.leaseTime.Microseconds(), l.mark.id}, &l.run)
+		[]any{[]byte(l.tenant), []byte(l.runID), l.session, l.token, l.store.leaseTime.Microseconds(), l.lockFile.id}, &l.run)
 	switch {
 	case err != nil:
 		return err
@@ -57,7 +57,7 @@ func (l *lease) createRun(db link, session wire.SessionRef, stored int) error {
 }
 
 // explainClash says which run kept a new one from being added.
-func (l *lease) explainClash(db link) error {
+func (l *lease) explainClash(db executor) error {
 	if _, err := db.findRun(l.tenant, l.runID); err == nil {
 		return fault.New(fault.RunExists, "run %q exists already", l.runID)
 	} else if fault.Code(err) != fault.RunNotFound {
@@ -72,7 +72,7 @@ func (l *lease) explainClash(db link) error {
 
 func (s *store) Claim(ctx context.Context, tenant, runID string) (core.Lease, error) {
 	l := s.newLease(tenant, runID)
-	return l.acquired(s.writes.do(ctx, func(db link) error {
+	return l.acquired(s.writes.do(ctx, func(db executor) error {
 		// Look, then take the run only if it is as it was. If not, look again for the reason.
 		for {
 			run, err := db.findRun(tenant, runID)
@@ -81,13 +81,13 @@ func (s *store) Claim(ctx context.Context, tenant, runID string) (core.Lease, er
 				return err
 			case run.Status == core.Completed || run.Status == core.Failed:
 				return fault.New(fault.RunFinished, "run %q has %s", runID, run.Status)
-			case s.lives(run.owner):
+			case s.ownerAlive(run.owner):
 				return errRunBusy(runID)
 			}
 			l.run, l.session, l.sessionID = run.serial, run.session, run.SessionID
 			taken, err := db.change(`UPDATE praxo_runs SET lease = $4, lease_until = {now} + $5, mark = $6
 				WHERE `+stillUnowned+` AND status IN ('running', 'paused')`,
-				run.serial, run.owner.token, run.owner.current, l.token, s.leaseTime.Microseconds(), l.mark.id)
+				run.serial, run.owner.token, run.owner.current, l.token, s.leaseTime.Microseconds(), l.lockFile.id)
 			if err != nil || taken {
 				return err
 			}

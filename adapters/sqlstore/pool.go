@@ -1,0 +1,173 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+)
+
+// poolLimiter admits operations to a pool in order of arrival, and bounds how long each may take.
+type poolLimiter struct {
+	Pool
+	dialect      *Dialect
+	timeout      time.Duration
+	slots        chan struct{}
+	answered     atomic.Int64 // how many operations the database has answered
+	placeholders *strings.Replacer
+	translated   sync.Map // from a statement with placeholders to the dialect's
+}
+
+func newPoolLimiter(pool Pool, dialect *Dialect, timeout time.Duration) *poolLimiter {
+	return &poolLimiter{
+		Pool: pool, dialect: dialect, timeout: timeout,
+		slots:        make(chan struct{}, pool.Width),
+		placeholders: strings.NewReplacer(dialect.Words...),
+	}
+}
+
+// do waits for a slot and runs work, perhaps more than once. Each statement commits by itself.
+func (l *poolLimiter) do(ctx context.Context, work func(executor) error) error {
+	if err := l.acquireSlot(ctx); err != nil {
+		return err
+	}
+	defer func() { <-l.slots }()
+	return l.doNow(ctx, work)
+}
+
+// transact is do with all statements in one transaction.
+func (l *poolLimiter) transact(ctx context.Context, work func(executor) error) error {
+	return l.do(ctx, func(db executor) error {
+		tx, err := l.DB.BeginTx(db.ctx, nil)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }() // does nothing after a commit
+		db.to = tx
+		if err := work(db); err != nil {
+			return err
+		}
+		return tx.Commit()
+	})
+}
+
+// acquireSlot waits for as long as the queue moves, so that an operation never fails merely because others are ahead of it.
+func (l *poolLimiter) acquireSlot(ctx context.Context) error {
+	select {
+	case l.slots <- struct{}{}:
+		return nil
+	default:
+	}
+	ticker := time.NewTicker(l.timeout)
+	defer ticker.Stop()
+	for {
+		before := l.answered.Load()
+		select {
+		case l.slots <- struct{}{}:
+			return nil
+		case <-ctx.Done():
+			return failure(ctx.Err())
+		case <-ticker.C:
+			if l.answered.Load() == before {
+				return l.errNoAnswer()
+			}
+		}
+	}
+}
+
+// doNow is do without waiting for a slot.
+func (l *poolLimiter) doNow(caller context.Context, work func(executor) error) error {
+	ctx, cancel := context.WithTimeout(caller, l.timeout)
+	defer cancel()
+	var lastErr error
+	for ctx.Err() == nil {
+		err := work(executor{ctx: ctx, to: l.DB, pool: l})
+		if err == nil || fault.Code(err) != "" {
+			l.answered.Add(1)
+			return err
+		}
+		if caller.Err() != nil {
+			break
+		}
+		pause, report := l.dialect.Triage(err)
+		if ctx.Err() != nil {
+			break
+		}
+		if pause == 0 {
+			return failure(report)
+		}
+		lastErr = err
+		time.Sleep(pause)
+	}
+	switch {
+	case caller.Err() != nil:
+		return failure(caller.Err())
+	case lastErr != nil:
+		return fault.Wrap(lastErr, fault.Store, "the store's database stayed busy for %v", l.timeout)
+	}
+	return l.errNoAnswer()
+}
+
+func (l *poolLimiter) errNoAnswer() error {
+	return fault.New(fault.Store, "the store's database did not answer within %v", l.timeout)
+}
+
+// executor runs the statements of one operation.
+type executor struct {
+	ctx  context.Context
+	pool *poolLimiter
+	to   interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	}
+}
+
+func (db executor) translate(statement string) string {
+	text, known := db.pool.translated.Load(statement)
+	if !known {
+		text = db.pool.placeholders.Replace(statement)
+		db.pool.translated.Store(statement, text)
+	}
+	return text.(string)
+}
+
+// exec runs a statement.
+func (db executor) exec(statement string, args ...any) error {
+	_, err := db.change(statement, args...)
+	return err
+}
+
+// change runs a statement and reports whether it changed any row.
+func (db executor) change(statement string, args ...any) (bool, error) {
+	result, err := db.to.ExecContext(db.ctx, db.translate(statement), args...)
+	if err != nil {
+		return false, err
+	}
+	count, err := result.RowsAffected()
+	return count > 0, err
+}
+
+// each scans every row of a query into the targets, and calls visit after each.
+func (db executor) each(query string, args, targets []any, visit func()) error {
+	rows, err := db.to.QueryContext(db.ctx, db.translate(query), args...)
+	if err != nil {
+		return err
+	}
+	for err == nil && rows.Next() {
+		if err = rows.Scan(targets...); err == nil {
+			visit()
+		}
+	}
+	return errors.Join(err, rows.Err(), rows.Close())
+}
+
+// one scans the only row of a query, and reports whether there was one.
+func (db executor) one(query string, args []any, targets ...any) (found bool, err error) {
+	err = db.each(query, args, targets, func() { found = true })
+	return found, err
+}
