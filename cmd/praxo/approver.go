@@ -13,8 +13,8 @@ import (
 // typeAheadWait is how long the lines that were typed before a question get to arrive and be dropped.
 const typeAheadWait = 50 * time.Millisecond
 
-// person is the user at the terminal.
-type person struct {
+// terminalApprover asks the user at the terminal to decide on calls.
+type terminalApprover struct {
 	*console
 	name        string
 	canPostpone bool
@@ -22,7 +22,7 @@ type person struct {
 }
 
 // decideAll asks about each call. It leaves out those that are put off, and all of them after Ctrl-C.
-func (p *person) decideAll(ctx context.Context, pending []core.Pending) map[string]core.Verdict {
+func (p *terminalApprover) decideAll(ctx context.Context, pending []core.Pending) map[string]core.Verdict {
 	verdicts := map[string]core.Verdict{}
 	for _, call := range pending {
 		verdict, decided := p.decide(ctx, call)
@@ -37,7 +37,7 @@ func (p *person) decideAll(ctx context.Context, pending []core.Pending) map[stri
 }
 
 // decide asks about one call, until it has an answer. None is assumed.
-func (p *person) decide(ctx context.Context, call core.Pending) (verdict core.Verdict, decided bool) {
+func (p *terminalApprover) decide(ctx context.Context, call core.Pending) (verdict core.Verdict, decided bool) {
 	question, yes := "Run it? [y]es, [n]o", core.Approve
 	if call.Kind == core.PendingUnknown {
 		question, yes = "It may have run already. Run it again? [y]es, [n]o", core.Retry
@@ -71,7 +71,7 @@ func (p *person) decide(ctx context.Context, call core.Pending) (verdict core.Ve
 }
 
 // dropTypeAhead keeps what was typed before a call was shown from approving it.
-func (p *person) dropTypeAhead() {
+func (p *terminalApprover) dropTypeAhead() {
 	if p.lines == nil {
 		p.lines = make(chan string)
 		go func() {

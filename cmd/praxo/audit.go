@@ -11,7 +11,7 @@ import (
 
 func (a *app) verify(arguments []string) error {
 	if a.given.Changed("head") && a.head == "" {
-		return misuse("--head is empty")
+		return usageError("--head is empty")
 	}
 	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
 		records, head, err := archive.Verify(ctx, a.tenant, arguments[0], a.head)
@@ -74,6 +74,6 @@ func (a *app) printReplay(report gjson.Result) {
 	a.printLine("  now:      %s", difference.Get("replayed").Str)
 	for _, stopped := range report.Get("stopped").Array() {
 		a.printLine("would %s in step %d: %s%s", stopped.Get("effect").Str, stopped.Get("step").Int(), call(stopped),
-			describeGrounds(stopped.Get("rule").Str, stopped.Get("reason").Str))
+			describeReason(stopped.Get("rule").Str, stopped.Get("reason").Str))
 	}
 }

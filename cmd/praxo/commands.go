@@ -98,7 +98,7 @@ func (a *app) dispatch(words []string) error {
 	all := commands()
 	i := slices.IndexFunc(all, func(c command) bool { return c.name == words[0] })
 	if i < 0 {
-		return misuse("there is no command %.80q; see praxo help", words[0])
+		return usageError("there is no command %.80q; see praxo help", words[0])
 	}
 	return all[i].invoke(a, words[1:])
 }
@@ -107,7 +107,7 @@ func (c *command) invoke(a *app, words []string) error {
 	set := a.define(c.flags)
 	help := set.BoolP("help", "h", false, "show this help")
 	if err := set.Parse(words); err != nil {
-		return misuse("%v; see praxo help %s, or put -- before an argument that begins with a dash", err, c.name)
+		return usageError("%v; see praxo help %s, or put -- before an argument that begins with a dash", err, c.name)
 	}
 	if *help {
 		a.print(fmt.Sprintf("Usage: praxo %s %s [flags]\n\n%s\n\n", c.name, c.arguments, c.summary))
@@ -122,7 +122,7 @@ func (c *command) invoke(a *app, words []string) error {
 	}
 	most := len(strings.Fields(c.arguments))
 	if set.NArg() < most-strings.Count(c.arguments, "[") || set.NArg() > most && !strings.Contains(c.arguments, "...") {
-		return misuse("usage: praxo %s %s [flags]; put an argument with spaces in quotes", c.name, c.arguments)
+		return usageError("usage: praxo %s %s [flags]; put an argument with spaces in quotes", c.name, c.arguments)
 	}
 	a.source = set.Arg(0)
 	return c.do(a, set.Args()[1:])

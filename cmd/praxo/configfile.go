@@ -42,19 +42,19 @@ func readText(from io.Reader) ([]byte, error) {
 // same wherever the command is given, also those that only an MCP server knows to be paths.
 func enterConfig(name string) (*configFile, error) {
 	if config.IsStoreURL(name) {
-		return nil, misuse("this needs the agent's config file, not a store's URL")
+		return nil, usageError("this needs the agent's config file, not a store's URL")
 	}
 	file, err := os.Open(name)
 	if err != nil {
 		if strings.Contains(name, "://") { // a mistyped URL may hold a password
-			return nil, misuse("a store's URL begins with sqlite: or postgres://")
+			return nil, usageError("a store's URL begins with sqlite: or postgres://")
 		}
-		return nil, misuse("%v", err)
+		return nil, usageError("%v", err)
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	text, err := readText(file)
 	if err != nil {
-		return nil, misuse("%s: %v", name, err)
+		return nil, usageError("%s: %v", name, err)
 	}
 	f := &configFile{name: name}
 	if err := f.parse(text); err != nil {
@@ -64,7 +64,7 @@ func enterConfig(name string) (*configFile, error) {
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 		if path, err := filepath.EvalSymlinks(name); err == nil {
 			if err := os.Chdir(filepath.Dir(path)); err != nil {
-				return nil, misuse("%v", err)
+				return nil, usageError("%v", err)
 			}
 		}
 	}
@@ -76,7 +76,7 @@ func (f *configFile) parse(text []byte) (err error) {
 		return fault.New(fault.JSONInvalid, "the file is empty")
 	}
 	if bytes.HasPrefix(text, []byte("SQLite format 3")) {
-		return misuse("this is a database, not a config: put sqlite: before its path")
+		return usageError("this is a database, not a config: put sqlite: before its path")
 	}
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
 		return fault.New(fault.JSONCapacity, "it has more than %d opening brackets", maxBrackets)

@@ -30,7 +30,7 @@ func (c *console) print(text string) {
 		return
 	}
 	if c.terminal {
-		text = prose(text)
+		text = terminalSafe(text)
 		c.midLine = !strings.HasSuffix(text, "\n")
 	}
 	_, err := os.Stdout.WriteString(text)
@@ -69,7 +69,7 @@ func (c *console) printTable(rows [][]string) {
 // ask writes to standard error, and may leave the line open.
 func (c *console) ask(text string) {
 	c.endLine()
-	_, _ = os.Stderr.WriteString(prose(text)) // there is nowhere left to report a failure
+	_, _ = os.Stderr.WriteString(terminalSafe(text)) // there is nowhere left to report a failure
 }
 
 // note writes one line to standard error.
@@ -77,7 +77,7 @@ func (c *console) note(format string, args ...any) {
 	c.ask(oneLine(fmt.Sprintf(format, args...)) + "\n")
 }
 
-// complain reports a failure. Its further lines, which may be a server's, are indented.
-func (c *console) complain(failure *fault.Error) {
+// printError reports a failure. Its further lines, which may be a server's, are indented.
+func (c *console) printError(failure *fault.Error) {
 	c.ask("praxo: " + strings.ReplaceAll(failure.Error(), "\n", "\n    ") + "\n")
 }

@@ -18,7 +18,7 @@ func (a *app) approve(arguments []string) error {
 	// An empty --arguments is a broken edit, and must not pass for a plain approval.
 	for decision, given := range map[string]bool{core.Edit: a.given.Changed("arguments"), core.Respond: a.given.Changed("result"), core.Retry: a.retry} {
 		if given && verdict.Decision != core.Approve {
-			return misuse("give only one of --arguments, --result and --retry")
+			return usageError("give only one of --arguments, --result and --retry")
 		}
 		if given {
 			verdict.Decision = decision
@@ -38,7 +38,7 @@ func (a *app) decide(runID string, ids []string, verdict core.Verdict) error {
 		return a.decideAndResume(runID, ids, verdict)
 	}
 	if a.options != "" {
-		return misuse("--options goes with --resume")
+		return usageError("--options goes with --resume")
 	}
 	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
 		calls, err := a.choose(ctx, archive, runID, ids, verdict)
@@ -78,14 +78,14 @@ func (a *app) choose(ctx context.Context, archive *core.Archive, runID string, i
 	calls := pendingOf(run)
 	switch {
 	case a.all && len(ids) > 0:
-		return nil, misuse("give pending ids or --all, not both")
+		return nil, usageError("give pending ids or --all, not both")
 	case run.Status == core.Completed || run.Status == core.Failed:
 		return nil, fault.New(fault.RunFinished, "run %q has %s, and awaits no decision", runID, run.Status)
 	case len(calls) == 0:
-		return nil, misuse("no call of run %q awaits a decision; it is %s. To go on: %s", runID, describeState(run), a.suggestion("resume", runID))
+		return nil, usageError("no call of run %q awaits a decision; it is %s. To go on: %s", runID, describeState(run), a.suggestion("resume", runID))
 	case len(calls) > 1 && len(ids) == 0 && !a.all:
 		a.listWaiting(calls)
-		return nil, misuse("%d calls are pending: name those that you mean, or give --all", len(calls))
+		return nil, usageError("%d calls are pending: name those that you mean, or give --all", len(calls))
 	}
 	for _, id := range ids {
 		if !slices.ContainsFunc(calls, func(p core.Pending) bool { return p.ID == id }) {
@@ -96,10 +96,10 @@ func (a *app) choose(ctx context.Context, archive *core.Archive, runID string, i
 		calls = slices.DeleteFunc(calls, func(p core.Pending) bool { return !slices.Contains(ids, p.ID) })
 	}
 	if len(calls) > 1 && (verdict.Decision == core.Edit || verdict.Decision == core.Respond) {
-		return nil, misuse("--arguments and --result are for one call: name it")
+		return nil, usageError("--arguments and --result are for one call: name it")
 	}
 	if verdict.Decision == core.Approve && slices.ContainsFunc(calls, func(p core.Pending) bool { return p.Kind == core.PendingUnknown }) {
-		return nil, misuse("a call may have run already: give --retry to run it again or --result to say what it gave, or reject it")
+		return nil, usageError("a call may have run already: give --retry to run it again or --result to say what it gave, or reject it")
 	}
 	return calls, nil
 }

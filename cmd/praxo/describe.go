@@ -10,8 +10,8 @@ import (
 
 func describeCall(name string, arguments wire.JSON) string { return name + " " + compact(arguments) }
 
-// describeGrounds gives a decision's rule and reason as the end of a line, or "".
-func describeGrounds(rule, reason string) string {
+// describeReason gives a decision's rule and reason as the end of a line, or "".
+func describeReason(rule, reason string) string {
 	switch {
 	case rule != "" && reason != "":
 		return fmt.Sprintf(" (%s: %s)", rule, reason)
@@ -23,7 +23,7 @@ func describeGrounds(rule, reason string) string {
 
 // describePending gives a call that awaits a decision, whole: an approval holds for all of it.
 func describePending(p core.Pending) string {
-	return describeCall(p.Name, p.Arguments) + describeGrounds(p.Rule, p.Reason)
+	return describeCall(p.Name, p.Arguments) + describeReason(p.Rule, p.Reason)
 }
 
 func describeUsage(usage wire.Usage) string {

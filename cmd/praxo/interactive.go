@@ -11,34 +11,34 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// attendant sees one run through: it shows the progress, asks for approvals and reports the end.
-type attendant struct {
+// interactiveRun drives one run: it shows the progress, asks for approvals and reports the end.
+type interactiveRun struct {
 	*app
-	stop     stopping
+	stop     stopSignals
 	progress progress
-	person   *person // nil if nobody can be asked
+	approver *terminalApprover // nil if nobody can be asked
 }
 
-// attend takes the run that start gives to its end, or to a pause that nobody here resolves.
-func (a *app) attend(agent *core.Agent, options *core.Options, start func() (*core.Run, error)) error {
-	t := &attendant{app: a, stop: watchSignals(), progress: progress{console: a.console, pipe: &pipe{console: a.console}, quiet: a.quiet}}
+// runInteractive drives the run that start gives until it ends, or pauses with no user here to decide.
+func (a *app) runInteractive(agent *core.Agent, options *core.Options, start func() (*core.Run, error)) error {
+	t := &interactiveRun{app: a, stop: watchSignals(), progress: progress{console: a.console, pipe: &pipe{console: a.console}, quiet: a.quiet}}
 	stored := agent.Config().Archive != nil
-	// Who decides by approve or reject has said what they want, and is asked no more.
+	// After approve or reject with --resume, the user has decided already and is not asked again.
 	if !a.noAsk && !a.thenResume && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
-		t.person = &person{console: a.console, name: a.decider(), canPostpone: stored}
+		t.approver = &terminalApprover{console: a.console, name: a.decider(), canPostpone: stored}
 		if !stored {
 			agent.SetApprover(core.Host(0))
 		}
 	}
 	result, err := t.drive(start())
 	// A stored run pauses before it asks, so that the wait costs it no time and survives this process.
-	for err == nil && result.Status == core.Paused && t.person != nil {
-		verdicts := t.person.decideAll(t.stop.asked, result.Pending)
+	for err == nil && result.Status == core.Paused && t.approver != nil {
+		verdicts := t.approver.decideAll(t.stop.asked, result.Pending)
 		if len(verdicts) == 0 {
 			break
 		}
 		if len(verdicts) < len(result.Pending) {
-			t.person = nil
+			t.approver = nil
 		}
 		again := &core.Options{TenantID: options.TenantID, MCPHeaders: options.MCPHeaders, Traceparent: options.Traceparent, Stream: options.Stream}
 		again.Model = options.Model
@@ -55,7 +55,7 @@ func (a *app) attend(agent *core.Agent, options *core.Options, start func() (*co
 }
 
 // drive takes a run's tasks until it is over. An error means that there is no result.
-func (t *attendant) drive(run *core.Run, err error) (*core.Result, error) {
+func (t *interactiveRun) drive(run *core.Run, err error) (*core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +67,12 @@ func (t *attendant) drive(run *core.Run, err error) (*core.Result, error) {
 		}
 	})()
 	closed := make(chan struct{})
-	keep := context.AfterFunc(t.stop.forced, func() {
+	stopClosing := context.AfterFunc(t.stop.forced, func() {
 		run.Close()
 		close(closed)
 	})
 	defer func() {
-		if !keep() {
+		if !stopClosing() {
 			<-closed
 		}
 	}()
@@ -87,7 +87,7 @@ func (t *attendant) drive(run *core.Run, err error) (*core.Result, error) {
 		case task.Kind == core.TaskApproval:
 			answer.Verdict = t.approval(run, task)
 		}
-		_, _ = run.Reply(task.ID, &answer, false) // it fails only if the run is closed or over, which Next tells
+		_, _ = run.Reply(task.ID, &answer, false) // it fails only if the run is closed or over, which Next then reports
 	}
 	result, _, failure := run.Result()
 	if result == nil {
@@ -97,7 +97,7 @@ func (t *attendant) drive(run *core.Run, err error) (*core.Result, error) {
 }
 
 // approval asks about a call of a run that cannot pause. The question lapses if the run runs out of time.
-func (t *attendant) approval(run *core.Run, task *core.Task) *core.Verdict {
+func (t *interactiveRun) approval(run *core.Run, task *core.Task) *core.Verdict {
 	var pending core.Pending
 	run.Inspect(task.ID, func(task *core.Task, _ bool) { pending = task.Pending() })
 	ctx, lapse := context.WithCancel(t.stop.asked)
@@ -108,7 +108,7 @@ func (t *attendant) approval(run *core.Run, task *core.Task) *core.Verdict {
 		}
 		lapse()
 	}(task.ID)
-	verdict, decided := t.person.decide(ctx, pending)
+	verdict, decided := t.approver.decide(ctx, pending)
 	if !decided {
 		run.Cancel() // not a rejection, after which the run might go on
 	}
@@ -116,7 +116,7 @@ func (t *attendant) approval(run *core.Run, task *core.Task) *core.Verdict {
 }
 
 // report shows how a run came out.
-func (t *attendant) report(result *core.Result, stored bool) (err error) {
+func (t *interactiveRun) report(result *core.Result, stored bool) (err error) {
 	switch {
 	case t.json:
 		t.printJSON(result.AppendJSON(nil))
@@ -141,7 +141,7 @@ func (t *attendant) report(result *core.Result, stored bool) (err error) {
 		t.showWaiting(result.RunID, result.Pending)
 		return exitStatus(exitPaused)
 	case core.Failed:
-		t.complain(result.Err)
+		t.printError(result.Err)
 		if result.Err.Code == fault.InterruptUnhandled {
 			t.note("Run it at a terminal, or give the config a store, where it can wait for praxo approve.")
 		}

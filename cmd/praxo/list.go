@@ -15,7 +15,7 @@ import (
 func (a *app) runs([]string) error {
 	status := core.Status(a.status)
 	if !slices.Contains([]core.Status{"", core.Running, core.Paused, core.Completed, core.Failed}, status) {
-		return misuse("--status is running, paused, completed or failed")
+		return usageError("--status is running, paused, completed or failed")
 	}
 	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
 		runs, err := archive.Runs(ctx, a.tenant, core.RunFilter{SessionID: a.session, Status: status, Page: a.page()})

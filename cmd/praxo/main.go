@@ -22,7 +22,7 @@ const (
 	exitSignal   = 128 // plus the signal's number
 )
 
-// exitStatus ends a command that has said all there is to say.
+// exitStatus is the error of a command that has already printed its message.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
@@ -37,15 +37,15 @@ type app struct {
 
 func main() {
 	a := &app{console: newConsole(), env: config.Environ(os.Environ())}
-	os.Exit(a.conclude(a.dispatch(os.Args[1:])))
+	os.Exit(a.exitCode(a.dispatch(os.Args[1:])))
 }
 
-// conclude reports how a command ended, and gives the exit status.
-func (a *app) conclude(err error) int {
+// exitCode reports how a command ended, and gives the exit status.
+func (a *app) exitCode(err error) int {
 	status, reported := errors.AsType[exitStatus](err)
 	if err != nil && !reported {
 		failure := fault.From(err, fault.Internal)
-		a.complain(failure)
+		a.printError(failure)
 		if a.json {
 			a.printJSON(wire.Object(wire.Open(wire.Open(nil).Key("error")).String("code", failure.Code).String("message", failure.Message).Close()).Close())
 		}
@@ -74,6 +74,6 @@ func statusOf(code string) exitStatus {
 	return exitFailed
 }
 
-func misuse(format string, args ...any) error {
+func usageError(format string, args ...any) error {
 	return fault.New(fault.InvalidArgument, format, args...)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/libpraxo/libpraxo/core"
 )
 
-// grace is how long the first text waits. A stream that breaks at its start is retried unseen.
-const grace = 300 * time.Millisecond
+// firstTextDelay is how long the first text waits. A stream that breaks at its start is retried unseen.
+const firstTextDelay = 300 * time.Millisecond
 
 // pipe writes the answer to a standard output that is no terminal. There, text cannot be taken back.
 type pipe struct {
@@ -39,7 +39,7 @@ func (p *pipe) show(part *core.Part) {
 		if p.text.Write(part.Text); p.written > 0 {
 			p.flush()
 		} else if p.timer == nil {
-			p.timer = time.AfterFunc(grace, p.begin)
+			p.timer = time.AfterFunc(firstTextDelay, p.begin)
 		}
 	case part.Type == "discard" && p.written > 0:
 		p.stopped = true

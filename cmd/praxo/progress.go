@@ -48,7 +48,7 @@ func (p *progress) showEvent(part *core.Part) {
 		p.note("%swarning: %s", indent, data.Get("message").Str)
 	case p.quiet:
 	case part.Type == wire.PolicyDecision && data.Get("action").Str == core.ActionInvoke:
-		effect, why := data.Get("effect").Str, describeGrounds(data.Get("rule").Str, data.Get("reason").Str)
+		effect, why := data.Get("effect").Str, describeReason(data.Get("rule").Str, data.Get("reason").Str)
 		if effect == string(core.Deny) {
 			p.note("%sdeny   %s%s", indent, call(), why)
 		} else if effect == string(core.Allow) && why != "" {

@@ -18,7 +18,7 @@ func (a *app) run(arguments []string) error {
 	}
 	if a.given.Changed("session") {
 		if a.session == "" {
-			return misuse("--session is empty")
+			return usageError("--session is empty")
 		}
 		if _, err := file.need("store"); err != nil { // without one, the conversation would be forgotten
 			return err
@@ -43,22 +43,22 @@ func (a *app) run(arguments []string) error {
 			return err
 		}
 	}
-	return a.attend(agent, options, func() (*core.Run, error) { return agent.Start(session, prompt, options) })
+	return a.runInteractive(agent, options, func() (*core.Run, error) { return agent.Start(session, prompt, options) })
 }
 
 func readPrompt(prompt string) (string, error) {
 	if prompt == "-" {
 		text, err := readText(os.Stdin)
 		if err != nil {
-			return "", misuse("the prompt: %v", err)
+			return "", usageError("the prompt: %v", err)
 		}
 		prompt = string(text)
 	}
 	switch {
 	case !utf8.ValidString(prompt):
-		return "", misuse("the prompt is not UTF-8")
+		return "", usageError("the prompt is not UTF-8")
 	case strings.TrimSpace(prompt) == "":
-		return "", misuse("the prompt is empty")
+		return "", usageError("the prompt is empty")
 	}
 	return prompt, nil
 }
@@ -82,7 +82,7 @@ func (a *app) resumeWith(runID string, decide func(*core.Archive) (map[string]co
 	if err != nil {
 		return err
 	}
-	return a.attend(agent, options, func() (*core.Run, error) { return agent.Resume(runID, verdicts, options) })
+	return a.runInteractive(agent, options, func() (*core.Run, error) { return agent.Resume(runID, verdicts, options) })
 }
 
 // runOptions joins --options with the flags that say the same, which come first.

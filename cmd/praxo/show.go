@@ -75,7 +75,7 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		if r.Call == 0 && r.Effect == string(core.Allow) {
 			return "", ""
 		}
-		return r.Effect, brief(describeCall(r.Name, r.Arguments)) + describeGrounds(r.Rule, r.Reason)
+		return r.Effect, brief(describeCall(r.Name, r.Arguments)) + describeReason(r.Rule, r.Reason)
 	case journal.Request:
 		if label = "pending"; r.Unknown {
 			label = "unknown"
@@ -83,7 +83,7 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		return label, r.PendingID + " " + describeCall(r.Name, r.Arguments)
 	case journal.Approval:
 		text = strings.TrimSpace(describeCall(r.Name, cmp.Or(r.Arguments, r.Result)))
-		return r.Decision, text + " by " + cmp.Or(r.By, "someone unnamed") + describeGrounds("", r.Reason)
+		return r.Decision, text + " by " + cmp.Or(r.By, "someone unnamed") + describeReason("", r.Reason)
 	case journal.Intent:
 		return "call", brief(describeCall(r.Name, r.Arguments))
 	case journal.Result:

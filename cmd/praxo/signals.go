@@ -7,14 +7,14 @@ import (
 	"syscall"
 )
 
-// stopping says how urgently the user wants the command to end. A signal after the one that forces kills it.
-type stopping struct {
+// stopSignals says how urgently the user wants the command to end. A signal after the one that forces kills it.
+type stopSignals struct {
 	asked  context.Context // ends at the first signal
 	forced context.Context // ends at the second Ctrl-C, or at any other signal
 }
 
 // watchSignals takes over the signals, so that MCP servers are stopped and leases released before the exit.
-func watchSignals() stopping {
+func watchSignals() stopSignals {
 	forced, force := context.WithCancelCause(context.Background())
 	asked, ask := context.WithCancelCause(forced)
 	signals := make(chan os.Signal, 2)
@@ -34,8 +34,8 @@ func watchSignals() stopping {
 		force(exitSignal + exitStatus(s.(syscall.Signal)))
 		ask(nil)
 	}()
-	return stopping{asked, forced}
+	return stopSignals{asked, forced}
 }
 
 // status gives the exitStatus of the first signal, or nil if none came.
-func (s stopping) status() error { return context.Cause(s.asked) }
+func (s stopSignals) status() error { return context.Cause(s.asked) }

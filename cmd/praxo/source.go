@@ -36,7 +36,7 @@ func (a *app) storeSettings() (string, error) {
 
 func (a *app) configFile() (*configFile, error) {
 	if a.keyEnv != "" && !config.IsStoreURL(a.source) {
-		return nil, misuse("--key-env goes with a store's URL; a config has store.keyEnv")
+		return nil, usageError("--key-env goes with a store's URL; a config has store.keyEnv")
 	}
 	return enterConfig(a.source)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// prose makes text safe for a terminal, and keeps its lines, its tabs and the joiners that scripts and emoji need.
-func prose(text string) string {
+// terminalSafe makes text safe for a terminal, and keeps its lines, its tabs and the joiners that scripts and emoji need.
+func terminalSafe(text string) string {
 	return escape(strings.ReplaceAll(text, "\r\n", "\n"), func(r rune) bool {
 		return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 	})
