@@ -9,9 +9,9 @@ import (
 
 // What the heap holds beside the texts, on a 64-bit machine.
 const (
-	shelfBytes  = 320 // a shelf with its list element and its share of the map
-	itemBytes   = 40
-	recordBytes = 80
+	sessionBytes = 320 // a sessionRecords with its list element and its share of the map
+	itemBytes    = 40
+	recordBytes  = 80
 )
 
 // textBytes allows for the allocator, which rounds a size up.
@@ -24,8 +24,8 @@ func textBytes(texts ...string) (total int) {
 
 type owner struct{ tenant, session string }
 
-// bytes gives the size of an empty shelf.
-func (o owner) bytes() int { return shelfBytes + textBytes(o.tenant, o.session) }
+// bytes gives the size of a session with no records.
+func (o owner) bytes() int { return sessionBytes + textBytes(o.tenant, o.session) }
 
 type item struct {
 	folded, key string
@@ -40,7 +40,7 @@ func newItem(r wire.MemoryRecord) item {
 	return item{Fold(r.Content), SortKey(r.CreatedAt), &r}
 }
 
-// ownBytes leaves out what lies in the shelf's slice and blocks.
+// ownBytes leaves out what lies in the session's slice and blocks.
 func (i item) ownBytes() int {
 	r := i.record
 	return recordBytes + textBytes(i.key, r.ID, r.Frame, r.Content, string(r.Metadata), r.CreatedAt)
@@ -48,8 +48,8 @@ func (i item) ownBytes() int {
 
 func (i item) bytes() int { return itemBytes + i.ownBytes() + textBytes(i.folded) }
 
-// shelf holds one session's records, the oldest first unless disordered.
-type shelf struct {
+// sessionRecords holds one session's records, the oldest first unless disordered.
+type sessionRecords struct {
 	owner      owner
 	items      []item
 	block      strings.Builder
@@ -57,9 +57,9 @@ type shelf struct {
 	disordered bool // sorting waits for a search, so that loading records in any order is not quadratic
 }
 
-func (s *shelf) bytes() int { return s.owner.bytes() + cap(s.items)*itemBytes + s.held }
+func (s *sessionRecords) bytes() int { return s.owner.bytes() + cap(s.items)*itemBytes + s.held }
 
-func (s *shelf) add(added item) {
+func (s *sessionRecords) add(added item) {
 	if n := len(s.items); n > 0 && s.items[n-1].key > added.key {
 		s.disordered = true
 	}
@@ -69,7 +69,7 @@ func (s *shelf) add(added item) {
 }
 
 // pack copies a text to just behind the last one. A search of scattered texts would mostly wait for memory.
-func (s *shelf) pack(text string) string {
+func (s *sessionRecords) pack(text string) string {
 	const maxBlock = 256 << 10
 	if size := s.block.Cap(); s.block.Len()+len(text) > size {
 		s.newBlock(max(len(text), min(2*size, maxBlock)))
@@ -78,14 +78,14 @@ func (s *shelf) pack(text string) string {
 	return s.block.String()[s.block.Len()-len(text):]
 }
 
-func (s *shelf) newBlock(size int) {
+func (s *sessionRecords) newBlock(size int) {
 	s.block.Reset()
 	s.block.Grow(size)
 	s.held += s.block.Cap()
 }
 
 // ordered gives the items so far, the oldest first. They never move again, so a search needs no lock.
-func (s *shelf) ordered() []item {
+func (s *sessionRecords) ordered() []item {
 	if s.disordered {
 		s.items = append(make([]item, 0, cap(s.items)), s.items...)
 		slices.SortStableFunc(s.items, func(a, b item) int { return strings.Compare(a.key, b.key) })
@@ -96,7 +96,7 @@ func (s *shelf) ordered() []item {
 
 // keepNewest keeps the newest record, and as many before it as fit. It moves them to a new slice and block,
 // since the old ones would keep the forgotten records alive.
-func (s *shelf) keepNewest(room int) {
+func (s *sessionRecords) keepNewest(room int) {
 	items := s.ordered()
 	room -= s.owner.bytes()
 	count, folded := 0, 0

@@ -22,10 +22,10 @@ type Store struct {
 	// recently are forgotten, and then the oldest records of the last one. Set it before the first use.
 	MaxBytes int
 
-	mu      sync.Mutex
-	shelves map[owner]*list.Element
-	byUse   list.List // of *shelf, the most recently used first
-	bytes   int
+	mu       sync.Mutex
+	sessions map[owner]*list.Element
+	byUse    list.List // of *sessionRecords, the most recently used first
+	bytes    int
 }
 
 // NewBounded gives a store for an agent that may run for ever.
@@ -57,34 +57,34 @@ func (s *Store) Put(_ context.Context, tenant, session string, record wire.Memor
 	own.add(added)
 	if s.MaxBytes > 0 {
 		for s.bytes+own.bytes() > s.MaxBytes && s.byUse.Len() > 1 {
-			idle := s.byUse.Remove(s.byUse.Back()).(*shelf)
-			delete(s.shelves, idle.owner)
+			idle := s.byUse.Remove(s.byUse.Back()).(*sessionRecords)
+			delete(s.sessions, idle.owner)
 			s.bytes -= idle.bytes()
 		}
 		if own.bytes() > s.MaxBytes {
-			own.keepNewest(s.MaxBytes - s.MaxBytes/4) // this copies the shelf, so it makes room for many records
+			own.keepNewest(s.MaxBytes - s.MaxBytes/4) // this copies the records, so it makes room for many records
 		}
 	}
 	s.bytes += own.bytes()
 	return record, nil
 }
 
-// use gives a session's shelf, if it has one, and makes it the last to be forgotten.
-func (s *Store) use(key owner) *shelf {
-	found := s.shelves[key]
+// use gives a session's records, if it has any, and makes them the last to be forgotten.
+func (s *Store) use(key owner) *sessionRecords {
+	found := s.sessions[key]
 	if found == nil {
 		return nil
 	}
 	s.byUse.MoveToFront(found)
-	return found.Value.(*shelf)
+	return found.Value.(*sessionRecords)
 }
 
-func (s *Store) create(key owner) *shelf {
-	if s.shelves == nil {
-		s.shelves = map[owner]*list.Element{}
+func (s *Store) create(key owner) *sessionRecords {
+	if s.sessions == nil {
+		s.sessions = map[owner]*list.Element{}
 	}
-	made := &shelf{owner: owner{strings.Clone(key.tenant), strings.Clone(key.session)}}
-	s.shelves[made.owner] = s.byUse.PushFront(made)
+	made := &sessionRecords{owner: owner{strings.Clone(key.tenant), strings.Clone(key.session)}}
+	s.sessions[made.owner] = s.byUse.PushFront(made)
 	s.bytes += made.bytes()
 	return made
 }

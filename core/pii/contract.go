@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// contractRule is one of the contract's four rules, which go by shape alone.
+// contractRule is one of the contract's four rules, which ignore labels and check digits.
 type contractRule struct {
 	pattern *regexp.Regexp
 	kind    kind

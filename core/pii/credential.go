@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// credentials finds those with a shape of their own, and those that are known by where they stand.
+// credentials finds those known by their format, and those known by their context.
 func (s *scan) credentials() {
 	s.urlPasswords()
 	if !s.wanted.has(credential) {
@@ -17,7 +17,7 @@ func (s *scan) credentials() {
 	s.bearerTokens("bearer ")
 	s.assignments(":")
 	s.assignments("=")
-	s.spokenPasswords()
+	s.passwordPhrases()
 	s.curlPasswords()
 }
 
@@ -69,8 +69,8 @@ func withoutScheme(value string) string {
 
 func inUnquoted(c byte) bool { return c > ' ' && c != '"' && c != '\'' && c != '`' && c != '\\' }
 
-// spokenPasswords takes what follows "password is", --password and <password>.
-func (s *scan) spokenPasswords() {
+// passwordPhrases takes what follows "password is", --password and <password>.
+func (s *scan) passwordPhrases() {
 	const anchor = "word" // w is the rarest of its letters
 	for at := s.next(anchor, 0); at >= 0; at = s.next(anchor, at) {
 		before := s.text[:at]
@@ -152,7 +152,7 @@ func (s *scan) nameBefore(end int) string {
 	return s.text[start:end]
 }
 
-// assigned finds the value after a colon or an equals sign, and tells whether it is written out there.
+// assigned finds the value after a colon or an equals sign, and reports whether it is a literal.
 func (s *scan) assigned(at int, name string) (start, end int, isLiteral bool) {
 	if strings.HasPrefix(s.text[at:], "** ") {
 		at += len("**") // a label in bold
@@ -185,7 +185,7 @@ func (s *scan) assigned(at int, name string) (start, end int, isLiteral bool) {
 	value := strings.TrimRight(s.text[start:end], ",;:.)}")
 	isSetting := s.text[at-1] == '=' && start == at && len(value) == end-start
 	endsLine := isAnyOf(s.at(s.over(end, isBlank)), "\x00\r\n#\\") && len(value) == end-start
-	return start, start + len(value), isWrittenOut(value, name, isSetting || (endsLine && !strings.Contains(value, "_")) || s.startsSetting(end))
+	return start, start + len(value), isUnquotedLiteral(value, name, isSetting || (endsLine && !strings.Contains(value, "_")) || s.startsSetting(end))
 }
 
 // startsSetting reports whether &name= or ;name= is at at.
@@ -197,9 +197,9 @@ func (s *scan) startsSetting(at int) bool {
 	return end > at+1 && s.at(end) == '='
 }
 
-// isWrittenOut tells a secret without quotes from an expression, a type or the start of a sentence.
+// isUnquotedLiteral tells a secret without quotes from an expression, a type or the start of a sentence.
 // A plain word counts only where it is all of a setting's value.
-func isWrittenOut(value, name string, isWhole bool) bool {
+func isUnquotedLiteral(value, name string, isWhole bool) bool {
 	if len(value) < 3 || isAnyOf(value[0], "{[(|>") || (name == "PWD" && value[0] == '/') {
 		return false
 	}

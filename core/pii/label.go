@@ -9,7 +9,7 @@ import (
 // longestLabel bounds how far back a label is looked for.
 const longestLabel = 48
 
-// labelBefore tells what the value at start is said to be: by the words before it, its column or its key.
+// labelBefore gives the label of the value at start, from the words before it, its column or its key.
 func (s *scan) labelBefore(start int) kind {
 	i := sort.Search(len(s.cells), func(i int) bool { return s.cells[i].end > start })
 	if i < len(s.cells) && s.cells[i].start <= start && (s.cells[i].start == start || s.cells[i].kind != identifier) {
@@ -29,7 +29,7 @@ func (s *scan) labelBefore(start int) kind {
 	return label
 }
 
-// labelOfKey tells what a key or a column's heading says of its values. A key such as "number" leaves it to the key above.
+// labelOfKey gives the label that a key or a column's heading puts on its values. A key such as "number" leaves it to the key above.
 func labelOfKey(key string, above kind) kind {
 	label := labelOf(key[max(0, len(key)-longestLabel):])
 	switch {
@@ -154,7 +154,8 @@ func meaningWithin(phrase string) (label kind) {
 	return label
 }
 
-// qualified settles a word that depends on the one before it. An agent must be able to pass on a page's token.
+// qualified gives the label of a word whose meaning depends on the one before it: an api_key is a credential, but an
+// agent must be able to pass on a page_token.
 func qualified(rest, word string, label kind) kind {
 	_, before := cutLastWord(rest)
 	if label == identifier {

@@ -25,7 +25,7 @@ type Redactor struct {
 	markers     *regexp.Regexp
 }
 
-// kind is what a value is: that of a built-in rule, or one that only a label tells.
+// kind is what a value is: that of a built-in rule, or one that only a label gives.
 type kind uint8
 
 const (
@@ -62,7 +62,7 @@ var (
 // Default gives the redactor with all the built-in rules.
 func Default() *Redactor { return &standard }
 
-// Contract gives the redactor with the contract's four rules: email, ssn, credit_card and phone, by shape alone.
+// Contract gives the redactor with the contract's four rules: email, ssn, credit_card and phone, by pattern alone.
 func Contract() *Redactor { return &byContract }
 
 // New makes a redactor from extra and then, if wanted, the built-in rules. In the other order, digits
@@ -114,7 +114,7 @@ func (r *Redactor) In(dialect string) (*Redactor, error) {
 // Text redacts plain text. When nothing matches it gives the same string.
 func (r *Redactor) Text(text string) string { return r.labelled(text, none) }
 
-// labelled redacts a text of which a key has said what it is.
+// labelled redacts a text that has a label from its key.
 func (r *Redactor) labelled(text string, label kind) string {
 	for i := range r.extra {
 		text = r.extra[i].replace(text)

@@ -59,7 +59,7 @@ func (s source) compile() (*validator, error) {
 	if err := v.link(); err != nil {
 		return nil, err
 	}
-	v.shape = shapes{}.of(v.root)
+	v.fast = fastSchemas{}.of(v.root)
 	v.instrument()
 	return v, nil
 }
@@ -93,7 +93,7 @@ func compileNodes(compiler *jsonschema.Compiler) (root *node, nodes []*node, err
 	return root, nodes, err
 }
 
-// correct settles the points on which the library's reading of a subschema is not ours.
+// correct changes a compiled subschema where the library reads its keywords otherwise than we do.
 func correct(n *node, keywords map[string]any) {
 	n.Format = nil // an annotation, in the older drafts too
 	if n.DraftVersion < 2019 && n.Ref != nil {

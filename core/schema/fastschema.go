@@ -27,18 +27,18 @@ const (
 // typeNames is in the order of the kinds.
 var typeNames = []string{"null", "boolean", "number", "integer", "string", "array", "object"}
 
-// shape is what the shortcut knows of a subschema. The zero shape accepts nothing,
-// and stands for any subschema that only the library can judge. A nil shape accepts anything.
-type shape struct {
+// fastSchema is what the shortcut knows of a subschema. The zero fastSchema accepts nothing,
+// and stands for any subschema that only the library can judge. A nil fastSchema accepts anything.
+type fastSchema struct {
 	kinds kinds
-	anyOf []*shape // also a lone $ref
+	anyOf []*fastSchema // also a lone $ref
 
 	properties map[string]property
 	folded     map[string]string // the declared keys, by their folded form
 	required   int
-	additional *shape
+	additional *fastSchema
 
-	items              *shape
+	items              *fastSchema
 	minItems, maxItems int
 
 	strings              map[string]bool // nil allows any
@@ -48,7 +48,7 @@ type shape struct {
 }
 
 type property struct {
-	shape    *shape
+	fast     *fastSchema
 	required bool
 }
 
@@ -61,21 +61,21 @@ type bound struct {
 	inclusive bool
 }
 
-// shapes builds each subschema's shape once, which also ties recursive ones together.
-type shapes map[*node]*shape
+// fastSchemas builds each subschema's fastSchema once, which also ties recursive ones together.
+type fastSchemas map[*node]*fastSchema
 
-func (built shapes) of(n *node) *shape {
+func (built fastSchemas) of(n *node) *fastSchema {
 	if n == nil || n.Bool != nil && *n.Bool {
 		return nil
 	}
 	if built[n] != nil {
 		return built[n]
 	}
-	s := &shape{}
+	s := &fastSchema{}
 	built[n] = s
 	switch {
 	case usesOnly(n, "Ref") && n.Ref != nil:
-		s.anyOf = []*shape{built.of(n.Ref)}
+		s.anyOf = []*fastSchema{built.of(n.Ref)}
 	case usesOnly(n, "AnyOf") && n.AnyOf != nil:
 		built.fillBranches(s, n.AnyOf)
 	case usesOnly(n, "Types", "Enum", "Const", "Properties", "Required", "AdditionalProperties", "Items", "Items2020", "MinItems", "MaxItems",
@@ -89,7 +89,7 @@ func (built shapes) of(n *node) *shape {
 
 // fillBranches takes an anyOf in which at most one branch looks inside a container. So no value is walked twice,
 // and no branch declares a key that another would let through in the wrong case.
-func (built shapes) fillBranches(s *shape, branches []*node) {
+func (built fastSchemas) fillBranches(s *fastSchema, branches []*node) {
 	deep := 0
 	for _, branch := range branches {
 		if !usesOnly(branch, "Types", "Enum", "Const") || kindsOf(branch)&(arrayKind|objectKind) != 0 {
@@ -103,7 +103,7 @@ func (built shapes) fillBranches(s *shape, branches []*node) {
 	}
 }
 
-func (s *shape) fillScalar(n *node) {
+func (s *fastSchema) fillScalar(n *node) {
 	s.kinds = kindsOf(n)
 	s.minLength, s.maxLength = countOr(n.MinLength, 0), countOr(n.MaxLength, math.MaxInt)
 	switch {
@@ -120,8 +120,8 @@ func (s *shape) fillScalar(n *node) {
 	s.addBound(n.ExclusiveMaximum, -1, false)
 }
 
-// allowOnly narrows the shape to the strings among the values.
-func (s *shape) allowOnly(values []any) {
+// allowOnly narrows the fastSchema to the strings among the values.
+func (s *fastSchema) allowOnly(values []any) {
 	s.kinds &= stringKind
 	s.strings = make(map[string]bool, len(values))
 	for _, value := range values {
@@ -131,16 +131,16 @@ func (s *shape) allowOnly(values []any) {
 	}
 }
 
-func (s *shape) addBound(limit *big.Rat, sign int, inclusive bool) {
+func (s *fastSchema) addBound(limit *big.Rat, sign int, inclusive bool) {
 	if limit != nil {
 		rounded, exact := limit.Float64()
 		s.bounds = append(s.bounds, bound{limit, rounded, exact, sign, inclusive})
 	}
 }
 
-func (built shapes) fillObject(s *shape, n *node) {
+func (built fastSchemas) fillObject(s *fastSchema, n *node) {
 	if s.additional = built.of(asNode(n.AdditionalProperties)); n.AdditionalProperties == false {
-		s.additional = &shape{}
+		s.additional = &fastSchema{}
 	}
 	if len(n.Properties)+len(n.Required) == 0 {
 		return
@@ -148,19 +148,19 @@ func (built shapes) fillObject(s *shape, n *node) {
 	s.folded = declaredKeys(n).folded
 	s.properties = make(map[string]property, len(n.Properties))
 	for name, sub := range n.Properties {
-		s.properties[name] = property{shape: built.of(sub)}
+		s.properties[name] = property{fast: built.of(sub)}
 	}
 	for _, name := range n.Required {
 		p, declared := s.properties[name]
 		if !declared {
-			p.shape = s.additional
+			p.fast = s.additional
 		}
-		s.properties[name] = property{p.shape, true}
+		s.properties[name] = property{p.fast, true}
 	}
 	s.required = len(n.Required)
 }
 
-func (built shapes) fillArray(s *shape, n *node) {
+func (built fastSchemas) fillArray(s *fastSchema, n *node) {
 	s.minItems, s.maxItems = countOr(n.MinItems, 0), countOr(n.MaxItems, math.MaxInt)
 	switch items := n.Items.(type) {
 	case nil:

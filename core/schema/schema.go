@@ -26,7 +26,7 @@ const numberCeiling = 10_000
 // Schema is a compiled schema, safe for concurrent use. A nil *Schema accepts any value.
 type Schema struct {
 	source
-	shape *shape
+	fast *fastSchema
 
 	// A validator serves one call at a time. The first is kept for good, and concurrent calls compile spares.
 	first  atomic.Pointer[validator]
@@ -60,14 +60,17 @@ func Compile(text string, d Dialect, l jsontext.Limits) (_ *Schema, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.shape = v.shape
+	s.fast = v.fast
 	s.first.Store(v)
 	recent.put(s, len(text)+v.instructions)
 	return s, nil
 }
 
+// Source gives the text and the dialect that the schema was compiled from.
+func (s *Schema) Source() (string, Dialect) { return s.text, s.dialect }
+
 // Validate gives the ways in which text breaks the schema, ordered by path. An error means that
-// there is no verdict: the text is not JSON, or is past a limit.
+// it could not be validated: the text is not JSON, or is past a limit.
 func (s *Schema) Validate(text string) ([]Violation, error) {
 	_, violations, err := s.check(text, false)
 	return violations, err
@@ -98,7 +101,7 @@ func (s *Schema) check(text string, exactCase bool) (string, []Violation, error)
 		return "", nil, err
 	}
 	quick := shortcut{limits: &s.limits}
-	if quick.accepts(s.shape, jsontext.Trim(canonical), 0) {
+	if quick.accepts(s.fast, jsontext.Trim(canonical), 0) {
 		return canonical, nil, nil
 	}
 	violations, err := s.checkFully(canonical, exactCase)

@@ -29,7 +29,7 @@ type shortcut struct {
 }
 
 // accepts takes checked text without outer space or duplicate keys.
-func (c *shortcut) accepts(s *shape, raw string, depth int) bool {
+func (c *shortcut) accepts(s *fastSchema, raw string, depth int) bool {
 	if s != nil && s.anyOf != nil {
 		for _, branch := range s.anyOf {
 			if c.accepts(branch, raw, depth) {
@@ -39,7 +39,7 @@ func (c *shortcut) accepts(s *shape, raw string, depth int) bool {
 		return false
 	}
 	if s == nil {
-		s = &anyShape
+		s = &anyValue
 	}
 	if c.values++; c.values > min(c.limits.Values, c.limits.Work) || depth > maxShortcutDepth {
 		return false
@@ -59,10 +59,10 @@ func (c *shortcut) accepts(s *shape, raw string, depth int) bool {
 	return c.acceptsNumber(s, raw)
 }
 
-// anyShape leaves only the limits to check.
-var anyShape = shape{kinds: allKinds, maxItems: math.MaxInt, maxLength: math.MaxInt}
+// anyValue leaves only the limits to check.
+var anyValue = fastSchema{kinds: allKinds, maxItems: math.MaxInt, maxLength: math.MaxInt}
 
-func (c *shortcut) acceptsObject(s *shape, raw string, depth int) bool {
+func (c *shortcut) acceptsObject(s *fastSchema, raw string, depth int) bool {
 	required := 0
 	for key, value := range jsontext.Members(raw) {
 		p, declared := s.properties[key]
@@ -72,9 +72,9 @@ func (c *shortcut) acceptsObject(s *shape, raw string, depth int) bool {
 					return false
 				}
 			}
-			p.shape = s.additional
+			p.fast = s.additional
 		}
-		if !c.accepts(p.shape, value, depth) {
+		if !c.accepts(p.fast, value, depth) {
 			return false
 		}
 		if p.required {
@@ -84,7 +84,7 @@ func (c *shortcut) acceptsObject(s *shape, raw string, depth int) bool {
 	return required == s.required
 }
 
-func (c *shortcut) acceptsArray(s *shape, raw string, depth int) bool {
+func (c *shortcut) acceptsArray(s *fastSchema, raw string, depth int) bool {
 	count := 0
 	for element := range jsontext.Elements(raw) {
 		if !c.accepts(s.items, element, depth) {
@@ -95,7 +95,7 @@ func (c *shortcut) acceptsArray(s *shape, raw string, depth int) bool {
 	return s.minItems <= count && count <= s.maxItems
 }
 
-func (s *shape) acceptsString(raw string) bool {
+func (s *fastSchema) acceptsString(raw string) bool {
 	if s.strings != nil && !s.strings[jsontext.Unquote(raw)] {
 		return false
 	}
@@ -106,7 +106,7 @@ func (s *shape) acceptsString(raw string) bool {
 	return s.minLength <= length && length <= s.maxLength
 }
 
-func (c *shortcut) acceptsNumber(s *shape, raw string) bool {
+func (c *shortcut) acceptsNumber(s *fastSchema, raw string) bool {
 	is := numberKind | integerKind
 	for i := range len(raw) {
 		switch raw[i] {
@@ -135,7 +135,7 @@ func (c *shortcut) acceptsNumber(s *shape, raw string) bool {
 }
 
 func (b *bound) accepts(raw string, rounded float64, isInteger bool) bool {
-	// Rounding keeps order, so floats that differ settle the matter. Equal ones do only if both are exact.
+	// Rounding keeps order, so floats that differ decide the comparison. Equal ones do only if both are exact.
 	order := cmp.Compare(rounded, b.rounded)
 	if order == 0 && (!isInteger || len(raw) > exactDigits || !b.exact) {
 		if len(raw) > maxTieBytes || strings.ContainsAny(raw, "eE") {

@@ -13,7 +13,7 @@ import (
 func shortcutIsSound(t *testing.T, s *Schema, text string) bool {
 	t.Helper()
 	text, err := s.limits.Canonical(text)
-	if quick := (shortcut{limits: &s.limits}); err != nil || !quick.accepts(s.shape, jsontext.Trim(text), 0) {
+	if quick := (shortcut{limits: &s.limits}); err != nil || !quick.accepts(s.fast, jsontext.Trim(text), 0) {
 		return false
 	}
 	if v, err := s.checkFully(text, true); err != nil || len(v) > 0 {

@@ -14,7 +14,7 @@ type validator struct {
 	nodes        []*node           // all but true, false and {}
 	inPlace      map[*node][]*node // the subschemas that apply to the same value
 	declared     map[*node]keyNames
-	shape        *shape
+	fast         *fastSchema
 	instructions int // of all patterns
 	meter        meter
 }

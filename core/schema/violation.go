@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/libpraxo/libpraxo/core/compact"
 )
 
 const (
@@ -102,9 +104,9 @@ func quote(name string) string { return strconv.Quote(clip(name, maxName)) }
 
 // clip shortens s to whole characters within the limit, marking the cut.
 func clip(s string, limit int) string {
-	const mark = "…"
+	const ellipsis = "…"
 	if len(s) <= limit {
 		return s
 	}
-	return strings.ToValidUTF8(s[:limit-len(mark)], "") + mark
+	return compact.Cut(s, limit-len(ellipsis)) + ellipsis
 }

@@ -28,9 +28,9 @@ func candidates(text string) []string {
 		if candidate == "" {
 			continue
 		}
-		// A mark does not stand in for a likelier value of its type that turns out wrong.
-		mark := isMark(candidate)
-		if !slices.ContainsFunc(all, func(likelier string) bool { return likelier == candidate || mark && likelier[0] == candidate[0] }) {
+		// A citation or checkbox does not stand in for a likelier value of its type that turns out wrong.
+		citation := isCitation(candidate)
+		if !slices.ContainsFunc(all, func(likelier string) bool { return likelier == candidate || citation && likelier[0] == candidate[0] }) {
 			all = append(all, candidate)
 		}
 	}
@@ -110,7 +110,7 @@ func opensJSON(text string) bool {
 	return rest == "" || strings.ContainsAny(rest[:1], `"'/{[]`)
 }
 
-// isMark reports whether a candidate could be a mere citation or checkbox, like [1] or [ ].
-func isMark(candidate string) bool {
+// isCitation reports whether a candidate could be a mere citation or checkbox, like [1] or [ ].
+func isCitation(candidate string) bool {
 	return strings.ContainsAny(candidate[:1], "{[") && !strings.ContainsAny(candidate, `",`)
 }

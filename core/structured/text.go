@@ -101,7 +101,7 @@ func (m *members) intentOf(candidate, answer string) intent {
 		return attempt
 	case m.hasKeyOf(candidate):
 		return ifValid
-	case introduced && (after == "" || after[0] == '\n') && strings.Contains(m.keyless, bracket) && !isMark(candidate):
+	case introduced && (after == "" || after[0] == '\n') && strings.Contains(m.keyless, bracket) && !isCitation(candidate):
 		return ifValid
 	}
 	return mention

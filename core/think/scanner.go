@@ -93,20 +93,20 @@ func (s *scanner) quoted() {
 	}
 }
 
-// code passes a fence or a code span, or else the run of marks alone.
+// code passes a fence or a code span, or else the run of backticks or tildes alone.
 func (s *scanner) code() {
 	const fence = 3
 	start := s.pos
 	rest := strings.TrimLeft(s.text[start:], s.text[start:start+1])
 	s.pos = len(s.text) - len(rest)
-	marks := s.text[start:s.pos]
+	delimiter := s.text[start:s.pos]
 	switch line := strings.TrimRight(s.text[:start], " \t"); {
-	case len(marks) >= fence && s.fences && (line == "" || strings.HasSuffix(line, "\n") || len(marks) == fence && strings.Contains(rest, marks)):
-		_, after, _ := strings.Cut(rest, marks)
+	case len(delimiter) >= fence && s.fences && (line == "" || strings.HasSuffix(line, "\n") || len(delimiter) == fence && strings.Contains(rest, delimiter)):
+		_, after, _ := strings.Cut(rest, delimiter)
 		s.pos = len(s.text) - len(after)
-	case len(marks) < fence && marks[0] == '`':
-		if end := strings.IndexAny(rest, "`\n"); end >= 0 && strings.HasPrefix(rest[end:], marks) {
-			s.pos += end + len(marks)
+	case len(delimiter) < fence && delimiter[0] == '`':
+		if end := strings.IndexAny(rest, "`\n"); end >= 0 && strings.HasPrefix(rest[end:], delimiter) {
+			s.pos += end + len(delimiter)
 		}
 	}
 }

@@ -75,10 +75,10 @@ func mayOpen(start string) bool {
 	return strings.HasPrefix(harmonyFinal, start)
 }
 
-// partAtEnd gives the length of the longest start of mark that text ends with.
-func partAtEnd(text, mark string) int {
-	n := min(len(text), len(mark))
-	for !strings.HasSuffix(text, mark[:n]) {
+// partAtEnd gives the length of the longest start of marker that text ends with.
+func partAtEnd(text, marker string) int {
+	n := min(len(text), len(marker))
+	for !strings.HasSuffix(text, marker[:n]) {
 		n--
 	}
 	return n

@@ -4,7 +4,7 @@ import "strings"
 
 // element reads a call, or a section of calls, in any of the XML-like formats.
 func (s *scanner) element() {
-	// The word "calls" names a section only after the DSML mark.
+	// The word "calls" names a section only after the DSML prefix.
 	if name := s.peekTag(); name == "tool_calls" || name == "function_calls" || name == "calls" && !s.at("<calls") {
 		s.block(func(*tag) {
 			s.list(func() { s.first(s.taggedJSON, s.pythonic, s.callElement) })

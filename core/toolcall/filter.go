@@ -34,12 +34,12 @@ func (f *Filter) Write(delta string) string {
 		return ""
 	}
 	s.text = f.text.String()
-	settled := s.scan()
+	decided := s.scan()
 	if len(s.markup) > 0 {
-		settled = s.markup[0].start
+		decided = s.markup[0].start
 	}
 	from := f.released
-	f.released = max(from, settled)
+	f.released = max(from, decided)
 	return s.text[from:f.released]
 }
 

@@ -22,7 +22,7 @@ func (s *scanner) glm(t *tag) {
 		}
 		input.set(key, typed(text, s.typesOf(name, key)))
 	}
-	// Prose about the tags, such as "<tool_call> and </tool_call>", has the shape of a call without arguments.
+	// Prose about the tags, such as "<tool_call> and </tool_call>", looks like a call without arguments.
 	if len(input) == 0 && s.tool(name) == nil && (spaced || !isLetter(name[0])) {
 		return
 	}

@@ -155,7 +155,7 @@ func isSchema(value string) bool {
 type envelope struct {
 	Call
 	inputKey        string
-	function, calls string // the values under which OpenAI's shapes nest a call, and a list of them
+	function, calls string // the values under which OpenAI's formats nest a call, and a list of them
 	foreign         bool   // it has a key that no call has
 }
 

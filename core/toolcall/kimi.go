@@ -8,7 +8,7 @@ import (
 const kimiCall = "<|tool_call_begin|>"
 
 // KimiID gives the id under which Kimi K2 expects the nth call of a conversation, counted from 0.
-// It reads a tool's name from the id, and imitates other shapes if it is shown them.
+// It reads a tool's name from the id, and imitates other formats if it is shown them.
 func KimiID(name string, n int) string {
 	return "functions." + name + ":" + strconv.Itoa(n)
 }

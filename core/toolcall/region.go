@@ -50,36 +50,36 @@ func (s *scanner) leaveRegion() {
 	}
 }
 
-func (s *scanner) run(mark byte) string {
-	return s.while(func(c byte) bool { return c == mark })
+func (s *scanner) run(repeated byte) string {
+	return s.while(func(c byte) bool { return c == repeated })
 }
 
 // code reads what a run of backticks or tildes opens: a fenced call, a fence or inline code.
 func (s *scanner) code() {
 	start := s.pos
-	marks := s.run(s.peek())
-	if len(marks) >= 3 {
+	delimiter := s.run(s.peek())
+	if len(delimiter) >= 3 {
 		s.blanks()
 		language := strings.ToLower(s.name())
 		opensFence := s.atLineEnd() || s.startsLine(start) && !s.ahead(func() bool {
-			s.while(func(c byte) bool { return c != '\n' && c != marks[0] })
-			return s.at(marks[:1])
+			s.while(func(c byte) bool { return c != '\n' && c != delimiter[0] })
+			return s.at(delimiter[:1])
 		})
-		if (language == "json" || language == "" && opensFence) && s.fencedCalls(marks, language) {
+		if (language == "json" || language == "" && opensFence) && s.fencedCalls(delimiter, language) {
 			return
 		}
 		if opensFence {
-			s.region = region{closer: marks, fence: true}
+			s.region = region{closer: delimiter, fence: true}
 			return
 		}
 	}
-	if marks[0] == '`' && len(marks) <= maxTicks {
-		s.inlineCode(marks)
+	if delimiter[0] == '`' && len(delimiter) <= maxTicks {
+		s.inlineCode(delimiter)
 	}
 }
 
 // fencedCalls reads the body of a fence and its closer, if the body is nothing but calls.
-func (s *scanner) fencedCalls(marks, language string) bool {
+func (s *scanner) fencedCalls(delimiter, language string) bool {
 	calls := len(s.calls)
 	complete := s.list(func() {
 		if language == "json" && s.at("<") {
@@ -88,7 +88,7 @@ func (s *scanner) fencedCalls(marks, language string) bool {
 			s.untaggedJSON()
 		}
 	})
-	if complete && s.extend(func() bool { return len(s.run(marks[0])) >= len(marks) || s.atEnd() }) {
+	if complete && s.extend(func() bool { return len(s.run(delimiter[0])) >= len(delimiter) || s.atEnd() }) {
 		return true
 	}
 	s.calls, s.end = s.calls[:calls], s.start

@@ -58,18 +58,18 @@ func scanWhole(s *scanner) *scanner {
 
 // scan advances to the end of the text, or to the first step that depends on text yet to come.
 // It gives the position up to which every byte is known to be either prose or listed in s.markup.
-func (s *scanner) scan() (settled int) {
+func (s *scanner) scan() (decided int) {
 	for s.skipProse(); s.pos < len(s.text); s.skipProse() {
 		start, region, calls := s.pos, s.region, len(s.calls)
 		s.start, s.end, s.starved, s.plain = start, start, false, false
 		s.step()
 		if s.starved && s.partial {
-			settled = start
+			decided = start
 			if s.plain {
-				settled = s.pos
+				decided = s.pos
 			}
 			s.pos, s.region, s.calls = start, region, s.calls[:calls]
-			return settled
+			return decided
 		}
 		if s.end > start {
 			s.markup = append(s.markup, span{start, s.end})

@@ -3,7 +3,7 @@ package toolcall
 import "strings"
 
 // tagName passes the start of an XML-like tag, up to the end of its name. It gives that name without a
-// namespace or DeepSeek's DSML mark, and with the slash of a closing tag; or "" where there is no tag.
+// namespace or DeepSeek's DSML prefix, and with the slash of a closing tag; or "" where there is no tag.
 func (s *scanner) tagName() string {
 	if !s.eat("<") {
 		return ""
@@ -57,7 +57,7 @@ func (s *scanner) closeTag(name string) bool {
 // tag is an opening tag.
 type tag struct {
 	name       string
-	spelling   string // the name as written, with its namespace or DSML mark
+	spelling   string // the name as written, with its namespace or DSML prefix
 	attributes []attribute
 	assigned   bool // written <name=value>, which counts as an attribute called name
 	empty      bool // written <name/>

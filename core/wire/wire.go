@@ -1,4 +1,4 @@
-// Package wire holds the shapes that the PRAXO-CORE contract freezes, with libpraxo's additions marked.
+// Package wire holds the JSON types that the PRAXO-CORE contract freezes, with libpraxo's additions marked.
 package wire
 
 import (
