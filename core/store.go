@@ -1,111 +1,41 @@
 package core
 
 import (
-	"context"
-	"time"
+	"cmp"
 
-	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/internal/archive"
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/session"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// Store keeps journals, sessions and memory durably. It treats records and messages as opaque text.
-// Every method sees one tenant alone; "" is a tenant like any other. Errors are coded.
-type Store interface {
-	Memory
-
-	// Begin creates a run, owned by the caller, and commits its first batch, all at once. It creates the
-	// session if need be. It fails with RUN_EXISTS; else with SESSION_BUSY if the session has an
-	// unfinished run or does not hold exactly `stored` messages.
-	Begin(ctx context.Context, session wire.SessionRef, runID string, stored int, first Batch) (Lease, error)
-	// Claim makes the caller the owner of an unfinished run. It fails with RUN_NOT_FOUND, RUN_FINISHED,
-	// or RUN_BUSY while another owner lives. It changes neither the run's status nor its expiry.
-	Claim(ctx context.Context, tenant, runID string) (Lease, error)
-
-	// Run describes one run, or fails with RUN_NOT_FOUND.
-	Run(ctx context.Context, tenant, runID string) (RunInfo, error)
-	// Runs lists runs, newest first.
-	Runs(ctx context.Context, tenant string, filter RunFilter) ([]RunInfo, error)
-	// Journal gives a run's lines in stored order, or fails with RUN_NOT_FOUND.
-	Journal(ctx context.Context, tenant, runID string) ([]journal.Line, error)
-	// DeleteRun removes a run and its journal. It fails with RUN_NOT_FOUND, or RUN_BUSY while an owner lives.
-	DeleteRun(ctx context.Context, tenant, runID string) error
-
-	// Session gives a session and its messages, or fails with SESSION_NOT_FOUND.
-	Session(ctx context.Context, tenant, sessionID string) (SessionInfo, []wire.JSON, error)
-	// Sessions lists sessions, the last changed first.
-	Sessions(ctx context.Context, tenant string, page Page) ([]SessionInfo, error)
-	// CreateSession stores a new session, or fails with SESSION_CONFLICT if the id is taken.
-	CreateSession(ctx context.Context, session wire.SessionRef, messages []wire.JSON) error
-	// DeleteSession removes a session with its runs, their journals and its memory. It fails with
-	// SESSION_NOT_FOUND, or SESSION_BUSY while the owner of one of its runs lives.
-	DeleteSession(ctx context.Context, tenant, sessionID string) error
-
-	// Close releases every lease that is still held.
-	Close() error
-}
-
-// Lease is the right to write one run. The store renews it in the background until it ends.
-type Lease interface {
-	// Commit writes a batch durably and atomically, or fails with LEASE_LOST if another has claimed the
-	// run. A batch whose status is not Running ends the lease.
-	Commit(ctx context.Context, batch Batch) error
-	// Release ends the lease and leaves the run as it is. It is harmless on a lease that has ended.
-	Release(ctx context.Context) error
-	// OnLost names a function to call, once, if renewal finds that another has claimed the run.
-	OnLost(lost func())
-}
-
-// Status is the state of a run.
-type Status string
-
-// The states of a run. Completed and Failed are finished.
-const (
-	Running   Status = "running"
-	Paused    Status = "paused"
-	Completed Status = "completed"
-	Failed    Status = "failed"
+// What is stored. The methods and fields are described in internal/port, internal/archive and internal/session.
+type (
+	Store       = port.Store      // keeps journals, sessions and memory durably
+	Lease       = port.Lease      // the right to write one run
+	Batch       = port.Batch      // one atomic write
+	Archive     = archive.Archive // a Store whose contents are understood
+	Session     = session.Session // a conversation, which never changes
+	Status      = port.Status
+	RunInfo     = port.RunInfo
+	RunFilter   = port.RunFilter
+	SessionInfo = port.SessionInfo
+	Page        = port.Page
 )
 
-// Batch is one atomic write. Status, Pending and ExpiresIn replace what the run had.
-type Batch struct {
-	Lines     []journal.Line
-	Status    Status
-	Pending   wire.JSON          // what a paused run waits for
-	ExpiresIn time.Duration      // when a paused run expires, by the store's clock; 0 for never
-	Messages  []wire.JSON        // appended to the run's session
-	Memory    *wire.MemoryRecord // put into the session's memory
-}
+// The states of a run. Completed and Failed are finished.
+const Running, Paused, Completed, Failed = port.Running, port.Paused, port.Completed, port.Failed
 
-// RunInfo describes a stored run.
-type RunInfo struct {
-	RunID     string    `json:"runId"`
-	SessionID string    `json:"sessionId"`
-	Status    Status    `json:"status"`
-	Owned     bool      `json:"owned"`   // an owner lives; a Running run without one has crashed
-	Expired   bool      `json:"expired"` // paused, and past ExpiresAt
-	Pending   wire.JSON `json:"pending,omitempty"`
-	CreatedAt time.Time `json:"createdAt"`
-	UpdatedAt time.Time `json:"updatedAt"`
-	ExpiresAt time.Time `json:"expiresAt,omitzero"`
-}
-
-// SessionInfo describes a stored session.
-type SessionInfo struct {
-	wire.SessionRef
-	MessageCount int       `json:"messageCount"`
-	CreatedAt    time.Time `json:"createdAt"`
-	UpdatedAt    time.Time `json:"updatedAt"`
-}
-
-// Page selects part of a list. A Limit of 0 means all.
-type Page struct {
-	Limit  int `json:"limit,omitempty"`
-	Offset int `json:"offset,omitempty"`
-}
-
-// RunFilter selects runs. Empty fields select all.
-type RunFilter struct {
-	SessionID string `json:"sessionId,omitempty"`
-	Status    Status `json:"status,omitempty"`
-	Page
+// NewSession makes a session, with a random id if ref has none. It mends the pairing of calls and results:
+// results are put in call order, a missing one becomes an error, and one without a call becomes a user's message.
+func NewSession(ref wire.SessionRef, messages []wire.Message) (*Session, error) {
+	if ref.ID == "" {
+		ref.ID = session.NewID()
+	}
+	err := cmp.Or(session.CheckID("a session's id", ref.ID), session.CheckID("a tenant's id", ref.TenantID),
+		session.CheckID("a workspace's id", ref.WorkspaceID))
+	if err != nil {
+		return nil, err
+	}
+	return session.Of(ref, session.Paired(wire.Entries(messages...))), nil
 }

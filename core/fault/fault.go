@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -41,6 +42,11 @@ func From(err error, code string) *Error {
 func Wrap(err error, code, format string, args ...any) *Error {
 	inner := From(err, code)
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...) + ": " + inner.Message, Cause: err, ForModel: inner.ForModel}
+}
+
+// Within is Wrap that keeps the error's own code, if it has one.
+func Within(err error, code, format string, args ...any) *Error {
+	return Wrap(err, cmp.Or(Code(err), code), format, args...)
 }
 
 // Code gives the code of err, or "" for nil and for an error without one.

@@ -1,0 +1,72 @@
+package archive
+
+import (
+	"slices"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/record"
+	"github.com/libpraxo/libpraxo/core/internal/state"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Writer collects a run's records, and seals them into batches.
+type Writer struct {
+	Chain  *journal.Chain
+	Seed   []*wire.Entry      // messages of the caller's session that the store lacks; they go in the next batch
+	Memory *wire.MemoryRecord // goes in the batch that completes the run
+
+	unsaved []string
+	expiry  time.Time       // of the pause that the run was taken from
+	waiting map[string]bool // the ids that were pending in it
+}
+
+// Add takes a record.
+func (w *Writer) Add(path string, r record.Record, at time.Time) {
+	flat := record.Flat(r, path, at)
+	w.unsaved = append(w.unsaved, string(flat.AppendJSON(make([]byte, 0, 512))))
+}
+
+// Unsaved reports whether there are records for a batch.
+func (w *Writer) Unsaved() bool { return len(w.unsaved) > 0 }
+
+// Discard drops them.
+func (w *Writer) Discard() { w.unsaved = nil }
+
+// KeepExpiry makes an expiry hold for as long as one of the calls that are pending now still is.
+func (w *Writer) KeepExpiry(expiry time.Time, s *state.State) {
+	w.expiry, w.waiting = expiry, map[string]bool{}
+	for _, p := range s.Pending("", wire.SessionRef{}) {
+		w.waiting[p.ID] = true
+	}
+}
+
+// Batch gives the commit for the unsaved records, which s has applied. A new pause may last for ttl, or for ever if
+// that is 0.
+func (w *Writer) Batch(s *state.State, paused bool, ttl time.Duration) port.Batch {
+	batch := port.Batch{Status: port.Running, Lines: make([]journal.Line, len(w.unsaved)), Messages: appendTexts(nil, w.Seed)}
+	for i, text := range w.unsaved {
+		batch.Lines[i] = w.Chain.Seal(text)
+	}
+	switch w.unsaved, w.Seed = nil, nil; {
+	case s.Ended():
+		if batch.Status, batch.Messages = port.Failed, appendTexts(batch.Messages, s.Added()); s.Failure() == nil {
+			batch.Status, batch.Memory = port.Completed, w.Memory
+		}
+	case paused:
+		pending := s.Pending("", wire.SessionRef{})
+		if !w.expiry.IsZero() && slices.ContainsFunc(pending, func(p port.Pending) bool { return w.waiting[p.ID] }) {
+			ttl = max(time.Until(w.expiry), time.Microsecond)
+		}
+		batch.Status, batch.Pending, batch.ExpiresIn = port.Paused, port.PendingJSON(pending), ttl
+	}
+	return batch
+}
+
+func appendTexts(texts []wire.JSON, entries []*wire.Entry) []wire.JSON {
+	for _, e := range entries {
+		texts = append(texts, e.JSON())
+	}
+	return texts
+}

@@ -1,0 +1,220 @@
+package machine
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/prompt"
+	"github.com/libpraxo/libpraxo/core/internal/record"
+	"github.com/libpraxo/libpraxo/core/internal/state"
+	"github.com/libpraxo/libpraxo/core/limit"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// modelStep is where a loop stands on the way to its next turn.
+type modelStep struct {
+	attempt
+	call         ModelCall // the last
+	calling      int       // model calls that are out, those of subagents too
+	lastModel    int       // who was sent the last request for a turn
+	sessionLimit int       // the context budget that an earlier run found
+	partial      string    // streamed text that was cut off
+}
+
+// attempt is where one request stands among the fallbacks.
+type attempt struct {
+	model      int
+	allowed    bool         // by the policies
+	first      *fault.Error // what the first model failed with
+	firstTask  uint64
+	overflowed bool // a model has found the request too long
+}
+
+// moveModel works towards the next model call: policy, context budget, call limit, call.
+func (l *loop) moveModel() {
+	s, settings := l.State, l.Agent.Settings
+	if s.Steps() >= settings.MaxSteps {
+		l.fail(fault.New(fault.MaxSteps, "the model gave no answer in %d steps", settings.MaxSteps), 0)
+		return
+	}
+	summary, _ := s.Summary()
+	contextLimit, _ := s.ContextLimit()
+	err := l.window.Fit(s.Added(), cmp.Or(contextLimit, l.model.sessionLimit))
+	summarize := err == nil && l.window.NeedsSummary(summary)
+	model := &l.candidates(summarize)[l.model.model]
+	if !l.model.allowed && len(l.policies) > 0 && !l.allowModel(model) {
+		return
+	}
+	for a := l; a != nil && err == nil; a = a.parent {
+		err = limit.Model(a.State.Totals().ModelCalls+a.model.calling, a.Agent.Settings.ModelCallLimit)
+	}
+	if err != nil {
+		l.fail(fault.From(err, fault.Internal), 0)
+		return
+	}
+	call := &l.model.call
+	*call = ModelCall{Model: model}
+	switch {
+	case summarize:
+		call.Request.Messages, call.Covers = l.window.SummaryRequest(summary)
+	case l.m.config.Single != nil:
+		call.Request = *l.m.config.Single
+		call.Request.Messages, _ = l.window.Messages(nil)
+	default:
+		if call.Request.Tools, call.Request.ResponseFormat = l.tools.offered, settings.Format; s.Repairs() > 0 && l.tools.offered != nil {
+			call.Request.ToolChoice = "none" // many servers enforce a schema only where no tool can be called
+		}
+		if call.Request.Messages, call.Kept = l.window.Messages(summary); l.model.lastModel != l.model.model {
+			call.Kept, l.model.lastModel = 0, l.model.model
+		}
+	}
+	call.Request.Step = s.Steps() + 1
+	l.countCalling(+1)
+	l.ask(Effect{Kind: CallModel, Port: model.Port, Data: call})
+}
+
+func (l *loop) candidates(summarize bool) []Model {
+	if summarize && l.Agent.Summarizer != nil {
+		return l.Agent.Summarizer
+	}
+	return l.Agent.Models
+}
+
+// countCalling keeps subagents that call models at the same time within a limit that they share.
+func (l *loop) countCalling(change int) {
+	for ; l != nil; l = l.parent {
+		l.model.calling += change
+	}
+}
+
+func (l *loop) modelAnswered(in *Input) {
+	l.countCalling(-1)
+	turn, _ := in.Data.(*Turn)
+	if turn == nil {
+		turn = new(Turn)
+	}
+	err, u, root := fault.From(in.Err, fault.Model), turn.Usage, l.m.root.State
+	if room := math.MaxInt64 - root.Tokens(); u.OutputTokens > room || u.InputTokens > room-u.OutputTokens ||
+		u.CachedTokens > math.MaxInt64-root.Totals().Usage.CachedTokens {
+		turn.Usage, err = wire.Usage{}, fault.New(fault.InvalidUsage, "the usage that the model reported overflows the run's total")
+	}
+	if turn.Truncated && err == nil {
+		if turn.ContextLimit = l.shrink(); turn.ContextLimit == 0 {
+			l.warn("the server has cut the request to its context size, and the request cannot be made shorter")
+		}
+	}
+	if err == nil && turn.ContextLimit == 0 {
+		l.model.attempt = attempt{}
+		l.takeTurn(turn)
+		return
+	}
+	step := l.State.Steps() + 1
+	if turn.Usage != (wire.Usage{}) {
+		commit(l, &record.Spent{Step: step, Usage: turn.Usage})
+	}
+	if l.failure != nil {
+		if l.model.call.Covers == 0 {
+			l.model.partial = turn.Text
+		}
+		return
+	}
+	if turn.Sent {
+		l.discard(step)
+	}
+	if turn.ContextLimit > 0 {
+		l.overflow(turn.ContextLimit)
+	} else {
+		l.fallBack(err, in.Task)
+	}
+}
+
+// fallBack moves on to the next model. After the last it shortens the request if that was too long, and otherwise
+// fails with the first model's error. The fallbacks come first, as one with a larger context loses nothing.
+func (l *loop) fallBack(err *fault.Error, task uint64) {
+	a := &l.model.attempt
+	if a.first == nil {
+		a.first, a.firstTask = err, task
+	}
+	a.overflowed = a.overflowed || err.Code == fault.ModelContextOverflow
+	if err.Code != fault.InvalidUsage && a.model+1 < len(l.candidates(l.model.call.Covers > 0)) {
+		a.model, a.allowed = a.model+1, false // a policy may allow one model and not another
+		l.warn("the model failed, and the next is tried: " + err.Error())
+		return
+	}
+	if a.overflowed && err.Code != fault.InvalidUsage {
+		if limit := l.shrink(); limit > 0 {
+			l.overflow(limit)
+			return
+		}
+	}
+	l.fail(a.first, a.firstTask)
+}
+
+// shrink gives the context budget to try after an overflow, or 0. The request of a single call is its caller's.
+func (l *loop) shrink() int {
+	if l.m.config.Single != nil || l.failure != nil {
+		return 0
+	}
+	summary, _ := l.State.Summary()
+	_, again := l.State.ContextLimit()
+	return l.window.Shrink(l.State.Added(), summary, again)
+}
+
+// overflow starts the step again from the first model, under a smaller context budget.
+func (l *loop) overflow(limit int) {
+	l.model.attempt = attempt{}
+	commit(l, &record.Overflow{Step: l.State.Steps() + 1, MaxTokens: limit})
+	l.warn(fmt.Sprintf("the request was too long for the model, and is tried again within about %d tokens", limit))
+}
+
+// takeTurn records a summary or a turn.
+func (l *loop) takeTurn(turn *Turn) {
+	s, call, message := l.State, &l.model.call, turn.Message
+	step, cost := s.Steps()+1, record.Cost{Usage: turn.Usage, FinishReason: turn.FinishReason}
+	if turn.UsageMissing {
+		cost.Estimated = prompt.RequestTokens(&call.Request) + prompt.ReplyTokens(&message.Message)
+	}
+	summary, newSummary := s.Summary()
+	if call.Covers > 0 {
+		text := cmp.Or(message.Text(), l.window.Summary(summary).Text)
+		commit(l, &record.Summary{Step: step, Cost: cost, Summary: wire.Summary{Covers: call.Covers, Text: text}})
+		return
+	}
+	if message.Role, message.Summary, message.ContextLimit = wire.Assistant, nil, nil; newSummary {
+		message.Summary = summary
+	}
+	if tokens, isNew := s.ContextLimit(); isNew {
+		message.ContextLimit = &wire.ContextLimit{Model: l.Agent.Models[0].PolicyName(), MaxTokens: tokens}
+	}
+	for i := range message.ToolCalls {
+		c := &message.ToolCalls[i]
+		c.Name = cmp.Or(c.Name, "unnamed") // a history with a nameless call could not be read back
+		var err *fault.Error
+		if c.Arguments, err = state.ReadArguments(cmp.Or(c.Arguments, "{}"), l.Agent.JSON); err != nil {
+			c.Arguments, c.Invalid = "{}", err.Message
+		}
+	}
+	dropped := false
+	for a := l; a != nil && !dropped; a = a.parent {
+		dropped = a.overBudget(cost.Usage.InputTokens + cost.Usage.OutputTokens + cost.Estimated)
+	}
+	if turn.Text == "" && !dropped {
+		if !turn.Sent {
+			l.sendWhole(port.PartReasoning, message.Reasoning)
+		}
+		l.sendWhole(port.PartText, message.Text())
+	}
+	commit(l, &record.Answer{Step: step, Cost: cost, Model: call.Model.Name, Turn: message, Dropped: dropped})
+	if l.wants(eventModelResponse) {
+		data := wire.Object(cost.Usage.AppendJSON(wire.Open(nil).Int("step", int64(step)).Key("usage")))
+		l.emit(eventModelResponse, data.Text("finishReason", cost.FinishReason).JSON())
+	}
+	l.sendState()
+}
+
+func (l *loop) overBudget(more int64) bool {
+	return l.Agent.Settings.MaxTokens > 0 && l.State.Tokens()+more > l.Agent.Settings.MaxTokens
+}

@@ -1,0 +1,126 @@
+// Package record has a type for each kind of fact in a journal. journal.Record is the flat form that all of them
+// take on disk.
+package record
+
+import (
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Record is one fact about a run or a subagent's run: a pointer to one of the types below.
+type Record interface{ flat() journal.Record }
+
+// Call places a tool call: the step of its turn, and its number in the turn, from 1.
+type Call struct{ Step, Number int }
+
+// Start begins a run with its prompt.
+type Start struct {
+	RunID   string
+	Session *wire.SessionRef // nil for a subagent
+	History int              // how many messages the session had
+	Options wire.JSON
+	Prompt  *wire.Entry
+}
+
+// Recall is what memory had for the prompt, as the model is shown it. It may be empty.
+type Recall struct{ Text string }
+
+// Decision is the policies' answer on a tool call, or with Number 0 on a model call.
+type Decision struct {
+	Call
+	port.Decision
+	Name      string
+	Arguments wire.JSON // as the schema read them
+	ByTool    bool      // the tool itself requires approval
+}
+
+// Cost is how a model call ended, and what it used.
+type Cost struct {
+	Usage        wire.Usage
+	Estimated    int64 // tokens counted against the limit for want of a report
+	FinishReason string
+}
+
+// Answer is a model's turn.
+type Answer struct {
+	Step int
+	Cost
+	Model   string
+	Turn    *wire.Entry
+	Dropped bool // it passed the token limit, and does not join the history
+}
+
+// Spent is the usage of a model call that gave no turn.
+type Spent struct {
+	Step  int
+	Usage wire.Usage
+}
+
+// Overflow lowers the context budget, since a server found the request too long.
+type Overflow struct{ Step, MaxTokens int }
+
+// Summary is a model's summary of the messages that the context budget drops.
+type Summary struct {
+	Step int
+	Cost
+	wire.Summary
+}
+
+// Request makes a call wait for a verdict.
+type Request struct {
+	Call
+	PendingID    string
+	Unknown      bool // a crash cut the call off
+	Name         string
+	Arguments    wire.JSON
+	Rule, Reason string
+	Voided       string // why the last edit does not stand
+}
+
+// Approval is a verdict on a call that waits.
+type Approval struct {
+	Call
+	port.Verdict
+	PendingID string
+	Name      string
+	Depth     int // of the subagent whose own approver gave it
+}
+
+// Intent says that a tool is about to start.
+type Intent struct {
+	Call
+	Name      string
+	Arguments wire.JSON
+	Key       string
+}
+
+// Result ends a call, whether it ran or not.
+type Result struct {
+	Call
+	Name     string
+	Message  *wire.Entry
+	Fatal    *fault.Error // a failure that ends the run
+	Reported string       // a failure that does not, in full
+}
+
+// Repair is a repairer's text, or else the message that shows the model its errors.
+type Repair struct {
+	Step    int
+	Text    string
+	Request *wire.Entry
+}
+
+// Pause says that the run waits in the store.
+type Pause struct{}
+
+// Resume says that a process has taken the run up again.
+type Resume struct{}
+
+// End is the last record of a run.
+type End struct {
+	Output  string
+	Partial *wire.Entry // streamed text that was cut off
+	Error   *fault.Error
+}

@@ -1,0 +1,88 @@
+package replay
+
+import (
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/state"
+	"github.com/libpraxo/libpraxo/core/journal"
+)
+
+// place says where in a run a record stands.
+type place struct {
+	kind       journal.Kind
+	path       string
+	step, call int
+}
+
+// index finds a journal's records by their place.
+type index struct {
+	records   []journal.Record
+	positions map[place][]int // of the records that have not been taken
+	groupEnd  map[place]int   // for a result, the last call of its turn that had started by then
+	pause     []int           // for each record, the position of the last pause before it, or 0
+}
+
+func newIndex(records []journal.Record) index {
+	x := index{records, map[place][]int{}, map[place]int{}, make([]int, len(records))}
+	started, pause := map[place]int{}, 0
+	for i := range records {
+		r := &records[i]
+		at, turn, verdicts := place{r.Kind, r.Path, r.Step, r.Call}, place{path: r.Path, step: r.Step}, place{journal.Approval, r.Path, r.Step, r.Call}
+		switch x.pause[i] = pause; r.Kind {
+		case journal.Pause:
+			pause = i
+		case journal.Intent:
+			started[turn] = max(started[turn], r.Call)
+		case journal.Result:
+			x.groupEnd[at] = started[turn]
+		case journal.Request:
+			// An edit that was void, or a subagent's approval that had to be asked for again above it, counts for nothing.
+			if last := x.last(verdicts); last != nil && (r.Text != "" || last.Depth > 0 && last.Decision == port.Approve && !r.Unknown) {
+				x.positions[verdicts] = x.positions[verdicts][:len(x.positions[verdicts])-1]
+			}
+		}
+		if r.Kind != journal.Approval || r.Decision != port.Retry {
+			x.positions[at] = append(x.positions[at], i)
+		}
+	}
+	return x
+}
+
+// next gives the position of the first record at a place that has not been taken, or -1.
+func (x *index) next(at place) int {
+	if len(x.positions[at]) == 0 {
+		return -1
+	}
+	return x.positions[at][0]
+}
+
+// take gives that record, or nil.
+func (x *index) take(at place) *journal.Record {
+	i := x.next(at)
+	if i < 0 {
+		return nil
+	}
+	x.positions[at] = x.positions[at][1:]
+	return &x.records[i]
+}
+
+// last gives the last record at a place, or nil.
+func (x *index) last(at place) *journal.Record {
+	if found := x.positions[at]; len(found) > 0 {
+		return &x.records[found[len(found)-1]]
+	}
+	return nil
+}
+
+func (x *index) end(s *state.State) *journal.Record {
+	return x.last(place{journal.End, s.Path(), 0, 0})
+}
+
+// ofCall gives the place of a call's records of one kind, or with number 0 of the turn's.
+func ofCall(kind journal.Kind, s *state.State, number int) place {
+	return place{kind, s.Path(), s.Steps(), number}
+}
+
+// ofNextStep gives the place of the next model call's records of one kind.
+func ofNextStep(kind journal.Kind, s *state.State) place {
+	return place{kind, s.Path(), s.Steps() + 1, 0}
+}

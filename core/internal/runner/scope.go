@@ -1,0 +1,71 @@
+package runner
+
+import (
+	"time"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/machine"
+	"github.com/libpraxo/libpraxo/core/internal/port"
+)
+
+// openScope is the span and the timers of the run, or of a subagent's run.
+type openScope struct {
+	span     *span
+	timers   []*time.Timer
+	deadline time.Time // when the first of them fires
+}
+
+func (r *Run) openScope(scope *machine.Scope) *openScope {
+	if r.scopes == nil {
+		r.scopes = map[*machine.Scope]*openScope{}
+	}
+	if r.scopes[scope] == nil {
+		r.scopes[scope] = new(openScope)
+	}
+	return r.scopes[scope]
+}
+
+func (r *Run) beginScope(scope *machine.Scope) {
+	r.openScope(scope).span = r.startSpan(scope, port.SpanInfo{Kind: port.SpanRun, Name: planOf(scope.Agent).Name})
+}
+
+func (r *Run) setTimer(scope *machine.Scope, timer *machine.Timer) {
+	open := r.openScope(scope)
+	open.deadline = earlier(open.deadline, time.Now().Add(timer.After))
+	open.timers = append(open.timers, r.after(timer.After, func() {
+		if r.scopes[scope] != nil {
+			r.step(&machine.Input{Kind: machine.Cancel, To: machine.Effect{Scope: scope}, Data: &timer.Then})
+		}
+	}))
+}
+
+func (r *Run) endScope(scope *machine.Scope, err *fault.Error) {
+	open := r.scopes[scope]
+	if open == nil {
+		return
+	}
+	delete(r.scopes, scope)
+	for _, timer := range open.timers {
+		timer.Stop()
+	}
+	if open.span != nil {
+		r.endSpan(open.span, scope, port.SpanOutcome{Err: err, Usage: scope.State.Totals().Usage, FinishReason: scope.State.FinishReason()})
+	}
+}
+
+// deadline gives the time by which a scope or one above it is cancelled, or the zero time.
+func (r *Run) deadline(scope *machine.Scope) (deadline time.Time) {
+	for ; scope != nil; scope = scope.Parent {
+		if open := r.scopes[scope]; open != nil {
+			deadline = earlier(deadline, open.deadline)
+		}
+	}
+	return deadline
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

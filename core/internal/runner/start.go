@@ -1,0 +1,141 @@
+package runner
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/archive"
+	"github.com/libpraxo/libpraxo/core/internal/machine"
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/record"
+	"github.com/libpraxo/libpraxo/core/internal/session"
+	"github.com/libpraxo/libpraxo/core/media"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// noOptions is shared by the runs that have none. Nothing writes to a run's options.
+var noOptions port.Options
+
+// open makes a run, which takes over one hold on its owner. It neither waits nor does I/O.
+func open(plan *Plan, owner Owner, options *port.Options, begin func(*Run) error) (*Run, error) {
+	r := spareRuns.Get().(*Run)
+	r.plan, r.owner, r.options = plan, owner, cmp.Or(options, &noOptions)
+	r.outbox.items, r.ready.items, r.out = r.scratch.outbox[:0], r.scratch.ready[:0], r.scratch.out[:0]
+	r.config = machine.Config{
+		Agent: &plan.Agent, State: &r.state, RunID: r.options.RunID, Session: wire.SessionRef{TenantID: r.options.TenantID},
+		Attributes: r.options.Attributes, Streams: r.options.Stream, Traced: plan.Tracer != nil,
+	}
+	var err error
+	r.locked(func() {
+		if r.config.Traced {
+			r.tracer.try(func() { r.tracer.content = plan.Tracer.Content() })
+		}
+		if err = cmp.Or(session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID)); err == nil {
+			err = begin(r)
+		}
+		if err != nil {
+			r.refuse(fault.From(err, fault.InvalidOptions))
+		}
+	})
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Start starts a run. past and options may be nil.
+func Start(plan *Plan, owner Owner, past *session.Session, prompt string, options *port.Options) (*Run, error) {
+	return open(plan, owner, options, func(r *Run) error {
+		options, config := r.options, &r.config
+		kept, err := r.configure(&options.Saved)
+		if err != nil {
+			return err
+		}
+		if past == nil {
+			config.Session.ID = plan.NewID()
+		} else if config.Session, config.History = past.SessionRef, session.Entries(past); options.TenantID != "" && options.TenantID != past.TenantID {
+			return fault.New(fault.InvalidOptions, "the options name tenant %q, and the session tenant %q", options.TenantID, past.TenantID)
+		}
+		start := &r.scratch.start
+		start.Prompt = &wire.Entry{Message: wire.Message{
+			Role: wire.User, Content: cmp.Or(prompt, options.Prompt), ContentBlocks: media.Relabel(options.ContentBlocks),
+		}}
+		if plan.Archive == nil {
+			r.begin(machine.Start, start)
+			return nil
+		}
+		start.RunID, start.Session = config.RunID, new(config.Session)
+		if start.Options, err = kept.JSON(); err == nil {
+			r.startStored(start, past != nil)
+		}
+		return err
+	})
+}
+
+// Generate starts a run that is one model call. It raises no event, and is not stored.
+func Generate(plan *Plan, owner Owner, request wire.Request, options *port.Options) (*Run, error) {
+	return open(plan, owner, options, func(r *Run) error {
+		if len(request.Messages) == 0 {
+			return fault.New(fault.InvalidOptions, "a request needs a message")
+		}
+		if _, err := r.configure(&r.options.Saved); err != nil {
+			return err
+		}
+		agent, settings, messages := *r.config.Agent, *r.config.Agent.Settings, session.Paired(request.Messages)
+		settings.System, settings.Selection = nil, nil
+		agent.Settings, agent.Sinks, agent.ListsTools, agent.Recalls, agent.ContextTokens = &settings, nil, false, false, 0
+		r.config.Agent, r.config.Single, r.config.History = &agent, &request, messages[:len(messages)-1]
+		r.begin(machine.Start, &record.Start{Prompt: messages[len(messages)-1]})
+		return nil
+	})
+}
+
+// begin makes the machine, and gives it its first input.
+func (r *Run) begin(kind machine.InputKind, data any) {
+	r.machine.Init(&r.config)
+	r.stepper = &r.machine
+	r.step(r.input(kind, &machine.Effect{}, 0, nil, data))
+}
+
+// configure gives the run its id, and puts it under its options. It gives those as the journal may keep them.
+func (r *Run) configure(options *port.Saved) (kept archive.Options, err error) {
+	kept.Saved = *options
+	agent, err := r.withSettings(&options.Settings)
+	if err != nil {
+		return kept, err
+	}
+	if options.Model != "" {
+		if r.plan.OpenModel == nil {
+			return kept, fault.New(fault.InvalidOptions, "this agent cannot make a model from options")
+		}
+		model, public, hadSecrets, err := r.plan.OpenModel(options.Model)
+		if err != nil {
+			return kept, err
+		}
+		agent = new(*agent)
+		if agent.Models, kept.Model = slices.Concat([]machine.Model{ModelOf(model)}, r.plan.Fallbacks), public; hadSecrets {
+			kept.Secrets = append(kept.Secrets, "model")
+		}
+	}
+	if len(r.options.MCPHeaders) > 0 {
+		kept.Secrets = append(kept.Secrets, "mcpHeaders")
+	}
+	if len(agent.Models) == 0 {
+		return kept, fault.New(fault.InvalidOptions, "the agent has no model")
+	}
+	if r.config.Agent = agent; r.config.RunID == "" {
+		r.config.RunID = r.plan.NewID()
+	}
+	return kept, nil
+}
+
+// withSettings gives the agent under a run's settings.
+func (r *Run) withSettings(settings *port.Settings) (agent *machine.Agent, err error) {
+	if agent = &r.plan.Agent; *settings != (port.Settings{}) {
+		agent = new(*agent)
+		agent.Settings, err = agent.Settings.With(settings, agent.JSON)
+	}
+	return agent, err
+}

@@ -1,0 +1,182 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/archive"
+	"github.com/libpraxo/libpraxo/core/internal/machine"
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/record"
+	"github.com/libpraxo/libpraxo/core/internal/session"
+	"github.com/libpraxo/libpraxo/core/internal/state"
+	"github.com/libpraxo/libpraxo/core/journal"
+)
+
+// read does work on the store before the machine begins. An error of either function refuses the run.
+func (r *Run) read(work func(ctx context.Context) error, then func() error) {
+	r.useStore(work, r.orRefuse(then))
+}
+
+func (r *Run) orRefuse(then func() error) func(error) {
+	return func(err error) {
+		if err == nil {
+			err = then()
+		}
+		if err != nil {
+			r.refuse(fault.From(err, fault.Store))
+		}
+	}
+}
+
+// interrupted gives the reason if the run was cancelled or closed before it could begin.
+func (r *Run) interrupted() error {
+	if r.cancelled == nil {
+		return nil
+	}
+	return r.cancelled
+}
+
+// startStored continues the stored conversation. If the run exists already, it is resumed, not started again.
+func (r *Run) startStored(start *record.Start, named bool) {
+	store, history, chosen := r.plan.Archive, r.config.History, r.options.RunID != ""
+	var stored int
+	var exists bool
+	r.read(func(ctx context.Context) (err error) {
+		if chosen {
+			if exists, err = archive.Started(ctx, store, start, named); exists || err != nil {
+				return err
+			}
+		}
+		if named {
+			history, stored, err = archive.History(ctx, store, start.Session, history)
+		}
+		return err
+	}, func() error {
+		switch c := r.commits; {
+		case r.cancelled != nil:
+		case exists:
+			r.resume(nil)
+		default:
+			c.Chain, c.Seed, c.isNew, c.stored = journal.NewChain(store.Key, start.Session.TenantID, start.RunID), history[stored:], true, stored
+			r.config.Session, r.config.History, r.config.Journaled, start.History = *start.Session, history, true, len(history)
+			r.begin(machine.Start, start)
+		}
+		return r.interrupted()
+	})
+}
+
+// locate names the stored run to resume or replay.
+func (r *Run) locate(runID string) error {
+	if r.plan.Archive == nil {
+		return fault.New(fault.InvalidOptions, "the agent has no store")
+	}
+	if r.options.Settings != (port.Settings{}) || r.options.Attributes != "" {
+		return fault.New(fault.InvalidOptions, "a stored run keeps its own prompt, selection, limits and attributes")
+	}
+	r.config.RunID = runID
+	return session.CheckID("a run's id", runID)
+}
+
+// Resume goes on with a stored run.
+func Resume(plan *Plan, owner Owner, runID string, verdicts map[string]port.Verdict, options *port.Options) (*Run, error) {
+	return open(plan, owner, options, func(r *Run) (err error) {
+		if err = r.locate(runID); err == nil {
+			r.resume(verdicts)
+		}
+		return err
+	})
+}
+
+func (r *Run) resume(verdicts map[string]port.Verdict) {
+	var run *archive.Run
+	r.read(func(ctx context.Context) (err error) {
+		run, err = archive.Claim(ctx, r.plan.Archive, r.config.Session.TenantID, r.config.RunID)
+		return err
+	}, func() error {
+		if r.commits.Chain, r.commits.head = run.Chain, run.Chain.Head; run.Lease != nil {
+			r.takeLease(run.Lease)
+		}
+		if err := cmp.Or(r.interrupted(), r.state.Restore(run.Records)); err != nil {
+			return err
+		}
+		r.config.Session, r.config.History, r.config.Journaled = run.Session, run.History, true
+		switch {
+		case r.state.Ended() && len(verdicts) > 0:
+			return fault.New(fault.RunFinished, "run %q has finished, and awaits no decision", r.config.RunID)
+		case r.state.Ended(): // its last event was raised when it ended
+			r.finish(&machine.Outcome{State: &r.state, Output: r.state.Output(), Err: r.state.Failure()})
+			return nil
+		case run.Info.Expired:
+			r.begin(machine.Cancel, &machine.Cancellation{Err: archive.ErrExpired()})
+			return nil
+		}
+		return r.proceed(run, verdicts)
+	})
+}
+
+// proceed puts a restored run under the options that it started with and the secrets given now, and lets it go on.
+func (r *Run) proceed(run *archive.Run, verdicts map[string]port.Verdict) error {
+	kept, err := run.Options()
+	if err != nil {
+		return err
+	}
+	given := map[string]bool{"model": r.options.Model != "", "mcpHeaders": r.options.MCPHeaders != nil}
+	for _, secret := range kept.Secrets {
+		if !given[secret] {
+			return fault.New(fault.InvalidOptions, "the run's option %q held secrets, which are not stored: give it again", secret)
+		}
+	}
+	kept.Model, r.config.Attributes = cmp.Or(r.options.Model, kept.Model), kept.Attributes
+	resumption := &machine.Resumption{Elapsed: run.Elapsed()}
+	if _, err = r.configure(&kept.Saved); err == nil {
+		resumption.Verdicts, err = run.NewVerdicts(&r.state, verdicts)
+	}
+	if err != nil {
+		return err
+	}
+	r.commits.KeepExpiry(run.Info.ExpiresAt, &r.state)
+	if !r.plan.Agent.ListsTools {
+		r.begin(machine.Resume, resumption)
+		return nil
+	}
+	// Until the tools are known, nothing can be decided, and a server that is down must not end the run.
+	r.startJob(&job{cancellable: true, work: func(ctx context.Context) (err error) {
+		resumption.Listing, err = r.plan.listTools(ctx, r.options.MCPHeaders)
+		return err
+	}, done: r.orRefuse(func() error {
+		if r.cancelled == nil {
+			r.begin(machine.Resume, resumption)
+		}
+		return r.interrupted()
+	})})
+	return nil
+}
+
+// Replay reads a stored run, and drives the stepper that replay makes of its records. Nothing is stored.
+func Replay(plan *Plan, owner Owner, runID string, options *port.Options, replay func(machine.Config, []journal.Record) Stepper) (*Run, error) {
+	return open(plan, owner, options, func(r *Run) error {
+		if err := r.locate(runID); err != nil {
+			return err
+		}
+		var run *archive.Run
+		r.read(func(ctx context.Context) (err error) {
+			run, err = archive.Load(ctx, plan.Archive, r.config.Session.TenantID, runID)
+			return err
+		}, func() error {
+			kept, err := run.Options()
+			if err = cmp.Or(r.interrupted(), new(state.State).Restore(run.Records), err); err != nil {
+				return err
+			}
+			if r.config.Agent, err = r.withSettings(&kept.Settings); err != nil {
+				return err
+			}
+			r.config.Session, r.config.History, r.config.Attributes = run.Session, run.History, kept.Attributes
+			r.config.Streams, r.config.Traced, r.commits.closed = 0, false, true
+			r.stepper = replay(r.config, run.Records)
+			return nil
+		})
+		return nil
+	})
+}

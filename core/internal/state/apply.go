@@ -1,0 +1,208 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/record"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Apply adds a record to the state of the run, or of its subagent at path. It trusts the record; Restore checks a
+// stored one first.
+func (s *State) Apply(path string, r record.Record) {
+	if path != s.path {
+		s = s.at(path, true)
+	}
+	switch r := r.(type) {
+	case *record.Start:
+		s.started, s.added = true, append(make([]*wire.Entry, 0, 4), r.Prompt)
+	case *record.Recall:
+		s.recalled, s.recall = true, r.Text
+	case *record.Spent:
+		s.spend(r.Usage, 0, 0)
+	case *record.Overflow:
+		s.contextLimit = r.MaxTokens
+		s.overflows++
+	case *record.Summary:
+		s.spend(r.Usage, r.Estimated, 1)
+		s.summary, s.newSummary = new(r.Summary), true
+	case *record.Answer:
+		s.spend(r.Usage, r.Estimated, 1)
+		if s.steps, s.newSummary, s.overflows = s.steps+1, false, 0; !r.Dropped {
+			s.openTurn(r.Turn, r.FinishReason)
+		}
+	case *record.Repair:
+		if s.repairs, s.output = s.repairs+1, r.Text; r.Request != nil {
+			s.answered, s.added = false, append(s.added, r.Request)
+		}
+	case *record.Decision:
+		if r.Number > 0 {
+			s.decide(&s.calls[r.Number-1], r)
+		}
+	case *record.Request:
+		c := &s.calls[r.Number-1]
+		if c.PendingID, c.Unknown, c.Approved, c.Voided = r.PendingID, r.Unknown, false, r.Voided; r.Voided != "" {
+			c.Arguments, c.Verdict, c.Edits = r.Arguments, nil, c.Edits-1
+		}
+	case *record.Approval:
+		s.calls[r.Number-1].takeVerdict(new(*r))
+	case *record.Intent:
+		c := &s.calls[r.Number-1]
+		c.Started, c.Approved, c.Verdict, c.PendingID, c.Unknown = true, false, nil, "", false
+	case *record.Result:
+		s.failure = cmp.Or(s.failure, r.Fatal)
+		s.finishCall(&s.calls[r.Number-1], r.Message)
+	case *record.Pause:
+		s.paused = true
+	case *record.Resume: // the policies of the new process decide anew on all that has not run
+		s.paused = false
+		s.Walk(func(owner *State, c Call) { owner.calls[c.Place.Number-1].Decision.Effect = "" })
+	case *record.End:
+		s.end(r)
+	}
+}
+
+func (s *State) spend(usage wire.Usage, estimated int64, modelCalls int) {
+	for ; s != nil; s = s.parent {
+		s.totals.Usage = s.totals.Usage.Plus(usage)
+		s.totals.Estimated += estimated
+		s.totals.ModelCalls += modelCalls
+	}
+}
+
+func (s *State) openTurn(turn *wire.Entry, finishReason string) {
+	s.added, s.finishReason, s.unfinished = append(s.added, turn), finishReason, len(turn.ToolCalls)
+	if s.unfinished == 0 {
+		s.answered, s.output = true, turn.Text()
+		return
+	}
+	s.calls = slices.Grow(s.calls[:0], s.unfinished)
+	for i, call := range turn.ToolCalls {
+		s.calls = append(s.calls, Call{ToolCall: call, Place: record.Call{Step: s.steps, Number: i + 1}})
+	}
+}
+
+func (s *State) decide(c *Call, r *record.Decision) {
+	if c.Decision, c.Arguments = r.Decision, r.Arguments; r.Effect == port.Allow {
+		c.PendingID = ""
+	}
+	if r.Effect != port.Deny && !c.Counted {
+		for c.Counted = true; s != nil; s = s.parent {
+			s.totals.ToolCalls++
+		}
+	}
+}
+
+func (c *Call) takeVerdict(v *record.Approval) {
+	c.Verdict, c.PendingID, c.Unknown = v, "", false
+	switch v.Decision {
+	case port.Approve:
+		c.Approved = true
+	case port.Edit:
+		c.Unedited, c.Arguments, c.Edits = c.Arguments, v.Arguments, c.Edits+1
+		c.Approved, c.Decision.Effect = true, ""
+	case port.Retry:
+		c.Approved, c.Started, c.Child = true, false, nil
+	}
+}
+
+// finishCall gives a call its result. With the last one, the results join the history in call order.
+func (s *State) finishCall(c *Call, result *wire.Entry) {
+	c.Result, c.Started, c.PendingID, c.Child = result, false, "", nil
+	if s.unfinished--; s.unfinished == 0 {
+		for i := range s.calls {
+			s.added = append(s.added, s.calls[i].Result)
+		}
+	}
+}
+
+// end closes the history: every call gets a result, and streamed text that was cut off is kept.
+func (s *State) end(r *record.End) {
+	if r.Error == nil && s.unfinished > 0 { // a single model call leaves its calls to its caller
+		s.unfinished, s.added = 0, s.added[:len(s.added)-1]
+	}
+	for i := range s.OpenCalls() {
+		if c := &s.calls[i]; c.Result == nil {
+			s.finishCall(c, NoResult(c.ID, c.Started, r.Error))
+		}
+	}
+	if r.Partial != nil {
+		s.added = append(s.added, r.Partial)
+	}
+	if s.steps == 0 && r.Partial == nil {
+		s.added = nil // a prompt that was refused or denied would be so again in every later run
+	}
+	s.ended, s.output, s.failure = true, r.Output, r.Error
+}
+
+// NoResult gives the message for a call that the end of its run overtook.
+func NoResult(callID string, started bool, end *fault.Error) *wire.Entry {
+	why := "the call did not run"
+	if started {
+		why = "the outcome of the call is unknown"
+	}
+	return port.ResultMessage(callID, port.ErrorResult(why+": the run ended with "+end.Code))
+}
+
+// at finds the state at a path, or gives nil. With create, it makes the last one on the way.
+func (s *State) at(path string, create bool) *State {
+	if path == s.path {
+		return s
+	}
+	rest, _ := strings.CutPrefix(path, s.path+"/"+strconv.Itoa(s.steps)+".")
+	digits, _, _ := strings.Cut(rest, "/")
+	number, err := strconv.Atoi(digits)
+	if err != nil || number < 1 || number > s.OpenCalls() || !s.calls[number-1].Started {
+		return nil
+	}
+	c := &s.calls[number-1]
+	if c.Child == nil && create {
+		c.Child = &State{parent: s, path: string(AppendPlace([]byte(s.path), c.Place))}
+	}
+	if c.Child == nil || !strings.HasPrefix(path, c.Child.path) {
+		return nil
+	}
+	return c.Child.at(path, create)
+}
+
+// Restore applies stored records, each only if it follows from those before it.
+func (s *State) Restore(records []journal.Record) error {
+	for i := range records {
+		r := &records[i]
+		if owner := s.at(r.Path, r.Kind == journal.Start); owner == nil || !owner.expects(r) {
+			return fault.New(fault.JournalCorrupt, "record %d (%s) does not follow from those before it", i+1, r.Kind)
+		}
+		s.Apply(r.Path, record.Read(r))
+	}
+	return nil
+}
+
+func (s *State) expects(r *journal.Record) bool {
+	if s.ended || s.started == (r.Kind == journal.Start) {
+		return false
+	}
+	onCall := r.Call > 0 && r.Step == s.steps && r.Call <= s.OpenCalls() && s.calls[r.Call-1].Result == nil
+	switch r.Kind {
+	case journal.Decision:
+		return onCall || r.Call == 0
+	case journal.Request, journal.Approval, journal.Intent:
+		return onCall
+	case journal.Result:
+		return onCall && r.Message != nil
+	case journal.Start:
+		return r.Message != nil
+	case journal.Answer:
+		return r.Message != nil && s.unfinished == 0 && !s.answered
+	case journal.Repair:
+		return s.answered
+	case journal.End:
+		return r.Error != nil && r.Message == nil || s.unfinished == 0
+	}
+	return record.Read(r) != nil
+}
