@@ -2,6 +2,7 @@ package pii
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -42,11 +43,29 @@ func (r *contractRule) replaceInWindows(text string) string {
 		for {
 			start, end, next := r.window(text, floor, from)
 			if from = next; next < 0 {
-				return 0, 0
+				return 0, -1
 			}
 			if match := r.pattern.FindStringIndex(text[start:end]); match != nil {
 				return start + match[0], start + match[1]
 			}
 		}
 	})
+}
+
+// replaceEach puts marker in place of each match that next finds from the end of the one before, until it gives an end of -1.
+func replaceEach(text, marker string, next func(from int) (start, end int)) string {
+	start, end := next(0)
+	if end < 0 {
+		return text
+	}
+	var out strings.Builder
+	out.Grow(len(text) + len(marker))
+	copied := 0
+	for ; end >= 0; start, end = next(end) {
+		out.WriteString(text[copied:start])
+		out.WriteString(marker)
+		copied = end
+	}
+	out.WriteString(text[copied:])
+	return out.String()
 }

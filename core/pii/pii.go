@@ -25,6 +25,12 @@ type Redactor struct {
 	markers     *regexp.Regexp
 }
 
+// customRule is a user's pattern, compiled.
+type customRule struct {
+	*program
+	name, marker string
+}
+
 // kind is what a value is: that of a built-in rule, or one that only a label gives.
 type kind uint8
 
@@ -77,14 +83,14 @@ func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 		if given.Name == "" {
 			return nil, fault.New(fault.InvalidOptions, "redaction pattern %d has no name", i)
 		}
-		rule, err := compileRule(given)
+		pattern, err := compile(given.Pattern)
 		if err != nil {
 			return nil, fault.Wrap(err, fault.InvalidOptions, "redaction pattern %q", given.Name)
 		}
-		if rule.matchesAll("") {
+		if pattern.matchesAll("") {
 			return nil, fault.New(fault.InvalidOptions, "redaction pattern %q matches the empty text", given.Name)
 		}
-		redactor.extra = append(redactor.extra, rule)
+		redactor.extra = append(redactor.extra, customRule{pattern, given.Name, marker(given.Name)})
 	}
 	return redactor, nil
 }
@@ -117,7 +123,7 @@ func (r *Redactor) Text(text string) string { return r.labelled(text, none) }
 // labelled redacts a text that has a label from its key.
 func (r *Redactor) labelled(text string, label kind) string {
 	for i := range r.extra {
-		text = r.extra[i].replace(text)
+		text = r.extra[i].replace(text, r.extra[i].marker)
 	}
 	switch {
 	case r.wanted == 0:

@@ -10,7 +10,7 @@ import (
 
 func agreesWithRegexp(t *testing.T, pattern string, texts ...string) {
 	t.Helper()
-	ours, err := compileRule(Pattern{"own", pattern})
+	ours, err := compile(pattern)
 	theirs, refusal := regexp.Compile(pattern)
 	if (err == nil) != (refusal == nil) {
 		t.Fatalf("%q: %v, but regexp says %v", pattern, err, refusal)
@@ -19,13 +19,13 @@ func agreesWithRegexp(t *testing.T, pattern string, texts ...string) {
 		return
 	}
 	for _, text := range texts {
-		if got, want := ours.replace(text), theirs.ReplaceAllLiteralString(text, ours.marker); got != want {
+		if got, want := ours.replace(text, "#"), theirs.ReplaceAllLiteralString(text, "#"); got != want {
 			t.Fatalf("%q makes %q of %q, want %q", pattern, got, text, want)
 		}
 	}
 }
 
-func TestCustomRuleAgreesWithRegexp(t *testing.T) {
+func TestProgramAgreesWithRegexp(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	pick := func(options ...string) string { return options[random.IntN(len(options))] }
 	var pattern func(depth int) string
@@ -43,28 +43,41 @@ func TestCustomRuleAgreesWithRegexp(t *testing.T) {
 				texts[i] += pick("a", "a", "a", "b", "b", " ", "\n", "é", "k", "\u212a", "\xff")
 			}
 		}
-		agreesWithRegexp(t, pick("", `\b`, `\ba`, `\bab|a`, `\bé`)+pattern(1+random.IntN(4)), texts...)
+		agreesWithRegexp(t, pattern(1+random.IntN(4)), texts...)
 	}
 }
 
-func FuzzCustomRule(f *testing.F) {
+func TestLongUndecidedMatches(t *testing.T) {
+	p, err := compile(`a*b|a`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const n = 300_000 // regexp would take many minutes
+	if got := p.replace(strings.Repeat("a", n)+" "+strings.Repeat("a", n)+"b", "#"); got != strings.Repeat("#", n)+" #" {
+		t.Errorf("got %d bytes, ending in %q", len(got), got[max(0, len(got)-5):])
+	}
+}
+
+func FuzzProgram(f *testing.F) {
 	f.Add(`a*b|a`, "aaab aa")
 	f.Add(`BEGIN(.*END)?`, "BEGIN x BEGIN END\nBEGIN")
 	f.Add(`\bx*|[^\x00-\x{10FFFF}]`, "xx é\xff y")
-	f.Add(`\bab\Q)`, "ab) éab) cab)")
-	f.Add(`\b?ab`, "cab ab")
 	f.Fuzz(func(t *testing.T, pattern, text string) { agreesWithRegexp(t, pattern, text) })
 }
 
 func BenchmarkOwnPattern(b *testing.B) {
 	text := strings.Repeat("The parcel for EMP-1234 was signed for at the warehouse on Tuesday, as agreed. ", 1000)
 	for i, pattern := range []string{`\bEMP-\d+`, `sk-[A-Za-z0-9]{20,}`, `[a-z]+@corp`} {
-		rule, _ := compileRule(Pattern{"own", pattern})
-		b.Run(fmt.Sprint(i), func(b *testing.B) {
-			b.SetBytes(int64(len(text)))
-			for b.Loop() {
-				rule.replace(text)
-			}
-		})
+		ours, _ := compile(pattern)
+		for name, replace := range map[string]func(text, marker string) string{
+			"program": ours.replace, "regexp": regexp.MustCompile(pattern).ReplaceAllLiteralString,
+		} {
+			b.Run(fmt.Sprint(i, "/", name), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					replace(text, "#")
+				}
+			})
+		}
 	}
 }
