@@ -65,7 +65,7 @@ func (a *Agent) newSnapshot() *snapshot {
 			plan.Checkers = append(plan.Checkers, checker)
 		}
 	}
-	agent.ListsTools = len(plan.Sources)+len(plan.Checkers) > 0
+	agent.HasSources, agent.ListsTools = len(plan.Sources) > 0, len(plan.Sources)+len(plan.Checkers) > 0
 	return s
 }
 

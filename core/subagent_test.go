@@ -189,3 +189,13 @@ func TestSubagentsStructuredOutputStaysJSON(t *testing.T) {
 	child := core.Config{Model: w.model(say("no"), say(`{"n":1}`)), Settings: wantingN(1)}
 	contains(t, history(w.ends("")(w.family(core.Config{}, child).Start(nil, "go", nil))), `tool:{"n":1}`)
 }
+
+func TestAResumeChecksTheCallsOfASubagentWhoseRulesCheckNames(t *testing.T) {
+	w, parent := newWorld(t), core.Config{Archive: newArchive(t)}
+	child := core.Config{Policies: []core.Policy{expecting{asking("t")[0], "t"}}}
+	paused := w.ends(fault.Paused)(w.family(parent, child).Start(nil, "go", nil))
+	unfit := core.Verdict{Decision: core.Edit, Arguments: `{"n":"many"}`}
+	w.ends(fault.InterruptDecisionInvalid)(w.family(parent, child).Resume(paused.RunID, decideAll(paused, unfit), nil))
+	child.Tools = w.tools("other")
+	w.ends(fault.ToolNotFound)(w.family(parent, child).Resume(paused.RunID, decideAll(paused, approve), nil))
+}

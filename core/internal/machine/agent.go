@@ -19,8 +19,9 @@ type Agent struct {
 	Settings *Settings
 	View     *prompt.View
 	Tools    *Toolset
-	// ListsTools says that the tools must be asked for at each run: some come from a source, or their names are checked.
-	ListsTools bool
+	// ListsTools says that the tools must be asked for at each run: their names are checked, or with HasSources, some
+	// are not in Tools.
+	ListsTools, HasSources bool
 
 	Models     []Model // the model, then its fallbacks
 	Summarizer []Model // none, or the one that writes summaries

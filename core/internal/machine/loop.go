@@ -26,10 +26,11 @@ type loop struct {
 	events        Events
 	approver      any
 	approverDepth int
-	tools         *Toolset // nil until they are listed
+	tools         *Toolset // nil until its sources have been asked
 	outage        string
 
 	begun      bool // the runner was told, and must be told of the end
+	listed     bool
 	prepared   bool
 	busy       bool // an effect is out that all else in this loop waits for
 	out        int  // its effects that await a reply
@@ -51,7 +52,7 @@ func (l *loop) init(m *Machine, parent *loop) {
 	a := l.Agent
 	l.m, l.parent, l.loop = m, parent, l
 	l.View, l.policies, l.sinks, l.approver, l.approverDepth = a.View, a.Policies, a.Sinks, a.Approver, l.Depth
-	if !a.ListsTools {
+	if !a.HasSources {
 		l.tools = a.Tools.under(a.Settings.Selection)
 	}
 	if parent != nil {
@@ -140,7 +141,7 @@ func (l *loop) prepare() {
 	a := l.Agent
 	recall, recalled := l.State.Recall()
 	switch {
-	case l.tools == nil:
+	case a.ListsTools && !l.listed:
 		l.ask(Effect{Kind: ListTools})
 	case l.tools.missing != "" && l.outage == "" && !l.m.config.OpenTools:
 		l.fail(fault.New(fault.ToolNotFound, "the selection names %s, but there is no such tool", l.tools.missing), 0)
@@ -160,7 +161,7 @@ func (l *loop) prepare() {
 }
 
 func (l *loop) takeListing(listing *Listing) {
-	l.tools, l.outage = listing.Tools.under(l.Agent.Settings.Selection), listing.Outage
+	l.tools, l.outage, l.listed = listing.Tools.under(l.Agent.Settings.Selection), listing.Outage, true
 	for _, text := range listing.Warnings {
 		l.warn(text)
 	}

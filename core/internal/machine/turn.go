@@ -118,13 +118,16 @@ func (l *loop) lookAhead() bool {
 }
 
 func (l *loop) hasRoom(tool *Tool) bool {
-	same := 0
-	for _, number := range l.turn.running {
+	running, same := l.turn.running, 0
+	if tool.MaxConcurrent <= 0 {
+		return len(running) < l.Agent.MaxParallelTools
+	}
+	for _, number := range running {
 		if l.turn.call(number).tool == tool {
 			same++
 		}
 	}
-	return len(l.turn.running) < l.Agent.MaxParallelTools && (tool.MaxConcurrent <= 0 || same < tool.MaxConcurrent)
+	return len(running) < l.Agent.MaxParallelTools && same < tool.MaxConcurrent
 }
 
 // startCall announces a call that has passed the gates, and at the next move starts it.

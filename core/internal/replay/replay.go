@@ -65,7 +65,8 @@ func standInFor(real *machine.Agent, made map[*machine.Agent]*machine.Agent) *ma
 	if len(a.Models) == 0 {
 		a.Models = []machine.Model{{Provider: "callback"}}
 	}
-	a.Tools, a.ListsTools, a.Sinks, a.Memory, a.Recalls = machine.NewToolset(tools, a.Settings.Selection), false, nil, nil, true
+	a.Tools, a.ListsTools, a.HasSources = machine.NewToolset(tools, a.Settings.Selection), false, false
+	a.Sinks, a.Memory, a.Recalls = nil, nil, true
 	a.Approver, a.Repairer, made[real] = fromJournal{}, fromJournal{real.Repairer != nil}, a
 	return a
 }

@@ -31,7 +31,6 @@ func (r *Run) dispatch(t *Task) (answered bool) {
 		r.ready.push(t)
 	case t.isInstant():
 		r.reply(t, perform(context.Background(), t, unread{}))
-		r.recycle(t)
 		return true
 	default:
 		r.spawn(t)

@@ -85,7 +85,8 @@ func Generate(plan *Plan, owner Owner, request wire.Request, options *port.Optio
 		}
 		agent, settings, messages := *r.config.Agent, *r.config.Agent.Settings, session.Paired(request.Messages)
 		settings.System, settings.Selection = nil, nil
-		agent.Settings, agent.Sinks, agent.ListsTools, agent.Recalls, agent.ContextTokens = &settings, nil, false, false, 0
+		agent.Settings, agent.Sinks, agent.ContextTokens = &settings, nil, 0
+		agent.ListsTools, agent.HasSources, agent.Recalls = false, false, false
 		r.config.Agent, r.config.Single, r.config.History = &agent, &request, messages[:len(messages)-1]
 		r.begin(machine.Start, &record.Start{Prompt: messages[len(messages)-1]})
 		return nil
