@@ -9,41 +9,34 @@ import (
 // span is a range of offsets in a text.
 type span struct{ start, end int }
 
-// keySet holds the keys of one object. An ordinary object's fit on the stack.
-type keySet struct {
-	count  int
-	keys   [32]string
-	starts [32]int
-
-	// A larger object goes on here.
-	index      map[string]int
-	moreStarts []int
+// member is an object's key, and the offset where it starts.
+type member struct {
+	key   string
+	start int
 }
 
-// add notes a member that starts at the offset, and gives the earlier member that it overrides, comma included.
-func (k *keySet) add(key string, start int) (earlier span, found bool) {
-	n := k.count
-	k.count++
-	if n < len(k.keys) {
-		k.keys[n], k.starts[n] = key, start
-		for i := n - 1; i >= 0; i-- {
-			if k.keys[i] == key {
-				return span{k.starts[i], k.starts[i+1]}, true
-			}
+// keyIndex gives the last member with each key. It stays nil for an object that is quicker to search.
+type keyIndex map[string]int
+
+// repeated gives the member whose key the last one repeats. It must be called for each member in turn.
+func (index *keyIndex) repeated(members []member) (n int, found bool) {
+	const mostSearched = 32
+	last := len(members) - 1
+	if last < mostSearched {
+		for n = last - 1; n >= 0 && members[n].key != members[last].key; {
+			n--
 		}
-		return span{}, false
+		return n, n >= 0
 	}
-	if k.index == nil {
-		k.index = make(map[string]int, 2*n)
-		for i := range n {
-			k.index[k.keys[i]] = i
+	if *index == nil {
+		*index = make(keyIndex, 2*last)
+		for n, earlier := range members[:last] {
+			(*index)[earlier.key] = n
 		}
-		k.moreStarts = append(k.moreStarts, k.starts[:]...)
 	}
-	k.moreStarts = append(k.moreStarts, start)
-	i, found := k.index[key]
-	k.index[key] = n
-	return span{k.moreStarts[i], k.moreStarts[i+1]}, found
+	n, found = (*index)[members[last].key]
+	(*index)[members[last].key] = last
+	return n, found
 }
 
 // without gives text less the spans, which are disjoint or nested.

@@ -28,7 +28,7 @@ type Limits struct {
 func (l Limits) WithDefaults() Limits {
 	return Limits{
 		Bytes:    l.MaxBytes(),
-		Depth:    min(positiveOr(l.Depth, defaultDepth), depthCeiling),
+		Depth:    l.maxDepth(),
 		Values:   positiveOr(l.Values, defaultValues),
 		Digits:   positiveOr(l.Digits, defaultDigits),
 		Exponent: positiveOr(l.Exponent, defaultExponent),
@@ -38,6 +38,8 @@ func (l Limits) WithDefaults() Limits {
 
 // MaxBytes gives the length of the longest text allowed.
 func (l Limits) MaxBytes() int { return positiveOr(l.Bytes, defaultBytes) }
+
+func (l *Limits) maxDepth() int { return min(positiveOr(l.Depth, defaultDepth), depthCeiling) }
 
 func positiveOr(n, fallback int) int {
 	if n > 0 {
@@ -51,7 +53,7 @@ func Check(text string) error { return Limits{}.Check(text) }
 
 // Check fails with JSON_INVALID unless text is one JSON value, and with JSON_CAPACITY past a limit.
 func (l Limits) Check(text string) error {
-	s := scanner{text: text, limits: l.WithDefaults()}
+	s := scanner{text: text, limits: l}
 	s.document()
 	return s.err
 }
@@ -59,7 +61,7 @@ func (l Limits) Check(text string) error {
 // Canonical checks text and gives it back without any member whose key comes again in the same object,
 // so that every reader sees the same value. Without such a member it is the same string.
 func (l Limits) Canonical(text string) (string, error) {
-	s := scanner{text: text, limits: l.WithDefaults(), dedupe: true}
+	s := scanner{text: text, limits: l, dedupe: true}
 	if s.document(); s.err != nil {
 		return "", s.err
 	}

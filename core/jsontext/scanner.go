@@ -1,6 +1,7 @@
 package jsontext
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -11,53 +12,50 @@ import (
 )
 
 // scanner reads a text once. Its methods take the offset where a thing starts and give the offset after it,
-// or failed with err set.
+// which after a failure is the end of the text. So the scan stops there, and err keeps the first cause.
 type scanner struct {
 	text   string
-	limits Limits
-	dedupe bool // collect overridden
-	build  bool // make the values
+	limits Limits // with its defaults only if build is set, since that takes as long as a scan of a small text
+	dedupe bool   // collect overridden
+	build  bool   // make the values
 
 	values     int
 	overridden []span
 	err        error
 }
 
-const failed = -1
-
 func (s *scanner) document() any {
-	if len(s.text) > s.limits.Bytes {
-		s.exceeds("a JSON text may have at most %d bytes", s.limits.Bytes)
+	if len(s.text) > s.limits.MaxBytes() {
+		s.exceeds("a JSON text may have at most %d bytes", s.limits.MaxBytes())
 		return nil
 	}
-	value, i := s.value(skipSpace(s.text, 0), 0)
-	if i != failed {
-		if i = skipSpace(s.text, i); i < len(s.text) {
-			s.expected(i, "the end of the text")
-		}
+	value, i := s.value(skipSpace(s.text, 0), s.limits.maxDepth())
+	if i = skipSpace(s.text, i); i < len(s.text) {
+		s.expected(i, "the end of the text")
 	}
 	return value
 }
 
-func (s *scanner) value(i, depth int) (any, int) {
+// value reads a value that may nest so many levels deep.
+func (s *scanner) value(i, levels int) (any, int) {
 	if s.values++; s.build && s.values > s.limits.Values {
 		return nil, s.exceeds("a JSON text may hold at most %d values", s.limits.Values)
 	}
 	switch c := at(s.text, i); c {
 	case '"':
 		end := s.quoted(i)
-		if s.build && end != failed {
+		if s.build {
 			return Unquote(s.text[i:end]), end
 		}
 		return nil, end
 	case '{', '[':
-		if depth == s.limits.Depth {
-			return nil, s.exceeds("JSON may be nested at most %d deep", s.limits.Depth)
+		if levels == 0 {
+			return nil, s.exceeds("JSON may be nested at most %d deep", s.limits.maxDepth())
 		}
 		if c == '{' {
-			return s.object(i, depth+1)
+			return s.object(i, levels-1)
 		}
-		return s.array(i, depth+1)
+		return s.array(i, levels-1)
 	case 't':
 		return true, s.word(i, "true")
 	case 'f':
@@ -66,13 +64,13 @@ func (s *scanner) value(i, depth int) (any, int) {
 		return nil, s.word(i, "null")
 	}
 	end := s.number(i)
-	if s.build && end != failed {
+	if s.build {
 		return json.Number(s.text[i:end]), end
 	}
 	return nil, end
 }
 
-func (s *scanner) object(i, depth int) (any, int) {
+func (s *scanner) object(i, levels int) (any, int) {
 	var object map[string]any
 	if s.build {
 		object = map[string]any{}
@@ -81,29 +79,29 @@ func (s *scanner) object(i, depth int) (any, int) {
 	if i = skipSpace(text, i+1); at(text, i) == '}' {
 		return object, i + 1
 	}
-	var keys keySet
+	members := make([]member, 0, 16) // an ordinary object's fit on the stack
+	var index keyIndex
 	for {
 		if at(text, i) != '"' {
 			return nil, s.expected(i, "a key in double quotes")
 		}
-		end := s.quoted(i)
-		if end == failed {
-			return nil, failed
+		key, end := plainString(text, i)
+		if end == 0 {
+			end = s.quoted(i)
+			if s.dedupe {
+				key = Unquote(text[i:end])
+			}
 		}
-		var key string
 		if s.dedupe {
-			key = Unquote(text[i:end])
-			if earlier, found := keys.add(key, i); found {
-				s.overridden = append(s.overridden, earlier)
+			members = append(members, member{key, i})
+			if n, found := index.repeated(members); found {
+				s.overridden = append(s.overridden, span{members[n].start, members[n+1].start})
 			}
 		}
 		if i = skipSpace(text, end); at(text, i) != ':' {
 			return nil, s.expected(i, "':'")
 		}
-		value, end := s.value(skipSpace(text, i+1), depth)
-		if end == failed {
-			return nil, failed
-		}
+		value, end := s.value(skipSpace(text, i+1), levels)
 		if s.build {
 			object[key] = value
 		}
@@ -118,24 +116,19 @@ func (s *scanner) object(i, depth int) (any, int) {
 	}
 }
 
-func (s *scanner) array(i, depth int) (any, int) {
+func (s *scanner) array(i, levels int) (any, int) {
 	array := []any{}
 	text := s.text
 	i = skipSpace(text, i+1)
 	for more := at(text, i) != ']'; more; {
-		value, end := s.value(i, depth)
-		if end == failed {
-			return nil, failed
-		}
+		value, end := s.value(i, levels)
 		if s.build {
 			array = append(array, value)
 		}
-		switch i = skipSpace(text, end); at(text, i) {
-		case ',':
+		i = skipSpace(text, end)
+		if more = at(text, i) == ','; more {
 			i = skipSpace(text, i+1)
-		case ']':
-			more = false
-		default:
+		} else if at(text, i) != ']' {
 			return nil, s.expected(i, "',' or ']'")
 		}
 	}
@@ -154,22 +147,18 @@ func (s *scanner) word(i int, word string) int {
 
 func (s *scanner) number(i int) int {
 	text := s.text
+	start, wanted := i, "a value"
 	if at(text, i) == '-' {
-		i++
-	} else if !isDigit(at(text, i)) {
-		return s.expected(i, "a value")
+		start, wanted = i+1, "a digit"
 	}
-	start := i
-	if at(text, i) == '0' {
-		i++
-	} else if i = s.digits(i); i == failed {
-		return failed
+	if i = skipDigits(text, start); i == start {
+		return s.expected(i, wanted)
+	} else if text[start] == '0' {
+		i = start + 1
 	}
 	count := i - start
 	if at(text, i) == '.' {
-		if i = s.digits(i + 1); i == failed {
-			return failed
-		}
+		i = s.digits(i + 1)
 		count = i - start - 1
 	}
 	if s.build && count > s.limits.Digits {
@@ -186,7 +175,7 @@ func (s *scanner) exponent(i int) int {
 		i++
 	}
 	end := s.digits(i)
-	if s.build && end != failed {
+	if s.build {
 		if n, err := strconv.Atoi(s.text[i:end]); err != nil || n > s.limits.Exponent {
 			return s.exceeds("a JSON number's exponent must be within ±%d", s.limits.Exponent)
 		}
@@ -195,10 +184,7 @@ func (s *scanner) exponent(i int) int {
 }
 
 func (s *scanner) digits(start int) int {
-	i := start
-	for isDigit(at(s.text, i)) {
-		i++
-	}
+	i := skipDigits(s.text, start)
 	if i == start {
 		return s.expected(i, "a digit")
 	}
@@ -235,6 +221,9 @@ func (s *scanner) quoted(i int) int {
 }
 
 func (s *scanner) expected(i int, what string) int {
+	if s.err != nil {
+		return len(s.text)
+	}
 	found := "the end of the text"
 	if i < len(s.text) {
 		_, size := utf8.DecodeRuneInString(s.text[i:])
@@ -248,12 +237,12 @@ func (s *scanner) invalid(i int, cause string) int {
 	line := strings.Count(before, "\n") + 1
 	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
 	s.err = fault.New(fault.JSONInvalid, "invalid JSON at line %d, column %d: %s", line, column, cause)
-	return failed
+	return len(s.text)
 }
 
 func (s *scanner) exceeds(rule string, limit int) int {
-	s.err = fault.New(fault.JSONCapacity, rule, limit)
-	return failed
+	s.err = cmp.Or[error](s.err, fault.New(fault.JSONCapacity, rule, limit))
+	return len(s.text)
 }
 
 // at gives the byte at i, or past the end a NUL, which is valid nowhere in JSON.
@@ -264,7 +253,12 @@ func at(text string, i int) byte {
 	return 0
 }
 
-func isDigit(c byte) bool { return c-'0' <= 9 }
+func skipDigits(text string, i int) int {
+	for at(text, i)-'0' <= 9 {
+		i++
+	}
+	return i
+}
 
 func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
 

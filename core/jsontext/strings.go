@@ -1,6 +1,7 @@
 package jsontext
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -123,13 +124,19 @@ func codeUnit(s string) (rune, bool) {
 	return rune(n), err == nil
 }
 
+// plainString gives the string at i and the offset after it, or 0 if it needs decoding. Nearly every key is plain.
+func plainString(text string, i int) (plain string, end int) {
+	if end = skipPlain(text, i+1); at(text, end) != '"' {
+		return "", 0
+	}
+	return text[i+1 : end], end + 1
+}
+
 // skipPlain gives the offset of the first quote, backslash, control or non-ASCII byte from i on, or the length.
 func skipPlain(text string, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(text); i += 8 {
-		b := text[i : i+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		w := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
 		// A subtraction sets the high bit of a byte that was too small. Its borrow spoils only later bytes.
 		if special := (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs; special != 0 {
 			return i + bits.TrailingZeros64(special)/8

@@ -51,8 +51,12 @@ func Trim(text string) string {
 
 // keyAt gives the key that starts at i, and where its value starts.
 func keyAt(text string, i int) (key string, value int) {
-	end := stringEnd(text, i)
-	return Unquote(text[i:end]), skipSeparator(text, end)
+	key, end := plainString(text, i)
+	if end == 0 {
+		end = stringEnd(text, i)
+		key = Unquote(text[i:end])
+	}
+	return key, skipSeparator(text, end)
 }
 
 // skipSeparator steps over a comma or colon, if there is one, and the space around it.

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"maps"
 	"math"
 	"math/big"
 	"reflect"
@@ -33,8 +34,9 @@ type fastSchema struct {
 	kinds kinds
 	anyOf []*fastSchema // also a lone $ref
 
-	properties map[string]property
-	folded     map[string]string // the declared keys, by their folded form
+	properties []property          // if they are few, since a search is then quicker
+	byName     map[string]property // otherwise
+	folded     map[string]string   // the declared keys, by their folded form
 	required   int
 	additional *fastSchema
 
@@ -48,6 +50,7 @@ type fastSchema struct {
 }
 
 type property struct {
+	name     string
 	fast     *fastSchema
 	required bool
 }
@@ -139,25 +142,21 @@ func (s *fastSchema) addBound(limit *big.Rat, sign int, inclusive bool) {
 }
 
 func (built fastSchemas) fillObject(s *fastSchema, n *node) {
+	const mostSearched = 8
 	if s.additional = built.of(asNode(n.AdditionalProperties)); n.AdditionalProperties == false {
 		s.additional = &fastSchema{}
 	}
-	if len(n.Properties)+len(n.Required) == 0 {
-		return
-	}
-	s.folded = declaredKeys(n).folded
-	s.properties = make(map[string]property, len(n.Properties))
-	for name, sub := range n.Properties {
-		s.properties[name] = property{fast: built.of(sub)}
-	}
+	s.folded, s.required = declaredKeys(n).folded, len(n.Required)
+	s.byName = make(map[string]property, len(n.Properties))
 	for _, name := range n.Required {
-		p, declared := s.properties[name]
-		if !declared {
-			p.fast = s.additional
-		}
-		s.properties[name] = property{p.fast, true}
+		s.byName[name] = property{name, s.additional, true}
 	}
-	s.required = len(n.Required)
+	for name, sub := range n.Properties {
+		s.byName[name] = property{name, built.of(sub), s.byName[name].required}
+	}
+	if len(s.byName) <= mostSearched {
+		s.properties, s.byName = slices.Collect(maps.Values(s.byName)), nil
+	}
 }
 
 func (built fastSchemas) fillArray(s *fastSchema, n *node) {

@@ -65,12 +65,10 @@ var anyValue = fastSchema{kinds: allKinds, maxItems: math.MaxInt, maxLength: mat
 func (c *shortcut) acceptsObject(s *fastSchema, raw string, depth int) bool {
 	required := 0
 	for key, value := range jsontext.Members(raw) {
-		p, declared := s.properties[key]
+		p, declared := s.property(key)
 		if !declared {
-			if s.folded != nil {
-				if _, miscased := s.folded[fold(key)]; miscased {
-					return false
-				}
+			if len(s.folded) > 0 && s.folded[fold(key)] != "" {
+				return false
 			}
 			p.fast = s.additional
 		}
@@ -82,6 +80,16 @@ func (c *shortcut) acceptsObject(s *fastSchema, raw string, depth int) bool {
 		}
 	}
 	return required == s.required
+}
+
+func (s *fastSchema) property(key string) (property, bool) {
+	for _, p := range s.properties {
+		if p.name == key {
+			return p, true
+		}
+	}
+	p, declared := s.byName[key]
+	return p, declared
 }
 
 func (c *shortcut) acceptsArray(s *fastSchema, raw string, depth int) bool {
