@@ -477,21 +477,24 @@ inline praxo_status reply_verdict(praxo_reply *reply, const Verdict &verdict) {
     return (verdict.effect == PRAXO_ANSWER_ASK ? praxo_reply_ask : praxo_reply_deny)(reply, verdict.reason.c_str());
 }
 
+// What a kind of lambda may return. Agent names one for each kind.
+enum class Returns { nothing, verdict, verdict_or_json, response, text, tool_result };
+
 // Gives what a lambda returned as its answer. A type that makes no sense there does not compile.
-template <class View, class Value>
+template <Returns returns, class Value>
 praxo_status reply_with(praxo_reply *reply, const Value &value) {
-    static_assert(!std::is_same_v<View, Event>, "a sink returns nothing");
-    if constexpr (std::is_same_v<Value, Json> && !std::is_same_v<View, Action>) {
+    static_assert(returns != Returns::nothing, "a sink returns nothing");
+    if constexpr (std::is_same_v<Value, Json> && returns != Returns::verdict) {
         return praxo_reply_json(reply, CString(value));
-    } else if constexpr (std::is_same_v<View, Action> || std::is_same_v<View, Approval>) {
+    } else if constexpr (returns == Returns::verdict || returns == Returns::verdict_or_json) {
         static_assert(std::is_same_v<Value, Verdict> || std::is_same_v<Value, bool>, "return a Verdict or a bool");
         if constexpr (std::is_same_v<Value, bool>)
             return reply_verdict(reply, value ? allow() : deny());
         else
             return reply_verdict(reply, value);
-    } else if constexpr (std::is_same_v<View, Request>) {
+    } else if constexpr (returns == Returns::response) {
         return praxo_reply_json(reply, ("{\"content\":" + quote(value) + "}").c_str());
-    } else if constexpr (std::is_same_v<View, Repair>) {
+    } else if constexpr (returns == Returns::text) {
         return praxo_reply_text(reply, CString(value));
     } else if constexpr (std::is_same_v<Value, bool>) {
         return praxo_reply_json(reply, value ? "true" : "false");
@@ -516,21 +519,21 @@ inline praxo_status reply_thrown(praxo_reply *reply, praxo_run *run) noexcept {
     }
 }
 
-template <class View, class Lambda, class C>
+template <class View, class C, Returns returns, class Lambda>
 praxo_status trampoline(void *user, const C *c, praxo_reply *reply) noexcept {
     try {
         const View view(*c, reply);
         Lambda &lambda = *static_cast<Lambda *>(user);
         if constexpr (std::is_void_v<decltype(lambda(view))>) {
-            static_assert(!std::is_same_v<View, Action> && !std::is_same_v<View, Approval>,
+            static_assert(returns != Returns::verdict && returns != Returns::verdict_or_json,
                           "return a Verdict or a bool");
             lambda(view);
         } else {
-            reply_with<View>(reply, lambda(view));  // if it is refused, the reply holds the reason
+            reply_with<returns>(reply, lambda(view));  // if it is refused, the reply holds the reason
         }
         return PRAXO_OK;
     } catch (const ToolError &meant) {
-        return std::is_same_v<View, ToolCall> ? praxo_reply_error(reply, meant.what()) : reply_thrown(reply, c->run);
+        return returns == Returns::tool_result ? praxo_reply_error(reply, meant.what()) : reply_thrown(reply, c->run);
     } catch (...) {
         return reply_thrown(reply, c->run);
     }
@@ -751,6 +754,7 @@ private:
 // until its last run has ended. The JSON arguments are those of praxo.h.
 class Agent : public detail::Owner<praxo_agent, praxo_agent_free> {
     using CString = detail::CString;
+    using Returns = detail::Returns;
 
 public:
     explicit Agent(std::string_view config_json = {})
@@ -758,7 +762,7 @@ public:
 
     template <class Lambda>
     Agent &add_tool(std::string_view spec_json, Lambda lambda) {
-        return bind<ToolCall, praxo_tool_call>(lambda, praxo_agent_add_tool, CString(spec_json));
+        return bind<ToolCall, praxo_tool_call, Returns::tool_result>(lambda, praxo_agent_add_tool, CString(spec_json));
     }
     Agent &add_subagent(std::string_view spec_json, const Agent &child) {
         detail::call(praxo_agent_add_subagent, get(), CString(spec_json), child.get());
@@ -766,28 +770,28 @@ public:
     }
     template <class Lambda>
     Agent &set_model(Lambda lambda) {
-        return bind<Request, praxo_request>(lambda, praxo_agent_set_model);
+        return bind<Request, praxo_request, Returns::response>(lambda, praxo_agent_set_model);
     }
     // A fallback that is not a lambda goes in the configuration.
     template <class Lambda>
     Agent &add_fallback(Lambda lambda) {
-        return bind<Request, praxo_request>(lambda, praxo_agent_add_fallback, nullptr);
+        return bind<Request, praxo_request, Returns::response>(lambda, praxo_agent_add_fallback, nullptr);
     }
     template <class Lambda>
     Agent &add_policy(Lambda lambda) {
-        return bind<Action, praxo_action>(lambda, praxo_agent_add_policy);
+        return bind<Action, praxo_action, Returns::verdict>(lambda, praxo_agent_add_policy);
     }
     template <class Lambda>
     Agent &set_approver(Lambda lambda) {
-        return bind<Approval, praxo_approval>(lambda, praxo_agent_set_approver);
+        return bind<Approval, praxo_approval, Returns::verdict_or_json>(lambda, praxo_agent_set_approver);
     }
     template <class Lambda>
     Agent &add_sink(Lambda lambda, std::string_view types_json = {}) {
-        return bind<Event, praxo_event>(lambda, praxo_agent_add_sink, detail::or_null(types_json));
+        return bind<Event, praxo_event, Returns::nothing>(lambda, praxo_agent_add_sink, detail::or_null(types_json));
     }
     template <class Lambda>
     Agent &set_repairer(Lambda lambda) {
-        return bind<Repair, praxo_repair>(lambda, praxo_agent_set_repairer);
+        return bind<Repair, praxo_repair, Returns::text>(lambda, praxo_agent_set_repairer);
     }
 
     // These give a Run to wait for, poll or cancel. It has parts to read if the options hold "stream".
@@ -835,10 +839,10 @@ public:
     Memory memory() const { return Memory(detail::output<praxo_memory *>(praxo_agent_memory, get())); }
 
 private:
-    template <class View, class C, class Lambda, class Function, class... Arguments>
+    template <class View, class C, Returns returns, class Lambda, class Function, class... Arguments>
     Agent &bind(Lambda &lambda, Function function, const Arguments &...arguments) {
-        detail::call(function, get(), arguments..., detail::trampoline<View, Lambda, C>, new Lambda(std::move(lambda)),
-                     detail::destroy<Lambda>);
+        detail::call(function, get(), arguments..., detail::trampoline<View, C, returns, Lambda>,
+                     new Lambda(std::move(lambda)), detail::destroy<Lambda>);
         return *this;
     }
 

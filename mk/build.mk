@@ -6,14 +6,14 @@ LEAN = BUILD=$(call quote,$(BUILD)/lean) TAGS=$(call quote,$(or $(TAGS),$(LEAN_T
 HEADERS := $(wildcard include/*.h)
 COMMANDS := $(addsuffix $(EXE),$(notdir $(wildcard cmd/*)))
 SOURCES := go.mod go.sum mk/build.mk mk/$(GOOS).mk mk/exports.map $(HEADERS) $(sort $(shell \
-	find $(wildcard adapters capi cmd config core internal mk/_sanitize spec) \
+	find $(wildcard adapters capi cmd config core internal spec) \
 	\( -name testdata -o -name vectors -o -name runner -o -name '*_test.go' -o -name '.*' \) -prune -o -type f -print))
 
 # The OTLP exporter brings in gRPC, whose debug pages use templates: with those, the linker keeps every unused method.
 GO_BUILD = $(GO) build -tags=$(call quote,$(strip grpcnotrace $(TAGS))) $(GO_BUILD_FLAGS)
 
 # Go's cache does not see headers outside a package, so their checksum rides on a flag that changes nothing.
-HEADER_SUM := $(firstword $(shell cat $(HEADERS) | cksum))
+HEADER_SUM := $(firstword $(shell cat $(HEADERS) $(sort $(wildcard capi/internal/*/*.h)) | cksum))
 GO_LIBRARY = $(GO_BUILD) -gcflags=./capi/...=-D=headers$(HEADER_SUM)
 GO_STRIP := -s -w
 tool = $(shell $(CC) -print-prog-name=$(1))

@@ -54,13 +54,24 @@ test-programs: shared
 	@$(MAKE) -s install-shared DESTDIR= PREFIX=$(call quote,$(STAGE)) LIBDIR=lib
 	@WINEPATH=$(call quote,$(STAGE)/bin) $(UNITTEST) bindings/c/tests SharedLibraryTest
 
-# The overlay adds a file of cgo flags to capi alone, so that no other package is compiled again.
+# The packages with C code.
+C_FOLDERS := $(sort $(dir $(wildcard capi/*.c capi/internal/*/*.c)))
+
+# The overlay adds a file of cgo flags to each of those. CGO_CFLAGS would compile every other package again too.
 SANITIZE := -fsanitize=address,undefined
-test-sanitizers:
-	@echo "== sanitizers" && mkdir -p $(OUT)/obj
+$(OUT)/obj/overlay.json: FORCE
+	@mkdir -p $(OUT)/obj
+	@$(GO) list -f '{{.Name}} {{.Dir}}' $(addprefix ./,$(C_FOLDERS)) | while read -r name folder; do \
+		printf 'package %s\n// #cgo CFLAGS: %s -fno-omit-frame-pointer\n// #cgo LDFLAGS: %s\nimport "C"\n' \
+			$$name $(SANITIZE) $(SANITIZE) >"$@.$$name"; \
+		printf '"%s/sanitize.go": "%s"\n' "$$folder" "$@.$$name"; \
+	done | paste -sd, - | sed 's/.*/{"Replace": {&}}/' >"$@"
+
+test-sanitizers: $(OUT)/obj/overlay.json
+	@echo "== sanitizers"
 	@if echo 'int main(void) { return 0; }' | $(CC) $(SANITIZE) -x c - -o $(OUT)/obj/probe 2>/dev/null; then \
 		UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 PRAXO_TEST_FLAGS=$(SANITIZE) \
-		$(MAKE) -s BUILD=$(OUT)/sanitized GO_STRIP= GO_BUILD_FLAGS=-overlay=mk/_sanitize/overlay.json test-programs; \
+		$(MAKE) -s BUILD=$(OUT)/sanitized GO_STRIP= GO_BUILD_FLAGS=$(call quote,-overlay=$(OUT)/obj/overlay.json) test-programs; \
 	else echo 'SKIP the sanitizers: needs $(CC) $(SANITIZE)' && test -z "$$PRAXO_NO_SKIP"; fi
 
 # The race detector can watch only data at low addresses, so the library asks to be loaded there.
@@ -107,10 +118,11 @@ lint-go:
 # cgo runs only to write the header of Go's exports.
 lint-c:
 	mkdir -p $(OUT)/obj/cgo
-	cd capi && $(GO) tool cgo -objdir $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) -- -I../include \
-		$$($(GO) list -f '{{join .CgoFiles " "}}')
-	cd capi && $(CC) -Wall -Wextra -Wno-unused-parameter -Werror -fsyntax-only -I. -I../include \
-		-isystem $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) $$($(GO) list -f '{{join .CFiles " "}}')
+	export CPATH=$(call quote,$(CURDIR)/include:$(CURDIR)/capi/internal/bridge); for folder in $(C_FOLDERS); do \
+		(cd $$folder && $(GO) tool cgo -objdir $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) $$($(GO) list -f '{{join .CgoFiles " "}}') && \
+		$(CC) -Wall -Wextra -Wno-unused-parameter -Werror -fsyntax-only \
+			-isystem $(call quote,$(ABSOLUTE_BUILD)/obj/cgo) -I. $$($(GO) list -f '{{join .CFiles " "}}')) || exit; \
+	done
 
 # mypy takes only one module named run at a time.
 lint-python:

@@ -49,7 +49,7 @@ func TestImportsPointOneWay(t *testing.T) {
 			own, ours := strings.CutPrefix(path, module)
 			to := strings.Split(own, "/")
 			switch {
-			case path == "C" && name != "capi":
+			case path == "C" && from[0] != "capi":
 				t.Errorf("%s uses cgo", name)
 			case !ours:
 			case from[0] == "adapters" && to[0] == "adapters" && from[1] != to[1],

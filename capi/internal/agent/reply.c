@@ -1,0 +1,169 @@
+/* What a callback answers with. A praxo_reply is a number, looked up among the callbacks that are running on this
+ * thread, so a late or foreign one finds nothing. */
+#include "reply.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "_cgo_export.h"
+
+static __thread struct {
+    prx_reply *innermost;
+    uintptr_t last_token;
+} thread;
+
+/* A thread takes its tokens in ranges, so that threads need not share a counter. */
+#define TOKEN_RANGE ((uintptr_t)1 << 20)
+
+static uintptr_t new_token(void) {
+    static uintptr_t ranges = (uintptr_t)1 << 60;
+    if (thread.last_token % TOKEN_RANGE == 0) thread.last_token = __atomic_add_fetch(&ranges, TOKEN_RANGE, __ATOMIC_RELAXED);
+    return ++thread.last_token;
+}
+
+static prx_reply *find(const praxo_reply *token) {
+    prx_reply *reply = thread.innermost;
+    while (reply && reply->token != (uintptr_t)token) reply = reply->outer;
+    return reply;
+}
+
+praxo_reply *prx_reply_open(prx_reply *reply, const praxo_task *task, const prx_reader *reader) {
+    reply->token = new_token();
+    reply->outer = thread.innermost;
+    reply->task = task;
+    reply->reader = reader;
+    reply->answered = 0;
+    reply->answer = PRAXO_ANSWER_NONE;
+    reply->data = reply->room;
+    reply->length = 0;
+    thread.innermost = reply;
+    return (praxo_reply *)reply->token;
+}
+
+void prx_reply_release(prx_reply *reply) {
+    if (reply->data != reply->room) free(reply->data);
+    reply->data = reply->room;
+}
+
+static praxo_status fail(prx_reply *reply, const char *why) {
+    prx_reply_release(reply);
+    reply->answer = PRAXO_ANSWER_FAIL;
+    snprintf(reply->room, sizeof reply->room, "%s", why);
+    reply->length = strlen(reply->room);
+    return PRAXO_INVALID_ARGUMENT;
+}
+
+void prx_reply_close(prx_reply *reply, praxo_status returned) {
+    thread.innermost = reply->outer;
+    if (returned == PRAXO_OK) return;
+    if (reply->answer == PRAXO_ANSWER_ERROR || reply->answer == PRAXO_ANSWER_FAIL) {
+        reply->answer = PRAXO_ANSWER_FAIL;
+        return;
+    }
+    char why[48];
+    snprintf(why, sizeof why, "the callback returned status %d", (int)returned);
+    fail(reply, why);
+}
+
+/* Gives the reply if it can still take an answer. */
+static prx_reply *first_answer(praxo_reply *token, praxo_answer answer) {
+    prx_reply *reply = find(token);
+    if (!reply) return NULL;
+    if (reply->answered) {
+        /* An "allow" that was taken back must not stand. */
+        if (reply->task->kind == PRAXO_TASK_POLICY || reply->task->kind == PRAXO_TASK_APPROVAL)
+            fail(reply, "the callback answered twice");
+        return NULL;
+    }
+    reply->answered = 1;
+    reply->answer = answer;
+    return reply;
+}
+
+static praxo_status make_room(prx_reply *reply, size_t length) {
+    reply->length = length;
+    if (length < sizeof reply->room) return PRAXO_OK;
+    reply->data = malloc(length + 1);
+    return reply->data ? PRAXO_OK : fail(reply, "there is no memory for the answer");
+}
+
+static praxo_status answer_with(praxo_reply *token, praxo_answer answer, const char *data) {
+    prx_reply *reply = first_answer(token, answer);
+    if (!reply) return PRAXO_INVALID_ARGUMENT;
+    if (!data) return fail(reply, "the answer is NULL");
+    praxo_status status = make_room(reply, strlen(data));
+    if (status == PRAXO_OK) memcpy(reply->data, data, reply->length);
+    return status;
+}
+
+praxo_status praxo_reply_format(praxo_reply *token, const char *format, ...) {
+    prx_reply *reply = first_answer(token, PRAXO_ANSWER_JSON);
+    if (!reply) return PRAXO_INVALID_ARGUMENT;
+    if (!format) return fail(reply, "the format is NULL");
+    va_list values;
+    va_start(values, format);
+    int length = prx_format(reply->room, sizeof reply->room, format, values);
+    va_end(values);
+    if (length < 0) return fail(reply, "the format cannot be printed");
+    praxo_status status = make_room(reply, (size_t)length);
+    if (status == PRAXO_OK && reply->data != reply->room) {
+        va_start(values, format);
+        prx_format(reply->data, reply->length + 1, format, values);
+        va_end(values);
+    }
+    return status;
+}
+
+praxo_status praxo_reply_json(praxo_reply *reply, const char *json) { return answer_with(reply, PRAXO_ANSWER_JSON, json); }
+
+praxo_status praxo_reply_text(praxo_reply *reply, const char *text) { return answer_with(reply, PRAXO_ANSWER_TEXT, text); }
+
+praxo_status praxo_reply_error(praxo_reply *reply, const char *message) {
+    return answer_with(reply, PRAXO_ANSWER_ERROR, message);
+}
+
+praxo_status praxo_reply_fail(praxo_reply *reply, const char *message) {
+    return answer_with(reply, PRAXO_ANSWER_FAIL, message);
+}
+
+praxo_status praxo_reply_allow(praxo_reply *reply) { return answer_with(reply, PRAXO_ANSWER_ALLOW, ""); }
+
+praxo_status praxo_reply_deny(praxo_reply *reply, const char *reason) {
+    return answer_with(reply, PRAXO_ANSWER_DENY, reason ? reason : "");
+}
+
+praxo_status praxo_reply_ask(praxo_reply *reply, const char *reason) {
+    return answer_with(reply, PRAXO_ANSWER_ASK, reason ? reason : "");
+}
+
+praxo_status praxo_reply_delta(praxo_reply *token, praxo_delta kind, const char *text, size_t length) {
+    prx_reply *reply = find(token);
+    if (!reply || reply->answered) return PRAXO_INVALID_ARGUMENT;
+    praxo_run *run = reply->task->run;
+    const praxo_task *part = NULL;
+    const praxo_task **next = reply->reader ? &part : NULL;
+    praxo_error *refusal = NULL;
+    praxo_status status = praxo_run_delta(run, reply->task->id, kind, text, length, next, &refusal);
+    if (status != PRAXO_OK) { /* the turn must not go on without this piece */
+        reply->answered = 1;
+        fail(reply, praxo_error_message(refusal));
+        praxo_error_free(refusal);
+    }
+    while (status == PRAXO_OK && part) {
+        uint64_t id = part->id;
+        prx_read_part(reply->reader, part);
+        praxo_run_reply(run, id, PRAXO_ANSWER_NONE, NULL, 0, NULL, NULL);
+        status = praxo_run_delta(run, reply->task->id, PRAXO_DELTA_TEXT, NULL, 0, next, NULL);
+    }
+    return status;
+}
+
+int praxo_reply_cancelled(const praxo_reply *token) {
+    const prx_reply *reply = find(token);
+    return !reply || prx_forked || (reply->task->run && prx_task_unwanted(H(reply->task->run), reply->task->id));
+}
+
+uint64_t praxo_reply_task_id(const praxo_reply *token) {
+    const prx_reply *reply = find(token);
+    return reply ? reply->task->id : 0;
+}

@@ -1,0 +1,69 @@
+package agent
+
+// #include "agent.h"
+import "C"
+
+import (
+	"github.com/libpraxo/libpraxo/capi/internal/bridge"
+	"github.com/libpraxo/libpraxo/core"
+)
+
+type resultBox struct {
+	bridge.Texts
+	*core.Result
+}
+
+func resultText(h handle, slot int, length *uintptr, build func(*core.Result) string) address {
+	return bridge.Get(h, func(r *resultBox) address {
+		return r.Text(slot, length, func() string { return build(r.Result) })
+	})
+}
+
+//export prx_result_output
+func prx_result_output(h handle, length *uintptr) address {
+	return resultText(h, 0, length, func(r *core.Result) string { return r.Output })
+}
+
+//export prx_result_run_id
+func prx_result_run_id(h handle) address {
+	return resultText(h, 1, nil, func(r *core.Result) string { return r.RunID })
+}
+
+//export prx_result_pending
+func prx_result_pending(h handle, length *uintptr) address {
+	return resultText(h, 2, length, func(r *core.Result) string { return string(r.PendingJSON()) })
+}
+
+//export prx_result_json
+func prx_result_json(h handle, length *uintptr) address {
+	return resultText(h, 3, length, func(r *core.Result) string { return string(r.AppendJSON(nil)) })
+}
+
+//export prx_result_steps
+func prx_result_steps(h handle) C.int64_t {
+	return bridge.Get(h, func(r *resultBox) C.int64_t { return C.int64_t(r.Steps) })
+}
+
+//export prx_result_input_tokens
+func prx_result_input_tokens(h handle) C.int64_t {
+	return bridge.Get(h, func(r *resultBox) C.int64_t { return C.int64_t(r.Usage.InputTokens) })
+}
+
+//export prx_result_output_tokens
+func prx_result_output_tokens(h handle) C.int64_t {
+	return bridge.Get(h, func(r *resultBox) C.int64_t { return C.int64_t(r.Usage.OutputTokens) })
+}
+
+//export prx_result_session
+func prx_result_session(h handle, out, errorOut *handle) status {
+	return GiveSession(out, errorOut, func() (*core.Session, error) {
+		r, err := bridge.Lookup[*resultBox](h, "result")
+		if err != nil {
+			return nil, err
+		}
+		return r.Session(), nil
+	})
+}
+
+//export prx_result_free
+func prx_result_free(h handle) { bridge.Free[*resultBox](h) }

@@ -1,0 +1,143 @@
+package bridge
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"sync"
+	"unsafe"
+
+	pointer "github.com/mattn/go-pointer"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+)
+
+// A handle is a number that is never used again, mapped to go-pointer's entry. go-pointer's own pointers cannot be
+// handles: malloc reuses them at once, and freeing a stale one aborts the process.
+type handle = uintptr
+
+// firstHandle lies above every address and every small number that a confused caller might pass.
+const firstHandle = 1 << 56
+
+var table struct {
+	sync.Mutex
+	last    handle
+	entries map[handle]unsafe.Pointer
+	spares  int // how many of prx_spare_entries are in use
+}
+
+// slot is what an entry holds. Entries are reused, because making and freeing one takes two calls into C,
+// a tenth of the shortest run.
+type slot struct{ value any }
+
+// slotOf gives an entry's slot, or an empty one for nil.
+func slotOf(entry unsafe.Pointer) *slot {
+	if found, ok := pointer.Restore(entry).(*slot); ok {
+		return found
+	}
+	return &slot{}
+}
+
+// NewHandle keeps a value until DropHandle.
+func NewHandle(value any) handle {
+	table.Lock()
+	defer table.Unlock()
+	if table.entries == nil {
+		table.entries, table.last = map[handle]unsafe.Pointer{}, firstHandle
+	}
+	if table.last++; table.spares == 0 {
+		table.entries[table.last] = pointer.Save(&slot{value})
+	} else {
+		table.spares--
+		entry := C.prx_spare_entries[table.spares]
+		slotOf(entry).value, table.entries[table.last] = value, entry
+	}
+	return table.last
+}
+
+// Lookup gives the value behind a handle. what names the type that it must have.
+func Lookup[T any](h handle, what string) (T, error) {
+	table.Lock()
+	kept := slotOf(table.entries[h]).value
+	table.Unlock()
+	value, ok := kept.(T)
+	switch {
+	case ok:
+		return value, nil
+	case h == 0:
+		return value, fault.New(fault.InvalidHandle, "the %s is NULL", what)
+	case kept != nil:
+		return value, fault.New(fault.InvalidHandle, "the handle is no %s, but of another type", what)
+	}
+	return value, ErrFreed(what)
+}
+
+// Hold is Lookup for a value that counts its users. It stays open until the caller releases it.
+func Hold[T interface{ Hold() bool }](h handle, what string) (T, error) {
+	value, err := Lookup[T](h, what)
+	if err == nil && !value.Hold() {
+		err = ErrFreed(what)
+	}
+	return value, err
+}
+
+// ErrFreed is the error for a handle that is not alive.
+func ErrFreed(what string) error {
+	return fault.New(fault.InvalidHandle, "the %s was freed, or is no handle", what)
+}
+
+// DropHandle forgets a handle if it is alive and of type T, and then gives its value.
+func DropHandle[T any](h handle) (value T, ok bool) {
+	table.Lock()
+	defer table.Unlock()
+	entry := table.entries[h]
+	kept := slotOf(entry)
+	if value, ok = kept.value.(T); !ok {
+		return value, false
+	}
+	delete(table.entries, h)
+	if kept.value = nil; table.spares < len(C.prx_spare_entries) {
+		C.prx_spare_entries[table.spares] = entry
+		table.spares++
+	} else {
+		pointer.Unref(entry)
+	}
+	return value, true
+}
+
+// GiveHandle is the body of an export whose output is a new handle.
+func GiveHandle[T any](out, errorOut *handle, build func() (T, error)) status {
+	return GiveValue(out, errorOut, func() (handle, error) {
+		value, err := build()
+		if err != nil {
+			return 0, err
+		}
+		return NewHandle(value), nil
+	})
+}
+
+// Free is the body of a free function: it drops the handle and frees its value.
+func Free[T interface{ Free() }](h handle) {
+	_ = fault.Guard(func() {
+		if value, ok := DropHandle[T](h); ok {
+			value.Free()
+		}
+	})
+}
+
+// Get is the body of a getter: it gives the zero value for a bad handle.
+func Get[T, V any](h handle, read func(T) V) (value V) {
+	_ = fault.Guard(func() {
+		if found, err := Lookup[T](h, "handle"); err == nil {
+			value = read(found)
+		}
+	})
+	return value
+}
+
+//export prx_live_handles
+func prx_live_handles() C.size_t {
+	table.Lock()
+	defer table.Unlock()
+	return C.size_t(len(table.entries))
+}
