@@ -68,7 +68,8 @@ static void lambdas_for_everything() {
         });
     praxo::Result result = agent.run(praxo::Session(JSON({"id": "s", "tenantId": "t"})), "go", JSON({"runId": "r"}));
     SAME(story, "run.started tool.interrupt tool.call run.completed ");
-    CHECK(result.value().items<int>() == std::vector<int>{42} && result.run_id() == "r" && result.steps() == 2);
+    CHECK(result.value().get<int>("/0/result") == 42 && result.value().get<int>("/0/arguments/a") == 40);
+    CHECK(result.value().size() == 1 && result.run_id() == "r" && result.steps() == 2);
     CHECK(result.session().id() == "s" && agent.run(result.session(), "again").session().json().size("/messages") == 8);
 
     praxo::Error denied = thrown_by([&] { agent.run("go"); });
@@ -132,7 +133,7 @@ static void an_absorbed_exception_stays_absorbed() {
         .add_fallback([](const Request &) { throw Mine{"second", nullptr}; });
     SAME(thrown_by<Mine>([&] { agent.run("go"); }).where, "first");
     agent.add_fallback(call_then_repeat);
-    CHECK_HAS(agent.run("go").output().c_str(), "out of order");
+    CHECK_HAS(agent.run("go").output().c_str(), "the call failed with TOOL_ERROR");
     REFUSED(agent.run("go", JSON({"maxSteps": 1})), "AGENT_MAX_STEPS");
 }
 

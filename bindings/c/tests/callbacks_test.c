@@ -176,8 +176,8 @@ static void answers_of_a_tool(void) {
         {"status", "TOOL_ERROR", "status 1"},
         {"{", "TOOL_ERROR", "JSON"},
         {"", "TOOL_ERROR", "empty"},
-        {"\"\xff\"", "TOOL_ERROR", "UTF-8"},
-        {"bad text", "TOOL_ERROR", "UTF-8"},
+        {"\"\xff\"", NULL, "\"\xef\xbf\xbd\""}, /* U+FFFD */
+        {"bad text", NULL, "\"\xef\xbf\xbd\""},
         {"null", "TOOL_ERROR", "NULL"},
         {"allow", "TOOL_ERROR", "does not fit"},
     };

@@ -100,7 +100,9 @@ static void check_pairing(const praxo_result *result) {
     char pointer[96];
     OK(praxo_result_session(result, &session, &error));
     const char *json = praxo_session_json(session, NULL);
-    for (int i = 0, count = (int)length_at(json, "/messages"); i < count; i++) {
+    /* A run that got no turn from the model leaves its session empty. */
+    int count = strstr(json, "\"messages\"") || praxo_result_steps(result) > 1 ? (int)length_at(json, "/messages") : 0;
+    for (int i = 0; i < count; i++) {
         snprintf(pointer, sizeof pointer, "/messages/%d/role", i);
         CHECK(!same(at(json, pointer), "tool"));
         for (int turn = i, call = 0;; call++) {
