@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -67,6 +68,7 @@ func golden(t *testing.T, name, got string) {
 type scene struct {
 	t      *testing.T
 	random *rand.Rand
+	mu     sync.Mutex // a timeout starts a commit, which writes here
 	text   strings.Builder
 	store  *oneRunStore
 	calm   bool // few mishaps, so that the run gets far
@@ -75,9 +77,14 @@ type scene struct {
 	tasks  map[uint64]int // numbered as they appear
 }
 
-func (s *scene) printf(format string, args ...any) { fmt.Fprintf(&s.text, format+"\n", args...) }
-func (s *scene) chance(in int) bool                { return s.random.IntN(in) == 0 }
-func (s *scene) mishap(in int) bool                { return s.chance(in) && (!s.calm || s.chance(8)) }
+func (s *scene) printf(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fmt.Fprintf(&s.text, format+"\n", args...)
+}
+
+func (s *scene) chance(in int) bool { return s.random.IntN(in) == 0 }
+func (s *scene) mishap(in int) bool { return s.chance(in) && (!s.calm || s.chance(8)) }
 
 // byName is an instant policy. It denies nothing in a lenient replay, and asks about more in a strict one.
 type byName struct{ mode string }
@@ -244,8 +251,9 @@ func (s *scene) drive(run *core.Run) *core.Result {
 			s.printf("close")
 			return nil
 		case s.timed && s.chance(20):
+			pause := time.Duration(10e9 + s.random.IntN(30e9))
 			s.printf("time passes")
-			time.Sleep(time.Duration(10e9 + s.random.IntN(30e9)))
+			time.Sleep(pause)
 		default:
 			i := s.random.IntN(len(held))
 			s.answer(run, held[i])
