@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	json "github.com/goccy/go-json"
+	"github.com/tidwall/gjson"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
@@ -16,16 +17,14 @@ import (
 // nearly every field, so each method takes any value and gives a zero for the wrong kind.
 type Value string
 
-// Get follows keys through nested objects. A null reads as absent.
+// Get follows keys, which must be free of gjson's path syntax, through nested objects. A null reads as absent.
 func (v Value) Get(keys ...string) Value {
-	for _, want := range keys {
-		object := v
-		v = ""
-		for key, value := range object.Members() {
-			if key == want {
-				v = value
-				break
-			}
+	for _, key := range keys {
+		if !v.IsObject() { // gjson would look inside a string
+			return ""
+		}
+		if v = Value(gjson.Get(string(v), key).Raw); v == "null" {
+			return ""
 		}
 	}
 	return v
