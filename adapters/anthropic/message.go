@@ -76,7 +76,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) encoded {
 		case blank(part.Text):
 			continue
 		default:
-			block = textBlock(part.Text)
+			block = provider.TextBlock(part.Text)
 		}
 		plain, all, cacheable = append(plain, block), append(all, block), true
 	}
@@ -106,13 +106,11 @@ func contentBlocks(contents []provider.Content) []string {
 			blocks = append(blocks, kind+`"source":{"type":"base64","media_type":`+jsontext.Quote(content.MimeType)+
 				`,"data":`+jsontext.Quote(content.Data)+"}}")
 		case !blank(content.Text):
-			blocks = append(blocks, textBlock(content.Text))
+			blocks = append(blocks, provider.TextBlock(content.Text))
 		}
 	}
 	return blocks
 }
-
-func textBlock(text string) string { return `{"type":"text","text":` + jsontext.Quote(text) + "}" }
 
 // blank reports whether the server would refuse a block of this text.
 func blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -28,8 +28,8 @@ func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
 }
 
 func (r *reader) Whole(message provider.Value) error {
-	if problem := message.Get("error"); provider.HasError(problem) {
-		return provider.Reported(problem)
+	if err := provider.ErrorField(message.Get("error")); err != nil {
+		return err
 	}
 	r.begin(message)
 	for content := range message.Get("content").Elements() {
@@ -49,8 +49,8 @@ func (r *reader) Event(event provider.Value) error {
 		case "delta":
 			delta = value
 		case "error":
-			if provider.HasError(value) {
-				return provider.Reported(value)
+			if err := provider.ErrorField(value); err != nil {
+				return err
 			}
 		}
 	}

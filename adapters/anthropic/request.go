@@ -133,7 +133,7 @@ func encodeConversation(r *provider.Request, body *provider.Body, sent *prefix) 
 				inTurn, canThink = true, message == encoded.thinking
 			}
 			if body.Empty() {
-				body.Join(userRole, textBlock(provider.Opening))
+				body.Join(userRole, provider.TextBlock(provider.Opening))
 			}
 		case wire.User:
 			inTurn, canThink = false, true

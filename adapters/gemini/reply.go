@@ -38,9 +38,7 @@ func (r *reader) Event(chunk provider.Value) error {
 				err = provider.Refused(strings.TrimSpace("the prompt was blocked: " + reason + " " + value.Get("blockReasonMessage").Text()))
 			}
 		case "error":
-			if provider.HasError(value) {
-				err = provider.Reported(value)
-			}
+			err = cmp.Or(provider.ErrorField(value), err)
 		}
 	}
 	return err

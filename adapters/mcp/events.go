@@ -1,24 +1,24 @@
 package mcp
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"strings"
+
+	"github.com/libpraxo/libpraxo/internal/lines"
 )
 
 // events passes on a stream of server-sent events, whole events only, each with its data rewritten.
 // The other fields stay as they are, since the SDK resumes a stream by its id and retry.
 type events struct {
-	lines   *bufio.Reader
-	limit   int
+	input   lines.Reader
 	rewrite func(data string) string
 	unread  string
 }
 
 func newEvents(stream io.Reader, limit int, rewrite func(string) string) *events {
-	return &events{lines: bufio.NewReader(stream), limit: limit, rewrite: rewrite}
+	return &events{input: lines.Reader{Source: stream, Buffer: make([]byte, 4<<10), Limit: limit}, rewrite: rewrite}
 }
 
 func (e *events) Read(p []byte) (n int, err error) {
@@ -35,13 +35,12 @@ func (e *events) Read(p []byte) (n int, err error) {
 func (e *events) next() (string, error) {
 	var fields strings.Builder
 	var data []string
-	for room := e.limit; ; {
-		line, err := readLine(e.lines, room)
-		if _, ok := errors.AsType[tooLarge](err); ok {
-			return "", tooLarge(e.limit)
+	for size := 0; ; {
+		read, err := e.input.Next()
+		if size += len(read) + 1; size > e.input.Limit {
+			return "", lines.TooLong(e.input.Limit)
 		}
-		room -= len(line)
-		line = strings.TrimRight(line, "\r\n")
+		line := string(bytes.TrimRight(read, "\r"))
 		if value, ok := strings.CutPrefix(line, "data:"); ok {
 			data = append(data, strings.TrimPrefix(value, " "))
 		} else if line != "" {
@@ -52,7 +51,7 @@ func (e *events) next() (string, error) {
 		}
 		message := strings.Join(data, "\n")
 		// Some servers leave out the blank line after their last event.
-		if err != nil && !json.Valid([]byte(message)) {
+		if err != nil && (err == lines.TooLong(e.input.Limit) || !json.Valid([]byte(message))) {
 			return "", err
 		}
 		if message != "" {

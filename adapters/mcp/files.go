@@ -26,7 +26,7 @@ type files struct {
 // fromItem gives a content item without its file, if it has one.
 func (f *files) fromItem(item string) string {
 	fields := members(item)
-	kind := text(fields["type"])
+	kind := jsontext.Unquote(fields["type"])
 	switch {
 	case isString(fields["data"]) && (kind == "image" || kind == "audio" || looksEncoded(fields["data"])):
 		return f.take(item, "data")
@@ -77,7 +77,7 @@ func (f *files) has(value string) bool { return f.taken[read(value, "").Data] }
 // Anything else leaves a note.
 func (f *files) take(object, dataKey string) string {
 	fields := members(object)
-	file := read(fields[dataKey], text(fields["mimeType"]))
+	file := read(fields[dataKey], jsontext.Unquote(fields["mimeType"]))
 	if f.taken == nil {
 		f.taken = map[string]bool{}
 	}
@@ -106,7 +106,7 @@ func (f *files) take(object, dataKey string) string {
 
 // read tells what a JSON string of Base64 holds. Some encoders break it into lines, which providers refuse.
 func read(value, mimeType string) media.Content {
-	data := strings.ReplaceAll(strings.ReplaceAll(text(value), "\n", ""), "\r", "")
+	data := strings.ReplaceAll(strings.ReplaceAll(jsontext.Unquote(value), "\n", ""), "\r", "")
 	return media.Of(wire.ContentBlock{Data: data, MimeType: mimeType})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,7 +26,7 @@ var errProbeIgnored = errors.New("server/discover got no answer")
 
 // probeTime is how long to wait for an answer that may well never come.
 func (s *settings) probeTime() time.Duration {
-	return min(maxProbeTime, milliseconds(s.StartupTimeoutMs)/4)
+	return min(maxProbeTime, core.Milliseconds(s.StartupTimeoutMs)/4)
 }
 
 // connect finds the protocol generation that the server speaks. Each attempt has a fresh process or connection,

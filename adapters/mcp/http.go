@@ -15,6 +15,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/lines"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/net/http/httpproxy"
 )
@@ -97,7 +98,7 @@ func (c *carrier) RoundTrip(request *http.Request) (_ *http.Response, err error)
 		return nil, err
 	}
 	if len(message) > c.limit {
-		err = fmt.Errorf("it sent a message %w", tooLarge(c.limit))
+		err = fmt.Errorf("it sent a message %w", lines.TooLong(c.limit))
 		e.abort(err)
 		return nil, err
 	}
@@ -180,7 +181,7 @@ type body struct {
 func (b *body) Read(p []byte) (n int, err error) {
 	defer fault.Recover(&err)
 	n, err = b.Reader.Read(p)
-	if _, ok := errors.AsType[tooLarge](err); ok {
+	if _, ok := errors.AsType[lines.TooLong](err); ok {
 		b.tooLarge(fmt.Errorf("it sent a message %w", err))
 	}
 	return n, err

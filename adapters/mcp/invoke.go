@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/internal/secret"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
@@ -41,11 +41,11 @@ func (t *invoker) Invoke(ctx context.Context, call *core.Call) (result core.Tool
 		err = s.request(ctx, func(ctx context.Context) error {
 			answer, err := s.link.peer.CallTool(ctx, params)
 			if err == nil {
-				result = toolResult(rawResult(answer), s.secrets)
+				result = toolResult(rawResult(answer), &s.secrets)
 			}
 			return err
 		})
-		attempts.note(err, s.secrets)
+		attempts.note(err, &s.secrets)
 		lost, isLost := errors.AsType[*lostError](err)
 		return isLost && (t.idempotent || !lost.delivered), err
 	})
@@ -63,7 +63,7 @@ type attempts struct {
 	words      string // of the server's JSON-RPC error
 }
 
-func (a *attempts) note(err error, hide secrets) {
+func (a *attempts) note(err error, secrets *secret.Scrubber) {
 	if lost, ok := errors.AsType[*lostError](err); ok && !lost.delivered {
 		return
 	}
@@ -81,7 +81,7 @@ func (a *attempts) note(err error, hide secrets) {
 		a.mayHaveRun = true
 	}
 	words := gjson.Get(answer.raw, "message").String() + " " + gjson.Get(answer.raw, "data").String()
-	a.words = printable(shorten(hide.scrub(strings.TrimSpace(words))))
+	a.words = secrets.Message(words, maxMessageBytes)
 }
 
 func (a *attempts) forModel(server string) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/lines"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
@@ -72,7 +73,7 @@ func (r *listReader) readPages(ctx context.Context) error {
 		}
 		raw := rawResult(page)
 		if room -= len(raw); room < 0 {
-			return fmt.Errorf("its tool list: %w", tooLarge(r.session.server.client.limits.MaxBytes()))
+			return fmt.Errorf("its tool list: %w", lines.TooLong(r.session.server.client.limits.MaxBytes()))
 		}
 		if count += countTools(raw); count > maxTools {
 			return errTooManyTools
@@ -93,7 +94,7 @@ func (r *listReader) readPages(ctx context.Context) error {
 // readPage adds a page's tools. accepted are those whose x-mcp-header marks the SDK found valid.
 func (r *listReader) readPage(page string, accepted []*sdk.Tool) {
 	if ttl := gjson.Get(page, "ttlMs").Int(); ttl > 0 && ttl < time.Until(r.expires).Milliseconds() {
-		r.expires = time.Now().Add(milliseconds(ttl))
+		r.expires = time.Now().Add(core.Milliseconds(ttl))
 	}
 	valid := make(map[string]bool, len(accepted))
 	for _, tool := range accepted {
@@ -152,7 +153,7 @@ func (r *listReader) warnOfUnknownNames() {
 }
 
 func (r *listReader) warn(format string, args ...any) {
-	warning := r.session.secrets.scrub(fmt.Sprintf(format, args...))
+	warning := r.session.secrets.Scrub(fmt.Sprintf(format, args...))
 	r.warnings = append(r.warnings, fmt.Sprintf("MCP server %q: %s", r.session.server.name, warning))
 }
 

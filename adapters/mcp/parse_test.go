@@ -5,7 +5,15 @@ import (
 	"io"
 	"strings"
 	"testing"
+
+	"github.com/libpraxo/libpraxo/internal/secret"
 )
+
+func hiding(value string) *secret.Scrubber {
+	secrets := &secret.Scrubber{Mask: "[redacted]"}
+	secrets.Add(value)
+	return secrets
+}
 
 func FuzzEvents(f *testing.F) {
 	for _, seed := range []string{"id: 1\nretry: 5\ndata:\n\n", "data: {\r\ndata: }\r\n\r\n: note\n\n", "data: {}", "data: {\n"} {
@@ -38,7 +46,7 @@ func FuzzResult(f *testing.F) {
 		e := &exchange{method: methodList, abort: func(error) {}}
 		e.take(message, openEnvelope(message))
 		if raw := e.result.Load(); raw != nil {
-			content := toolResult(*raw, secrets{"secret"}).Content
+			content := toolResult(*raw, hiding("secret")).Content
 			if !json.Valid([]byte(content)) || !json.Valid([]byte(listStandIn(*raw))) {
 				t.Fatalf("%s gave %s and %s", *raw, content, listStandIn(*raw))
 			}
@@ -63,12 +71,12 @@ func FuzzExpand(f *testing.F) {
 
 func TestNoPartOfASecretSurvivesTheCut(t *testing.T) {
 	const secret = "QRSTUVWXYZ"
-	hide := secrets{}.with(secret)
+	hide := hiding(secret)
 	for after := tailBytes - len(secret) - 1; after <= tailBytes; after++ {
 		var end tail
 		_, _ = io.WriteString(&end, "key "+secret)
 		_, _ = io.WriteString(&end, strings.Repeat("-", after))
-		if text := hide.scrub(end.text(hide)); strings.ContainsAny(text, secret) {
+		if text := end.text(hide); strings.ContainsAny(text, secret) {
 			t.Fatalf("got %.20q", text)
 		}
 	}

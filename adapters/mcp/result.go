@@ -1,16 +1,18 @@
 package mcp
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/secret"
 )
 
 // toolResult translates the checked JSON of a CallToolResult. What it has no better form for stays as it came.
-func toolResult(raw string, hide secrets) core.ToolResult {
+func toolResult(raw string, secrets *secret.Scrubber) core.ToolResult {
 	var items []string
 	var found files
 	fields := members(raw)
@@ -32,14 +34,14 @@ func toolResult(raw string, hide secrets) core.ToolResult {
 	}
 	content, isError := combine(items, structured), fields["isError"] == "true"
 	if isError {
-		content = scrubJSON(content, hide)
+		content = scrubJSON(content, secrets)
 	}
 	return core.ToolResult{Content: wire.JSON(content), Blocks: found.blocks, IsError: isError}
 }
 
 // contentItem gives a text as a JSON string, and any other item without its file.
 func contentItem(item string, found *files) string {
-	if fields := members(item); text(fields["type"]) == "text" && isString(fields["text"]) {
+	if fields := members(item); jsontext.Unquote(fields["type"]) == "text" && isString(fields["text"]) {
 		return fields["text"]
 	}
 	return found.fromItem(item)
@@ -74,40 +76,24 @@ func repeats(structured, content string) bool {
 			}
 		}
 	}
-	same, err := jsontext.Equal(structured, text(content))
+	same, err := jsontext.Equal(structured, jsontext.Unquote(content))
 	return same && err == nil
 }
 
 // scrubJSON hides secrets in a value. One that held any becomes a string, as hiding may break its syntax.
-func scrubJSON(value string, hide secrets) string {
+func scrubJSON(value string, secrets *secret.Scrubber) string {
 	plain := value
 	if isString(value) {
-		plain = text(value)
+		plain = jsontext.Unquote(value)
 	}
-	if scrubbed := hide.scrub(plain); scrubbed != plain {
+	if scrubbed := secrets.Scrub(plain); scrubbed != plain {
 		return jsontext.Quote(scrubbed)
 	}
 	return value
 }
 
 // members gives the raw members of a checked value, or none if it is no object.
-func members(value string) map[string]string {
-	fields := map[string]string{}
-	if strings.HasPrefix(value, "{") {
-		for key, member := range jsontext.Members(value) {
-			fields[key] = member
-		}
-	}
-	return fields
-}
-
-// text decodes a checked value, or gives "" if it is no string.
-func text(value string) string {
-	if !isString(value) {
-		return ""
-	}
-	return jsontext.Unquote(value)
-}
+func members(value string) map[string]string { return maps.Collect(jsontext.Members(value)) }
 
 func isString(value string) bool { return strings.HasPrefix(value, `"`) }
 

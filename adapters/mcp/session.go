@@ -7,12 +7,12 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
-	"unicode"
 
+	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/internal/secret"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
@@ -22,7 +22,7 @@ const maxMessageBytes = 4096 // of a failure's own text, which a server may have
 type session struct {
 	server  *server
 	header  http.Header
-	secrets secrets
+	secrets secret.Scrubber
 	stderr  atomic.Pointer[tail] // of the latest process
 
 	life context.Context
@@ -47,12 +47,15 @@ func startSession(server *server, runHeader http.Header) *session {
 	s := &session{
 		server:   server,
 		header:   http.Header{},
-		secrets:  server.secrets.withHeader(runHeader),
+		secrets:  server.secrets,
 		ready:    make(chan struct{}),
 		listTurn: make(chan struct{}, 1),
 	}
 	maps.Copy(s.header, server.header)
-	maps.Copy(s.header, runHeader)
+	for name, values := range runHeader {
+		s.header[name] = values
+		s.secrets.AddHeader(values[0])
+	}
 	s.life, s.end = context.WithCancelCause(server.client.life)
 	server.client.sessions.Add(1)
 	fault.Go(s.run, s.end)
@@ -112,13 +115,13 @@ func (s *session) request(ctx context.Context, work func(context.Context) error)
 
 // failure makes the error that the host sees. Its cause is only ever ctx's, because others may hold secrets.
 func (s *session) failure(ctx context.Context, err error) error {
-	message := shorten(s.secrets.scrub(describe(err)))
+	message := s.secrets.Message(describe(err), maxMessageBytes)
 	if stderr := s.stderr.Load(); stderr != nil {
-		if text := stderr.text(s.secrets); text != "" {
-			message += "; its stderr ends: " + s.secrets.scrub(text)
+		if text := stderr.text(&s.secrets); text != "" {
+			message += "; its stderr ends: " + text
 		}
 	}
-	failure := s.server.wrap(errors.New(printable(message)), fault.MCP)
+	failure := s.server.wrap(errors.New(message), fault.MCP)
 	failure.Cause = ctx.Err()
 	return failure
 }
@@ -134,24 +137,7 @@ func describe(err error) string {
 	return err.Error()
 }
 
-func shorten(message string) string {
-	if len(message) > maxMessageBytes {
-		return message[:maxMessageBytes] + "..."
-	}
-	return message
-}
-
-// printable keeps a server's words from steering the terminal that shows them. It also mends bad UTF-8.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
 // within bounds ctx by the setting called key.
 func within(ctx context.Context, key string, ms int64) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, milliseconds(ms), fmt.Errorf("no answer within %d ms (%s)", ms, key))
+	return context.WithTimeoutCause(ctx, core.Milliseconds(ms), fmt.Errorf("no answer within %d ms (%s)", ms, key))
 }

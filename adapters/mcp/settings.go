@@ -9,8 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/libpraxo/libpraxo/internal/secret"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/match"
 	"golang.org/x/net/http/httpguts"
@@ -27,7 +27,7 @@ type settings struct {
 	Server
 	environment environment // the child's
 	header      http.Header
-	secrets     secrets
+	secrets     secret.Scrubber
 	asks        bool     // the tools that are not approved need approval
 	approved    []string // by autoApprove and alwaysAllow
 }
@@ -41,7 +41,7 @@ func newSettings(config Server, host environment) (*settings, error) {
 	config.StartupTimeoutMs = cmp.Or(config.StartupTimeoutMs, defaultTimeoutMs)
 	config.MaxSessions = cmp.Or(config.MaxSessions, defaultMaxSessions)
 	config.Protocol = cmp.Or(config.Protocol, autoProtocol)
-	s := &settings{Server: config}
+	s := &settings{Server: config, secrets: secret.Scrubber{Mask: "[redacted]"}}
 	if err := cmp.Or(s.checkTransport(), s.checkOptions(), s.readApproval()); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func newSettings(config Server, host environment) (*settings, error) {
 	} else {
 		err = s.resolveAddress(&variables)
 	}
-	s.secrets = s.secrets.with(variables.values...)
+	s.secrets.Add(variables.values...)
 	return s, cmp.Or(variables.err, err)
 }
 
@@ -113,7 +113,7 @@ func (s *settings) resolveProgram(variables *expander) {
 		value = variables.expand("env."+name, value)
 		s.environment[envName(name)] = value
 		if !inherited(name) {
-			s.secrets = s.secrets.with(value)
+			s.secrets.Add(value)
 		}
 	}
 }
@@ -124,17 +124,13 @@ func (s *settings) resolveAddress(variables *expander) error {
 		return errors.New("url is not an http or https address")
 	}
 	s.URL = address.String()
-	password, _ := address.User.Password()
-	s.secrets = s.secrets.with(password, address.User.Username())
-	for _, values := range address.Query() {
-		s.secrets = s.secrets.with(values...)
-	}
+	s.secrets.AddURL(address)
 	headers := make(map[string]string, len(s.Headers))
 	for name, value := range s.Headers {
 		headers[name] = variables.expand("headers."+name, value)
+		s.secrets.AddHeader(headers[name])
 	}
 	s.header, err = checkHeaders(headers)
-	s.secrets = s.secrets.withHeader(s.header)
 	return err
 }
 
@@ -173,5 +169,3 @@ func (s *settings) disables(pattern, name string) bool {
 func names(list []string, name string) bool {
 	return slices.Contains(list, name) || slices.Contains(list, "*")
 }
-
-func milliseconds(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }

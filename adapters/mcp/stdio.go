@@ -1,15 +1,14 @@
 package mcp
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"sync"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/internal/lines"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -20,8 +19,7 @@ const pipeBytes = 64 << 10
 // and cannot leave a write to a server that has stopped reading.
 type stdio struct {
 	process  *process
-	lines    *bufio.Reader
-	limit    int
+	input    lines.Reader
 	outgoing chan []byte
 	waiting  sync.Map // *exchange by the JSON text of its request's id
 }
@@ -34,8 +32,7 @@ func openStdio(s *session) (*stdio, error) {
 	s.stderr.Store(&process.stderr)
 	c := &stdio{
 		process:  process,
-		lines:    bufio.NewReaderSize(process.stdout, pipeBytes),
-		limit:    s.server.client.limits.MaxBytes(),
+		input:    lines.Reader{Source: process.stdout, Buffer: make([]byte, pipeBytes), Limit: s.server.client.limits.MaxBytes()},
 		outgoing: make(chan []byte),
 	}
 	fault.Go(c.writeLines, s.end)
@@ -97,15 +94,15 @@ func (c *stdio) writeLines() {
 func (c *stdio) Read(context.Context) (_ jsonrpc.Message, err error) {
 	defer fault.Recover(&err)
 	for {
-		line, err := readLine(c.lines, c.limit)
-		if _, ok := errors.AsType[tooLarge](err); ok {
+		line, err := c.input.Next()
+		if _, ok := errors.AsType[lines.TooLong](err); ok {
 			return nil, fmt.Errorf("it sent a message %w", err)
 		}
-		if message := c.decode(line); message != nil {
+		if message := c.decode(string(line)); message != nil {
 			return message, nil
 		}
 		// Servers print banners and logs here by mistake. They may explain a failure.
-		_, _ = io.WriteString(&c.process.stderr, line)
+		_, _ = fmt.Fprintf(&c.process.stderr, "%s\n", line)
 		if err != nil {
 			return nil, c.process.ending()
 		}

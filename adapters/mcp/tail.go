@@ -1,8 +1,9 @@
 package mcp
 
 import (
-	"strings"
 	"sync"
+
+	"github.com/libpraxo/libpraxo/internal/secret"
 )
 
 const tailBytes = 2048
@@ -23,13 +24,13 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// text gives what was kept, less any part of a secret that scrub could no longer recognise.
-func (t *tail) text(hide secrets) string {
+// text gives what was kept, without secrets, even one whose start was dropped.
+func (t *tail) text(secrets *secret.Scrubber) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := string(t.bytes)
 	if t.cut {
-		text = "..." + hide.trimCut(text)
+		text = "..." + secrets.TrimPartial(text)
 	}
-	return strings.TrimSpace(text)
+	return secrets.Message(text, maxMessageBytes)
 }

@@ -41,9 +41,9 @@ func (r *reader) Event(chunk provider.Value) error {
 			counted = r.turn.Usage.OutputTokens > 0
 		case "x_groq":
 			r.usage(value.Get("usage"))
-			err = cmp.Or(reported(value.Get("error")), err)
+			err = cmp.Or(provider.ErrorField(value.Get("error")), err)
 		case "error":
-			err = cmp.Or(reported(value), err)
+			err = cmp.Or(provider.ErrorField(value), err)
 		case "object":
 			if value == `"error"` { // vLLM's
 				return provider.Reported(chunk)
@@ -54,13 +54,6 @@ func (r *reader) Event(chunk provider.Value) error {
 		r.details.tell()
 	}
 	return err
-}
-
-func reported(problem provider.Value) error {
-	if provider.HasError(problem) {
-		return provider.Reported(problem)
-	}
-	return nil
 }
 
 func (r *reader) choice(choice provider.Value) error {
@@ -82,7 +75,7 @@ func (r *reader) choice(choice provider.Value) error {
 		case "usage":
 			r.usage(value)
 		case "error":
-			if err := reported(value); err != nil {
+			if err := provider.ErrorField(value); err != nil {
 				return err
 			}
 		}

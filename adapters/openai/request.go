@@ -92,7 +92,7 @@ func encodeParts(contents []provider.Content) []string {
 		case media.Audio:
 			parts[i] = `{"type":"input_audio","input_audio":{"format":"` + audioFormat(content) + `","data":` + jsontext.Quote(content.Data) + "}}"
 		default:
-			parts[i] = textPart(content.Text)
+			parts[i] = provider.TextBlock(content.Text)
 		}
 	}
 	return parts
@@ -111,8 +111,6 @@ func audioFormat(file provider.Content) string {
 	}
 	return ""
 }
-
-func textPart(text string) string { return `{"type":"text","text":` + jsontext.Quote(text) + "}" }
 
 func encodeAssistant(r *provider.Request, item provider.Item) string {
 	layout, text := r.Layout(item.Entry), provider.PlainText(&item.Message)
@@ -140,9 +138,9 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 	}
 	switch field := cmp.Or(r.Quirks.ReasoningField, layout.ReasoningField); {
 	case layout.ReasoningField == "content" && reasoning != "": // Mistral's
-		parts := []string{`{"type":"thinking","thinking":[` + textPart(reasoning) + "]}"}
+		parts := []string{`{"type":"thinking","thinking":[` + provider.TextBlock(reasoning) + "]}"}
 		if text != "" {
-			parts = append(parts, textPart(text))
+			parts = append(parts, provider.TextBlock(text))
 		}
 		encoded.Set("content", provider.Array(parts))
 	case field != "reasoning" && field != "reasoning_content":

@@ -48,8 +48,8 @@ func (r *reader) Event(event provider.Value) error {
 		case "delta":
 			delta = value
 		case "error":
-			if provider.HasError(value) {
-				return provider.Reported(value)
+			if err := provider.ErrorField(value); err != nil {
+				return err
 			}
 		}
 	}
@@ -93,8 +93,8 @@ func (r *reader) Whole(response provider.Value) error { return r.finish(response
 // finish takes the final response. status stands in for one that it may lack.
 func (r *reader) finish(response provider.Value, status string) error {
 	r.turn.Usage = provider.OpenAIUsage(response.Get("usage"))
-	if problem := response.Get("error"); provider.HasError(problem) {
-		return provider.Reported(problem)
+	if err := provider.ErrorField(response.Get("error")); err != nil {
+		return err
 	}
 	announced, place := len(r.items) > 0, 0
 	for output := range response.Get("output").Elements() {

@@ -81,22 +81,24 @@ type watchedBody struct {
 	body    io.Reader
 	timer   *time.Timer
 	timeout time.Duration
-	ended   bool
+	err     error // the first, which later reads repeat
 }
 
-func (w *watchedBody) Read(p []byte) (int, error) {
-	w.timer.Reset(w.timeout)
-	n, err := w.body.Read(p)
-	w.timer.Stop()
-	if w.ended = err != nil; w.ended && err != io.EOF {
-		err = w.explain(err, fault.ModelStream)
+func (w *watchedBody) Read(p []byte) (n int, err error) {
+	if w.err == nil {
+		w.timer.Reset(w.timeout)
+		n, w.err = w.body.Read(p)
+		w.timer.Stop()
+		if w.err != nil && w.err != io.EOF {
+			w.err = w.explain(w.err, fault.ModelStream)
+		}
 	}
-	return n, err
+	return n, w.err
 }
 
 // drain reads on to the end of the body, without which the connection would be closed.
 func (w *watchedBody) drain() {
-	if !w.ended {
+	if w.err == nil {
 		w.timer.Reset(lastBytesWait)
 		_, _ = io.Copy(io.Discard, w.body)
 	}

@@ -5,7 +5,6 @@ package provider
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -151,14 +150,6 @@ func (c *Config) retries() int {
 		return 2
 	}
 	return *c.MaxRetries
-}
-
-// milliseconds gives a configured time, or the fallback for 0. One too long to count in nanoseconds is cut.
-func milliseconds(ms int64, fallback time.Duration) time.Duration {
-	if ms == 0 {
-		return fallback
-	}
-	return time.Duration(min(ms, 1<<42)) * time.Millisecond
 }
 
 // Invalid reports a fault in a model's configuration.

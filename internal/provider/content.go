@@ -19,6 +19,9 @@ func URL(file Content) string {
 	return "data:" + file.MimeType + ";base64," + file.Data
 }
 
+// TextBlock gives text as a part of a message's content, in the form that chat completions and Messages share.
+func TextBlock(text string) string { return `{"type":"text","text":` + jsontext.Quote(text) + "}" }
+
 // Contents gives a message's texts and files in order, without empty ones. A tool's JSON string is unquoted.
 func Contents(message *wire.Message) []Content {
 	var contents []Content

@@ -2,17 +2,15 @@ package provider
 
 import (
 	"cmp"
-	"encoding/base64"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/libpraxo/libpraxo/core/fault"
-	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/secret"
 )
 
 // findKey gives the key for an address, or why no request should be sent without one.
@@ -48,7 +46,7 @@ func requestHeader(cfg *Config, protocol *Protocol, base *url.URL, keyHeader, ke
 		header.Set(name, value)
 	}
 	if base.User != nil {
-		header.Set("Authorization", "Basic "+basicToken(base.User))
+		header.Set("Authorization", "Basic "+secret.BasicToken(base.User))
 	}
 	if key != "" {
 		if strings.EqualFold(keyHeader, "Authorization") {
@@ -68,59 +66,4 @@ func requestHeader(cfg *Config, protocol *Protocol, base *url.URL, keyHeader, ke
 		}
 	}
 	return header, nil
-}
-
-func basicToken(user *url.Userinfo) string {
-	password, _ := user.Password()
-	return base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))
-}
-
-// secrets are the texts that no message may show, since servers echo what they were sent.
-type secrets []string
-
-// Hiding a shorter text than these would garble messages and protect nothing.
-const (
-	shortestKey   = 4
-	shortestValue = 8 // of a header or query, which may or may not be a key
-)
-
-// add keeps a secret in each form in which it may come back.
-func (s *secrets) add(secret string, shortest int) {
-	if len(secret) < shortest {
-		return
-	}
-	quoted := jsontext.Quote(secret)
-	escaped := quoted[1 : len(quoted)-1]
-	*s = append(*s, secret, url.QueryEscape(secret), escaped, strings.ReplaceAll(escaped, "/", `\/`))
-	// The longest go first, so that one secret within another leaves no remainder.
-	slices.SortFunc(*s, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	*s = slices.Compact(*s)
-}
-
-// addHeader keeps a header's value, and the token after a scheme such as Bearer.
-func (s *secrets) addHeader(value string) {
-	s.add(value, shortestValue)
-	_, token, _ := strings.Cut(value, " ")
-	s.add(token, shortestValue)
-}
-
-// addURL keeps an address's password and the values of its query.
-func (s *secrets) addURL(address *url.URL) {
-	if address.User != nil {
-		password, _ := address.User.Password()
-		s.add(cmp.Or(password, address.User.Username()), shortestKey)
-		s.add(basicToken(address.User), shortestKey)
-	}
-	for _, values := range address.Query() {
-		for _, value := range values {
-			s.add(value, shortestValue)
-		}
-	}
-}
-
-func (s secrets) hide(text string) string {
-	for _, secret := range s {
-		text = strings.ReplaceAll(text, secret, "***")
-	}
-	return text
 }

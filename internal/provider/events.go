@@ -5,15 +5,11 @@ import (
 	"cmp"
 )
 
-// eventParser cuts a body into server-sent events. A standard parser will not do: it drops llama.cpp's
+// eventParser joins lines into server-sent events. A standard parser will not do: it drops llama.cpp's
 // "error:" lines and a last event with no blank line after it, and joins events that have none between them.
 type eventParser struct {
-	sink  *reply
-	limit int
-	seen  bool // an event has been passed on
-
-	partial []byte // a line whose end has not come
-	afterCR bool   // a line feed now would belong to the last line's end
+	sink *reply
+	seen bool // an event has been passed on
 
 	data    []byte // the lines of the current event that are no JSON object yet
 	stray   []byte // its lines that are no field, as when Gemini breaks off with a bare error
@@ -21,57 +17,19 @@ type eventParser struct {
 	isError bool   // the current event is named "error"
 }
 
-// feed takes the next bytes of the body.
-func (p *eventParser) feed(chunk []byte) error {
-	for len(chunk) > 0 {
-		line, rest, complete := bytes.Cut(chunk, []byte{'\n'})
-		chunk = rest
-		for i := bytes.IndexByte(line, '\r'); i >= 0; i = bytes.IndexByte(line, '\r') {
-			if err := p.line(line[:i]); err != nil {
-				return err
-			}
-			line, p.afterCR = line[i+1:], true
-		}
-		if !complete {
-			p.afterCR = p.afterCR && len(line) == 0
-			if p.partial = append(p.partial, line...); len(p.partial) > p.limit {
-				return p.sink.tooLarge()
-			}
-			return nil
-		}
-		if len(line) > 0 || !p.afterCR {
-			if err := p.line(line); err != nil {
-				return err
-			}
-		}
-		p.afterCR = false
-	}
-	return nil
-}
-
 // end takes the end of the body. An event that it cuts short is dropped: the turn then lacks its finish.
 func (p *eventParser) end() error {
-	if len(p.partial) > 0 {
-		if err := p.line(nil); err != nil {
-			return err
-		}
-	}
 	if !p.isError && parse(p.data) == "" {
 		p.data = nil
 	}
 	return p.endEvent()
 }
 
-// line takes the last piece of a line.
 func (p *eventParser) line(line []byte) error {
-	if len(p.partial) > 0 {
-		line = append(p.partial, line...)
-		p.partial = line[:0]
-	}
 	if len(line) == 0 {
 		return p.endEvent()
 	}
-	if len(line)+len(p.data) > p.limit {
+	if len(line)+len(p.data) > p.sink.limit {
 		return p.sink.tooLarge()
 	}
 	field, value, _ := bytes.Cut(line, []byte{':'})
@@ -112,8 +70,8 @@ func (p *eventParser) endEvent() error {
 		return reportedText([]byte(cmp.Or(string(p.data), string(p.passed))))
 	}
 	if len(p.stray) > 0 {
-		if problem := parse(p.stray).Get("error"); HasError(problem) {
-			return Reported(problem)
+		if err := ErrorField(parse(p.stray).Get("error")); err != nil {
+			return err
 		}
 	}
 	data := p.data

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,12 +51,15 @@ func Reported(problem Value) error {
 	return classify(status, problem)
 }
 
-// HasError reports whether the value of an "error" field says anything.
-func HasError(problem Value) bool {
+// ErrorField is Reported for the value of an "error" field, or nil if that says nothing, as {} and "" do.
+func ErrorField(problem Value) error {
 	for range problem.Members() {
-		return true
+		return Reported(problem)
 	}
-	return problem.Text() != ""
+	if problem.Text() == "" {
+		return nil
+	}
+	return Reported(problem)
 }
 
 // rejected reports a reply whose status is not a success.
@@ -154,12 +158,7 @@ func classify(status int, problem Value) *failure {
 
 // Mentions reports whether text holds any of the phrases.
 func Mentions(text string, phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 // statedWait gives the wait in words such as "try again in 4.77s", or 0. An error within a stream has no header.

@@ -8,7 +8,6 @@ import (
 	"math"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/cenkalti/backoff/v5"
 
@@ -123,15 +122,5 @@ func (m *model) report(ctx context.Context, err error) error {
 
 // explain gives a failure's message with no secret and no control character in it.
 func (m *model) explain(failed *failure) string {
-	message := m.secrets.hide(failed.message)
-	if len(message) > longestMessage {
-		message = strings.ToValidUTF8(message[:longestMessage], "") + "…"
-	}
-	message = strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) {
-			return ' '
-		}
-		return c
-	}, message)
-	return strings.TrimSpace(message)
+	return strings.ReplaceAll(m.secrets.Message(failed.message, longestMessage), "\n", " ")
 }

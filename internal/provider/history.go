@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"slices"
 	"strconv"
@@ -118,13 +117,6 @@ func kimiName(id string) string {
 		return ""
 	}
 	return name
-}
-
-// newID makes an id that every provider accepts.
-func newID() string {
-	var random [9]byte
-	_, _ = rand.Read(random[:]) // it never fails
-	return nineCharacters(random[:])
 }
 
 func nineCharacters(seed []byte) string {

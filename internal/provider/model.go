@@ -10,6 +10,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/internal/secret"
 )
 
 // Protocol is what one adapter knows: where requests go, how they are written and how replies are read.
@@ -58,7 +59,7 @@ type model struct {
 	base           url.URL
 	header         http.Header // shared by all requests, and so never written
 	missingKey     error
-	secrets        secrets
+	secrets        secret.Scrubber
 	idleTimeout    time.Duration
 	connections    connections
 	target         atomic.Pointer[target] // for the configured name; replaced when a quirk is learnt
@@ -79,7 +80,7 @@ func New(protocol Protocol, cfg Config, env map[string]string, limits jsontext.L
 	if err != nil {
 		return nil, err
 	}
-	m := &model{protocol: protocol, config: cfg, quirks: quirks, limits: limits, idleTimeout: milliseconds(cfg.IdleTimeoutMs, 10*time.Minute)}
+	m := &model{protocol: protocol, config: cfg, quirks: quirks, limits: limits, idleTimeout: cmp.Or(core.Milliseconds(cfg.IdleTimeoutMs), 10*time.Minute)}
 	if err := cmp.Or(m.authenticate(base, env, cmp.Or(quirks.KeyHeader, protocol.KeyHeader)), m.planConnections(base, env)); err != nil {
 		return nil, err
 	}
@@ -109,10 +110,11 @@ func checkBody(body, conversation string, limits jsontext.Limits) error {
 func (m *model) authenticate(base *url.URL, env map[string]string, keyHeader string) (err error) {
 	var key string
 	key, m.missingKey = findKey(&m.config, env, base)
-	m.secrets.add(key, shortestKey)
-	m.secrets.addURL(base)
+	m.secrets.Mask = "***"
+	m.secrets.Add(key)
+	m.secrets.AddURL(base)
 	for _, value := range m.config.Headers {
-		m.secrets.addHeader(value)
+		m.secrets.AddHeader(value)
 	}
 	m.header, err = requestHeader(&m.config, &m.protocol, base, keyHeader, key)
 	return err
@@ -121,10 +123,10 @@ func (m *model) authenticate(base *url.URL, env map[string]string, keyHeader str
 func (m *model) planConnections(base *url.URL, env map[string]string) error {
 	proxy, err := proxyFor(base, m.config.Proxy, env)
 	if proxy != nil {
-		m.secrets.addURL(proxy)
+		m.secrets.AddURL(proxy)
 	}
 	m.connections.proxy = proxy
-	m.connections.timeout = milliseconds(m.config.ConnectTimeoutMs, 10*time.Second)
+	m.connections.timeout = cmp.Or(core.Milliseconds(m.config.ConnectTimeoutMs), 10*time.Second)
 	if base.Scheme == "https" || proxy != nil && proxy.Scheme == "https" {
 		for _, file := range []string{m.config.CAFile, env["SSL_CERT_FILE"]} {
 			if file != "" {

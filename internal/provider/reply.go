@@ -13,6 +13,7 @@ import (
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/lines"
 )
 
 // streamFactor is how many times the size limit a stream may be, since most of it is framing.
@@ -56,20 +57,20 @@ func (r *reply) read(body io.Reader) error {
 		return r.readWhole(start, err, body)
 	}
 	r.turn.deltas.stream = r.stream
-	events := eventParser{limit: r.limit, sink: r}
-	for chunk, total := start, 0; ; {
-		if total += len(chunk); total/streamFactor > r.limit {
+	events := eventParser{sink: r}
+	input := lines.Reader{Source: io.MultiReader(bytes.NewReader(start), body), Buffer: buffer[:], Limit: r.limit, LoneCR: true}
+	total := 0
+	for err = nil; err == nil; {
+		var line []byte
+		line, err = input.Next()
+		if total += len(line) + 1; err == lines.TooLong(r.limit) || total/streamFactor > r.limit {
 			return r.tooLarge()
 		}
-		if failed := events.feed(chunk); failed != nil {
-			return r.stopped(failed)
+		if err == nil || len(line) > 0 {
+			if failed := events.line(line); failed != nil {
+				return r.stopped(failed)
+			}
 		}
-		if err != nil {
-			break
-		}
-		var n int
-		n, err = body.Read(buffer[:])
-		chunk = buffer[:n]
 	}
 	if failed := events.end(); failed != nil {
 		return r.stopped(failed)
@@ -82,11 +83,10 @@ func (r *reply) read(body io.Reader) error {
 	return r.ended(err)
 }
 
-// readWhole reads a JSON body, of which start came with err.
-func (r *reply) readWhole(start []byte, err error, body io.Reader) error {
-	text := start
+// readWhole reads a JSON body. text is its start, which came with err.
+func (r *reply) readWhole(text []byte, err error, body io.Reader) error {
 	if err == nil {
-		text, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start), body), int64(r.limit)+1))
+		text, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(text), body), int64(r.limit)+1))
 	}
 	if len(text) > r.limit {
 		return r.tooLarge()

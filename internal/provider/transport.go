@@ -23,8 +23,8 @@ type connections struct {
 	caFiles []string
 	timeout time.Duration
 
-	making sync.Mutex
-	made   atomic.Pointer[http.Transport]
+	mu   sync.Mutex // held to make the transport
+	made atomic.Pointer[http.Transport]
 }
 
 // proxyFor gives the proxy for a server, or nil. Its errors leave out the address, which may hold a password.
@@ -53,11 +53,8 @@ func proxyFor(base *url.URL, configured string, env map[string]string) (*url.URL
 }
 
 func (c *connections) transport() (*http.Transport, error) {
-	if made := c.made.Load(); made != nil {
-		return made, nil
-	}
-	c.making.Lock()
-	defer c.making.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if made := c.made.Load(); made != nil {
 		return made, nil
 	}

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"crypto/rand"
 	"slices"
 	"strings"
 
@@ -251,7 +252,7 @@ func (t *Turn) calls(limits jsontext.Limits) ([]wire.ToolCall, error) {
 		id := call.ID
 		part.NativeID, part.Extra = !taken[id], call.Extra
 		for taken[id] {
-			id = newID()
+			id = rand.Text()[:9] // 9 letters and digits, which every provider accepts
 		}
 		taken[id] = true
 		arguments, invalid := call.read(limits)

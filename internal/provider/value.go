@@ -70,12 +70,10 @@ func (v Value) Text() string {
 // decode is Text that also reports whether nothing had to be replaced.
 func (v Value) decode() (text string, exact bool) {
 	raw := string(v)
-	if !v.IsString() || !strings.Contains(raw, `\u`) && utf8.ValidString(raw) || wellFormed(raw) {
-		return jsontext.Unquote(raw), true
+	if v.IsString() && (strings.Contains(raw, `\u`) || !utf8.ValidString(raw)) {
+		raw = jsontext.ToValidUnicode(raw)
 	}
-	var replaced string
-	_ = json.Unmarshal([]byte(raw), &replaced) // the syntax is sound
-	return strings.ToValidUTF8(replaced, "\uFFFD"), false
+	return jsontext.Unquote(raw), raw == string(v)
 }
 
 // Int reads a whole number, also one written as 1.0 or in a string.
