@@ -1,18 +1,13 @@
 package mcp
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// readApproval joins the two keys, since editors that share a file each add their own.
-func (s *settings) readApproval() error {
-	return cmp.Or(s.addApproved("autoApprove", s.AutoApprove), s.addApproved("alwaysAllow", s.AlwaysAllow))
-}
-
+// addApproved reads autoApprove or alwaysAllow. They add up, since editors that share a file each write their own.
 func (s *settings) addApproved(key string, value wire.JSON) error {
 	var list []string
 	switch value {

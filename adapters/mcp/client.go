@@ -1,22 +1,28 @@
 // Package mcp offers the tools of Model Context Protocol servers, over stdio and streamable HTTP.
 //
 // A Client has servers, and a server has one session for each set of run headers. A session is the
-// official SDK's, on a link of ours that keeps results as the raw JSON that the server sent.
+// official SDK's, on a connection from internal/transport, which keeps results as the JSON that the server sent.
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"golang.org/x/net/http/httpproxy"
 )
 
 var errClosed = errors.New("the client is closed")
@@ -41,7 +47,7 @@ type catalog struct {
 // New checks the servers' settings, and does no I/O. env stands in for the process's environment.
 func New(servers map[string]Server, env map[string]string, limits jsontext.Limits) (*Client, error) {
 	host := newEnvironment(env)
-	c := &Client{limits: limits, transport: newTransport(host)}
+	c := &Client{limits: limits, transport: newHTTPTransport(host)}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		if servers[name].Disabled {
 			continue
@@ -149,4 +155,18 @@ func (c *Client) Close() {
 	}
 	c.sessions.Wait()
 	c.transport.CloseIdleConnections()
+}
+
+func newHTTPTransport(env environment) *http.Transport {
+	either := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
+	proxies := httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}
+	proxy := proxies.ProxyFunc()
+	return &http.Transport{
+		Proxy:               func(request *http.Request) (*url.URL, error) { return proxy(request.URL) },
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 30 * time.Second,
+		IdleConnTimeout:     90 * time.Second,
+		MaxIdleConnsPerHost: defaultMaxSessions,
+		ForceAttemptHTTP2:   true,
+	}
 }

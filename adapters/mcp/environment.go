@@ -3,10 +3,34 @@ package mcp
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
+
+const windows = runtime.GOOS == "windows"
+
+// inheritedNames gives the variables that every child gets. The first is the user's home.
+func inheritedNames() []string {
+	if windows {
+		return []string{
+			"USERPROFILE", "APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH", "PATHEXT",
+			"PROCESSOR_ARCHITECTURE", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME",
+		}
+	}
+	return []string{"HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"}
+}
+
+// envName gives the spelling under which a variable is kept. Windows ignores case.
+func envName(name string) string {
+	if windows {
+		return strings.ToUpper(name)
+	}
+	return name
+}
 
 // environment holds variables by their envName.
 type environment map[string]string
@@ -21,13 +45,13 @@ func newEnvironment(variables map[string]string) environment {
 
 // inherited reports whether a child gets the variable without asking for it. Such a variable is no secret.
 func inherited(name string) bool {
-	return slices.Contains(inheritedNames, envName(name))
+	return slices.Contains(inheritedNames(), envName(name))
 }
 
 // minimal gives what every child gets.
 func (e environment) minimal() environment {
 	child := environment{}
-	for _, name := range inheritedNames {
+	for _, name := range inheritedNames() {
 		if value, ok := e[name]; ok {
 			child[name] = value
 		}
@@ -72,7 +96,7 @@ func (x *expander) lookUp(key, reference string) string {
 	case "pathSeparator", "/":
 		return string(filepath.Separator)
 	case "userHome":
-		name = homeName
+		name = inheritedNames()[0]
 	}
 	value, set := x.env[envName(name)]
 	if value == "" && hasFallback {
@@ -85,4 +109,30 @@ func (x *expander) lookUp(key, reference string) string {
 		x.values = append(x.values, value)
 	}
 	return value
+}
+
+// findProgram searches the child's PATH, where exec.LookPath would search the process's.
+func findProgram(command, cwd, searchPath string) (string, error) {
+	if info, err := os.Stat(cwd); cwd != "" && (err != nil || !info.IsDir()) {
+		return "", fmt.Errorf("cwd %q is not a directory", cwd)
+	}
+	if filepath.IsAbs(command) {
+		return exec.LookPath(command)
+	}
+	if filepath.Base(command) != command {
+		path, err := filepath.Abs(filepath.Join(cwd, command))
+		if err != nil {
+			return "", err
+		}
+		return exec.LookPath(path)
+	}
+	for _, folder := range filepath.SplitList(searchPath) {
+		// A relative entry would run whatever lies in the working directory.
+		if filepath.IsAbs(folder) {
+			if path, err := exec.LookPath(filepath.Join(folder, command)); err == nil {
+				return path, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("command %q is not on the PATH", command)
 }

@@ -104,7 +104,7 @@ func (f *files) take(object, dataKey string) string {
 	return "{" + strings.Join(kept, ",") + "}"
 }
 
-// read tells what a JSON string of Base64 holds. Some encoders break it into lines, which providers refuse.
+// read gives what a JSON string of Base64 holds. Some encoders break it into lines, which providers refuse.
 func read(value, mimeType string) media.Content {
 	data := strings.ReplaceAll(strings.ReplaceAll(jsontext.Unquote(value), "\n", ""), "\r", "")
 	return media.Of(wire.ContentBlock{Data: data, MimeType: mimeType})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/internal/secret"
@@ -39,15 +40,15 @@ func (t *invoker) Invoke(ctx context.Context, call *core.Call) (result core.Tool
 			return s.broken.Load(), err
 		}
 		err = s.request(ctx, func(ctx context.Context) error {
-			answer, err := s.link.peer.CallTool(ctx, params)
+			answer, err := s.conn.CallTool(ctx, params)
 			if err == nil {
-				result = toolResult(rawResult(answer), &s.secrets)
+				result = toolResult(transport.RawResult(answer), &s.secrets)
 			}
 			return err
 		})
 		attempts.note(err, &s.secrets)
-		lost, isLost := errors.AsType[*lostError](err)
-		return isLost && (t.idempotent || !lost.delivered), err
+		failed, ok := errors.AsType[*transport.RequestError](err)
+		return ok && failed.Answer == "" && (t.idempotent || !failed.Delivered), err
 	})
 	if err == nil {
 		return result, nil
@@ -57,22 +58,19 @@ func (t *invoker) Invoke(ctx context.Context, call *core.Call) (result core.Tool
 	return result, &failure
 }
 
-// attempts is what the tries at one call came to, as far as a model may know.
+// attempts is what the model may be told about the tries at one call.
 type attempts struct {
 	mayHaveRun bool
-	words      string // of the server's JSON-RPC error
+	errorText  string // of the server's JSON-RPC error
 }
 
 func (a *attempts) note(err error, secrets *secret.Scrubber) {
-	if lost, ok := errors.AsType[*lostError](err); ok && !lost.delivered {
+	failed, ok := errors.AsType[*transport.RequestError](err)
+	if !ok || failed.Answer == "" {
+		a.mayHaveRun = a.mayHaveRun || !ok || failed.Delivered
 		return
 	}
-	answer, ok := errors.AsType[*answeredError](err)
-	if !ok {
-		a.mayHaveRun = true
-		return
-	}
-	switch gjson.Get(answer.raw, "code").Int() {
+	switch gjson.Get(failed.Answer, "code").Int() {
 	case jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams:
 	case jsonrpc.CodeInternalError, 0: // under these, SDKs pass on the text of an exception that nobody expected
 		a.mayHaveRun = true
@@ -80,8 +78,8 @@ func (a *attempts) note(err error, secrets *secret.Scrubber) {
 	default:
 		a.mayHaveRun = true
 	}
-	words := gjson.Get(answer.raw, "message").String() + " " + gjson.Get(answer.raw, "data").String()
-	a.words = secrets.Message(words, maxMessageBytes)
+	errorText := gjson.Get(failed.Answer, "message").String() + " " + gjson.Get(failed.Answer, "data").String()
+	a.errorText = secrets.Message(errorText, maxMessageBytes)
 }
 
 func (a *attempts) forModel(server string) string {
@@ -89,8 +87,8 @@ func (a *attempts) forModel(server string) string {
 	if a.mayHaveRun {
 		what, effects = "failed during the call.", "The call may have had effects."
 	}
-	if a.words != "" {
-		what = "answered with an error: " + a.words
+	if a.errorText != "" {
+		what = "answered with an error: " + a.errorText
 	}
 	return fmt.Sprintf("%s MCP server %q %s", effects, server, what)
 }

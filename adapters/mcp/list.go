@@ -35,8 +35,8 @@ func (s *session) list(ctx context.Context) (*listing, error) {
 	ctx, cancel := within(ctx, "startupTimeoutMs", s.server.StartupTimeoutMs)
 	defer cancel()
 	select {
-	case s.listTurn <- struct{}{}:
-		defer func() { <-s.listTurn }()
+	case s.listLock <- struct{}{}:
+		defer func() { <-s.listLock }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
-	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/lines"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -20,12 +19,9 @@ import (
 
 const (
 	maxPages = 1000
-	maxTools = 10_000
 	// timeoutMarginMs lets our timeout, which can quote the server's stderr, come before the agent's.
 	timeoutMarginMs = 1000
 )
-
-var errTooManyTools = errors.New("it lists more than 10000 tools")
 
 // listReader builds a listing from the pages of tools/list.
 type listReader struct {
@@ -58,30 +54,30 @@ func (r *listReader) readPages(ctx context.Context) error {
 	followed := map[string]bool{}
 	cursor := ""
 	for range maxPages {
-		page, err := r.session.link.peer.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		page, err := r.session.conn.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
 			if cursor == "" && refusal.Code == jsonrpc.CodeMethodNotFound {
 				r.warn("it has no tools")
 				return nil
 			}
-			if cursor == emptyCursor && refusal.Code == jsonrpc.CodeInvalidParams {
+			if cursor == transport.EmptyCursor && refusal.Code == jsonrpc.CodeInvalidParams {
 				return nil // this server meant "no more" by it
 			}
 		}
 		if err != nil {
 			return err
 		}
-		raw := rawResult(page)
+		raw := transport.RawResult(page)
 		if room -= len(raw); room < 0 {
 			return fmt.Errorf("its tool list: %w", lines.TooLong(r.session.server.client.limits.MaxBytes()))
 		}
-		if count += countTools(raw); count > maxTools {
-			return errTooManyTools
+		if count += transport.CountTools(raw); count > transport.MaxTools {
+			return transport.ErrTooManyTools
 		}
 		r.readPage(raw, page.Tools)
 		next := gjson.Get(raw, "nextCursor")
 		if cursor = next.String(); cursor == "" {
-			cursor = emptyCursor
+			cursor = transport.EmptyCursor
 		}
 		if next.Type == gjson.Null || followed[cursor] {
 			return nil
@@ -156,19 +152,3 @@ func (r *listReader) warn(format string, args ...any) {
 	warning := r.session.secrets.Scrub(fmt.Sprintf(format, args...))
 	r.warnings = append(r.warnings, fmt.Sprintf("MCP server %q: %s", r.session.server.name, warning))
 }
-
-// listStandIn gives what the SDK needs of a page: the names, the schemas that it derives headers from, and
-// the cursor. With no ttlMs it never answers from its own cache, and one odd tool cannot fail the others.
-func listStandIn(page string) string {
-	var tools []string
-	for _, tool := range gjson.Get(page, "tools").Array() {
-		schema := tool.Get("inputSchema").Raw
-		if !strings.Contains(schema, "x-mcp-header") {
-			schema = "{}"
-		}
-		tools = append(tools, `{"name":`+jsontext.Quote(tool.Get("name").Str)+`,"inputSchema":`+schema+"}")
-	}
-	return `{"tools":[` + strings.Join(tools, ",") + `],"nextCursor":` + jsontext.Quote(gjson.Get(page, "nextCursor").Str) + "}"
-}
-
-func countTools(page string) int { return int(gjson.Get(page, "tools.#").Int()) }

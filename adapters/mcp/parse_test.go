@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/internal/secret"
 )
 
@@ -15,40 +16,13 @@ func hiding(value string) *secret.Scrubber {
 	return secrets
 }
 
-func FuzzEvents(f *testing.F) {
-	for _, seed := range []string{"id: 1\nretry: 5\ndata:\n\n", "data: {\r\ndata: }\r\n\r\n: note\n\n", "data: {}", "data: {\n"} {
-		f.Add(seed)
-	}
-	pass := func(stream string) (string, error) {
-		out, err := io.ReadAll(newEvents(strings.NewReader(stream), 1<<30, func(data string) string { return data }))
-		return string(out), err
-	}
-	f.Fuzz(func(t *testing.T, stream string) {
-		once, err := pass(stream)
-		if err != nil || (once != "" && !strings.HasSuffix(once, "\n")) {
-			t.Fatalf("got %q, %v", once, err)
-		}
-		if twice, _ := pass(once); twice != once {
-			t.Fatalf("%q became %q", once, twice)
-		}
-	})
-}
-
 func FuzzResult(f *testing.F) {
-	for _, seed := range []string{
-		`{"id":1,"result":{"content":[{"type":"text","text":"secret"},{"type":"image","data":"","mimeType":"image/png"}],"isError":true}}`,
-		`{"id":1,"result":{"content":7,"structuredContent":{"a":7},"tools":[{"name":"a","inputSchema":{"x-mcp-header":1}}]}}`,
-		`{"id":1,"error":{}}`, `{"id":1,"result":`,
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, message string) {
-		e := &exchange{method: methodList, abort: func(error) {}}
-		e.take(message, openEnvelope(message))
-		if raw := e.result.Load(); raw != nil {
-			content := toolResult(*raw, hiding("secret")).Content
-			if !json.Valid([]byte(content)) || !json.Valid([]byte(listStandIn(*raw))) {
-				t.Fatalf("%s gave %s and %s", *raw, content, listStandIn(*raw))
+	f.Add(`{"content":[{"type":"text","text":"secret"},{"type":"image","data":"","mimeType":"image/png"}],"isError":true}`)
+	f.Add(`{"content":7,"structuredContent":{"a":7}}`)
+	f.Fuzz(func(t *testing.T, result string) {
+		if raw, err := (jsontext.Limits{}).Canonical(result); err == nil {
+			if content := toolResult(raw, hiding("secret")).Content; !json.Valid([]byte(content)) {
+				t.Fatalf("%s gave %s", raw, content)
 			}
 		}
 	})

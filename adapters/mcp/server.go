@@ -18,8 +18,8 @@ type server struct {
 	name   string
 	client *Client
 
-	older  atomic.Bool             // the last process wanted initialize, so the next is not probed
-	latest atomic.Pointer[listing] // lends its equal tools to a new session
+	skipProbe atomic.Bool             // see transport.Dialer
+	latest    atomic.Pointer[listing] // a new session reuses its unchanged tools
 
 	mu       sync.Mutex
 	sessions map[string]*session // by sessionKey
@@ -172,7 +172,7 @@ func (s *server) retire(session *session) {
 	}
 }
 
-// forgetSessions follows the end of the client's life. No session starts after it has returned.
+// forgetSessions is called once the client is closed. No session starts after it has returned.
 func (s *server) forgetSessions() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

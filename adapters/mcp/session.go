@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
+	"os/exec"
 	"sync/atomic"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/internal/secret"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 const maxMessageBytes = 4096 // of a failure's own text, which a server may have written
@@ -28,12 +28,12 @@ type session struct {
 	life context.Context
 	end  context.CancelCauseFunc
 
-	ready      chan struct{} // closed once link or connectErr is set
-	link       *link
+	ready      chan struct{} // closed once conn or connectErr is set
+	conn       *transport.Conn
 	connectErr error
 	broken     atomic.Bool // later calls need a new session
 
-	listTurn chan struct{} // holds a token while the list is being read
+	listLock chan struct{} // holds a token while the list is being read
 	listing  atomic.Pointer[listing]
 	changes  atomic.Int64 // counts the signs that the list may have changed
 
@@ -49,7 +49,7 @@ func startSession(server *server, runHeader http.Header) *session {
 		header:   http.Header{},
 		secrets:  server.secrets,
 		ready:    make(chan struct{}),
-		listTurn: make(chan struct{}, 1),
+		listLock: make(chan struct{}, 1),
 	}
 	maps.Copy(s.header, server.header)
 	for name, values := range runHeader {
@@ -66,18 +66,41 @@ func startSession(server *server, runHeader http.Header) *session {
 func (s *session) run() {
 	defer s.server.client.sessions.Done()
 	defer s.server.retire(s)
-	if s.link, s.connectErr = s.connect(); s.connectErr != nil {
+	if s.conn, s.connectErr = s.connect(); s.connectErr != nil {
 		s.broken.Store(true)
 		close(s.ready)
 		return
 	}
-	defer s.link.close()
+	defer s.conn.Close()
 	close(s.ready)
 	fault.Go(func() {
-		_ = s.link.peer.Wait() // the calls in progress report the cause
+		_ = s.conn.Wait() // the calls in progress report the cause
 		s.server.retire(s)
 	}, s.end)
 	<-s.life.Done()
+}
+
+func (s *session) connect() (*transport.Conn, error) {
+	server := s.server
+	dialer := &transport.Dialer{
+		Command: s.command, URL: server.URL, HTTP: server.client.transport, Header: s.header,
+		Protocol: server.Protocol, ProbeTime: server.probeTime(), SkipProbe: &server.skipProbe, Limits: server.client.limits,
+		Life: s.life, OnChange: func() { s.changes.Add(1) }, OnBroken: func() { server.retire(s) }, OnPanic: s.end,
+	}
+	if server.Elicitation == elicitDefaults {
+		dialer.Elicit = acceptDefaults
+	}
+	ctx, cancel := within(s.life, "startupTimeoutMs", server.StartupTimeoutMs)
+	defer cancel()
+	return dialer.Connect(ctx)
+}
+
+// command describes a new process of the server's.
+func (s *session) command() (*exec.Cmd, error) {
+	server, stderr := s.server, &tail{}
+	path, err := findProgram(server.Command, server.Cwd, server.environment["PATH"])
+	s.stderr.Store(stderr)
+	return &exec.Cmd{Path: path, Args: append([]string{path}, server.Args...), Env: server.environment.list(), Dir: server.Cwd, Stderr: stderr}, err
 }
 
 // await waits until the session is connected.
@@ -115,7 +138,7 @@ func (s *session) request(ctx context.Context, work func(context.Context) error)
 
 // failure makes the error that the host sees. Its cause is only ever ctx's, because others may hold secrets.
 func (s *session) failure(ctx context.Context, err error) error {
-	message := s.secrets.Message(describe(err), maxMessageBytes)
+	message := s.secrets.Message(transport.Describe(err), maxMessageBytes)
 	if stderr := s.stderr.Load(); stderr != nil {
 		if text := stderr.text(&s.secrets); text != "" {
 			message += "; its stderr ends: " + text
@@ -124,17 +147,6 @@ func (s *session) failure(ctx context.Context, err error) error {
 	failure := s.server.wrap(errors.New(message), fault.MCP)
 	failure.Cause = ctx.Err()
 	return failure
-}
-
-// describe gives an error's text without the URL, whose path may be a key, and with the server's details.
-func describe(err error) string {
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		return request.Err.Error()
-	}
-	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok && len(answer.Data) > 0 {
-		return fmt.Sprintf("%v: %s", err, answer.Data)
-	}
-	return err.Error()
 }
 
 // within bounds ctx by the setting called key.

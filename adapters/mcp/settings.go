@@ -9,7 +9,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
+	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/internal/secret"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/match"
@@ -40,9 +43,9 @@ func newSettings(config Server, host environment) (*settings, error) {
 	config.TimeoutMs = cmp.Or(config.TimeoutMs, defaultTimeoutMs)
 	config.StartupTimeoutMs = cmp.Or(config.StartupTimeoutMs, defaultTimeoutMs)
 	config.MaxSessions = cmp.Or(config.MaxSessions, defaultMaxSessions)
-	config.Protocol = cmp.Or(config.Protocol, autoProtocol)
+	config.Protocol = cmp.Or(config.Protocol, transport.AutoProtocol)
 	s := &settings{Server: config, secrets: secret.Scrubber{Mask: "[redacted]"}}
-	if err := cmp.Or(s.checkTransport(), s.checkOptions(), s.readApproval()); err != nil {
+	if err := cmp.Or(s.checkTransport(), s.checkOptions(), s.addApproved("autoApprove", s.AutoApprove), s.addApproved("alwaysAllow", s.AlwaysAllow)); err != nil {
 		return nil, err
 	}
 	variables := expander{env: host}
@@ -93,7 +96,7 @@ func (s *settings) checkOptions() error {
 		return fmt.Errorf("timeoutMs and startupTimeoutMs must be from 0 to %d", maxTimeoutMs)
 	case s.MaxSessions < 0:
 		return errors.New("maxSessions must not be negative")
-	case s.Protocol != autoProtocol && !slices.Contains(versions, s.Protocol):
+	case s.Protocol != transport.AutoProtocol && !slices.Contains(versions, s.Protocol):
 		return fmt.Errorf("protocol %q is none of auto, %s", s.Protocol, strings.Join(versions, ", "))
 	case !slices.Contains([]string{"", "refuse", elicitDefaults}, s.Elicitation):
 		return fmt.Errorf(`elicitation %q is neither "refuse" nor "defaults"`, s.Elicitation)
@@ -145,7 +148,7 @@ func checkHeaders(headers map[string]string) (http.Header, error) {
 		case !httpguts.ValidHeaderFieldValue(value):
 			return nil, fmt.Errorf("the value of header %s has a character that HTTP forbids", name)
 		case strings.HasPrefix(name, "Mcp-Param-") || slices.Contains(
-			[]string{sessionHeader, "Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name", resumeHeader}, name):
+			[]string{transport.SessionHeader, "Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name", transport.ResumeHeader}, name):
 			return nil, fmt.Errorf("header %s belongs to the protocol", name)
 		case header[name] != nil:
 			return nil, fmt.Errorf("header %s is given twice", name)
@@ -168,4 +171,9 @@ func (s *settings) disables(pattern, name string) bool {
 
 func names(list []string, name string) bool {
 	return slices.Contains(list, name) || slices.Contains(list, "*")
+}
+
+// probeTime is how long to wait for an answer that may well never come.
+func (s *settings) probeTime() time.Duration {
+	return min(5*time.Second, core.Milliseconds(s.StartupTimeoutMs)/4)
 }

@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package mcp
+package transport
 
 import "os/exec"
 

@@ -1,4 +1,4 @@
-package mcp
+package transport
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 
 const pipeBytes = 64 << 10
 
-// stdio is the SDK's Transport and Connection to a process. The SDK's own gives up at a stray line on stdout,
-// and cannot leave a write to a server that has stopped reading.
+// stdio is the SDK's Transport and Connection to a process. SDK fault: its own gives up at a stray line on stdout,
+// and cannot cancel a write to a server that has stopped reading.
 type stdio struct {
 	process  *process
 	input    lines.Reader
@@ -24,18 +24,17 @@ type stdio struct {
 	waiting  sync.Map // *exchange by the JSON text of its request's id
 }
 
-func openStdio(s *session) (*stdio, error) {
-	process, err := startProcess(s.server.settings)
+func (d *Dialer) openStdio() (*stdio, error) {
+	process, err := startProcess(d.Command)
 	if err != nil {
 		return nil, err
 	}
-	s.stderr.Store(&process.stderr)
 	c := &stdio{
 		process:  process,
-		input:    lines.Reader{Source: process.stdout, Buffer: make([]byte, pipeBytes), Limit: s.server.client.limits.MaxBytes()},
+		input:    lines.Reader{Source: process.stdout, Buffer: make([]byte, pipeBytes), Limit: d.Limits.MaxBytes()},
 		outgoing: make(chan []byte),
 	}
-	fault.Go(c.writeLines, s.end)
+	fault.Go(c.writeLines, d.OnPanic)
 	return c, nil
 }
 
@@ -102,7 +101,7 @@ func (c *stdio) Read(context.Context) (_ jsonrpc.Message, err error) {
 			return message, nil
 		}
 		// Servers print banners and logs here by mistake. They may explain a failure.
-		_, _ = fmt.Fprintf(&c.process.stderr, "%s\n", line)
+		_, _ = fmt.Fprintf(c.process.stderr, "%s\n", line)
 		if err != nil {
 			return nil, c.process.ending()
 		}
@@ -111,9 +110,9 @@ func (c *stdio) Read(context.Context) (_ jsonrpc.Message, err error) {
 
 // decode gives nil for a line that is no message.
 func (c *stdio) decode(line string) jsonrpc.Message {
-	if outside := openEnvelope(line); outside.response {
-		if e, ok := c.waiting.LoadAndDelete(outside.id); ok {
-			line = e.(*exchange).take(line, outside)
+	if head := parseEnvelope(line); head.response {
+		if e, ok := c.waiting.LoadAndDelete(head.id); ok {
+			line = e.(*exchange).take(line, head)
 		}
 	}
 	message, err := jsonrpc.DecodeMessage([]byte(line))

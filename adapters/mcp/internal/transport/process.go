@@ -1,4 +1,4 @@
-package mcp
+package transport
 
 import (
 	"errors"
@@ -6,21 +6,20 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 )
 
-// graceTime is how long a server has to leave after each request to.
+// graceTime is how long a server has to exit after each of stdin's end, TERM and KILL.
 const graceTime = time.Second
 
 // process is a server's program with all that it starts. The pipes are ours and not os/exec's, so that waiting
 // for the program never waits for a descendant that holds them.
 type process struct {
 	stdin, stdout *os.File
-	stderr        tail
+	stderr        io.Writer
 
 	command  *exec.Cmd
 	group    group
@@ -30,8 +29,8 @@ type process struct {
 	drained  chan struct{} // closed when nobody holds stderr any more
 }
 
-func startProcess(s *settings) (_ *process, err error) {
-	path, err := findProgram(s.Command, s.Cwd, s.environment["PATH"])
+func startProcess(newCommand func() (*exec.Cmd, error)) (_ *process, err error) {
+	command, err := newCommand()
 	if err != nil {
 		return nil, err
 	}
@@ -49,23 +48,22 @@ func startProcess(s *settings) (_ *process, err error) {
 	}
 	ours[0], theirs[0] = theirs[0], ours[0]
 	p := &process{
-		stdin:  ours[0],
-		stdout: ours[1],
-		command: &exec.Cmd{
-			Path: path, Args: append([]string{path}, s.Args...), Env: s.environment.list(), Dir: s.Cwd,
-			Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2],
-		},
+		stdin:    ours[0],
+		stdout:   ours[1],
+		stderr:   command.Stderr,
+		command:  command,
 		stopping: make(chan struct{}),
 		exited:   make(chan struct{}),
 		drained:  make(chan struct{}),
 	}
+	command.Stdin, command.Stdout, command.Stderr = theirs[0], theirs[1], theirs[2]
 	if p.group, err = startGroup(p.command); err != nil {
 		return nil, err
 	}
 	p.stop = sync.OnceFunc(func() { p.shutDown(ours[2]) })
 	fault.Go(func() {
 		defer close(p.drained)
-		_, _ = io.Copy(&p.stderr, ours[2]) // ends when the pipe does, for whatever reason
+		_, _ = io.Copy(p.stderr, ours[2]) // ends when the pipe does, for whatever reason
 	}, nil)
 	fault.Go(func() {
 		_ = p.command.Wait() // in a host that ignores SIGCHLD this fails, but not before the program has ended
@@ -73,32 +71,6 @@ func startProcess(s *settings) (_ *process, err error) {
 		p.stop()
 	}, nil)
 	return p, nil
-}
-
-// findProgram searches the child's PATH, where exec.LookPath would search the process's.
-func findProgram(command, cwd, searchPath string) (string, error) {
-	if info, err := os.Stat(cwd); cwd != "" && (err != nil || !info.IsDir()) {
-		return "", fmt.Errorf("cwd %q is not a directory", cwd)
-	}
-	if filepath.IsAbs(command) {
-		return exec.LookPath(command)
-	}
-	if filepath.Base(command) != command {
-		path, err := filepath.Abs(filepath.Join(cwd, command))
-		if err != nil {
-			return "", err
-		}
-		return exec.LookPath(path)
-	}
-	for _, folder := range filepath.SplitList(searchPath) {
-		// A relative entry would run whatever lies in the working directory.
-		if filepath.IsAbs(folder) {
-			if path, err := exec.LookPath(filepath.Join(folder, command)); err == nil {
-				return path, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("command %q is not on the PATH", command)
 }
 
 func (p *process) shutDown(stderr *os.File) {
@@ -112,7 +84,7 @@ func (p *process) shutDown(stderr *os.File) {
 	_ = p.command.Process.Kill() // in case it has left its group
 	awaitAll(p.exited, p.drained)
 	closeFiles(stderr)
-	// Last words on stdout can still be read, but a descendant that escaped cannot keep the reader for ever.
+	// The last output can still be read, but a descendant that escaped cannot keep the reader for ever.
 	_ = p.stdout.SetReadDeadline(time.Now().Add(graceTime))
 }
 

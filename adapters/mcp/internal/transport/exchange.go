@@ -1,9 +1,10 @@
-package mcp
+package transport
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -14,15 +15,20 @@ import (
 const (
 	methodList = "tools/list"
 	methodCall = "tools/call"
+	// MaxTools bounds a server's list of tools, and so each page of it.
+	MaxTools = 10_000
 
 	// rawKey is where the SDK's result carries the server's own text to our code. It is never on the wire.
 	rawKey = "libpraxo/raw"
-	// emptyCursor stands for the cursor "", which the SDK would not send. No JSON string decodes to it.
-	emptyCursor = "\xff"
+	// EmptyCursor stands for the cursor "". No JSON string decodes to it. SDK fault: it omits an empty cursor.
+	EmptyCursor = "\xff"
 )
 
-// exchange is a tools/list or tools/call on its way. The SDK would round the numbers in its result, drop the
-// fields that it does not know and refuse new kinds of content. So the transport finds the exchange in the
+// ErrTooManyTools is the error for a list past MaxTools.
+var ErrTooManyTools = errors.New("it lists more than 10000 tools")
+
+// exchange is a tools/list or tools/call on its way. SDK fault: it rounds the numbers in a result, drops the
+// fields that it does not know and refuses new kinds of content. So the transport finds the exchange in the
 // request's context, leaves the result's text here, and gives the SDK a small stand-in.
 type exchange struct {
 	method string
@@ -30,7 +36,7 @@ type exchange struct {
 	abort  context.CancelCauseFunc
 
 	delivered atomic.Bool // the server may have acted on the request
-	answered  atomic.Bool // it has given its verdict, so a failure is not the connection's
+	answered  atomic.Bool // it has replied, so a failure is not the connection's
 	result    atomic.Pointer[string]
 	failure   atomic.Pointer[string] // the JSON-RPC error that it answered with
 }
@@ -42,29 +48,22 @@ func exchangeOf(ctx context.Context) *exchange {
 	return e
 }
 
-// lostError is a request that got no answer.
-type lostError struct {
+// RequestError is a request about tools that got a JSON-RPC error, or no answer at all.
+type RequestError struct {
 	error
-	delivered bool
+	Delivered bool   // the server may have acted on it
+	Answer    string // the JSON of the server's error, or ""
 }
 
-func (e *lostError) Unwrap() error { return e.error }
+func (e *RequestError) Unwrap() error { return e.error }
 
-// answeredError is a request that the server answered with a JSON-RPC error.
-type answeredError struct {
-	error
-	raw string
-}
-
-func (e *answeredError) Unwrap() error { return e.error }
-
-// keepRaw gives each request about tools an exchange, and puts the raw result where rawResult finds it.
-func (s *session) keepRaw(next sdk.MethodHandler) sdk.MethodHandler {
+// keepRaw gives each request about tools an exchange, and puts the raw result where RawResult finds it.
+func (d *Dialer) keepRaw(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		if method != methodList && method != methodCall {
 			return next(ctx, method, request)
 		}
-		e := &exchange{method: method, limits: s.server.client.limits}
+		e := &exchange{method: method, limits: d.Limits}
 		ctx, e.abort = context.WithCancelCause(context.WithValue(ctx, exchangeKey{}, e))
 		result, err := next(ctx, method, withEmptyCursor(request))
 		raw := e.result.Load()
@@ -77,40 +76,38 @@ func (s *session) keepRaw(next sdk.MethodHandler) sdk.MethodHandler {
 		case err == nil:
 			return nil, errors.New("its answer came on the wrong stream")
 		case e.failure.Load() != nil:
-			return nil, &answeredError{err, *e.failure.Load()}
+			return nil, &RequestError{error: err, Delivered: true, Answer: *e.failure.Load()}
 		case e.answered.Load():
 			return nil, err
 		}
 		// An HTTP session, with the state that the server keeps for it, outlives a failed request.
-		if s.server.URL == "" || errors.Is(err, sdk.ErrConnectionClosed) {
-			s.server.retire(s)
+		if d.URL == "" || errors.Is(err, sdk.ErrConnectionClosed) {
+			d.OnBroken()
 		}
-		return nil, &lostError{err, e.delivered.Load()}
+		return nil, &RequestError{error: err, Delivered: e.delivered.Load()}
 	}
 }
 
-func rawResult(result sdk.Result) string {
+// RawResult gives the checked JSON that the server sent, for a result of ListTools or CallTool.
+func RawResult(result sdk.Result) string {
 	raw, _ := result.GetMeta()[rawKey].(string)
 	return raw
 }
 
 func withEmptyCursor(request sdk.Request) sdk.Request {
-	list, ok := request.(*sdk.ClientRequest[sdk.Params])
-	if !ok {
-		return request
-	}
-	params, ok := list.Params.(*sdk.ListToolsParams)
-	if !ok || params == nil || params.Cursor != emptyCursor {
+	params, ok := request.GetParams().(*sdk.ListToolsParams)
+	if !ok || params == nil || params.Cursor != EmptyCursor {
 		return request
 	}
 	type withCursor struct {
 		sdk.ParamsBase
 		Cursor string `json:"cursor"`
 	}
-	return &sdk.ClientRequest[sdk.Params]{Session: list.Session, Params: &withCursor{ParamsBase: sdk.ParamsBase{Meta: params.Meta}}}
+	session, _ := request.GetSession().(*sdk.ClientSession)
+	return &sdk.ClientRequest[sdk.Params]{Session: session, Params: &withCursor{ParamsBase: sdk.ParamsBase{Meta: params.Meta}}}
 }
 
-// envelope is the outside of a JSON-RPC message that has not been checked.
+// envelope is the top level of a JSON-RPC message that has not been checked.
 type envelope struct {
 	id, result, failure string // raw JSON
 	response            bool
@@ -121,7 +118,7 @@ func (e envelope) isError() bool {
 	return e.response && e.result == "" && gjson.Parse(e.id).Type == gjson.Number
 }
 
-func openEnvelope(message string) envelope {
+func parseEnvelope(message string) envelope {
 	var e envelope
 	request, failed := false, false
 	gjson.Parse(message).ForEach(func(key, value gjson.Result) bool {
@@ -145,21 +142,21 @@ func openEnvelope(message string) envelope {
 }
 
 // take keeps the result in a message, if it has one, and gives the message that the SDK is to see.
-func (e *exchange) take(message string, outside envelope) string {
-	if !outside.response {
+func (e *exchange) take(message string, head envelope) string {
+	if !head.response {
 		return message
 	}
 	e.answered.Store(true)
-	if outside.result == "" {
-		e.failure.Store(&outside.failure)
+	if head.result == "" {
+		e.failure.Store(&head.failure)
 		return message
 	}
-	standIn, err := e.keep(outside.result)
+	standIn, err := e.keep(head.result)
 	if err != nil {
 		e.abort(fmt.Errorf("its answer to %s: %w", e.method, err))
 		standIn = "{}"
 	}
-	return `{"jsonrpc":"2.0","id":` + outside.id + `,"result":` + standIn + "}"
+	return `{"jsonrpc":"2.0","id":` + head.id + `,"result":` + standIn + "}"
 }
 
 func (e *exchange) keep(result string) (standIn string, err error) {
@@ -177,11 +174,28 @@ func (e *exchange) keep(result string) (standIn string, err error) {
 	}
 	standIn = "{}"
 	if e.method == methodList {
-		if countTools(result) > maxTools {
-			return "", errTooManyTools
+		if CountTools(result) > MaxTools {
+			return "", ErrTooManyTools
 		}
 		standIn = listStandIn(result)
 	}
 	e.result.Store(&result)
 	return standIn, nil
 }
+
+// listStandIn gives what the SDK needs of a page: the names, the schemas that it derives headers from, and
+// the cursor. It has no ttlMs, which keeps the SDK's cache off. SDK fault: one odd tool fails the whole page.
+func listStandIn(page string) string {
+	var tools []string
+	for _, tool := range gjson.Get(page, "tools").Array() {
+		schema := tool.Get("inputSchema").Raw
+		if !strings.Contains(schema, "x-mcp-header") {
+			schema = "{}"
+		}
+		tools = append(tools, `{"name":`+jsontext.Quote(tool.Get("name").Str)+`,"inputSchema":`+schema+"}")
+	}
+	return `{"tools":[` + strings.Join(tools, ",") + `],"nextCursor":` + jsontext.Quote(gjson.Get(page, "nextCursor").Str) + "}"
+}
+
+// CountTools gives the number of tools on a page.
+func CountTools(page string) int { return int(gjson.Get(page, "tools.#").Int()) }

@@ -1,4 +1,4 @@
-package mcp
+package transport
 
 import (
 	"cmp"
@@ -9,62 +9,38 @@ import (
 	"mime"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/lines"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/net/http/httpproxy"
+)
+
+// Headers of the protocol's own.
+const (
+	SessionHeader = "Mcp-Session-Id"
+	ResumeHeader  = "Last-Event-Id"
 )
 
 const (
-	sessionHeader = "Mcp-Session-Id"
-	resumeHeader  = "Last-Event-Id"
-	eventStream   = "text/event-stream"
-
+	eventStream     = "text/event-stream"
 	maxRefusalBytes = 64 << 10
 	resumeAttempts  = 2
 )
 
-func newTransport(env environment) *http.Transport {
-	either := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
-	proxies := httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}
-	proxy := proxies.ProxyFunc()
-	return &http.Transport{
-		Proxy:               func(request *http.Request) (*url.URL, error) { return proxy(request.URL) },
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 30 * time.Second,
-		IdleConnTimeout:     90 * time.Second,
-		MaxIdleConnsPerHost: defaultMaxSessions,
-		ForceAttemptHTTP2:   true,
-	}
-}
-
-// carrier lies between the SDK's streamable transport and net/http. It adds a session's headers, bounds what
+// roundTripper lies between the SDK's streamable transport and net/http. It adds a session's headers, bounds what
 // is read, and hands results to their exchanges.
-type carrier struct {
-	life    context.Context
-	session *session
-	limit   int
+type roundTripper struct {
+	*Dialer
+	life context.Context // of this attempt to connect
 }
 
-func newHTTPTransport(life context.Context, s *session) sdk.Transport {
-	return &sdk.StreamableClientTransport{
-		Endpoint:     s.server.URL,
-		HTTPClient:   &http.Client{Transport: &carrier{life: life, session: s, limit: s.server.client.limits.MaxBytes()}},
-		MaxRetries:   resumeAttempts,
-		MaxEventSize: -1, // the carrier has the bound
-	}
-}
-
-func (c *carrier) RoundTrip(request *http.Request) (_ *http.Response, err error) {
+func (t *roundTripper) RoundTrip(request *http.Request) (_ *http.Response, err error) {
 	defer fault.Recover(&err)
 	e := exchangeOf(request.Context())
-	if request.Method == http.MethodGet && e == nil && request.Header.Get(resumeHeader) == "" {
-		return c.listen(request), nil
+	if request.Method == http.MethodGet && e == nil && request.Header.Get(ResumeHeader) == "" {
+		return t.listen(request), nil
 	}
 	if e == nil {
 		e = &exchange{abort: func(error) {}}
@@ -73,7 +49,7 @@ func (c *carrier) RoundTrip(request *http.Request) (_ *http.Response, err error)
 		e.delivered.Store(true)
 		e.answered.Store(false)
 	}
-	response, err := c.send(request)
+	response, err := t.send(request)
 	if err != nil {
 		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" && request.Method == http.MethodPost {
 			e.delivered.Store(false)
@@ -81,24 +57,24 @@ func (c *carrier) RoundTrip(request *http.Request) (_ *http.Response, err error)
 		return nil, err
 	}
 	if response.StatusCode >= 300 {
-		return c.refusal(request, response, e)
+		return t.refusal(request, response, e)
 	}
 	take := func(message string) string {
 		if e.method == "" {
 			return message
 		}
-		return e.take(message, openEnvelope(message))
+		return e.take(message, parseEnvelope(message))
 	}
 	if mediaType(response) == eventStream {
-		response.Body = &body{Reader: newEvents(response.Body, c.limit, take), close: response.Body.Close, tooLarge: e.abort}
+		response.Body = &body{Reader: newEvents(response.Body, t.Limits.MaxBytes(), take), close: response.Body.Close, tooLarge: e.abort}
 		return response, nil
 	}
-	message, err := readBody(response, c.limit)
+	message, err := readBody(response, t.Limits.MaxBytes())
 	if err != nil {
 		return nil, err
 	}
-	if len(message) > c.limit {
-		err = fmt.Errorf("it sent a message %w", lines.TooLong(c.limit))
+	if len(message) > t.Limits.MaxBytes() {
+		err = fmt.Errorf("it sent a message %w", lines.TooLong(t.Limits.MaxBytes()))
 		e.abort(err)
 		return nil, err
 	}
@@ -106,25 +82,25 @@ func (c *carrier) RoundTrip(request *http.Request) (_ *http.Response, err error)
 	return response, nil
 }
 
-// send makes a request that ends with the link, unless it is the DELETE that says so.
-func (c *carrier) send(request *http.Request) (*http.Response, error) {
+// send makes a request that ends with the connection, unless it is the DELETE that closes the session.
+func (t *roundTripper) send(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancel(request.Context())
 	var stop func() bool
 	if request.Method == http.MethodDelete {
 		stop = time.AfterFunc(graceTime, cancel).Stop
 	} else {
-		stop = context.AfterFunc(c.life, cancel)
+		stop = context.AfterFunc(t.life, cancel)
 	}
 	request = request.Clone(ctx)
 	request.Header.Set("User-Agent", "libpraxo/"+wire.Version)
-	for name, values := range c.session.header {
+	for name, values := range t.Header {
 		// The protocol needs its own values of these two, and configs copied from curl often have others.
 		if name != "Accept" && name != "Content-Type" {
 			request.Header[name] = values
 		}
 	}
-	request.Host = cmp.Or(c.session.header.Get("Host"), request.Host)
-	response, err := c.session.server.client.transport.RoundTrip(request)
+	request.Host = cmp.Or(t.Header.Get("Host"), request.Host)
+	response, err := t.HTTP.RoundTrip(request)
 	if err != nil {
 		stop()
 		cancel()
@@ -140,34 +116,34 @@ func (c *carrier) send(request *http.Request) (*http.Response, error) {
 }
 
 // refusal lets the SDK see a JSON-RPC error, on which it may act. Any other becomes an error with the body's
-// words, so that no redirect reaches the http.Client, which would follow it.
-func (c *carrier) refusal(request *http.Request, response *http.Response, e *exchange) (*http.Response, error) {
+// text, so that no redirect reaches the http.Client, which would follow it.
+func (t *roundTripper) refusal(request *http.Request, response *http.Response, e *exchange) (*http.Response, error) {
 	status := response.StatusCode
-	words, err := readBody(response, maxRefusalBytes)
+	text, err := readBody(response, maxRefusalBytes)
 	if err != nil {
 		return nil, err
 	}
 	switch {
 	case status < 400:
-		words = "redirects are not followed, so give the final address as url"
+		text = "redirects are not followed, so give the final address as url"
 	case sessionGone(request, response) && e.method != "":
-		c.session.server.retire(c.session)
+		t.OnBroken()
 		// Only a 404 promises that the request was not read.
 		if request.Method == http.MethodPost && status == http.StatusNotFound {
 			e.delivered.Store(false)
 		}
-	case status < 500 && status != http.StatusTooManyRequests && openEnvelope(words).isError():
-		response.Body = io.NopCloser(strings.NewReader(e.take(words, openEnvelope(words))))
+	case status < 500 && status != http.StatusTooManyRequests && parseEnvelope(text).isError():
+		response.Body = io.NopCloser(strings.NewReader(e.take(text, parseEnvelope(text))))
 		return response, nil
 	default:
 		e.answered.Store(status < 500)
 	}
-	return nil, fmt.Errorf("HTTP %d %s: %s", status, http.StatusText(status), strings.TrimSpace(words))
+	return nil, fmt.Errorf("HTTP %d %s: %s", status, http.StatusText(status), strings.TrimSpace(text))
 }
 
 // sessionGone reports whether the server has forgotten the session. It should say so with 404, but many say 400.
 func sessionGone(request *http.Request, response *http.Response) bool {
-	return request.Header.Get(sessionHeader) != "" &&
+	return request.Header.Get(SessionHeader) != "" &&
 		(response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusBadRequest)
 }
 
@@ -175,7 +151,7 @@ func sessionGone(request *http.Request, response *http.Response) bool {
 type body struct {
 	io.Reader
 	close    func() error
-	tooLarge func(error) // told of a message past the limit, which the SDK would ask for again
+	tooLarge func(error) // ends the exchange. SDK fault: it resumes the stream, and gets the same message
 }
 
 func (b *body) Read(p []byte) (n int, err error) {

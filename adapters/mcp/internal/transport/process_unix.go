@@ -1,18 +1,11 @@
 //go:build unix
 
-package mcp
+package transport
 
 import (
 	"os/exec"
 	"syscall"
 )
-
-const homeName = "HOME"
-
-var inheritedNames = []string{homeName, "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"}
-
-// envName gives the spelling under which a variable is kept.
-func envName(name string) string { return name }
 
 // group is a process group. Signalling one that is already empty fails, which is as good.
 type group int

@@ -1,4 +1,4 @@
-package mcp
+package transport
 
 import (
 	"context"
@@ -13,39 +13,40 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// listen gives the SDK an endless stream of what an older server says unasked. Left to itself, the SDK waits
-// for that stream without a bound, and fails the calls in progress when it has been closed a few times.
-func (c *carrier) listen(request *http.Request) *http.Response {
+// listen gives the SDK one endless stream of an older server's notifications, and reopens the real one behind it.
+// SDK fault: it waits for that stream without a bound, and fails the calls in progress once it has closed a few times.
+func (t *roundTripper) listen(request *http.Request) *http.Response {
 	reader, writer := io.Pipe()
-	context.AfterFunc(c.life, func() { _ = writer.Close() })
+	context.AfterFunc(t.life, func() { _ = writer.Close() })
 	answered := make(chan struct{})
 	noteAnswer := sync.OnceFunc(func() { close(answered) })
 	offered := false // until then, a refusal only means that the server has no such stream
 	fault.Go(func() {
-		repeat(c.life, func() bool {
-			response, err := c.send(request)
-			c.session.changes.Add(1) // nobody heard of changes before now
+		repeat(t.life, func() bool {
+			response, err := t.send(request)
+			t.OnChange() // a change before now was not announced
 			noteAnswer()
 			if err != nil {
 				return true
 			}
 			defer func() { _ = response.Body.Close() }()
 			if offered && sessionGone(request, response) {
-				c.session.server.retire(c.session)
+				t.OnBroken()
 			}
 			if response.StatusCode != http.StatusOK || mediaType(response) != eventStream {
 				return response.StatusCode >= 500 || response.StatusCode == http.StatusConflict
 			}
 			offered = true
-			_, _ = io.Copy(writer, newEvents(response.Body, c.limit, strings.TrimSpace)) // however it ends, it is opened again
+			_, _ = io.Copy(writer, newEvents(response.Body, t.Limits.MaxBytes(), strings.TrimSpace)) // however it ends, it is opened again
 			return true
 		})
-	}, c.session.end)
+	}, t.OnPanic)
 	awaitAll(answered)
 	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {eventStream}}, Body: reader}
 }
 
-// keepSubscribed asks a newer server for its list changes again whenever the subscription ends. The SDK asks once.
+// keepSubscribed asks a newer server for its list changes again whenever the subscription ends.
+// SDK fault: it asks only once.
 func keepSubscribed(life context.Context) sdk.Middleware {
 	return func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
@@ -61,11 +62,11 @@ func keepSubscribed(life context.Context) sdk.Middleware {
 	}
 }
 
-// noteSubscription doubts the list when a subscription begins, since nobody heard of changes before it.
-func (s *session) noteSubscription(next sdk.MethodHandler) sdk.MethodHandler {
+// noteSubscription reports a change when a subscription begins, since earlier ones were not announced.
+func (d *Dialer) noteSubscription(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		if method == "notifications/subscriptions/acknowledged" {
-			s.changes.Add(1)
+			d.OnChange()
 		}
 		return next(ctx, method, request)
 	}

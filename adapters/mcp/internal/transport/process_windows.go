@@ -1,4 +1,4 @@
-package mcp
+package transport
 
 import (
 	"errors"
@@ -11,16 +11,6 @@ import (
 
 	"golang.org/x/sys/windows"
 )
-
-const homeName = "USERPROFILE"
-
-var inheritedNames = []string{
-	homeName, "APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH", "PATHEXT",
-	"PROCESSOR_ARCHITECTURE", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME",
-}
-
-// envName gives the spelling under which a variable is kept. Windows ignores case.
-func envName(name string) string { return strings.ToUpper(name) }
 
 // group is a job object, whose processes end when its handle is closed.
 type group windows.Handle
