@@ -72,7 +72,7 @@ func (s *modelSettings) open(env map[string]string, limits jsontext.Limits) (cor
 	}
 	switch s.Provider {
 	case "openai":
-		s.Detour = responses.Protocol()
+		s.ToolsProtocol = responses.Protocol()
 		return openai.New(s.Config, env, limits)
 	case "openai-responses":
 		return responses.New(s.Config, env, limits)

@@ -65,7 +65,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) encoded {
 		var block string
 		switch {
 		case part.Kind == provider.OpaquePart && part.Extra != "":
-			if !layout.Redacted || sealed(provider.Value(part.Extra)) {
+			if !layout.Redacted || signed(provider.Value(part.Extra)) {
 				all, cacheable = append(all, string(part.Extra)), false
 			}
 			continue
@@ -87,8 +87,8 @@ func encodeAssistant(r *provider.Request, item provider.Item) encoded {
 	return result
 }
 
-// sealed reports whether a thinking block is signed or encrypted. Those of other makers' servers are neither.
-func sealed(block provider.Value) bool {
+// signed reports whether a thinking block is signed or encrypted. Those of other makers' servers are neither.
+func signed(block provider.Value) bool {
 	return block.Get("signature").Text() != "" || block.Get("data") != ""
 }
 

@@ -59,7 +59,7 @@ func (r *reader) Event(event provider.Value) error {
 		return r.delta(r.blocks[index], delta)
 	case "content_block_start":
 		r.blocks[index] = r.open(event.Get("content_block"))
-		r.turn.Hold(len(event)) // the index keeps it alive
+		r.turn.Charge(len(event)) // the index keeps it alive
 	case "message_start":
 		r.begin(event.Get("message"))
 		r.turn.Provisional = true
@@ -83,7 +83,7 @@ func (r *reader) begin(message provider.Value) {
 
 func (r *reader) open(content provider.Value) *block {
 	b := &block{kind: content.Get("type").Text()}
-	r.turn.Hold(provider.PartCost)
+	r.turn.Charge(provider.PartCost)
 	r.turn.CloseText()
 	switch b.kind {
 	case "text":
@@ -106,7 +106,7 @@ func (r *reader) open(content provider.Value) *block {
 func (r *reader) think(b *block, piece provider.Value) {
 	text := piece.Get("thinking")
 	r.turn.AddReasoning(text)
-	r.turn.Hold(len(b.thinking.Add(text)) + len(b.signature.Add(piece.Get("signature"))))
+	r.turn.Charge(len(b.thinking.Add(text)) + len(b.signature.Add(piece.Get("signature"))))
 }
 
 // delta takes a delta for a block, which is nil if the server left out its start.

@@ -20,7 +20,7 @@ func encode(r *provider.Request, body *provider.Body) {
 	fields.SetText("model", r.Model)
 	reasoning := reasoningOf(r)
 	limit := maxTokens(cfg, reasoning)
-	fields.SetCount("max_tokens", min(limit, cmp.Or(r.Learnt.MostOutputTokens, limit)))
+	fields.SetCount("max_tokens", min(limit, cmp.Or(r.Quirks.Detected.MaxOutputTokens, limit)))
 	if r.Stream {
 		fields.Set("stream", "true")
 	}
@@ -44,16 +44,16 @@ func encode(r *provider.Request, body *provider.Body) {
 	sent := &prefix{head: []string{tools, system}}
 	r.Prefix = sent.digest
 	canThink := encodeConversation(r, body, sent)
-	if r.ToolChoice == "required" && r.Learnt.ForcedToolsWithoutThinking {
+	if r.ToolChoice == "required" && r.Quirks.Detected.ForcedToolsWithoutThinking {
 		reasoning.Effort = "none"
 	}
-	fields.SetObject("thinking", thinking(reasoning, cmp.Or(r.Learnt.ThinkingOff, "disabled"), canThink && r.ToolChoice != "required"))
+	fields.SetObject("thinking", thinking(reasoning, cmp.Or(r.Quirks.Detected.ThinkingOff, "disabled"), canThink && r.ToolChoice != "required"))
 }
 
 // reasoningOf gives the configured reasoning in the terms that the model takes.
 func reasoningOf(r *provider.Request) provider.Reasoning {
 	reasoning := r.Config.Reasoning
-	if r.Learnt.EffortAsBudget && reasoning.Effort != "none" {
+	if r.Quirks.Detected.EffortAsBudget && reasoning.Effort != "none" {
 		reasoning.Effort, reasoning.BudgetTokens = "", provider.EffortBudget(reasoning.Effort)
 		if limit := r.Config.MaxOutputTokens; limit > 0 { // the budget counts against it
 			reasoning.BudgetTokens = min(reasoning.BudgetTokens, max(limit/2, leastBudget))

@@ -11,7 +11,7 @@ import (
 const longestSchema = 1 << 20
 
 // closedSchema translates a schema into the subset that Anthropic enforces: closed objects, no recursion, no
-// bounds. A constraint that has no place there is told in the description, and the core validates the answer.
+// bounds. A constraint that has no place there goes in the description, and the core validates the answer.
 // It fails where the subset would rule out answers that the schema is there to allow, as with a map.
 func closedSchema(schema string) (string, bool) {
 	c := closer{refs: provider.NewRefs(schema)}
@@ -38,7 +38,7 @@ func (c *closer) close(schema provider.Value, depth int) string {
 		target.Set("description", string(schema.Get("description")))
 		return target.String()
 	}
-	var closed, told provider.Object
+	var closed, unenforced provider.Object
 	for key, value := range jsontext.Members(string(schema)) {
 		switch key {
 		case "type", "required", "title", "description":
@@ -66,14 +66,14 @@ func (c *closer) close(schema provider.Value, depth int) string {
 			c.failed = true
 		case "$schema", "$id", "$defs", "definitions", "$comment":
 		default:
-			told = append(told, provider.Member{Key: key, Value: value})
+			unenforced = append(unenforced, provider.Member{Key: key, Value: value})
 		}
 	}
-	return c.finish(closed, told)
+	return c.finish(closed, unenforced)
 }
 
-// finish checks that a node says what it is, closes it if it is an object, and adds what must be told.
-func (c *closer) finish(closed, told provider.Object) string {
+// finish checks that a node says what it is, closes it if it is an object, and describes the constraints that the server will not enforce.
+func (c *closer) finish(closed, unenforced provider.Object) string {
 	kind := closed.Get("type")
 	switch {
 	case closed.Get("anyOf") != "":
@@ -85,8 +85,8 @@ func (c *closer) finish(closed, told provider.Object) string {
 		closed.Set("additionalProperties", "false")
 	}
 	c.failed = c.failed || strings.Contains(kind, `"array"`) && closed.Get("items") == ""
-	if told != nil {
-		closed.SetText("description", strings.TrimSpace(jsontext.Unquote(closed.Get("description"))+" "+told.String()))
+	if unenforced != nil {
+		closed.SetText("description", strings.TrimSpace(jsontext.Unquote(closed.Get("description"))+" "+unenforced.String()))
 	}
 	return closed.String()
 }

@@ -32,12 +32,12 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 	}, cfg, env, limits)
 }
 
-// adapt learns that a model cannot think as little as others of its generation.
-func adapt(r *provider.Request, habits *provider.Habits, c provider.Complaint) bool {
-	if habits.Learnt.ThinkingOff != "" || r.Config.Reasoning.Effort != "none" || !c.Says("minimal", "budget") {
+// adapt detects that a model cannot think as little as others of its generation.
+func adapt(r *provider.Request, quirks *provider.Quirks, text provider.ErrorText) bool {
+	if quirks.Detected.ThinkingOff != "" || r.Config.Reasoning.Effort != "none" || !text.Contains("minimal", "budget") {
 		return false
 	}
-	habits.Learnt.ThinkingOff = "LOW"
+	quirks.Detected.ThinkingOff = "LOW"
 	return true
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
 
-// reader reads a reply or its chunks, which have the same shape.
+// reader reads a reply or its chunks, which have the same fields.
 type reader struct {
 	turn *provider.Turn
 
@@ -104,18 +104,18 @@ func (r *reader) part(part provider.Value) {
 		r.turn.AddText(text)
 		call := r.turn.OpenCall(function.Get("id").Text(), function.Get("name").Text())
 		call.Extra = wire.JSON(signed)
-		r.turn.Hold(len(signed))
+		r.turn.Charge(len(signed))
 		r.turn.AddArguments(call, function.Get("args"))
 	case signed == "":
 		r.turn.AddText(text)
 	case text != "": // a signed part may not be merged with its neighbours
 		r.turn.OpenText(func() string { return signed })
-		r.turn.Hold(len(signed))
+		r.turn.Charge(len(signed))
 		r.turn.AddText(text)
 		r.turn.CloseText()
 	default:
 		r.turn.OpenOpaque(func() string { return string(part) })
-		r.turn.Hold(len(part))
+		r.turn.Charge(len(part))
 	}
 }
 

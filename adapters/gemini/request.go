@@ -48,7 +48,7 @@ func generationConfig(r *provider.Request) provider.Object {
 	case effort == "":
 		thinking.SetCount("thinkingBudget", cfg.Reasoning.BudgetTokens)
 	case effort == "none":
-		thinking = leastThinking(early, r.Learnt.ThinkingOff != "" || strings.Contains(r.Model, "-pro"))
+		thinking = leastThinking(early, r.Quirks.Detected.ThinkingOff != "" || strings.Contains(r.Model, "-pro"))
 	case early: // levels came with Gemini 3
 		thinking.SetCount("thinkingBudget", provider.EffortBudget(effort))
 	default:
@@ -150,7 +150,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 			call := identify(item.Labels[part.Call])
 			call.Set("args", provider.Arguments(item.ToolCalls[part.Call]))
 			encoded.SetObject("functionCall", call)
-			if part.Call == 0 && !r.Made(item.Entry) {
+			if part.Call == 0 && !r.SameOrigin(item.Entry) {
 				encoded.SetText("thoughtSignature", provider.PlaceholderSignature)
 			}
 		case part.Kind == provider.TextPart && (part.Text != "" || part.Extra != ""):

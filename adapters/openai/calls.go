@@ -69,13 +69,13 @@ func (j *callJoiner) add(element provider.Value) {
 		f.arguments = "" // the whole call, sent once more
 	case f.name != call.Name:
 		call.Name += f.name
-		j.turn.Hold(len(f.name))
+		j.turn.Charge(len(f.name))
 	}
 	call.ID = cmp.Or(call.ID, f.id)
 	j.turn.AddArguments(call, f.arguments)
 	if f.extra != "" {
 		call.Extra = wire.JSON(`{"extra_content":` + f.extra + "}")
-		j.turn.Hold(len(f.extra))
+		j.turn.Charge(len(f.extra))
 	}
 	j.last = call
 }
@@ -128,7 +128,7 @@ func (j *callJoiner) open(f fragment) *provider.Call {
 			j.calls = map[callKey]*provider.Call{}
 		}
 		j.calls[f.callKey], j.calls[callKey{index: f.index}], j.calls[callKey{id: f.id}] = call, call, call
-		j.turn.Hold(len(f.index))
+		j.turn.Charge(len(f.index))
 	}
 	return call
 }

@@ -17,9 +17,9 @@ const (
 func encodeConversation(r *provider.Request, body *provider.Body) {
 	items := r.Items
 	// Claude caches only what is marked, and OpenRouter passes the marks on.
-	marks := r.Caches() && (r.Quirks.Like == "openrouter" && strings.Contains(r.Model, "claude") || strings.HasPrefix(r.Model, "anthropic/"))
+	cacheControl := r.Caches() && (r.Quirks.Like == "openrouter" && strings.Contains(r.Model, "claude") || strings.HasPrefix(r.Model, "anthropic/"))
 	marked := func(message string, ends bool) string {
-		if marks && ends {
+		if cacheControl && ends {
 			return withCacheMark(r, message)
 		}
 		return message
@@ -30,7 +30,7 @@ func encodeConversation(r *provider.Request, body *provider.Body) {
 		}
 		items = items[r.Leading:]
 	}
-	order := roleOrder{body: body, alternate: r.Learnt.Alternate, assistantAfterTool: provider.On(r.Quirks.AssistantAfterTool)}
+	order := roleOrder{body: body, alternate: r.Quirks.Detected.Alternate, assistantAfterTool: provider.On(r.Quirks.AssistantAfterTool)}
 	var files []string // of the results so far, which nothing may come between
 	for i, item := range items {
 		message := provider.Encoded(r, item, encodeMessage)

@@ -10,7 +10,7 @@ import (
 type detailJoiner struct {
 	turn    *provider.Turn
 	details []*detail
-	told    int // how many of them tell has seen
+	emitted int // how many of them emit has seen
 }
 
 type detail struct {
@@ -28,12 +28,12 @@ func (j *detailJoiner) add(pieces provider.Value) {
 		}
 		d := j.detailOf(piece)
 		if d.textKey != "" {
-			j.turn.Hold(len(d.text.Add(piece.Get(d.textKey))))
+			j.turn.Charge(len(d.text.Add(piece.Get(d.textKey))))
 		}
 		if signature := piece.Get("signature"); signature.Text() != "" {
 			d.members.Set("signature", string(signature))
 			d.signed = true
-			j.turn.Hold(len(signature))
+			j.turn.Charge(len(signature))
 		}
 	}
 }
@@ -54,7 +54,7 @@ func (j *detailJoiner) detailOf(piece provider.Value) *detail {
 		d.textKey = "summary"
 	}
 	j.details = append(j.details, d)
-	j.turn.Hold(provider.PartCost + len(piece))
+	j.turn.Charge(provider.PartCost + len(piece))
 	return d
 }
 
@@ -69,14 +69,14 @@ func (j *detailJoiner) extra() string {
 	return `{"reasoning_details":` + provider.Array(encoded) + "}"
 }
 
-// tell gives the turn the details' text, if the server has no other field for its reasoning.
-func (j *detailJoiner) tell() {
+// emit gives the turn the details' text, if the server has no other field for its reasoning.
+func (j *detailJoiner) emit() {
 	if j.turn.Reasoned() {
 		return
 	}
-	untold := j.details[j.told:]
-	j.told = len(j.details)
-	for _, d := range untold {
+	fresh := j.details[j.emitted:]
+	j.emitted = len(j.details)
+	for _, d := range fresh {
 		j.turn.AddReasoning(provider.Value(jsontext.Quote(d.text.String())))
 	}
 }

@@ -51,7 +51,7 @@ func (r *reader) Event(chunk provider.Value) error {
 		}
 	}
 	if r.turn.Counted = !chosen && (counted || r.turn.Counted); r.turn.Counted { // Snowflake gives no finish reason
-		r.details.tell()
+		r.details.emit()
 	}
 	return err
 }
@@ -112,9 +112,9 @@ func (r *reader) delta(delta provider.Value) {
 				r.turn.OpenOpaque(func() string { return r.signature.String() })
 			}
 			r.signature.Set(key, string(value))
-			r.turn.Hold(len(value))
+			r.turn.Charge(len(value))
 		case "refusal":
-			r.turn.Hold(len(r.refusal.Add(value)))
+			r.turn.Charge(len(r.refusal.Add(value)))
 		case "tool_calls":
 			calls = value
 		case "function_call":
@@ -151,7 +151,7 @@ func (r *reader) finish(reason string) error {
 		return provider.Refused(refusal)
 	}
 	if reason != "" || r.whole {
-		r.details.tell()
+		r.details.emit()
 	}
 	switch reason {
 	case "":

@@ -40,13 +40,13 @@ func encode(r *provider.Request, body *provider.Body) {
 func setReasoning(r *provider.Request, fields *provider.Object) {
 	effort, deepSeek := r.Config.Reasoning.Effort, r.Quirks.Like == "deepseek"
 	switch {
-	case deepSeek && effort == "none", r.ToolChoice == "required" && (deepSeek || r.Learnt.ForcedToolsWithoutThinking):
+	case deepSeek && effort == "none", r.ToolChoice == "required" && (deepSeek || r.Quirks.Detected.ForcedToolsWithoutThinking):
 		fields.Set("thinking", `{"type":"disabled"}`)
 		return
-	case r.Learnt.ToolsWithoutReasoning && fields.Get("tools") != "":
+	case r.Quirks.Detected.ToolsWithoutReasoning && fields.Get("tools") != "":
 		effort = "none"
 	case effort == "none" && r.Quirks.Like == "gemini" && !provider.Mentions(r.Model, "gemini-1", "gemini-2"):
-		effort = cmp.Or(r.Learnt.ThinkingOff, "minimal")
+		effort = cmp.Or(r.Quirks.Detected.ThinkingOff, "minimal")
 	}
 	fields.SetText("reasoning_effort", effort)
 }
@@ -133,7 +133,7 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 		encoded.Set("tool_calls", provider.Array(calls))
 	}
 	reasoning := ""
-	if r.Made(item.Entry) {
+	if r.SameOrigin(item.Entry) {
 		reasoning = item.Reasoning
 	}
 	switch field := cmp.Or(r.Quirks.ReasoningField, layout.ReasoningField); {

@@ -8,7 +8,7 @@ import (
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
 
-// reader reads a response or its events. A stream tells an item up to three times (in deltas, when it is
+// reader reads a response or its events. A stream sends an item up to three times (in deltas, when it is
 // done, and in the final response), and servers leave out any of these, so each piece is taken once.
 type reader struct {
 	turn     *provider.Turn
@@ -26,7 +26,7 @@ type item struct {
 	done      bool
 	id, phase provider.Value
 	call      *provider.Call
-	sealed    string // a reasoning item, as it goes back
+	resend    string // a reasoning item, as it goes back
 }
 
 func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
@@ -69,7 +69,7 @@ func (r *reader) Event(event provider.Value) error {
 	case "response.function_call_arguments.done":
 		r.arguments(r.continued("function_call", index, id, ""), event.Get("arguments"))
 	case "response.refusal.delta":
-		r.turn.Hold(len(r.refusal.Add(delta)))
+		r.turn.Charge(len(r.refusal.Add(delta)))
 	case "response.output_item.added":
 		output := event.Get("item")
 		r.open(output.Get("type").Text(), index, output.Get("id"), output)
@@ -167,7 +167,7 @@ func (r *reader) open(kind string, index, id, output provider.Value) *item {
 		}
 	}
 	r.items = append(r.items, it)
-	r.turn.Hold(provider.PartCost + len(index) + len(id) + len(output))
+	r.turn.Charge(provider.PartCost + len(index) + len(id) + len(output))
 	switch kind {
 	case "message":
 		r.turn.OpenText(func() string { return r.extra(it) })
@@ -175,7 +175,7 @@ func (r *reader) open(kind string, index, id, output provider.Value) *item {
 	case "function_call":
 		it.call = r.turn.OpenCall(output.Get("call_id").Text(), output.Get("name").Text())
 	case "reasoning":
-		r.turn.OpenOpaque(func() string { return it.sealed })
+		r.turn.OpenOpaque(func() string { return it.resend })
 		r.turn.BreakReasoning()
 	}
 	return it
@@ -205,7 +205,7 @@ func (r *reader) done(it *item, output provider.Value) {
 	case "message":
 		for part := range output.Get("content").Elements() {
 			if refusal := part.Get("refusal"); r.refusal.String() == "" {
-				r.turn.Hold(len(r.refusal.Add(refusal)))
+				r.turn.Charge(len(r.refusal.Add(refusal)))
 			}
 			if !it.streamed {
 				r.turn.AddText(part.Get("text"))
@@ -236,16 +236,16 @@ func (r *reader) reasoning(it *item, output provider.Value) {
 		}
 	}
 	// The final response encrypts the item anew, and it is the one from the item's own end that is to go back.
-	if it.sealed != "" && (output.Get("encrypted_content").Text() == "" || provider.Value(it.sealed).Get("encrypted_content").Text() != "") {
+	if it.resend != "" && (output.Get("encrypted_content").Text() == "" || provider.Value(it.resend).Get("encrypted_content").Text() != "") {
 		return
 	}
 	// Nothing is stored, so an item with nothing but its id could not be found again.
 	if readable || output.Get("encrypted_content").Text() != "" {
-		var sealed provider.Object
-		sealed.Take(output, "type", "id", "encrypted_content", "content", "format")
-		sealed.Set("summary", string(cmp.Or(output.Get("summary"), "[]")))
-		r.turn.Hold(-len(it.sealed))
-		it.sealed, r.reasoned = sealed.String(), true
-		r.turn.Hold(len(it.sealed))
+		var resend provider.Object
+		resend.Take(output, "type", "id", "encrypted_content", "content", "format")
+		resend.Set("summary", string(cmp.Or(output.Get("summary"), "[]")))
+		r.turn.Charge(-len(it.resend))
+		it.resend, r.reasoned = resend.String(), true
+		r.turn.Charge(len(it.resend))
 	}
 }

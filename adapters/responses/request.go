@@ -17,7 +17,7 @@ func encode(r *provider.Request, body *provider.Body) {
 		fields.Set("stream", "true")
 	}
 	fields.Set("store", "false")
-	if !r.Learnt.NoEncryptedReasoning && !provider.Mentions(r.Model, "gpt-3", "gpt-4", "-chat") { // models that do not reason have refused this
+	if !r.Quirks.Detected.NoEncryptedReasoning && !provider.Mentions(r.Model, "gpt-3", "gpt-4", "-chat") { // models that do not reason have refused this
 		fields.Set("include", `["reasoning.encrypted_content"]`)
 	}
 	fields.SetFloat("temperature", r.Temperature)

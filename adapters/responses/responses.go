@@ -19,7 +19,7 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 	return provider.New(*Protocol(), cfg, env, limits)
 }
 
-// Protocol describes Responses, which also serves as the detour for chat completions.
+// Protocol describes Responses, which also serves as the ToolsProtocol for chat completions.
 func Protocol() *provider.Protocol {
 	return &provider.Protocol{
 		Name:         "openai-responses",
@@ -40,11 +40,11 @@ func route(address *url.URL, _ string, _ bool) {
 	address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/chat/completions"), "/responses") + "/responses"
 }
 
-// adapt learns that a model does not reason, which the name of a deployment need not show.
-func adapt(_ *provider.Request, habits *provider.Habits, c provider.Complaint) bool {
-	if habits.Learnt.NoEncryptedReasoning || !c.Unwanted("encrypted content", "encrypted_content", "'include'") {
+// adapt detects that a model does not reason, which the name of a deployment need not show.
+func adapt(_ *provider.Request, quirks *provider.Quirks, text provider.ErrorText) bool {
+	if quirks.Detected.NoEncryptedReasoning || !text.Unsupported("encrypted content", "encrypted_content", "'include'") {
 		return false
 	}
-	habits.Learnt.NoEncryptedReasoning = true
+	quirks.Detected.NoEncryptedReasoning = true
 	return true
 }

@@ -65,8 +65,8 @@ type Config struct {
 	// Quirks overrides what is known about the server from its address.
 	Quirks Quirks `json:"quirks,omitzero"`
 
-	// Detour, if not nil, is the protocol for requests with tools once the server has said that they need it.
-	Detour *Protocol `json:"-"`
+	// ToolsProtocol, if not nil, is the protocol for requests with tools once the server has said that they need it.
+	ToolsProtocol *Protocol `json:"-"`
 }
 
 // Reasoning is a model's thinking settings.
@@ -115,6 +115,9 @@ type Quirks struct {
 	AssistantAfterTool *bool `json:"assistantAfterTool,omitempty"`
 	// ThoughtSignatures gives Gemini's placeholder signature to the calls that another model made.
 	ThoughtSignatures *bool `json:"thoughtSignatures,omitempty"`
+
+	// Detected is filled in from the server's errors, never from a configuration.
+	Detected Detected `json:"-"`
 }
 
 // On reports whether an optional switch is set and true.

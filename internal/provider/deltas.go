@@ -15,8 +15,8 @@ type deltas struct {
 	tags            think.Stream
 
 	// The search for a block that the chat template opened.
-	searched        int
-	closed, settled bool
+	searched         int
+	closed, reported bool
 }
 
 func (d *deltas) emitted() bool { return d.text.Len()+d.reasoning.Len() > 0 }
@@ -47,17 +47,17 @@ func (d *deltas) correct(reasoning, text string) {
 
 // write takes the delta that whole ends with. It reports, once, that the text has gone on after a line with a
 // closing tag, so that what was sent as the answer may have been reasoning.
-func (d *deltas) write(whole, delta string) (doubtful bool) {
+func (d *deltas) write(whole, delta string) (recheck bool) {
 	if d.stream == nil {
 		return false
 	}
-	if d.send(d.tags.Write(delta)); d.settled || d.text.Len() < len(whole) {
+	if d.send(d.tags.Write(delta)); d.reported || d.text.Len() < len(whole) {
 		return false
 	}
 	line := delta[strings.LastIndexByte(delta, '\n')+1:]
 	if end := len(whole) - len(line); len(line) < len(delta) {
 		d.closed, d.searched = d.closed || think.Closes(whole[d.searched:end]), end
 	}
-	d.settled = d.closed && strings.TrimSpace(line) != ""
-	return d.settled
+	d.reported = d.closed && strings.TrimSpace(line) != ""
+	return d.reported
 }

@@ -16,7 +16,7 @@ import (
 // failure is why one attempt failed. Its message may still hold a secret.
 type failure struct {
 	code, message string
-	words         string        // the message and the server's codes, in lower case
+	searchText    string        // the message and the server's codes, in lower case
 	status        int           // HTTP's, if there was one
 	transient     bool          // another attempt may succeed
 	stale         bool          // it met a kept connection that the server had closed
@@ -97,7 +97,7 @@ func textOrJSON(text []byte) Value {
 	return cmp.Or(parse(text), Value(jsontext.Quote(string(text))))
 }
 
-// classify judges an error by its words as well as its status, which is 0 if there is none.
+// classify judges an error by its text as well as its status, which is 0 if there is none.
 func classify(status int, problem Value) *failure {
 	message := cmp.Or(problem.Text(), problem.Get("message").Text(), problem.Get("detail").Text())
 	if message == "" && !problem.IsString() && len(problem) <= longestErrorBody {
@@ -107,17 +107,17 @@ func classify(status int, problem Value) *failure {
 		message += ": " + upstream
 	}
 	f := &failure{code: fault.Model, message: message, status: status}
-	words := message + " " + problem.Get("type").Text() + " " + problem.Get("code").Text() + " " + problem.Get("status").Text()
+	searchText := message + " " + problem.Get("type").Text() + " " + problem.Get("code").Text() + " " + problem.Get("status").Text()
 	for detail := range problem.Get("details").Elements() { // Google's
 		f.wait = max(f.wait, duration(strings.TrimSuffix(detail.Get("retryDelay").Text(), "s"), time.Second))
-		words += " " + detail.Get("reason").Text()
+		searchText += " " + detail.Get("reason").Text()
 		for violation := range detail.Get("violations").Elements() {
-			words += " " + violation.Get("quotaId").Text()
+			searchText += " " + violation.Get("quotaId").Text()
 		}
 	}
-	words = strings.ToLower(words)
-	f.words = words
-	says := func(phrases ...string) bool { return Mentions(words, phrases...) }
+	searchText = strings.ToLower(searchText)
+	f.searchText = searchText
+	says := func(phrases ...string) bool { return Mentions(searchText, phrases...) }
 	limited := status == http.StatusTooManyRequests || status < 500 && says("rate_limit", "resource_exhausted", "too_many_requests")
 	switch {
 	case status == http.StatusPaymentRequired,
@@ -129,7 +129,7 @@ func classify(status int, problem Value) *failure {
 		f.code = fault.ModelContextOverflow
 	case limited:
 		f.code, f.transient = fault.ModelRateLimit, true
-		f.wait = cmp.Or(f.wait, statedWait(words))
+		f.wait = cmp.Or(f.wait, statedWait(searchText))
 	case status == http.StatusRequestEntityTooLarge,
 		says("context_window_exceeded", "context_exceeded", "maximum allowed input length", "range of input length"),
 		says("context_length_exceeded", "exceed_context_size", "context length", "context size", "context window", "context limit",
@@ -161,9 +161,9 @@ func Mentions(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
-// statedWait gives the wait in words such as "try again in 4.77s", or 0. An error within a stream has no header.
-func statedWait(words string) time.Duration {
-	_, rest, _ := strings.Cut(words, "try again in ")
+// statedWait gives the wait in text such as "try again in 4.77s", or 0. An error within a stream has no header.
+func statedWait(text string) time.Duration {
+	_, rest, _ := strings.Cut(text, "try again in ")
 	amount, _, _ := strings.Cut(rest, " ")
 	wait, _ := time.ParseDuration(strings.TrimRight(amount, ".,")) // 0 for no duration
 	return max(wait, 0)

@@ -11,13 +11,13 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// withheld says which files of a request go as notes, since the server may have refused one of them.
+// fileAge is a bit set of the files to replace by notes, since the server may have refused one of them.
 // Those of the current prompt always go as they are.
-type withheld uint8
+type fileAge uint8
 
 const (
-	olderFiles withheld = 1 << iota // from before the model's last turn
-	newerFiles                      // from after it, such as a tool's latest results
+	olderFiles fileAge = 1 << iota // from before the model's last turn
+	newerFiles                     // from after it, such as a tool's latest results
 )
 
 // filesKey is the Memo key of an entry's forms for one origin.
@@ -31,10 +31,10 @@ type forms struct {
 	refused  atomic.Bool // the server took the conversation only with noted
 }
 
-// sentFiles is an entry of a request whose files could be withheld.
+// sentFiles is an entry of a request whose files could be replaced.
 type sentFiles struct {
 	*forms
-	age withheld
+	age fileAge
 }
 
 // prepareFiles gives the conversation with only text, and files that the protocol carries.
@@ -62,7 +62,7 @@ func (r *Request) prepareFiles(entries []*wire.Entry) ([]*wire.Entry, error) {
 		case f.refused.Load():
 			prepared[i] = f.noted
 		default:
-			if r.files = append(r.files, sentFiles{f, age}); r.withheld&age != 0 {
+			if r.files = append(r.files, sentFiles{f, age}); r.replaced&age != 0 {
 				prepared[i] = f.noted
 			}
 		}
@@ -108,15 +108,15 @@ func describe(content Content) string {
 	return what
 }
 
-// nextWithheld gives the files to withhold after a failure, or 0 if that is no use. The older ones go first, so
+// nextToReplace gives the files to replace after a failure, or 0 if that is no use. The older ones go first, so
 // that a model at its limit of images still sees the newest.
-func (r *Request) nextWithheld(failed *failure) withheld {
-	var present withheld
+func (r *Request) nextToReplace(failed *failure) fileAge {
+	var present fileAge
 	for _, f := range r.files {
 		present |= f.age
 	}
 	if present != 0 && mayBlameFile(failed) {
-		for next := r.withheld + 1; next <= present; next++ {
+		for next := r.replaced + 1; next <= present; next++ {
 			if next&present == next {
 				return next
 			}
@@ -135,15 +135,15 @@ func mayBlameFile(failed *failure) bool {
 	case failed.code == fault.Model && slices.Contains([]int{http.StatusBadRequest, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity}, failed.status):
 		return true
 	case failed.code == fault.ModelContextOverflow:
-		return Mentions(failed.words, "request_too_large", "payload size")
+		return Mentions(failed.searchText, "request_too_large", "payload size")
 	}
-	return Mentions(failed.words, "image", "audio", "video", "pdf", "file input", "multimodal", " vision", "cannot make get request")
+	return Mentions(failed.searchText, "image", "audio", "video", "pdf", "file input", "multimodal", " vision", "cannot make get request")
 }
 
-// rememberWithheld spares the conversation's later requests the same refusal.
-func (r *Request) rememberWithheld() {
+// rememberReplaced spares the conversation's later requests the same refusal.
+func (r *Request) rememberReplaced() {
 	for _, f := range r.files {
-		if r.withheld&f.age != 0 {
+		if r.replaced&f.age != 0 {
 			f.refused.Store(true)
 		}
 	}

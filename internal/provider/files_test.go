@@ -62,7 +62,7 @@ func TestASessionOutlivesARefusedFile(t *testing.T) {
 	good, bad := file("", "GIF89a good"), file("", "GIF89a bad")
 	eachProvider(t, func(t *testing.T, name string) {
 		for _, refusal := range []http.HandlerFunc{
-			complaint("Bad."), status(413, "Bad."), status(500, "Bad. image input is not supported"), status(404, "Bad. No endpoints support image input"),
+			badRequest("Bad."), status(413, "Bad."), status(500, "Bad. image input is not supported"), status(404, "Bad. No endpoints support image input"),
 			ok(`{"error":{"message":"Bad.","code":"image_content_policy_violation"}}`),
 		} {
 			var s *server

@@ -32,14 +32,14 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 	}
 	pauses := backoff.ExponentialBackOff{InitialInterval: 500 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 30 * time.Second}
 	var spent wire.Usage
-	var conceded concessions
-	var warnings []string // of what was given up, which counts only if it helps
+	var downgraded downgrades
+	var warnings []string // about the downgrades, which are reported only if the request then succeeds
 	retries, reconnected, known := m.config.retries(), false, m.target.Load()
-	if call.Model != "" && call.Model != known.Model { // what was learnt of one model does not hold for another
-		known = m.newTarget(call.Model, Habits{Quirks: m.quirks})
+	if call.Model != "" && call.Model != known.Model { // what was detected for one model does not hold for another
+		known = m.newTarget(call.Model, m.quirks)
 	}
 	for t := known; ; {
-		request, err := m.newRequest(call, t, conceded, streamed)
+		request, err := m.newRequest(call, t, downgraded, streamed)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +61,7 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 			return response, nil
 		}
 		var adapted *target
-		adapted, conceded = m.adapt(request, failed)
+		adapted, downgraded = m.adapt(request, failed)
 		reconnect := failed.stale && !reconnected
 		if turn.deltas.emitted() && (adapted != nil || reconnect || failed.transient && retries > 0) {
 			stream.Discard()

@@ -65,12 +65,12 @@ func (r *Request) label(entries []*wire.Entry) error {
 			return unanswered(waiting[0])
 		case entry.Role == wire.Assistant:
 			var given []Part
-			if len(entry.ToolCalls) > 0 && r.Made(entry) {
+			if len(entry.ToolCalls) > 0 && r.SameOrigin(entry) {
 				given = wire.Memoize(&entry.Memo, layoutKey{}, func() []Part { return r.Layout(entry).Calls() })
 			}
 			for n, call := range entry.ToolCalls {
 				native := n < len(given) && given[n].NativeID
-				id := taken.claim(call.ID, native || call.ID != "" && r.protocol.AcceptsID(&r.Quirks, call.ID))
+				id := taken.unique(call.ID, native || call.ID != "" && r.protocol.AcceptsID(&r.Quirks, call.ID))
 				labels = append(labels, Label{id, r.names.outward(call.Name), native && id == call.ID})
 			}
 			item.Labels, waiting = labels[len(labels)-len(entry.ToolCalls):], entry.ToolCalls
@@ -92,9 +92,9 @@ func unanswered(call wire.ToolCall) error {
 // takenIDs counts, for each id of a request, the replacements that were tried for it.
 type takenIDs map[string]int
 
-// claim gives id, or a replacement if it is taken or not acceptable. The outcome depends only on the
+// unique gives id, or a replacement if it is taken or not acceptable. The outcome depends only on the
 // calls before it, so a growing conversation keeps its prefix.
-func (t takenIDs) claim(id string, acceptable bool) string {
+func (t takenIDs) unique(id string, acceptable bool) string {
 	fresh := id
 	for _, used := t[id]; used || !acceptable && fresh == id; _, used = t[fresh] {
 		t[id]++
@@ -109,11 +109,11 @@ func (t takenIDs) claim(id string, acceptable bool) string {
 	return fresh
 }
 
-// kimiName gives NAME from an id shaped functions.NAME:N, or "". Kimi imitates the ids that it sees.
+// kimiName gives NAME from an id of the form functions.NAME:N, or "". Kimi imitates the ids that it sees.
 func kimiName(id string) string {
-	rest, shaped := strings.CutPrefix(id, "functions.")
+	rest, prefixed := strings.CutPrefix(id, "functions.")
 	name, _, numbered := strings.Cut(rest, ":")
-	if !shaped || !numbered {
+	if !prefixed || !numbered {
 		return ""
 	}
 	return name

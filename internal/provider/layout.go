@@ -53,16 +53,16 @@ const PlaceholderSignature = "skip_thought_signature_validator"
 
 type layoutKey struct{}
 
-// Made reports whether the request goes to the origin of an entry's provider data.
-func (r *Request) Made(entry *wire.Entry) bool {
-	return entry.Provider != nil && entry.Provider.Origin == r.Origin && !r.Learnt.unsigned
+// SameOrigin reports whether the request goes to the origin of an entry's provider data.
+func (r *Request) SameOrigin(entry *wire.Entry) bool {
+	return entry.Provider != nil && entry.Provider.Origin == r.Origin && !r.Quirks.Detected.unsigned
 }
 
 // Layout gives an assistant's turn as parts that cover all its text and calls. Another origin's turn is
 // its text and then its calls, with nothing else.
 func (r *Request) Layout(entry *wire.Entry) Layout {
 	var layout Layout
-	if r.Made(entry) && (!wellFormed(string(entry.Provider.Data)) || json.Unmarshal([]byte(entry.Provider.Data), &layout) != nil) {
+	if r.SameOrigin(entry) && (!wellFormed(string(entry.Provider.Data)) || json.Unmarshal([]byte(entry.Provider.Data), &layout) != nil) {
 		layout = Layout{}
 	}
 	// The message may have been edited since: redacted, or its calls taken from its text.

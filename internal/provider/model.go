@@ -37,9 +37,9 @@ type Protocol struct {
 	Encode func(request *Request, body *Body)
 	// NewReader gives what reads one reply into turn.
 	NewReader func(request *Request, turn *Turn) Reader
-	// Adapt, if not nil, changes a habit that the configuration left open when a server's complaint about
-	// the request shows what it should be. It reports whether it did.
-	Adapt func(request *Request, habits *Habits, complaint Complaint) bool
+	// Adapt, if not nil, sets a quirk that the configuration left open when the server's error for the
+	// request shows what it should be. It reports whether it did.
+	Adapt func(request *Request, quirks *Quirks, text ErrorText) bool
 }
 
 // Reader reads one reply.
@@ -62,7 +62,7 @@ type model struct {
 	secrets        secret.Scrubber
 	idleTimeout    time.Duration
 	connections    connections
-	target         atomic.Pointer[target] // for the configured name; replaced when a quirk is learnt
+	target         atomic.Pointer[target] // for the configured name; replaced when a quirk is detected
 	refusedFormats refusedFormats
 }
 
@@ -88,7 +88,7 @@ func New(protocol Protocol, cfg Config, env map[string]string, limits jsontext.L
 	if m.base.Path == "" && protocol.OpenAIStyle {
 		m.base.Path = vendorAt(base).path
 	}
-	m.target.Store(m.newTarget(cfg.Name, Habits{Quirks: quirks}))
+	m.target.Store(m.newTarget(cfg.Name, quirks))
 	return m, nil
 }
 

@@ -61,7 +61,7 @@ func (r *Request) SetOpenAICache(fields *Object) {
 		fields.SetText("prompt_cache_key", r.Config.Cache.Key)
 	}
 	switch {
-	case r.Learnt.noCacheTTL:
+	case r.Quirks.Detected.noCacheTTL:
 	case r.CacheTTL == "30m":
 		fields.Set("prompt_cache_options", `{"ttl":"30m"}`)
 	case r.CacheTTL == "24h": // the field is deprecated, but its successor takes only 30m

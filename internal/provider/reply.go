@@ -48,7 +48,7 @@ func (r *reply) read(body io.Reader) error {
 		var n int
 		n, err = body.Read(buffer[:])
 		skipped += n
-		// The mark goes byte by byte, since a read may end inside it. Gateways send spaces to keep a connection alive.
+		// A byte order mark is skipped byte by byte, since a read may end inside it. Gateways send spaces to keep a connection alive.
 		for start = buffer[:n]; len(start) > 0 && bytes.IndexByte([]byte(byteOrderMark+" \t\r\n"), start[0]) >= 0; {
 			start = start[1:]
 		}
@@ -58,6 +58,7 @@ func (r *reply) read(body io.Reader) error {
 	}
 	r.turn.deltas.stream = r.stream
 	events := eventParser{sink: r}
+	// start lies in buffer, and is the first thing read into it again.
 	input := lines.Reader{Source: io.MultiReader(bytes.NewReader(start), body), Buffer: buffer[:], Limit: r.limit, LoneCR: true}
 	total := 0
 	for err = nil; err == nil; {

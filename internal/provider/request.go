@@ -14,32 +14,32 @@ import (
 // target is one model at one server.
 type target struct {
 	Model  string
-	Origin string // marks the turns that it made
-	Habits
+	Origin string // is stored with its turns, to recognise them later
+	Quirks Quirks
 
 	protocol            *Protocol
 	wholeURL, streamURL url.URL
 	memoKey             any     // equal for targets that encode a message alike
-	detour              *target // for requests with tools, if they take another protocol
+	forTools            *target // for requests with tools, if they take another protocol
 }
 
-func (m *model) newTarget(name string, habits Habits) *target {
-	t := m.targetOf(&m.protocol, name, habits)
-	if habits.Learnt.ToolsByDetour {
-		t.detour = m.targetOf(m.config.Detour, name, habits)
+func (m *model) newTarget(name string, quirks Quirks) *target {
+	t := m.targetOf(&m.protocol, name, quirks)
+	if quirks.Detected.UseToolsProtocol {
+		t.forTools = m.targetOf(m.config.ToolsProtocol, name, quirks)
 	}
 	return t
 }
 
-func (m *model) targetOf(protocol *Protocol, name string, habits Habits) *target {
-	t := &target{Model: name, Habits: habits, protocol: protocol, wholeURL: m.base, streamURL: m.base}
+func (m *model) targetOf(protocol *Protocol, name string, quirks Quirks) *target {
+	t := &target{Model: name, Quirks: quirks, protocol: protocol, wholeURL: m.base, streamURL: m.base}
 	protocol.Route(&t.wholeURL, name, false)
 	protocol.Route(&t.streamURL, name, true)
 	t.Origin = protocol.Name + " " + strings.ToLower(m.base.Host)
 	if !protocol.SortsReasoning || vendorAt(&m.base).name != protocol.Name {
 		t.Origin += " " + name
 	}
-	t.memoKey = styleKey(fmt.Sprintln(t.Origin, t.Quirks.ReasoningField, On(t.Quirks.SystemFirst), On(t.Quirks.ThoughtSignatures), t.Learnt.unsigned))
+	t.memoKey = styleKey(fmt.Sprintln(t.Origin, t.Quirks.ReasoningField, On(t.Quirks.SystemFirst), On(t.Quirks.ThoughtSignatures), t.Quirks.Detected.unsigned))
 	return t
 }
 
@@ -75,7 +75,7 @@ type Request struct {
 	// Prefix, if Encode sets it, gives a digest of all that was sent, to be kept with the reply.
 	Prefix func() string
 
-	concessions
+	downgrades
 	tools        *wire.Tools
 	names        *names
 	instruction  string // asks for Format in words
@@ -86,15 +86,15 @@ type Request struct {
 	files        []sentFiles
 }
 
-// Warn tells the host what it loses by a habit that is being learnt.
+// Warn sets the warning about what the host loses by a quirk that was just detected.
 func (r *Request) Warn(message string) { r.warning = message }
 
-func (m *model) newRequest(call *wire.Request, t *target, conceded concessions, stream bool) (*Request, error) {
-	if t.detour != nil && len(call.Tools.List()) > 0 {
-		t = t.detour
+func (m *model) newRequest(call *wire.Request, t *target, downgraded downgrades, stream bool) (*Request, error) {
+	if t.forTools != nil && len(call.Tools.List()) > 0 {
+		t = t.forTools
 	}
 	r := &Request{
-		target: t, Config: &m.config, concessions: conceded, Stream: stream,
+		target: t, Config: &m.config, downgrades: downgraded, Stream: stream,
 		Temperature: cmp.Or(call.Temperature, m.config.Temperature),
 		Format:      call.ResponseFormat, CacheHint: call.CacheHint,
 	}
@@ -111,7 +111,7 @@ func (m *model) newRequest(call *wire.Request, t *target, conceded concessions, 
 		if n := len(call.Messages); call.ToolChoice == "" && r.ToolChoice == "required" && n > 0 && call.Messages[n-1].Role == wire.Tool {
 			r.ToolChoice = "auto"
 		}
-		if r.ToolChoice == "required" && t.Learnt.noForcedTools {
+		if r.ToolChoice == "required" && t.Quirks.Detected.noForcedTools {
 			r.ToolChoice = "auto"
 		}
 	}
@@ -160,7 +160,7 @@ func (r *Request) NativeFormat(withTools bool) bool {
 	return false
 }
 
-// AskForFormat adds the wish for Format to what System gives.
+// AskForFormat adds an instruction to follow Format to what System gives.
 func (r *Request) AskForFormat() {
 	r.instruction, r.nativeFormat = "Give your final answer as JSON and nothing else.", false
 	if r.Format.Schema != "" {
@@ -205,7 +205,7 @@ func (r *Request) Tools(encode func(name, description, schema string) string) st
 	if r.tools == nil {
 		return ""
 	}
-	return wire.Memoize(&r.tools.Memo, toolsKey{r.protocol.Name, r.Learnt.noPatterns}, func() string {
+	return wire.Memoize(&r.tools.Memo, toolsKey{r.protocol.Name, r.Quirks.Detected.noPatterns}, func() string {
 		encoded := make([]string, len(r.tools.Specs))
 		for i, spec := range r.tools.Specs {
 			encoded[i] = encode(jsontext.Quote(r.names.outward(spec.Name)), jsontext.Quote(spec.Description), r.compatible(toolSchema(string(spec.Parameters))))

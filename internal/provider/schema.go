@@ -108,7 +108,7 @@ func (r *Request) compatible(schema string) string {
 		}
 		return Array(branches)
 	}
-	if !Value(schema).IsObject() || !r.Learnt.noPatterns && !strings.Contains(schema, `"array"`) {
+	if !Value(schema).IsObject() || !r.Quirks.Detected.noPatterns && !strings.Contains(schema, `"array"`) {
 		return schema
 	}
 	node := ParseObject(schema)
@@ -127,7 +127,7 @@ func (r *Request) compatible(schema string) string {
 	if strings.Contains(node.Get("type"), `"array"`) && node.Get("items") == "" {
 		node.Set("items", "{}")
 	}
-	if pattern := node.Get("pattern"); pattern != "" && r.Learnt.noPatterns {
+	if pattern := node.Get("pattern"); pattern != "" && r.Quirks.Detected.noPatterns {
 		node.Delete("pattern")
 		node.SetText("description", strings.TrimSpace(Value(node.Get("description")).Text()+" Must match the pattern "+Value(pattern).Text()))
 	}

@@ -25,8 +25,8 @@ type Turn struct {
 	Stopped, AtStop bool
 	// Failure fails the turn once its counts have been read.
 	Failure error
-	// Provisional says that Usage is a first count, and Counted that it came as the stream's summing-up,
-	// which stands in for a Finish before the end mark.
+	// Provisional says that Usage is a first count, and Counted that it came as the stream's last event,
+	// which stands in for a Finish before [DONE].
 	Provisional, Counted bool
 	// Verbatim says that think tags in the text are what the prompt asked for, and no reasoning.
 	Verbatim bool
@@ -47,7 +47,7 @@ type Turn struct {
 	size                      int  // bytes held
 }
 
-// turnPart is a Part in the making.
+// turnPart is a Part that is still being read.
 type turnPart struct {
 	Part
 	call  *Call
@@ -57,12 +57,12 @@ type turnPart struct {
 // PartCost is what a part counts against the size limit, beyond its text.
 const PartCost = 256
 
-// Hold counts bytes that a Reader keeps against the reply's size limit.
-func (t *Turn) Hold(bytes int) { t.size += bytes }
+// Charge counts bytes that a Reader keeps against the reply's size limit.
+func (t *Turn) Charge(bytes int) { t.size += bytes }
 
 func (t *Turn) open(part turnPart) {
 	t.parts, t.textOpen = append(t.parts, part), part.Kind == TextPart
-	t.Hold(PartCost + len(part.Extra))
+	t.Charge(PartCost + len(part.Extra))
 }
 
 // OpenText begins a new text part. extra, if not nil, is called when the turn is complete, and gives the members
@@ -102,7 +102,7 @@ func (t *Turn) emitText(text string) {
 		t.OpenText(nil)
 	}
 	t.parts[len(t.parts)-1].Bytes += len(text)
-	if t.Hold(len(text)); t.Verbatim {
+	if t.Charge(len(text)); t.Verbatim {
 		t.deltas.send("", text)
 	} else if t.deltas.write(t.text.String(), text) {
 		t.deltas.correct(t.split())
@@ -119,7 +119,7 @@ func (t *Turn) AddReasoning(delta Value) {
 }
 
 func (t *Turn) emitReasoning(text string) {
-	t.Hold(len(text))
+	t.Charge(len(text))
 	t.deltas.send(text, "")
 }
 
@@ -142,7 +142,7 @@ func (t *Turn) split() (reasoning, answer string) {
 func (t *Turn) OpenCall(id, name string) *Call {
 	call := &Call{ID: id, Name: name}
 	t.open(turnPart{Part: Part{Kind: CallPart}, call: call})
-	t.Hold(len(id) + len(name))
+	t.Charge(len(id) + len(name))
 	return call
 }
 
@@ -150,12 +150,12 @@ func (t *Turn) OpenCall(id, name string) *Call {
 func (t *Turn) AddArguments(call *Call, arguments Value) {
 	before := len(call.Text())
 	call.add(arguments)
-	t.Hold(len(call.Text()) - before)
+	t.Charge(len(call.Text()) - before)
 }
 
 // SetArguments is AddArguments in place of all that came before.
 func (t *Turn) SetArguments(call *Call, arguments Value) {
-	t.Hold(-len(call.Text()))
+	t.Charge(-len(call.Text()))
 	*call = Call{ID: call.ID, Name: call.Name, Extra: call.Extra, Cut: call.Cut}
 	t.AddArguments(call, arguments)
 }
@@ -221,7 +221,7 @@ func (t *Turn) warnOfTextCall(answer *wire.Message, stream core.Stream) {
 	}
 }
 
-// mayBeEmpty reports whether the model had a reason to say nothing. Otherwise that is a server's slip.
+// mayBeEmpty reports whether the model had a reason to say nothing. Otherwise that is a server's fault.
 func (t *Turn) mayBeEmpty() bool {
 	r := t.request
 	afterResult := len(r.Items) > 0 && r.Items[len(r.Items)-1].Role == wire.Tool

@@ -15,7 +15,7 @@ import (
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
 
-func complaint(message string) http.HandlerFunc {
+func badRequest(message string) http.HandlerFunc {
 	return status(400, `{"error":{"message":`+jsontext.Quote(message)+"}}")
 }
 
@@ -23,13 +23,13 @@ func effort(word string) provider.Config {
 	return provider.Config{Reasoning: provider.Reasoning{Effort: word}}
 }
 
-// A habit is learnt from one complaint and kept. The same complaint again is an error, not a loop.
-func TestHabitsAreLearntFromComplaints(t *testing.T) {
+// A quirk is detected from one error and kept. The same error again is a failure, not a loop.
+func TestQuirksAreDetectedFromErrors(t *testing.T) {
 	limited := provider.Config{MaxOutputTokens: 9}
 	for _, c := range []struct {
 		provider              string
 		cfg                   provider.Config
-		complaint, path, want string
+		errorText, path, want string
 	}{
 		{"openai", limited, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", "max_completion_tokens", "9"},
 		{"openai", provider.Config{MaxOutputTokens: 9, Quirks: provider.Quirks{Like: "azure"}}, "extra_forbidden: max_completion_tokens", "max_tokens", "9"},
@@ -52,7 +52,7 @@ func TestHabitsAreLearntFromComplaints(t *testing.T) {
 		{"anthropic", effort("low"), "adaptive thinking is not supported on this model", "[thinking,max_tokens,output_config]", `[{"type":"enabled","budget_tokens":1024},17408]`},
 		{"anthropic", effort("none"), `"thinking.type.disabled" is not supported for this model. Use "thinking.type.between_tools"`, "thinking.type", `"between_tools"`},
 	} {
-		s := serve(t, complaint(c.complaint), ok(answers[c.provider]), ok(answers[c.provider]), complaint(c.complaint))
+		s := serve(t, badRequest(c.errorText), ok(answers[c.provider]), ok(answers[c.provider]), badRequest(c.errorText))
 		model := s.model(t, c.provider, c.cfg)
 		id := "functions." + strings.Repeat("long", 10) + ":0"
 		request := chat(user("hi"), calling(id), result(id, "1"), system("Recalled."), wire.Message{Role: wire.Assistant, Content: "So?"}, user("Go."))
@@ -61,14 +61,14 @@ func TestHabitsAreLearntFromComplaints(t *testing.T) {
 			wantJSON(t, s.last().body, c.path, c.want)
 		}
 		_, err := model.Generate(context.Background(), request, nil)
-		if wantCode(t, err, fault.Model, c.complaint); s.count() != 4 {
-			t.Errorf("%s: %d requests", c.complaint, s.count())
+		if wantCode(t, err, fault.Model, c.errorText); s.count() != 4 {
+			t.Errorf("%s: %d requests", c.errorText, s.count())
 		}
 	}
 }
 
 func TestReasoningIsNotTurnedOffInSilence(t *testing.T) {
-	refusal := complaint("Function tools with reasoning_effort are not supported for m. Use /v1/responses or set reasoning_effort to 'none'.")
+	refusal := badRequest("Function tools with reasoning_effort are not supported for m. Use /v1/responses or set reasoning_effort to 'none'.")
 	s := serve(t, refusal, ok(answers["openai"]))
 	model := s.model(t, "openai", provider.Config{})
 	var stream recorder
@@ -86,7 +86,7 @@ func TestReasoningIsNotTurnedOffInSilence(t *testing.T) {
 }
 
 func TestARefusedFormatGoesInThePrompt(t *testing.T) {
-	for _, c := range []struct{ provider, complaint, field string }{
+	for _, c := range []struct{ provider, errorText, field string }{
 		{"openai", "This response_format type is unavailable now", "response_format"},
 		{"openai-responses", "Invalid parameter: 'text.format' of type 'json_schema' is not supported with this model.", "text"},
 		{"anthropic", "'m' does not support output format.", "output_config"},
@@ -95,19 +95,19 @@ func TestARefusedFormatGoesInThePrompt(t *testing.T) {
 		{"gemini", "Function calling with a response mime type: 'application/json' is unsupported", "generationConfig"},
 	} {
 		request := &wire.Request{Messages: wire.Entries(user("hi")), ResponseFormat: &wire.ResponseFormat{Schema: sumSchema}}
-		s := serve(t, complaint(c.complaint), ok(answers[c.provider]))
+		s := serve(t, badRequest(c.errorText), ok(answers[c.provider]))
 		generate(t, s.model(t, c.provider, provider.Config{}), request)
 		if wantJSON(t, s.last().body, c.field, ""); !strings.Contains(s.last().body, "must match this JSON Schema") {
 			t.Errorf("no schema in %s", s.last().body)
 		}
 		insisting := provider.Config{Quirks: provider.Quirks{StructuredOutput: "native"}}
-		_, err := serve(t, complaint(c.complaint), ok(answers[c.provider])).model(t, c.provider, insisting).Generate(context.Background(), request, nil)
-		wantCode(t, err, fault.Model, c.complaint)
+		_, err := serve(t, badRequest(c.errorText), ok(answers[c.provider])).model(t, c.provider, insisting).Generate(context.Background(), request, nil)
+		wantCode(t, err, fault.Model, c.errorText)
 	}
 }
 
 func TestARefusedFormatIsRememberedAlone(t *testing.T) {
-	s := serve(t, complaint("Invalid schema for response_format"), ok(answers["openai"]))
+	s := serve(t, badRequest("Invalid schema for response_format"), ok(answers["openai"]))
 	model := s.model(t, "openai", provider.Config{})
 	for _, schema := range []wire.JSON{sumSchema, `{"type":"object"}`, sumSchema} {
 		generate(t, model, &wire.Request{Messages: wire.Entries(user("hi")), ResponseFormat: &wire.ResponseFormat{Schema: schema}})
@@ -120,8 +120,8 @@ func TestARefusedFormatIsRememberedAlone(t *testing.T) {
 	}
 }
 
-func TestALessonThatDidNotHelpIsForgotten(t *testing.T) {
-	refusal := complaint("unknown value in: tell me of stream_options")
+func TestAQuirkThatDidNotHelpIsForgotten(t *testing.T) {
+	refusal := badRequest("unknown value in: tell me of stream_options")
 	s := serve(t, refusal, refusal, ok(answers["openai"]))
 	model := s.model(t, "openai", provider.Config{Stream: new(true)})
 	_, err := model.Generate(context.Background(), chat(user("tell me of stream_options")), nil)
@@ -131,9 +131,9 @@ func TestALessonThatDidNotHelpIsForgotten(t *testing.T) {
 }
 
 func TestToolsWithReasoningGoThroughResponses(t *testing.T) {
-	refusal := complaint("Function tools with reasoning_effort are not supported for m.")
+	refusal := badRequest("Function tools with reasoning_effort are not supported for m.")
 	cfg := effort("high")
-	cfg.Detour = responses.Protocol()
+	cfg.ToolsProtocol = responses.Protocol()
 	s := serve(t, refusal, ok(thoughtful["openai-responses"][0]), ok(answers["openai-responses"]), ok(answers["openai"]))
 	model := s.model(t, "openai", cfg)
 	generate(t, model, chat(user("hi"), generate(t, model, chat(user("hi"))).Message, result("c1", "5")))
@@ -145,12 +145,12 @@ func TestToolsWithReasoningGoThroughResponses(t *testing.T) {
 	}
 
 	s = serve(t, refusal, status(404, "No such route."), ok(answers["openai"]))
-	generate(t, s.model(t, "openai", provider.Config{Detour: cfg.Detour}), chat(user("hi")))
+	generate(t, s.model(t, "openai", provider.Config{ToolsProtocol: cfg.ToolsProtocol}), chat(user("hi")))
 	wantJSON(t, s.last().body, "reasoning_effort", `"none"`)
 }
 
 func TestThinkingGivesWayToADemandedCall(t *testing.T) {
-	refusal := complaint("Thinking mode does not support this tool_choice")
+	refusal := badRequest("Thinking mode does not support this tool_choice")
 	for _, name := range []string{"openai", "anthropic"} {
 		cfg := effort("high")
 		cfg.ToolChoice = "required"
@@ -175,7 +175,7 @@ func TestASessionOutlivesItsSignatures(t *testing.T) {
 		"anthropic":        "messages.1.content.0: Invalid `signature` in `thinking` block",
 		"gemini":           "Thought signature is not valid.",
 	} {
-		s := serve(t, ok(thoughtful[name][0]), complaint(message), ok(answers[name]))
+		s := serve(t, ok(thoughtful[name][0]), badRequest(message), ok(answers[name]))
 		model := s.model(t, name, provider.Config{})
 		request := chat(user("hi"), generate(t, model, chat(user("hi"))).Message, result("c1", "5"))
 		for _, signed := range []bool{false, true} { // other conversations keep theirs
