@@ -35,10 +35,10 @@ func (e *events) Read(p []byte) (n int, err error) {
 func (e *events) next() (string, error) {
 	var fields strings.Builder
 	var data []string
-	for size := 0; ; {
+	for size, tooLong := 0, lines.TooLong(e.input.Limit); ; {
 		read, err := e.input.Next()
-		if size += len(read) + 1; size > e.input.Limit {
-			return "", lines.TooLong(e.input.Limit)
+		if size += len(read) + 1; size > e.input.Limit || err == tooLong {
+			return "", tooLong
 		}
 		line := string(bytes.TrimRight(read, "\r"))
 		if value, ok := strings.CutPrefix(line, "data:"); ok {
@@ -51,7 +51,7 @@ func (e *events) next() (string, error) {
 		}
 		message := strings.Join(data, "\n")
 		// Some servers leave out the blank line after their last event.
-		if err != nil && (err == lines.TooLong(e.input.Limit) || !json.Valid([]byte(message))) {
+		if err != nil && !json.Valid([]byte(message)) {
 			return "", err
 		}
 		if message != "" {

@@ -143,7 +143,7 @@ func parseEnvelope(message string) envelope {
 
 // take keeps the result in a message, if it has one, and gives the message that the SDK is to see.
 func (e *exchange) take(message string, head envelope) string {
-	if !head.response {
+	if !head.response || e.method == "" {
 		return message
 	}
 	e.answered.Store(true)

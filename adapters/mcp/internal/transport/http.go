@@ -43,7 +43,7 @@ func (t *roundTripper) RoundTrip(request *http.Request) (_ *http.Response, err e
 		return t.listen(request), nil
 	}
 	if e == nil {
-		e = &exchange{abort: func(error) {}}
+		e = &exchange{abort: func(error) {}} // it has no method, and so changes no message
 	}
 	if request.Method == http.MethodPost {
 		e.delivered.Store(true)
@@ -59,12 +59,7 @@ func (t *roundTripper) RoundTrip(request *http.Request) (_ *http.Response, err e
 	if response.StatusCode >= 300 {
 		return t.refusal(request, response, e)
 	}
-	take := func(message string) string {
-		if e.method == "" {
-			return message
-		}
-		return e.take(message, parseEnvelope(message))
-	}
+	take := func(message string) string { return e.take(message, parseEnvelope(message)) }
 	if mediaType(response) == eventStream {
 		response.Body = &body{Reader: newEvents(response.Body, t.Limits.MaxBytes(), take), close: response.Body.Close, tooLarge: e.abort}
 		return response, nil

@@ -24,18 +24,14 @@ type stdio struct {
 	waiting  sync.Map // *exchange by the JSON text of its request's id
 }
 
-func (d *Dialer) openStdio() (*stdio, error) {
-	process, err := startProcess(d.Command)
-	if err != nil {
-		return nil, err
-	}
+func (d *Dialer) newStdio(process *process) *stdio {
 	c := &stdio{
 		process:  process,
 		input:    lines.Reader{Source: process.stdout, Buffer: make([]byte, pipeBytes), Limit: d.Limits.MaxBytes()},
 		outgoing: make(chan []byte),
 	}
 	fault.Go(c.writeLines, d.OnPanic)
-	return c, nil
+	return c
 }
 
 func (c *stdio) Connect(context.Context) (sdk.Connection, error) { return c, nil }

@@ -49,7 +49,9 @@ type Conn struct {
 // Close ends the session. SDK fault: its Close waits without a bound for I/O and for the process.
 func (c *Conn) Close() {
 	c.hangUp()
-	_ = c.ClientSession.Close() // the connection is gone either way
+	if c.ClientSession != nil {
+		_ = c.ClientSession.Close() // the connection is gone either way
+	}
 }
 
 // dial makes one attempt to connect.
@@ -63,12 +65,12 @@ func (d *Dialer) dial(ctx context.Context, h *handshake) (*Conn, error) {
 		MaxEventSize: -1, // the roundTripper has the bound
 	}
 	if d.URL == "" {
-		pipe, err := d.openStdio()
+		process, err := startProcess(d.Command)
 		if err != nil {
 			end()
 			return nil, err
 		}
-		transport, conn.hangUp = pipe, func() { end(); pipe.process.stop() }
+		transport, conn.hangUp = d.newStdio(process), func() { end(); process.stop() }
 	}
 	stop := context.AfterFunc(ctx, conn.hangUp)
 	err := func() (err error) {
@@ -79,14 +81,11 @@ func (d *Dialer) dial(ctx context.Context, h *handshake) (*Conn, error) {
 	if !stop() {
 		err = context.Cause(ctx)
 	}
-	if err == nil {
-		return conn, nil
-	}
-	conn.hangUp()
-	if conn.ClientSession != nil {
+	if err != nil {
 		conn.Close()
+		return nil, err
 	}
-	return nil, err
+	return conn, nil
 }
 
 func (d *Dialer) newClient(life context.Context, h *handshake) *sdk.Client {
