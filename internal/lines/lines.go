@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"slices"
 )
 
 // TooLong is the error for input past a limit, which it holds in bytes.
@@ -31,23 +30,23 @@ type Reader struct {
 
 // Next gives a line without its end, or the rest of the input with an error. The next call may overwrite it.
 func (r *Reader) Next() (line []byte, err error) {
+	var long bytes.Buffer // doubles, where append would copy a long line many times
 	for {
 		if r.afterCR && len(r.unread) > 0 {
 			r.unread, r.afterCR = bytes.TrimPrefix(r.unread, []byte{'\n'}), false
 		}
 		r.toLF += indexOrEnd(r.unread[r.toLF:], '\n')
 		end := r.toLF
-		if r.LoneCR {
+		if r.LoneCR && end > 0 {
 			end = indexOrEnd(r.unread[:end], '\r')
 		}
-		if len(line)+end > r.Limit {
+		if long.Len()+end > r.Limit {
 			return nil, TooLong(r.Limit)
 		}
 		complete := end < len(r.unread)
-		if complete && len(line) == 0 {
-			line = r.unread[:end]
-		} else if line = append(line, r.unread[:end]...); cap(line)-len(line) < end {
-			line = slices.Grow(line, len(line)) // append alone would copy a long line many times
+		if line = r.unread[:end]; !complete || long.Len() > 0 {
+			long.Write(line)
+			line = long.Bytes()
 		}
 		if complete {
 			r.afterCR, r.unread, r.toLF = r.unread[end] == '\r', r.unread[end+1:], max(r.toLF-end-1, 0)

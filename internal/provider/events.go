@@ -3,6 +3,8 @@ package provider
 import (
 	"bytes"
 	"cmp"
+
+	json "github.com/goccy/go-json"
 )
 
 // eventParser joins lines into server-sent events. A standard parser will not do: it drops llama.cpp's
@@ -32,19 +34,16 @@ func (p *eventParser) line(line []byte) error {
 	if len(line)+len(p.data) > p.sink.limit {
 		return p.sink.tooLarge()
 	}
-	field, value, _ := bytes.Cut(line, []byte{':'})
-	value = bytes.TrimSpace(value)
-	switch string(field) {
-	case "data":
-		return p.dataLine(value)
-	case "event":
-		p.isError = string(value) == "error"
-	case "error":
-		return reportedText(value)
-	default:
-		if (line[0] == '{' || len(p.stray) > 0) && len(p.stray) < longestErrorBody {
-			p.stray = append(p.stray, line...)
-		}
+	if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+		return p.dataLine(bytes.TrimSpace(value))
+	}
+	switch field, value, _ := bytes.Cut(line, []byte{':'}); {
+	case string(field) == "event":
+		p.isError = string(bytes.TrimSpace(value)) == "error"
+	case string(field) == "error":
+		return reportedText(bytes.TrimSpace(value))
+	case (line[0] == '{' || len(p.stray) > 0) && len(p.stray) < longestErrorBody:
+		p.stray = append(p.stray, line...)
 	}
 	return nil
 }
@@ -57,8 +56,8 @@ func (p *eventParser) dataLine(value []byte) error {
 		if string(value) == "[DONE]" {
 			return errEnded
 		}
-		if event := parse(value); event.IsObject() {
-			return p.pass(event)
+		if value[0] == '{' && json.Valid(value) {
+			return p.pass(Value(value))
 		}
 	}
 	p.data = append(append(p.data, value...), '\n')

@@ -50,10 +50,7 @@ type (
 		style  any
 		labels string
 	}
-	toolsKey struct {
-		protocol   string
-		noPatterns bool
-	}
+	toolsKey  string
 	namesKey  struct{}
 	systemKey struct{}
 )
@@ -205,7 +202,11 @@ func (r *Request) Tools(encode func(name, description, schema string) string) st
 	if r.tools == nil {
 		return ""
 	}
-	return wire.Memoize(&r.tools.Memo, toolsKey{r.protocol.Name, r.Quirks.Detected.noPatterns}, func() string {
+	key := toolsKey(r.protocol.Name)
+	if r.Quirks.Detected.noPatterns {
+		key += " without patterns"
+	}
+	return wire.Memoize(&r.tools.Memo, key, func() string {
 		encoded := make([]string, len(r.tools.Specs))
 		for i, spec := range r.tools.Specs {
 			encoded[i] = encode(jsontext.Quote(r.names.outward(spec.Name)), jsontext.Quote(spec.Description), r.compatible(toolSchema(string(spec.Parameters))))

@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -23,8 +22,8 @@ type connections struct {
 	caFiles []string
 	timeout time.Duration
 
-	mu   sync.Mutex // held to make the transport
-	made atomic.Pointer[http.Transport]
+	mu   sync.Mutex
+	made *http.Transport
 }
 
 // proxyFor gives the proxy for a server, or nil. Its errors leave out the address, which may hold a password.
@@ -55,14 +54,14 @@ func proxyFor(base *url.URL, configured string, env map[string]string) (*url.URL
 func (c *connections) transport() (*http.Transport, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if made := c.made.Load(); made != nil {
-		return made, nil
+	if c.made != nil {
+		return c.made, nil
 	}
 	roots, err := loadRoots(c.caFiles)
 	if err != nil {
 		return nil, err
 	}
-	made := &http.Transport{
+	c.made = &http.Transport{
 		Proxy:               http.ProxyURL(c.proxy),
 		DialContext:         (&net.Dialer{Timeout: c.timeout}).DialContext,
 		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
@@ -75,13 +74,14 @@ func (c *connections) transport() (*http.Transport, error) {
 		IdleConnTimeout:        90 * time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
 	}
-	c.made.Store(made)
-	return made, nil
+	return c.made, nil
 }
 
 func (c *connections) closeIdle() {
-	if made := c.made.Load(); made != nil {
-		made.CloseIdleConnections()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.made != nil {
+		c.made.CloseIdleConnections()
 	}
 }
 

@@ -111,7 +111,10 @@ func (t *Turn) emitText(text string) {
 
 // AddReasoning appends a JSON string to the readable reasoning.
 func (t *Turn) AddReasoning(delta Value) {
-	if t.reasoningBreak && len(delta) > len(`""`) {
+	if len(delta) <= len(`""`) {
+		return
+	}
+	if t.reasoningBreak {
 		t.reasoningBreak = false
 		t.emitReasoning(t.reasoning.write(paragraph))
 	}

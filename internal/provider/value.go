@@ -70,10 +70,11 @@ func (v Value) Text() string {
 // decode is Text that also reports whether nothing had to be replaced.
 func (v Value) decode() (text string, exact bool) {
 	raw := string(v)
-	if v.IsString() && (strings.Contains(raw, `\u`) || !utf8.ValidString(raw)) {
-		raw = jsontext.ToValidUnicode(raw)
+	if !v.IsString() || !strings.Contains(raw, `\u`) && utf8.ValidString(raw) {
+		return jsontext.Unquote(raw), true
 	}
-	return jsontext.Unquote(raw), raw == string(v)
+	valid := jsontext.ToValidUnicode(raw)
+	return jsontext.Unquote(valid), valid == raw
 }
 
 // Int reads a whole number, also one written as 1.0 or in a string.
