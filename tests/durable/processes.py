@@ -11,7 +11,7 @@ TIMEOUT = 120
 # A process that has loaded the library cannot fork, so children come from a server that has only imported it.
 # So do the workers of `gunicorn --preload`, and like them these share the seed that the kernel gave their parent.
 context = multiprocessing.get_context("forkserver")
-context.set_forkserver_preload(["asyncio", "inspect", "praxo", "praxo._blocking", "praxo._types", "unittest"])
+context.set_forkserver_preload(["asyncio", "inspect", "praxo", "praxo._drive.blocking", "praxo._schema", "unittest"])
 
 
 def start(function, *arguments, **keywords):

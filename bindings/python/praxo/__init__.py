@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ._setup import Sink, Subagent
-from .agent import Agent, agenerate, generate
+from ._setup import Sink
+from .agent import Agent, Subagent, agenerate, generate
 from .errors import Error, Paused, ToolError
 from .parts import Part
 from .records import Action, Event, Message, Pending, Record, Usage

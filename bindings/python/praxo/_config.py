@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ._json import argument
 from .errors import Error
 from .records import camel
 
@@ -16,12 +17,13 @@ _OBJECTS = frozenset(
 # The keys whose value has the user's names for keys, and our objects for values.
 _NAMED = frozenset(("mcpServers", "subagents"))
 # The usual keys of a message, which need no respelling at any depth. A history has thousands of them.
-_SETTLED = frozenset("role content toolId isError id name arguments".split())
+_SAME_SPELLING = frozenset("role content toolId isError id name arguments".split())
+_FOREIGN_KEYS = {"instructions": "system_prompt", "messageHistory": "session", "maxTurns": "max_steps"}
 
 
 def wire(value: Any) -> Any:
     """Respell one of our objects, or a list of them."""
-    if type(value) is dict and _SETTLED.issuperset(value):
+    if type(value) is dict and _SAME_SPELLING.issuperset(value):
         return value.copy()
     if isinstance(value, (list, tuple)):
         return [*map(wire, value)]
@@ -42,3 +44,30 @@ def keywords(values: Mapping[str, Any]) -> dict[str, Any]:
     """Respell keyword arguments, of which None means left out."""
     respelled: dict[str, Any] = wire({name: value for name, value in values.items() if value is not None})
     return respelled
+
+
+def decision(value: Any) -> Any:
+    """Spell out a decision on a pending call. What is none is left for the library to refuse."""
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, tuple) and len(value) == 2:
+        return {**decision(value[0]), "reason": value[1]}
+    if value is True or value is False:
+        value = "approve" if value else "reject"
+    return {
+        "decision": {"allow": "approve", "deny": "reject"}.get(value, value) if isinstance(value, str) else repr(value)
+    }
+
+
+def decisions_json(decisions: Mapping[str, Any]) -> bytes:
+    return argument({key: decision(value) for key, value in decisions.items()}, "decisions")
+
+
+def refuse_foreign_keys(config: Mapping[str, Any], name: str) -> None:
+    """Name our keyword for one from another agent library. The library would suggest one that is spelled alike."""
+    for key in _FOREIGN_KEYS.keys() & config.keys():
+        raise Error("AGENT_INVALID_OPTIONS", f"{name}{key} is an unknown key; here that is {_FOREIGN_KEYS[key]}")
+    subagents = config.get("subagents")
+    for child, entry in subagents.items() if isinstance(subagents, dict) else ():
+        if isinstance(entry, dict):
+            refuse_foreign_keys(entry, f"{name}subagents.{child}.")

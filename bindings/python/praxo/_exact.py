@@ -7,7 +7,7 @@ from decimal import Decimal
 from json.encoder import encode_basestring
 from typing import Any
 
-from ._json import _plain
+from ._json import _plain, argument
 from .errors import Error
 
 
@@ -37,10 +37,7 @@ _read = json.JSONDecoder(parse_float=_number).decode
 
 def dumps(value: Any, name: str) -> bytes:
     """Write a caller's argument as JSON, a Decimal as a number, or raise an Error that names it."""
-    try:
-        return "".join(_write(value, 0)).encode("utf-8", "surrogatepass")
-    except (TypeError, ValueError, RecursionError) as error:
-        raise Error("INVALID_ARGUMENT", f"{name}: {error}") from error
+    return argument(value, name, lambda value: "".join(_write(value, 0)).encode("utf-8", "surrogatepass"))
 
 
 def loads(text: bytes) -> Any:

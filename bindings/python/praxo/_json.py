@@ -82,6 +82,14 @@ def json_text(value: Any) -> str:
         return "".join(_write(_with_plain_keys(value), 0))
 
 
+def json_answer(value: Any) -> bytes:
+    """Give `utf8(json_text(value))`, without those two calls in the usual case."""
+    try:
+        return "".join(_write(value, 0)).encode()
+    except (TypeError, UnicodeEncodeError):
+        return utf8(json_text(value))
+
+
 def dumps(value: Any) -> bytes:
     """As `json_text`, in bytes. A lone surrogate is left for the library to refuse."""
     return json_text(value).encode("utf-8", "surrogatepass")
@@ -101,10 +109,10 @@ def _with_plain_keys(value: Any) -> Any:
     return _with_plain_keys(_plain(value))
 
 
-def argument(value: Any, name: str) -> bytes:
+def argument(value: Any, name: str, write: Callable[[Any], bytes] = dumps) -> bytes:
     """Write a caller's argument as JSON, or raise an Error that names it."""
     try:
-        return dumps(value)
+        return write(value)
     except (TypeError, ValueError, RecursionError) as error:
         raise Error("INVALID_ARGUMENT", f"{name}: {error}") from error
 

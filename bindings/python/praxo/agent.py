@@ -4,29 +4,39 @@ from __future__ import annotations
 
 from _thread import RLock
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from os import PathLike
 from sys import is_finalizing
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _inline
-from ._config import keywords, wire
-from ._handlers import decision
+from ._config import decisions_json, keywords, refuse_foreign_keys, wire
+from ._drive import acomplete, complete, run_inline
+from ._drive.run import NativeAgent, Run
+from ._ffi import c_text, lib
+from ._ffi.header import TASK_APPROVAL, TASK_REPAIR
 from ._json import argument, loads
-from ._native import NativeAgent
-from ._raw import c_text, lib
-from ._run import Run
 from ._sealed import Sealed
-from ._setup import OutputType, Setup, Subagent
+from ._setup import Setup
 from .errors import Error
 from .records import Message, Record, Usage
 from .result import Result
 from .session import Session
 from .streams import AsyncStream, Stream
-from .tools import Tool
+from .tools import wire_spec
+
+if TYPE_CHECKING:
+    from ._schema import OutputType
 
 Model = str | Mapping[str, Any] | Callable[..., Any]
 Messages = str | Iterable[Mapping[str, Any]]
+
+
+class Subagent(NamedTuple):
+    """An agent as another's tool: see `Agent.as_tool`."""
+
+    agent: Agent
+    spec: bytes
 
 
 class Agent(Sealed):
@@ -39,8 +49,6 @@ class Agent(Sealed):
 
     The library is loaded, and the configuration checked, by the first run or by `check`.
     """
-
-    _native: NativeAgent | None = None
 
     def __init__(
         self,
@@ -55,18 +63,25 @@ class Agent(Sealed):
         output_type: Any = None,
         **config: Any,
     ) -> None:
+        self._native: NativeAgent | None = None
         setup = self._setup = Setup(config)
         setup.add_models(model, fallbacks)
-        setup.add_tools(tools or ())
+        self._subagents: list[Subagent] = []
+        for tool in tools or ():
+            if isinstance(tool, Subagent):
+                self._subagents.append(tool)
+            else:
+                setup.add_tool(tool)
         setup.add_policies(policy)
         setup.add_sinks(sink)
-        setup.add_deciders(approver, repairer)
+        for kind, function in ((TASK_APPROVAL, approver), (TASK_REPAIR, repairer)):
+            if function is not None:
+                setup.add(kind, function)
         self._structured = setup.config.get("structuredOutput", {})
-        self._output = None if output_type in (None, str) else OutputType(output_type)
+        self._output = _typed_output(output_type)
         if self._output is not None:
             setup.config["structuredOutput"] = self._output.config | self._structured
         self._config = argument(setup.config, "the configuration")
-        self._remote_store = "postgres" in str(setup.config.get("store"))  # opening it may take long
         self._closed = False
         self._opening = RLock()
 
@@ -112,13 +127,14 @@ class Agent(Sealed):
         await asyncio.to_thread(self.close)
 
     def __del__(self) -> None:
-        if self._native is not None and not is_finalizing():
-            self._native.close()
+        native = getattr(self, "_native", None)  # __init__ may have refused its arguments
+        if native is not None and not is_finalizing():
+            native.close()
 
     def __repr__(self) -> str:
         model = self._setup.config.get("model", "function")
         name = f"{model.get('provider')}:{model.get('name', '')}" if isinstance(model, dict) else model
-        tools = [each.handler.name for each in self._setup.registrations if hasattr(each.handler, "name")]  # type: ignore[union-attr]
+        tools = [handler.tool.name for _, _, handler in self._setup.registrations if handler and handler.tool]
         return f"Agent(model={name!r}, tools={tools!r})"
 
     def run(
@@ -135,7 +151,7 @@ class Agent(Sealed):
         `deps` reaches the tools in their Context. The options are `images` (paths, bytes or URLs),
         `output_type`, and the options of a run in snake_case.
         """
-        return _complete(self._start(prompt, session, deps, options))
+        return complete(self._start(prompt, session, deps, options))
 
     async def arun(
         self,
@@ -146,11 +162,11 @@ class Agent(Sealed):
         **options: Any,
     ) -> Result[Any]:
         """As `run`, on asyncio. Cancelling the task cancels the run."""
-        if self._remote_store and self._native is None:
+        if self._native is None:
             await self._aopen()
-        # _inline.complete, written out: one more coroutine is a twentieth of a short run.
+        # acomplete, written out: one more coroutine is a twentieth of a short run.
         run = self._start(prompt, session, deps, options)
-        if (rest := _inline.hurry(run)) is not None:
+        if (rest := run_inline(run)) is not None:
             await rest
         return run.finish()
 
@@ -173,15 +189,15 @@ class Agent(Sealed):
 
         `decisions` maps pending ids to True, False or a dict such as `{"decision": "edit", "arguments": ...}`.
         """
-        return _complete(self._resume(run_id, decisions, deps, options))
+        return complete(self._resume(run_id, decisions, deps, options))
 
     async def aresume(
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
     ) -> Result[Any]:
         """As `resume`, on asyncio."""
-        if self._remote_store and self._native is None:
+        if self._native is None:
             await self._aopen()
-        return await _inline.complete(self._resume(run_id, decisions, deps, options))
+        return await acomplete(self._resume(run_id, decisions, deps, options))
 
     def replay(self, run_id: str, **options: Any) -> Record:
         """Go through a stored run again under this agent's policies and limits, with no model and no tool.
@@ -189,32 +205,36 @@ class Agent(Sealed):
         The answer has `same`, `stopped` (what these policies would have stopped) and the first `difference`.
         """
         run = Run(self._open(), None)
-        run.begin(lib.praxo_run_replay, c_text(run_id, "run_id"), argument(keywords(options), "the options"))
-        return Record({"difference": None} | loads(_complete(run).text.encode()))
+        run.begin(lib.praxo_run_replay, c_text(run_id, "run_id"), _options_json(keywords(options)))
+        return Record({"difference": None} | loads(complete(run).text.encode()))
 
     def generate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
         """Make one model call under the agent's policies, redaction and fallbacks, and give the wire response.
 
         No tool runs. The keywords are the wire request's, such as `tool_choice` and `temperature`.
         """
-        return _response(_complete(self._generate(messages, tools, request)))
+        return _response(complete(self._generate(messages, tools, request)))
 
     async def agenerate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
         """As `generate`, on asyncio."""
-        return _response(await _inline.complete(self._generate(messages, tools, request)))
+        return _response(await acomplete(self._generate(messages, tools, request)))
 
     def _open(self) -> NativeAgent:
+        """Give the library's agent. Opening a store may wait for a server or a lock, and Ctrl-C must end that."""
         native = self._native
-        if self._remote_store and (native is None or native.closed):
-            from ._blocking import interruptibly
+        if (native is None or native.closed) and "store" in self._setup.config:
+            from ._drive.blocking import interruptibly
 
             return interruptibly(self._open_here)
         return self._open_here()
 
     async def _aopen(self) -> None:
-        import asyncio
+        """Open a store without stalling the loop. An exit hook can start no thread, and leaves it to `_open`."""
+        if "store" in self._setup.config:
+            import asyncio
 
-        await asyncio.to_thread(self._open_here)
+            with suppress(RuntimeError):
+                await asyncio.to_thread(self._open_here)
 
     def _open_here(self) -> NativeAgent:
         with self._opening:
@@ -222,7 +242,8 @@ class Agent(Sealed):
                 raise Error("INVALID_HANDLE", "the agent is closed")
             # The interpreter's exit closes every agent, but other threads and exit hooks may still want theirs.
             if self._native is None or self._native.closed:
-                children = [(spec, child._open()) for child, spec in self._setup.subagents]
+                refuse_foreign_keys(self._setup.config, "config: ")
+                children = [(spec, child._open()) for child, spec in self._subagents]
                 self._native = NativeAgent(self._config, self._setup.registrations, children)
             return self._native
 
@@ -256,34 +277,29 @@ class Agent(Sealed):
             images = [images] if isinstance(images, (str, bytes, PathLike)) else images
             options["contentBlocks"] = [*options.get("contentBlocks", ()), *map(block, images)]
         output_type = options.pop("outputType", None)
-        if output_type is str:
-            run.convert = None
-        elif output_type is not None:
-            output = OutputType(output_type)
+        if (output := _typed_output(output_type)) is not None:
             run.convert = output.convert
             options["structuredOutput"] = self._structured | output.config | options.get("structuredOutput", {})
-        elif "schema" in options.get("structuredOutput", ()):
+        elif output_type is str or "schema" in options.get("structuredOutput", ()):
             run.convert = None
         kinds = options.get("stream")
         if kinds is True or (isinstance(kinds, list) and "messages" in kinds):
             run.streams_text, run.on_idle = True, []
-        return argument(options, "the options")
+        return _options_json(options)
 
     def _resume(self, run_id: str, decisions: Mapping[str, Any] | None, deps: Any, options: dict[str, Any]) -> Run:
         run = Run(self._open(), deps)
         output_type = options.pop("output_type", None)
-        output = self._output if output_type is None else None if output_type is str else OutputType(output_type)
+        output = self._output if output_type is None else _typed_output(output_type)
         if output is not None:
             run.convert = output.convert
-        decided = (
-            argument({key: decision(value) for key, value in decisions.items()}, "decisions") if decisions else None
-        )
-        run.begin(lib.praxo_run_resume, c_text(run_id, "run_id"), decided, argument(keywords(options), "the options"))
+        decided = decisions_json(decisions) if decisions else None
+        run.begin(lib.praxo_run_resume, c_text(run_id, "run_id"), decided, _options_json(keywords(options)))
         return run
 
     def _generate(self, messages: Messages, tools: Iterable[Any], fields: dict[str, Any]) -> Run:
         messages = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
-        request = keywords({"messages": messages, "tools": [_spec(tool) for tool in tools] or None, **fields})
+        request = keywords({"messages": messages, "tools": [wire_spec(tool) for tool in tools] or None, **fields})
         run = Run(self._open(), None)
         run.begin(lib.praxo_run_generate, argument(request, "the request"), None)
         return run
@@ -301,10 +317,17 @@ async def agenerate(model: Model, messages: Messages, tools: Iterable[Any] = (),
         return await agent.agenerate(messages, tools, **request)
 
 
-def _complete(run: Run) -> Result[Any]:
-    from ._blocking import complete
+def _typed_output(output_type: Any) -> OutputType | None:
+    if output_type is None or output_type is str:
+        return None
+    from ._schema import OutputType
 
-    return complete(run)
+    return OutputType(output_type)
+
+
+def _options_json(options: dict[str, Any]) -> bytes:
+    refuse_foreign_keys(options, "options: ")
+    return argument(options, "the options")
 
 
 def _streamed(options: dict[str, Any]) -> dict[str, Any]:
@@ -322,13 +345,6 @@ def _session(session: Session | str | None, options: dict[str, Any]) -> Session 
     if session is not None and not isinstance(session, str):
         raise TypeError(f"session must be a Session or an id, not {type(session).__name__}")
     return Session(session, **ids) if ids or session is not None else None
-
-
-def _spec(tool: Any) -> Mapping[str, Any]:
-    if isinstance(tool, Mapping):
-        return tool
-    spec = (tool if isinstance(tool, Tool) else Tool(tool)).spec
-    return {key: spec[key] for key in ("name", "description", "parameters")}
 
 
 def _response(result: Result[Any]) -> Record:

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .records import Pending
-    from .result import Result
+from .records import Pending
 
 
 class Error(Exception):
     """A failure with a stable `code`, such as "AGENT_POLICY_DENIED".
 
-    `result` is what the run had reached, or None if none had started. When one of the caller's
+    `result` is the Result that the run had reached, or None if none had started. When one of the caller's
     functions ended the run by raising, its exception is the `__cause__`.
     """
 
-    def __init__(self, code: str, message: str, result: Result[Any] | None = None) -> None:
+    def __init__(self, code: str, message: str, result: Any = None) -> None:
         super().__init__(code, message)
         self.code = code
         self.message = message
@@ -29,15 +27,13 @@ class Error(Exception):
 class Paused(Error):
     """The run waits in the store for decisions on the `pending` calls: see `Agent.resume`."""
 
-    result: Result[Any]
-
     @property
     def run_id(self) -> str:
-        return self.result.run_id
+        return str(self.result.run_id)
 
     @property
     def pending(self) -> list[Pending]:
-        return self.result.pending
+        return list(self.result.pending)
 
 
 class ToolError(Exception):

@@ -8,26 +8,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from ctypes import CFUNCTYPE, byref, c_int, c_int64
+from ctypes import byref, c_int, c_int64
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from ._abi import CRepair, whole
-from ._calls import Owner, answer, calling_back, encoded, functions_for, int64, names, over_text
 from ._config import wire
 from ._exact import dumps, loads
-from ._raw import HANDLE, INT64, OUT, SIZE, STATUS, TEXT, c_text, call, call_handle, call_text, declare, lib, waiting
-from .agent import _spec
+from ._ffi import c_text, call, call_handle, call_text, lib, waiting, whole
+from ._ffi.calls import Resource, callback, calling_back, encoded, functions_for, int64, names, over_text
+from ._ffi.header import CRepair
 from .records import Message, Record
+from .tools import wire_spec
 
 T = TypeVar("T")
 Patterns = Mapping[str, str] | Iterable[Mapping[str, str]]
 
 # JSON
-
-declare("praxo_json_check", STATUS, TEXT, SIZE, OUT)
-declare("praxo_json_compact", STATUS, TEXT, SIZE, OUT, OUT)
-declare("praxo_json_equal", STATUS, TEXT, SIZE, TEXT, SIZE, OUT, OUT)
 
 
 def parse_json(text: str | bytes) -> Any:
@@ -45,23 +41,12 @@ def compact_json(text: str | bytes) -> str:
 def json_equal(a: str | bytes, b: str | bytes) -> bool:
     """Say whether two JSON texts hold the same value. Numbers are compared as decimals."""
     first, second, equal = encoded(a, "a"), encoded(b, "b"), c_int()
-    call(
-        functions_for(max(first, second, key=len)).praxo_json_equal,
-        first,
-        len(first),
-        second,
-        len(second),
-        byref(equal),
-    )
+    compare = functions_for(max(first, second, key=len)).praxo_json_equal
+    call(compare, first, len(first), second, len(second), byref(equal))
     return bool(equal)
 
 
 # Tool calls in text
-
-declare("praxo_toolcall_parse", STATUS, TEXT, SIZE, OUT, OUT)
-declare("praxo_toolcall_parse_all", STATUS, TEXT, SIZE, OUT, OUT)
-declare("praxo_toolcall_strip", STATUS, TEXT, SIZE, OUT, OUT)
-declare("praxo_toolcall_extract", STATUS, TEXT, SIZE, TEXT, OUT, OUT)
 
 
 def parse_tool_call(content: str) -> Record | None:
@@ -85,30 +70,22 @@ def extract_tool_calls(content: str, tools: Iterable[Any] | None = None) -> dict
 
     `tools` are specs or functions. They say which untagged calls count, and how to type their values.
     """
-    specs = dumps([_spec(tool) for tool in tools or ()], "tools")
+    specs = dumps([wire_spec(tool) for tool in tools or ()], "tools")
     extracted: dict[str, Any] = loads(over_text("praxo_toolcall_extract", encoded(content, "content"), specs))
     return extracted
 
 
 # Schemas and structured output
 
-declare("praxo_schema_new", STATUS, TEXT, TEXT, TEXT, OUT, OUT)
-declare("praxo_schema_validate", STATUS, HANDLE, TEXT, SIZE, OUT, OUT)
-declare("praxo_schema_free", None, HANDLE)
-declare("praxo_structured_extract", STATUS, TEXT, SIZE, OUT, OUT)
-declare("praxo_structured_apply", STATUS, HANDLE, TEXT, SIZE, INT64, HANDLE, HANDLE, OUT, OUT)
 
-_REPAIR_FN = CFUNCTYPE(STATUS, HANDLE, HANDLE, HANDLE)
-
-
-class Schema(Owner):
+class Schema(Resource):
     """A compiled JSON Schema. `dialect` is "standard" or "contract"; `limits` is as in an agent's configuration."""
 
     def __init__(self, schema: Any, *, dialect: str = "standard", limits: Mapping[str, int] | None = None) -> None:
         text = dumps(schema, "the schema")
         compile = functions_for(text).praxo_schema_new
-        self._own(
-            call_handle(compile, text, c_text(dialect, "dialect"), dumps(limits, "limits")), lib.praxo_schema_free
+        self._handle = call_handle(
+            compile, text, c_text(dialect, "dialect"), dumps(limits, "limits"), free=lib.praxo_schema_free
         )
 
     def validate(self, data: Any) -> list[Record]:
@@ -128,13 +105,13 @@ class Schema(Owner):
         none left, is AGENT_STRUCTURED_OUTPUT.
         """
 
-        def repaired(view: CRepair) -> bytes:
+        def repaired(address: int) -> bytes:
             assert repair is not None
+            view = CRepair.from_address(address)
             errors = [*map(Record, loads(view.errors))]
             return c_text(repair(whole(view, "output").decode(), errors, view.attempt) or "", "a repair")
 
-        callback = _REPAIR_FN(lambda _, view, reply: answer(reply, lambda: repaired(CRepair.from_address(view))))
-        arguments = (int64(max_repairs), None if repair is None else callback, None)
+        arguments = (int64(max_repairs), None if repair is None else callback("praxo_repair_fn", repaired), None)
         with calling_back():
             return over_text("praxo_structured_apply", encoded(text, "text"), *arguments, on=(self._handle,)).decode()
 
@@ -153,9 +130,6 @@ def extract_json(text: str) -> Any:
 
 
 # Context
-
-declare("praxo_context_estimate", STATUS, TEXT, OUT, OUT)
-declare("praxo_context_compact", STATUS, TEXT, INT64, INT64, OUT, OUT)
 
 
 def estimate_tokens(messages: Iterable[Mapping[str, Any]]) -> int:
@@ -176,15 +150,10 @@ def compact(messages: Iterable[Mapping[str, Any]], max_tokens: int, keep_recent:
 
 # Redaction
 
-declare("praxo_redactor_new", STATUS, c_int, TEXT, OUT, OUT)
-declare("praxo_redactor_free", None, HANDLE)
-declare("praxo_redact_text", STATUS, HANDLE, TEXT, SIZE, OUT, OUT)
-declare("praxo_redact_json", STATUS, HANDLE, TEXT, SIZE, OUT, OUT)
 
-
-class _Redactor(Owner):
+class _Redactor(Resource):
     def __init__(self, patterns: bytes, built_in: bool) -> None:
-        self._own(call_handle(lib.praxo_redactor_new, built_in, patterns), lib.praxo_redactor_free)
+        self._handle = call_handle(lib.praxo_redactor_new, built_in, patterns, free=lib.praxo_redactor_free)
 
 
 _redactor = lru_cache(maxsize=32)(_Redactor)
@@ -213,18 +182,12 @@ def redact_value(value: Any, patterns: Patterns = (), *, built_in: bool = True, 
 
 # Checkpoints
 
-declare("praxo_allowlist_new", STATUS, OUT, OUT)
-declare("praxo_allowlist_register", STATUS, HANDLE, TEXT, OUT)
-declare("praxo_allowlist_free", None, HANDLE)
-declare("praxo_checkpoint_marshal", STATUS, HANDLE, TEXT, TEXT, OUT, OUT)
-declare("praxo_checkpoint_unmarshal", STATUS, HANDLE, TEXT, OUT, OUT, OUT)
 
-
-class Allowlist(Owner):
+class Allowlist(Resource):
     """The types that checkpoints may have. Any other is CHECKPOINT_TYPE_NOT_ALLOWED."""
 
     def __init__(self, *types: str) -> None:
-        self._own(call_handle(lib.praxo_allowlist_new), lib.praxo_allowlist_free)
+        self._handle = call_handle(lib.praxo_allowlist_new, free=lib.praxo_allowlist_free)
         for name in types:
             self.register(name)
 
@@ -246,11 +209,6 @@ class Allowlist(Owner):
 
 # Path grants
 
-declare("praxo_grants_new", STATUS, TEXT, c_int, OUT, OUT)
-declare("praxo_grants_check", STATUS, HANDLE, TEXT, TEXT, OUT, OUT, OUT)
-declare("praxo_grants_free", None, HANDLE)
-declare("praxo_path_normalize", STATUS, TEXT, OUT, OUT)
-
 
 class Decision(Record):
     """Whether a path is `allowed`, and the `reason`. It is true only if the path is allowed."""
@@ -263,7 +221,7 @@ class Decision(Record):
         return self.allowed
 
 
-class Grants(Owner):
+class Grants(Resource):
     """Roots with their access, "read", "write" or "readwrite": `{root: access}`, or a list as in a configuration.
 
     Symbolic links are followed. With `text_only` they are not, as in other Cores, and so a link escapes its root.
@@ -273,7 +231,7 @@ class Grants(Owner):
         if isinstance(grants, Mapping):
             grants = [{"root": root, "access": access} for root, access in grants.items()]
         text = dumps(list(grants), "grants")
-        self._own(call_handle(waiting.praxo_grants_new, text, bool(text_only)), lib.praxo_grants_free)
+        self._handle = call_handle(waiting.praxo_grants_new, text, bool(text_only), free=lib.praxo_grants_free)
 
     def check(self, path: str | os.PathLike[str], need: str) -> Decision:
         """Decide whether one grant holds the path, which need not exist, and covers the need."""
@@ -289,23 +247,14 @@ def normalize_path(path: str | os.PathLike[str]) -> str:
 
 # Call limits, selection and fallback
 
-declare("praxo_call_limit_new", STATUS, INT64, INT64, OUT, OUT)
-declare("praxo_call_limit_model", STATUS, HANDLE, OUT)
-declare("praxo_call_limit_tool", STATUS, HANDLE, OUT)
-declare("praxo_call_limit_used", STATUS, HANDLE, OUT, OUT, OUT)
-declare("praxo_call_limit_free", None, HANDLE)
-declare("praxo_selection_filter", STATUS, TEXT, TEXT, OUT, OUT)
-declare("praxo_selection_check", STATUS, TEXT, TEXT, OUT)
-declare("praxo_fallback", STATUS, SIZE, HANDLE, HANDLE, OUT, OUT)
 
-_ATTEMPT_FN = CFUNCTYPE(STATUS, HANDLE, SIZE, HANDLE)
-
-
-class CallLimit(Owner):
+class CallLimit(Resource):
     """Counts model calls and tool calls apart. A limit of 0 or less is none."""
 
     def __init__(self, models: int = 0, tools: int = 0) -> None:
-        self._own(call_handle(lib.praxo_call_limit_new, int64(models), int64(tools)), lib.praxo_call_limit_free)
+        self._handle = call_handle(
+            lib.praxo_call_limit_new, int64(models), int64(tools), free=lib.praxo_call_limit_free
+        )
 
     def model(self) -> None:
         """Count a model call, or raise AGENT_MODEL_CALL_LIMIT."""
@@ -325,7 +274,7 @@ class CallLimit(Owner):
 
 def select_tools(selection: Iterable[str] | None, tools: Iterable[Any]) -> list[Any]:
     """Give the names or specs that a selection advertises. None permits every tool, and an empty list none."""
-    offered = dumps([tool if isinstance(tool, str) else _spec(tool) for tool in tools], "tools")
+    offered = dumps([tool if isinstance(tool, str) else wire_spec(tool) for tool in tools], "tools")
     return list(loads(call_text(lib.praxo_selection_filter, names(selection, "selection"), offered)))
 
 
@@ -342,16 +291,12 @@ def fallback(*candidates: Callable[[], T]) -> T:
         values.append(candidates[index]())
         return b""
 
-    callback = _ATTEMPT_FN(lambda _, index, reply: answer(reply, lambda: attempt(index)))
     with calling_back():
-        call_text(lib.praxo_fallback, len(candidates), callback, None)
+        call_text(lib.praxo_fallback, len(candidates), callback("praxo_attempt_fn", attempt), None)
     return values[0]
 
 
 # Plugin manifests and stream kinds
-
-declare("praxo_plugin_validate", STATUS, TEXT, SIZE, TEXT, OUT, OUT)
-declare("praxo_stream_kinds", STATUS, OUT, OUT)
 
 
 def parse_manifest(manifest: str | bytes | Mapping[str, Any], trust: str = "unsigned") -> Record:

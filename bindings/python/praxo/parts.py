@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import accumulate, pairwise, repeat
 
-from ._abi import PARTS, CTask, whole
+from ._ffi import Views, whole
+from ._ffi.header import CPart, CTask
 from ._json import loads
 from .records import Record
+
+_PARTS = Views(CPart)
 
 
 class Batch:
@@ -16,7 +19,7 @@ class Batch:
     __slots__ = ("at_unix_ns", "data", "depth", "kind", "run_id", "session_id", "step", "texts", "type")
 
     def __init__(self, task: CTask) -> None:
-        part = PARTS[task.body]
+        part = _PARTS[task.body]
         self.kind: str = part.kind.decode()
         self.type: str = part.type.decode()
         self.run_id: bytes = part.run_id

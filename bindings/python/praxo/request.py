@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from _thread import RLock
-from typing import TYPE_CHECKING, Any
+from ctypes import c_void_p
+from typing import Any
 
-from ._abi import MESSAGES, POINTERS, REQUESTS, CTask, whole
+from ._ffi import Views, lib, read, whole
+from ._ffi.header import CMessage, CRequest
 from ._json import loads
-from ._raw import lib, read
 from .records import Message, Record
 
-if TYPE_CHECKING:
-    from ._run import Run
+# The messages that were last read from the library, by run id and model. A run's requests share one.
+Histories = dict[tuple[bytes, int], list[Message]]
 
+_REQUESTS, _MESSAGES, _POINTERS = Views(CRequest), Views(CMessage), Views(c_void_p)
 _POINTER_SIZE = 8  # libpraxo has 64-bit targets only
 _loading = RLock()
 
@@ -28,8 +30,8 @@ class Request:
     __slots__ = (
         "__weakref__",
         "_address",
+        "_histories",
         "_model",
-        "_run",
         "_run_id",
         "_wire",
         "message_count",
@@ -38,23 +40,21 @@ class Request:
         "tool_count",
     )
 
-    def __init__(self, run: Run, task: CTask) -> None:
-        self._run: Run | None = run
-        self._address = address = task.body
-        request = REQUESTS[address]
-        self._run_id: bytes = request.run_id
-        self._model: int = task.user
+    def __init__(self, address: int, model: int, histories: Histories) -> None:
+        self._histories: Histories | None = histories  # None once the rest is loaded
+        self._address = address
+        request = _REQUESTS[address]
+        self._model = model
         self.step: int = request.step
         self.message_count: int = request.message_count
         self.tool_count: int = request.tool_count
-        # The run remembers the messages that were last read for this model, as far as they are still the same.
-        if run.histories is not None and (key := (self._run_id, self._model)) in run.histories:
-            del run.histories[key][request.kept_count :]
+        if histories and (key := (request.run_id, model)) in histories:
+            del histories[key][request.kept_count :]  # the later ones have changed
 
         self.new_messages: list[Message] = []
         item, left = request.new_messages, request.new_count
         while left:
-            new = MESSAGES[POINTERS[item].value]  # type: ignore[index]
+            new = _MESSAGES[_POINTERS[item].value]  # type: ignore[index]
             item, left = item + _POINTER_SIZE, left - 1
             role, content = new.role, new.content
             if len(content) != new.content_length:
@@ -67,31 +67,31 @@ class Request:
                 self.new_messages = self.messages[-request.new_count :]
                 break
 
-    def _keep(self) -> Record:
+    def _load(self) -> Record:
         """Read the rest from the library. A run calls this before it answers, if the request is still in use."""
         with _loading:
-            run = self._run
-            if run is not None:
-                run.histories = run.histories or {}
-                history = run.histories.setdefault((self._run_id, self._model), [])
+            if self._histories is not None:
+                self._run_id: bytes = _REQUESTS[self._address].run_id
+                history = self._histories.setdefault((self._run_id, self._model), [])
                 wire = loads(read(lib.praxo_request_json, self._address, len(history)))
                 history.extend(map(Message, wire.get("messages") or ()))
                 self._wire = Record(wire, messages=history.copy(), tools=[*map(Record, wire.get("tools", ()))])
-                self._run = None
+                self._histories = None
             return self._wire
 
     @property
     def run_id(self) -> str:
-        return self._run_id.decode()
+        with _loading:
+            return (self._run_id if self._histories is None else bytes(_REQUESTS[self._address].run_id)).decode()
 
     @property
     def messages(self) -> list[Message]:
-        messages: list[Message] = self._keep()["messages"]
+        messages: list[Message] = self._load()["messages"]
         return messages
 
     @property
     def tools(self) -> list[Record]:
-        tools: list[Record] = self._keep()["tools"]
+        tools: list[Record] = self._load()["tools"]
         return tools
 
     @property
@@ -114,19 +114,19 @@ class Request:
 
     def to_dict(self) -> dict[str, Any]:
         """Give the wire request."""
-        return dict(self._keep())
+        return dict(self._load())
 
     def get(self, key: str, default: Any = None) -> Any:
-        return self._keep().get(key, default)
+        return self._load().get(key, default)
 
     def keys(self) -> list[str]:
-        return list(self._keep())
+        return list(self._load())
 
     def __getitem__(self, key: str) -> Any:
-        return self._keep()[key]
+        return self._load()[key]
 
     def __contains__(self, key: str) -> bool:
-        return key in self._keep()
+        return key in self._load()
 
     def __repr__(self) -> str:
         return f"Request(step={self.step}, {self.message_count} messages, {self.tool_count} tools)"

@@ -2,18 +2,45 @@
 
 from __future__ import annotations
 
+from _thread import RLock
+from ctypes import byref, c_void_p
 from sys import is_finalizing
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
+from ._ffi import Handle, bare, lib, read
 from ._json import loads
-from ._raw import call_handle, lib, read
 from .records import Pending, Usage
 from .session import Session
 
-if TYPE_CHECKING:
-    from ._run import Run
-
 Output = TypeVar("Output")
+_converting = RLock()
+
+
+class RunHandle(c_void_p):
+    """A praxo_run. Once it has finished, a Result owns it.
+
+    Most results are read for their output alone, so the praxo_result is made only when more is wanted, or when the
+    agent closes: a run would keep it from ending. `siblings` is where the agent finds its finished runs for that.
+    """
+
+    __slots__ = ("result", "siblings")
+    __hash__ = object.__hash__
+    result: Handle | None
+    siblings: set[RunHandle]
+
+    def to_result(self, functions: Any = bare) -> Handle:
+        """Give the praxo_result, and free the run by one of `functions`."""
+        with _converting:
+            if self.result is None:
+                result = Handle(lib.praxo_result_free)
+                lib.praxo_run_result(self, byref(result), None)
+                self.result = result
+        self.close(functions)
+        return self.result
+
+    def close(self, functions: Any = bare) -> None:
+        functions.praxo_run_free(self)
+        self.siblings.discard(self)
 
 
 class Result(Generic[Output]):
@@ -22,36 +49,32 @@ class Result(Generic[Output]):
     `exceptions` has what the caller's functions raised, ToolError aside, also where the run went on.
     """
 
-    __slots__ = ("__weakref__", "_json", "_run", "_session", "exceptions", "output", "text")
+    __slots__ = ("__weakref__", "_handle", "_json", "_session", "exceptions", "output", "text")
 
-    def __init__(self, run: Run, text: str) -> None:
-        self._run: Run | None = run
+    def __init__(self, handle: RunHandle, text: str) -> None:
+        self._handle: RunHandle | None = handle
         self.text = text
         self.output: Output = text  # type: ignore[assignment]
         self.exceptions: tuple[BaseException, ...] = ()
 
     def __del__(self) -> None:
-        run = self._run
-        if run is None or is_finalizing():
-            return
-        if run.result_handle is None:
-            run.free()
-        else:
-            lib.praxo_result_free(run.result_handle)
+        handle = self._handle
+        if handle is not None and not is_finalizing():
+            (handle if handle.result is None else handle.result).close()
 
     @property
     def _wire(self) -> dict[str, Any]:
         if not hasattr(self, "_json"):
-            assert self._run is not None
-            self._json: dict[str, Any] = loads(read(lib.praxo_result_json, self._run.settle()))
+            assert self._handle is not None
+            self._json: dict[str, Any] = loads(read(lib.praxo_result_json, self._handle.to_result()))
         return self._json
 
     @property
     def session(self) -> Session:
         """The conversation after the run, to go on from."""
         if not hasattr(self, "_session"):
-            assert self._run is not None
-            self._session = Session._adopt(call_handle(lib.praxo_result_session, self._run.settle()))
+            assert self._handle is not None
+            self._session = Session._from_call(lib.praxo_result_session, self._handle.to_result())
         return self._session
 
     @property
@@ -93,7 +116,7 @@ class Result(Generic[Output]):
         return {"text": self.text, "output": self.output, "_wire": self._wire, "session": self.session}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._run, self.exceptions = None, ()  # an exception may not survive pickling
+        self._handle, self.exceptions = None, ()  # an exception may not survive pickling
         self.text, self.output = state["text"], state["output"]
         self._json, self._session = state["_wire"], state["session"]
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from ctypes import c_void_p
 from functools import cached_property
-from sys import is_finalizing
 from typing import Any
 
 from ._config import wire
+from ._ffi import Handle, c_text, call_handle, lib, read
 from ._json import argument, loads
-from ._raw import c_text, call_handle, lib, read
 from ._sealed import Sealed
 from .records import Message
 
@@ -40,23 +38,21 @@ class Session(Sealed):
     def from_json(cls, text: str | bytes) -> Session:
         """Read what `to_json` wrote."""
         source = c_text(text.decode() if isinstance(text, bytes) else text, "the session")
-        return cls._adopt(call_handle(lib.praxo_session_new, source))
+        return cls._from_call(lib.praxo_session_new, source)
 
     def to_json(self) -> str:
         return read(lib.praxo_session_json, self._handle).decode()
 
     @classmethod
-    def _adopt(cls, handle: c_void_p) -> Session:
+    def _from_call(cls, function: Any, *arguments: Any) -> Session:
         session = cls.__new__(cls)
-        session._handle = handle
+        session._handle = call_handle(function, *arguments, free=lib.praxo_session_free)
         return session
 
     @cached_property
-    def _handle(self) -> c_void_p:
-        made = call_handle(lib.praxo_session_new, self._source)
-        handle: c_void_p = vars(self).setdefault("_handle", made)
-        if handle is not made:  # another thread was first, and its generated id must stand
-            lib.praxo_session_free(made)
+    def _handle(self) -> Handle:
+        made = call_handle(lib.praxo_session_new, self._source, free=lib.praxo_session_free)
+        handle: Handle = vars(self).setdefault("_handle", made)  # if another thread was first, its generated id stands
         return handle
 
     @cached_property
@@ -79,10 +75,6 @@ class Session(Sealed):
     @property
     def messages(self) -> list[Message]:
         return [Message(message) for message in self._wire.get("messages", ())]
-
-    def __del__(self) -> None:
-        if "_handle" in vars(self) and not is_finalizing():
-            lib.praxo_session_free(self._handle)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_source": self.to_json().encode()}

@@ -3,30 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from ctypes import CFUNCTYPE, c_void_p
+from ctypes import c_void_p
 from typing import Any
 
-from ._calls import Owner, answer, calling_back, names
 from ._config import wire
 from ._exact import dumps, loads
-from ._raw import HANDLE, OUT, SIZE, STATUS, TEXT, call, call_handle, call_text, declare, lib
+from ._ffi import call, call_handle, call_text, lib
+from ._ffi.calls import Resource, callback, calling_back, names
 from .records import Event
 from .tools import is_async
-
-declare("praxo_sink_new_recording", STATUS, OUT, OUT)
-declare("praxo_sink_new_filter", STATUS, HANDLE, TEXT, OUT, OUT)
-declare("praxo_sink_new_multi", STATUS, HANDLE, SIZE, OUT, OUT)
-declare("praxo_sink_new_callback", STATUS, HANDLE, HANDLE, OUT, OUT)
-declare("praxo_sink_emit", STATUS, HANDLE, TEXT, OUT)
-declare("praxo_sink_events", STATUS, HANDLE, OUT, OUT)
-declare("praxo_sink_free", None, HANDLE)
-
-_EMIT_FN = CFUNCTYPE(STATUS, HANDLE, TEXT, HANDLE)
 
 Target = Callable[[Event], object]
 
 
-class _NativeSink(Owner):
+class _NativeSink(Resource):
     def emit(self, event: Mapping[str, Any]) -> None:
         """Take a wire event, which needs only a `type`. A function's exception is the cause of a SINK_ERROR."""
         with calling_back():
@@ -44,8 +34,8 @@ class _FunctionSink(_NativeSink):
             function(Event(loads(text)))
             return b""
 
-        self._callback = _EMIT_FN(lambda _, text, reply: answer(reply, lambda: deliver(text)))
-        self._own(call_handle(lib.praxo_sink_new_callback, self._callback, None), lib.praxo_sink_free)
+        self._callback = callback("praxo_emit_fn", deliver)
+        self._handle = call_handle(lib.praxo_sink_new_callback, self._callback, None, free=lib.praxo_sink_free)
 
 
 def _native(target: Target) -> _NativeSink:
@@ -57,7 +47,7 @@ class RecordingSink(_NativeSink):
     """Keeps every event."""
 
     def __init__(self) -> None:
-        self._own(call_handle(lib.praxo_sink_new_recording), lib.praxo_sink_free)
+        self._handle = call_handle(lib.praxo_sink_new_recording, free=lib.praxo_sink_free)
 
     @property
     def events(self) -> list[Event]:
@@ -75,8 +65,8 @@ class FilterSink(_NativeSink):
     def __init__(self, target: Target, types: Iterable[str] | None = None) -> None:
         self._target = _native(target)
         vars(self)["types"] = None if types is None else (types,) if isinstance(types, str) else tuple(types)
-        handle = call_handle(lib.praxo_sink_new_filter, self._target._handle, names(self.types, "types"))
-        self._own(handle, lib.praxo_sink_free)
+        wanted = names(self.types, "types")
+        self._handle = call_handle(lib.praxo_sink_new_filter, self._target._handle, wanted, free=lib.praxo_sink_free)
 
 
 class MultiSink(_NativeSink):
@@ -85,4 +75,4 @@ class MultiSink(_NativeSink):
     def __init__(self, *targets: Target) -> None:
         self._targets = [*map(_native, targets)]
         handles = (c_void_p * len(targets))(*(target._handle for target in self._targets))
-        self._own(call_handle(lib.praxo_sink_new_multi, handles, len(targets)), lib.praxo_sink_free)
+        self._handle = call_handle(lib.praxo_sink_new_multi, handles, len(targets), free=lib.praxo_sink_free)

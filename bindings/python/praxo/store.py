@@ -4,67 +4,44 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from ctypes import c_int, c_void_p
-from typing import TYPE_CHECKING, Any
+from ctypes import c_void_p
+from typing import Any
 
-from ._calls import Owner, int64
-from ._config import keywords, wire
+from ._config import decisions_json, keywords, wire
 from ._exact import loads
-from ._handlers import decision
+from ._ffi import c_text, call, call_handle, call_text, lib, waiting
+from ._ffi.calls import Resource, int64
 from ._json import argument
-from ._raw import HANDLE, INT64, OUT, STATUS, TEXT, c_text, call, call_handle, call_text, declare, lib, waiting
+from .agent import Agent
 from .memory import Memory
 from .records import Pending, Record
 from .session import Session
 
-if TYPE_CHECKING:
-    from .agent import Agent
 
-declare("praxo_store_open", STATUS, TEXT, c_int, OUT, OUT)
-declare("praxo_agent_store", STATUS, HANDLE, OUT, OUT)
-declare("praxo_store_free", None, HANDLE)
-declare("praxo_store_memory", STATUS, HANDLE, OUT, OUT)
-declare("praxo_store_runs", STATUS, HANDLE, TEXT, TEXT, OUT, OUT)
-declare("praxo_store_run", STATUS, HANDLE, TEXT, TEXT, OUT, OUT)
-declare("praxo_store_pending", STATUS, HANDLE, TEXT, OUT, OUT)
-declare("praxo_store_decide", STATUS, HANDLE, TEXT, TEXT, TEXT, OUT, OUT)
-declare("praxo_store_abandon", STATUS, HANDLE, TEXT, TEXT, TEXT, OUT)
-declare("praxo_store_journal", STATUS, HANDLE, TEXT, TEXT, OUT, OUT)
-declare("praxo_store_verify", STATUS, HANDLE, TEXT, TEXT, TEXT, OUT, OUT)
-declare("praxo_store_delete_run", STATUS, HANDLE, TEXT, TEXT, OUT)
-declare("praxo_store_sessions", STATUS, HANDLE, TEXT, TEXT, OUT, OUT)
-declare("praxo_store_session", STATUS, HANDLE, TEXT, TEXT, OUT, OUT)
-declare("praxo_store_import_session", STATUS, HANDLE, HANDLE, OUT)
-declare("praxo_store_fork_session", STATUS, HANDLE, TEXT, TEXT, INT64, TEXT, OUT, OUT)
-declare("praxo_store_delete_session", STATUS, HANDLE, TEXT, TEXT, OUT)
-
-
-class Store(Owner):
+class Store(Resource):
     """A store, named as in an agent's configuration: by a URL, a dict or the path of a SQLite file.
 
     Nothing here calls a model or a tool. Every method sees one tenant alone, and releases the GIL while it waits.
     Without `create`, a store that does not exist is an error.
     """
 
-    _of_agent = False
-
     def __init__(self, store: str | Mapping[str, Any] | os.PathLike[str], *, create: bool = True) -> None:
         named = f"sqlite:{os.fspath(store)}" if isinstance(store, os.PathLike) else wire(store)
-        handle = call_handle(waiting.praxo_store_open, argument(named, "the store"), not create)
-        self._own(handle, waiting.praxo_store_free)
+        source = argument(named, "the store")
+        self._handle = call_handle(waiting.praxo_store_open, source, not create, free=waiting.praxo_store_free)
 
     @classmethod
     def of(cls, agent: Agent) -> Store:
         """Give an agent's store. Until that is closed, the agent does not end."""
-        store = cls.__new__(cls)
-        store._of_agent = True
-        store._own(call_handle(lib.praxo_agent_store, agent._open().handle), waiting.praxo_store_free, at_exit=True)
-        return store
+        return cls._adopt(
+            call_handle(lib.praxo_agent_store, agent._open(), free=waiting.praxo_store_free), at_exit=True
+        )
 
     @property
     def memory(self) -> Memory:
         """The store's memory, which keeps the store open for as long as it is kept."""
-        return Memory._adopt(call_handle(lib.praxo_store_memory, self._handle), at_exit=self._of_agent)
+        handle = call_handle(lib.praxo_store_memory, self._handle, free=waiting.praxo_memory_free)
+        return Memory._adopt(handle, at_exit=self._at_exit)
 
     def runs(
         self,
@@ -77,50 +54,53 @@ class Store(Owner):
     ) -> list[Record]:
         """List runs, the newest first. A status is "running", "paused", "completed" or "failed"."""
         wanted = keywords({"sessionId": session_id, "status": status, "limit": limit, "offset": offset})
-        found = call_text(waiting.praxo_store_runs, *self._as(tenant_id), argument(wanted, "the filter"))
+        found = call_text(waiting.praxo_store_runs, *self._arguments(tenant_id), argument(wanted, "the filter"))
         return [*map(_run, loads(found))]
 
     def run(self, run_id: str, *, tenant_id: str = "") -> Record:
         """Describe a run: its `status`, `session_id`, `pending` calls and times, and if it is `owned` or `expired`."""
-        return _run(loads(call_text(waiting.praxo_store_run, *self._as(tenant_id, run_id=run_id))))
+        return _run(loads(call_text(waiting.praxo_store_run, *self._arguments(tenant_id, run_id=run_id))))
 
     def pending(self, *, tenant_id: str = "") -> list[Pending]:
         """List the calls that await a decision, each with its `run_id` and `session_id`."""
-        return [*map(Pending, loads(call_text(waiting.praxo_store_pending, *self._as(tenant_id))))]
+        return [*map(Pending, loads(call_text(waiting.praxo_store_pending, *self._arguments(tenant_id))))]
 
     def decide(self, run_id: str, decisions: Mapping[str, Any], *, tenant_id: str = "") -> list[Pending]:
         """Record decisions, as `Agent.resume` takes them, for a later resume. Give the calls still undecided."""
-        decided = argument({key: decision(value) for key, value in decisions.items()}, "decisions")
-        left = call_text(waiting.praxo_store_decide, *self._as(tenant_id, run_id=run_id), decided)
+        left = call_text(
+            waiting.praxo_store_decide, *self._arguments(tenant_id, run_id=run_id), decisions_json(decisions)
+        )
         return [*map(Pending, loads(left))]
 
     def abandon(self, run_id: str, reason: str = "", *, tenant_id: str = "") -> None:
         """End a paused or crashed run with RUN_ABANDONED, which frees its session."""
-        call(waiting.praxo_store_abandon, *self._as(tenant_id, run_id=run_id, reason=reason))
+        call(waiting.praxo_store_abandon, *self._arguments(tenant_id, run_id=run_id, reason=reason))
 
     def export_journal(self, run_id: str, *, tenant_id: str = "") -> str:
         """Give a run's journal as JSON Lines."""
-        return call_text(waiting.praxo_store_journal, *self._as(tenant_id, run_id=run_id)).decode()
+        return call_text(waiting.praxo_store_journal, *self._arguments(tenant_id, run_id=run_id)).decode()
 
     def verify(self, run_id: str, head: str = "", *, tenant_id: str = "") -> Record:
         """Check a journal's hash chain, and give its count of `records` and its `head`, or raise JOURNAL_CORRUPT.
 
         With the `head` of the run's result, a cut tail is found too.
         """
-        return Record(loads(call_text(waiting.praxo_store_verify, *self._as(tenant_id, run_id=run_id, head=head))))
+        return Record(
+            loads(call_text(waiting.praxo_store_verify, *self._arguments(tenant_id, run_id=run_id, head=head)))
+        )
 
     def delete_run(self, run_id: str, *, tenant_id: str = "") -> None:
         """Remove a run and its journal. Its messages stay in its session."""
-        call(waiting.praxo_store_delete_run, *self._as(tenant_id, run_id=run_id))
+        call(waiting.praxo_store_delete_run, *self._arguments(tenant_id, run_id=run_id))
 
     def sessions(self, *, limit: int | None = None, offset: int | None = None, tenant_id: str = "") -> list[Record]:
         """List sessions, the last changed first, each with its `id` and `message_count`."""
         page = argument(keywords({"limit": limit, "offset": offset}), "the page")
-        return [*map(Record, loads(call_text(waiting.praxo_store_sessions, *self._as(tenant_id), page)))]
+        return [*map(Record, loads(call_text(waiting.praxo_store_sessions, *self._arguments(tenant_id), page)))]
 
     def session(self, session_id: str, *, tenant_id: str = "") -> Session:
         """Load a session. Its `to_json` exports it."""
-        return Session._adopt(call_handle(waiting.praxo_store_session, *self._as(tenant_id, session_id=session_id)))
+        return Session._from_call(waiting.praxo_store_session, *self._arguments(tenant_id, session_id=session_id))
 
     def import_session(self, session: Session) -> None:
         """Store a session under its own id and tenant, or raise SESSION_CONFLICT."""
@@ -128,16 +108,14 @@ class Store(Owner):
 
     def fork_session(self, session_id: str, turns: int = -1, new_id: str = "", *, tenant_id: str = "") -> Session:
         """Store the first `turns` turns of a session, or all, under a new id, which is random unless given."""
-        source = self._as(tenant_id, session_id=session_id)
-        return Session._adopt(
-            call_handle(waiting.praxo_store_fork_session, *source, int64(turns), c_text(new_id, "new_id"))
-        )
+        source = self._arguments(tenant_id, session_id=session_id)
+        return Session._from_call(waiting.praxo_store_fork_session, *source, int64(turns), c_text(new_id, "new_id"))
 
     def delete_session(self, session_id: str, *, tenant_id: str = "") -> None:
         """Remove a session with its runs, their journals and its memory."""
-        call(waiting.praxo_store_delete_session, *self._as(tenant_id, session_id=session_id))
+        call(waiting.praxo_store_delete_session, *self._arguments(tenant_id, session_id=session_id))
 
-    def _as(self, tenant_id: str, **texts: str) -> tuple[c_void_p | bytes, ...]:
+    def _arguments(self, tenant_id: str, **texts: str) -> tuple[c_void_p | bytes, ...]:
         """Give the first arguments of a call: the store, the tenant and some texts."""
         return self._handle, c_text(tenant_id, "tenant_id"), *(c_text(text, name) for name, text in texts.items())
 

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from sys import is_finalizing
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ._run import Run
+from ._drive.run import Run
 from .errors import Error
 from .parts import Batch, Part
 from .result import Result
 
 if TYPE_CHECKING:
-    from ._scheduler import Scheduler
+    from ._drive.scheduler import Scheduler
 
 Item = TypeVar("Item")
 
@@ -140,7 +140,7 @@ class Stream(_Stream):
         if self._closed:
             return False
         if self._batches is None:
-            from ._blocking import Driver
+            from ._drive.blocking import Driver
 
             self._batches = Driver(self._begin()).batches()
         assert self._run is not None
@@ -162,7 +162,7 @@ class Stream(_Stream):
             return self.cancel()
         if not self._closed and self._batches is not None and self._run is not None:
             self._batches.close()
-            self._result = self._run.conclude()
+            self._result = self._run.finish_cancelled()
         self._closed = True
         self._ready = iter(())
 
@@ -218,7 +218,7 @@ class AsyncStream(_Stream):
         if self._closed:
             return False
         if self._scheduler is None:
-            from ._scheduler import Scheduler
+            from ._drive.scheduler import Scheduler
 
             self._scheduler = Scheduler(self._begin())
         try:
@@ -228,7 +228,7 @@ class AsyncStream(_Stream):
                 self._ready = self._expand(batch)
                 return True
         except GeneratorExit:
-            self._leave()
+            self._close_in_background()
             raise
         except BaseException:
             await self.aclose()
@@ -243,15 +243,15 @@ class AsyncStream(_Stream):
         self._closed = True
         self._ready = iter(())
         if self._scheduler is not None and self._result is None:
-            self._result = await self._scheduler.wind_down()
+            self._result = await self._scheduler.cancel_and_wait()
 
-    def _leave(self) -> None:
+    def _close_in_background(self) -> None:
         if not self._closed and not self._reading and self._scheduler is not None:
             self._closed = True
             self._ready = iter(())
-            self._scheduler.leave()
+            self._scheduler.cancel_in_background()
 
-    __del__ = _leave
+    __del__ = _close_in_background
 
     async def __aenter__(self) -> AsyncStream:
         return self
@@ -276,4 +276,4 @@ class _Reader(Generic[Item]):
         await self._stream.aclose()
 
     def __del__(self) -> None:
-        self._stream._leave()
+        self._stream._close_in_background()

@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial, update_wrapper
 from types import MethodType
-from typing import TYPE_CHECKING, Annotated, Any, Generic, ParamSpec, TypeVar, overload
+from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from ._config import keywords
+from ._ffi.header import CToolCall
 from ._sealed import Sealed
-
-if TYPE_CHECKING:
-    from ._abi import CToolCall
-    from ._run import Run
-    from .records import Record
+from .records import Record
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Deps = TypeVar("Deps")
+WHOLE_RUN = 0  # among the ids of cancelled tasks, which start at 1
 
 
 class Context(Sealed, Generic[Deps]):
@@ -34,14 +32,14 @@ class Context(Sealed, Generic[Deps]):
     name: str
     idempotency_key: str
     traceparent: str
-    _run: Run
+    _cancelled_tasks: set[int]
     _task_id: int
 
-    def __init__(self, run: Run, task_id: int, call: CToolCall, session: Record) -> None:
+    def __init__(self, task_id: int, call: CToolCall, session: Record, deps: Deps, cancelled_tasks: set[int]) -> None:
         vars(self).update(
-            _run=run,
+            _cancelled_tasks=cancelled_tasks,
             _task_id=task_id,
-            deps=run.deps,
+            deps=deps,
             session=session,
             run_id=call.run_id.decode(),
             call_id=call.id.decode(),
@@ -53,7 +51,7 @@ class Context(Sealed, Generic[Deps]):
     @property
     def cancelled(self) -> bool:
         """Whether a plain function should stop early. An async one is cancelled as asyncio does it."""
-        return self._run.cancelled or self._task_id in self._run.stopped
+        return WHOLE_RUN in self._cancelled_tasks or self._task_id in self._cancelled_tasks
 
     def __repr__(self) -> str:
         return f"Context(name={self.name!r}, call_id={self.call_id!r}, run_id={self.run_id!r})"
@@ -100,7 +98,8 @@ class Tool(Sealed, Generic[P, R]):
     ) -> None:
         import inspect
 
-        from ._docstring import parse
+        from ._schema import Signature
+        from ._schema.docstring import parse
 
         if not callable(function):
             raise TypeError(f"a tool must be a function, not {type(function).__name__}")
@@ -113,14 +112,12 @@ class Tool(Sealed, Generic[P, R]):
         summary, described = parse(inspect.getdoc(named) or "")
         vars(self).update(function=function, name=name, description=summary if description is None else description)
 
-        self._context = ""  # the parameter that takes the Context
-        self._converters: list[tuple[str, type | None, Callable[[Any], Any]]] = []
-        self._convert_other: Callable[[Any], Any] | None = None  # for **keywords
-        self._defaults: dict[str, Callable[[], Any]] = {}
         try:
-            vars(self)["parameters"] = self._read_signature(described, parameters)
+            self._signature = Signature(function, _body(function), Context, described, parameters)
         except TypeError as error:
             raise TypeError(f"tool {self.name}: {error}") from None
+        self._is_method = self._signature.is_method
+        vars(self)["parameters"] = self._signature.schema
         vars(self)["spec"] = {
             "name": self.name,
             "description": self.description,
@@ -128,61 +125,6 @@ class Tool(Sealed, Generic[P, R]):
             "parallel": is_async(function),
             **keywords(options),
         }
-
-    def _read_signature(self, described: dict[str, str], given: Mapping[str, Any] | None) -> dict[str, Any]:
-        """Learn how to call the function, and give the schema of its arguments."""
-        import inspect
-
-        from ._annotations import of_parameter, parameters_of
-        from ._types import Field, Shapes, expressible
-
-        body = inspect.unwrap(_body(self.function))
-        if inspect.isgeneratorfunction(body) or inspect.isasyncgenfunction(body):
-            if body is _body(self.function):
-                raise TypeError("a generator cannot be a tool: return its result")
-        parameters = parameters_of(self.function)
-        self._is_method = inspect.isfunction(self.function) and bool(parameters) and parameters[0].name == "self"
-        if self._is_method:
-            del parameters[0]  # __get__ binds it
-        bound = self.function.keywords if isinstance(self.function, partial) else {}
-        fields, others = [], None
-        for parameter in parameters:
-            name, default = parameter.name, parameter.default
-            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.POSITIONAL_ONLY):
-                raise TypeError(f"{name}: a model passes its arguments by name")
-            if name in bound:
-                continue
-            annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
-            annotation = of_parameter(annotation, getattr(body, "__globals__", {}))
-            if annotation is Context:
-                self._context = name
-                continue
-            if given is not None and not expressible(annotation):
-                annotation = Any
-            if parameter.kind is parameter.VAR_KEYWORD:
-                others = None if bound else annotation  # a model must not replace what partial has bound
-                continue
-            required = default is parameter.empty
-            if type(default).__name__ == "FieldInfo":  # as in `count: int = pydantic.Field(5, ge=1)`
-                annotation, required = Annotated[annotation, default], default.is_required()
-                if not required:
-                    self._defaults[name] = partial(default.get_default, call_default_factory=True)
-                default = None if default.default is None else default
-            fields.append(Field(name, annotation, required, default, described.get(name, "")))
-
-        shapes = Shapes()
-        schema, converters = shapes.members(fields)
-        for field in fields:
-            exact = field.annotation if field.annotation in (int, float, str, bool) else None
-            self._converters.append(
-                (field.name, exact, shapes.lossless(schema["properties"][field.name], converters[field.name]))
-            )
-        if others is not None:
-            other_schema, convert = shapes.of(others)
-            self._convert_other = shapes.lossless(other_schema, convert)
-            schema["additionalProperties"] = other_schema or True
-        schema = shapes.root(schema)
-        return schema if given is None else dict(given)
 
     def __call__(self, *arguments: P.args, **named: P.kwargs) -> R:
         return self.function(*arguments, **named)
@@ -210,3 +152,11 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     the default for an async function. An annotation that JSON Schema cannot express is a TypeError.
     """
     return partial(Tool, **options) if function is None else Tool(function, **options)
+
+
+def wire_spec(tool: Any) -> Mapping[str, Any]:
+    """Give what a model is shown of a Tool or a function. A spec stays as it is."""
+    if isinstance(tool, Mapping):
+        return tool
+    spec = (tool if isinstance(tool, Tool) else Tool(tool)).spec
+    return {key: spec[key] for key in ("name", "description", "parameters")}

@@ -210,7 +210,7 @@ class CancellationTest(AsyncTestCase):
 
     async def test_a_cancellation_while_the_run_gives_way_loses_no_event(self):
         events = []
-        with mock.patch("praxo._inline._due", 0.0):  # the time budget is spent
+        with mock.patch("praxo._drive.inline._due", 0.0):  # the time budget is spent
             await self.cancel(praxo.Agent(script("hi"), sink=events).arun("x"), asyncio.sleep(0))
         self.assertEvents(events, "run.started", "run.failed")
 

@@ -1,14 +1,13 @@
 """The ctypes declarations against the header, as the C compiler reads it."""
 
 import ctypes
-import importlib
-import pkgutil
 import re
+import runpy
 import unittest
 
 import praxo
 import support
-from praxo import _abi, _raw
+from praxo._ffi import header
 
 INCLUDE = support.ROOT / "include"
 RENAMED = {"body": "as"}  # a keyword of Python
@@ -27,21 +26,23 @@ def category(kind):
 
 
 class DeclarationsTest(unittest.TestCase):
+    def test_the_generated_file_is_current(self):
+        generator = runpy.run_path(support.ROOT / "bindings/python/generate_header.py")
+        self.assertEqual(generator["OUTPUT"].read_text(), generator["generate"](), "run generate_header.py")
+
     def test_functions(self):
-        for module in pkgutil.iter_modules(praxo.__path__, "praxo."):
-            importlib.import_module(module.name)
-        header = support.run(*support.compiler("praxo.c"), "-E", "-P", "-x", "c", INCLUDE / "praxo.h")
-        self.assertGreater(len(_raw.signatures), 30)
-        for name, (result, parameters) in _raw.signatures.items():
+        source = support.run(*support.compiler("praxo.c"), "-E", "-P", "-x", "c", INCLUDE / "praxo.h")
+        self.assertGreater(len(header.SIGNATURES), 30)
+        for name, (result, *parameters) in header.SIGNATURES.items():
             with self.subTest(name):
-                found = re.search(rf"([\w *]+?)\b{name}\(([^)]*)\)", header)
+                found = re.search(rf"([\w *]+?)(?:\(\*)?\b{name}\)?\(([^)]*)\)", source)
                 self.assertIsNotNone(found)
                 declared = [found[1], *(each for each in found[2].split(",") if each != "void")]
                 self.assertEqual([*map(category, (result, *parameters))], [*map(category, declared)])
 
     def test_structs_and_constants(self):
         facts = {f'!strcmp(PRAXO_VERSION, "{praxo.__version__}")': 1}
-        for name, value in {**vars(_raw), **vars(_abi)}.items():
+        for name, value in vars(header).items():
             if name.isupper() and type(value) is int:
                 facts[f"PRAXO_{name}"] = value
             elif re.fullmatch("C[A-Z][a-z].*", name):

@@ -44,6 +44,10 @@ class HabitsTest(TestCase):
     def test_another_librarys_keyword_is_translated_in_the_error(self):
         with self.assertRaisesRegex(praxo.Error, "instructions is an unknown key; here that is system_prompt"):
             praxo.Agent(script("x"), instructions="Be brief.").check()
+        with self.assertRaisesRegex(praxo.Error, "options: maxTurns is an unknown key; here that is max_steps"):
+            praxo.Agent(script("x")).run("x", max_turns=3)
+        with self.assertRaisesRegex(praxo.Error, "subagents.a.instructions is an unknown key; here that is system_"):
+            praxo.Agent(script("x"), subagents={"a": {"instructions": "Be brief."}}).check()
 
 
 class SilentDatabaseTest(TestCase):

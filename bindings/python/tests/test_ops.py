@@ -11,7 +11,7 @@ from fixtures import TestCase, add, call, python, script
 
 import praxo
 import support
-from praxo import _raw
+from praxo import _ffi
 
 FINE = Decimal("0.1000000000000000000001")
 
@@ -203,10 +203,10 @@ class HandlesTest(TestCase):
             allowlist.unmarshal(envelope)
 
     def test_collected_objects_leave_no_handle(self):
-        _raw.declare("praxo_handle_count", ctypes.c_size_t)
+        count = ctypes.CDLL(_ffi.library_path()).praxo_handle_count
         gc.collect()
-        before = _raw.lib.praxo_handle_count()
+        before = count()
         made = [praxo.Schema({}), praxo.Memory(), praxo.CallLimit(), praxo.Grants([]), praxo.MultiSink(print)]
-        self.assertEqual(_raw.lib.praxo_handle_count(), before + 6)
+        self.assertEqual(count(), before + 6)
         del made
-        self.assertEqual(_raw.lib.praxo_handle_count(), before)
+        self.assertEqual(count(), before)

@@ -162,6 +162,19 @@ class ExitTest(TestCase):
         """
         self.assertEqual(python(source, ChatServer(self, hang=True).url), "Hello\n")
 
+    def test_an_exit_hook_can_open_a_store(self):
+        source = """
+            import asyncio, atexit, praxo
+
+            async def model(request):
+                return "late"
+
+            script = {"provider": "script", "responses": [{"content": "late"}]}
+            atexit.register(lambda: print(praxo.Agent(script, store="sqlite:runs.db").run("x").output))
+            atexit.register(lambda: print(asyncio.run(praxo.Agent(model, store="sqlite:runs.db").arun("x")).output))
+        """
+        self.assertEqual(python(source, cwd=support.folder(self)).split(), ["late"] * 2)
+
     def test_a_stream_left_as_the_loop_ends_does_not_leave_its_session_busy(self):
         source = """
             import asyncio, sys, praxo
@@ -211,7 +224,7 @@ class ScaleTest(TestCase):
                     praxo.Agent(model, [fine, fine]).check()
 
             asyncio.run(main())
-            count = ctypes.CDLL(praxo._raw.library_path()).praxo_handle_count
+            count = ctypes.CDLL(praxo._ffi.library_path()).praxo_handle_count
             from fixtures import eventually
             eventually(lambda: gc.collect() >= 0 and count() == 0)
         """

@@ -5,19 +5,21 @@ from __future__ import annotations
 import asyncio
 import sys
 from collections.abc import Generator
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from types import coroutine
 from typing import Any
 
-from ._abi import ANSWER_NONE, TASK_CANCEL, TASK_DONE, TASK_EVENT, TASK_PART, TASKS, CTask
-from ._blocking import Driver
-from ._inline import NOT_WAITING, Lane, lane, overdue, renew_budget
-from ._jobs import Jobs
-from ._queue import Queue
-from ._run import CANCELLED, Answer, Run
-from ._watch import Watch
-from .parts import Batch
-from .result import Result
+from .._ffi import TASKS
+from .._ffi.header import TASK_CANCEL, TASK_DONE, TASK_PART, CTask
+from ..parts import Batch
+from ..result import Result
+from .dispatch import Steps
+from .handlers import KINDS, NO_ANSWER, Answer
+from .inline import Suspended, do_tasks, overdue, renew_budget
+from .jobs import Jobs
+from .queue import Queue
+from .run import CANCELLED, Run
+from .watch import CancelWatch
 
 
 class Scheduler:
@@ -28,10 +30,10 @@ class Scheduler:
 
     queue: Queue | None = None
     waiter: asyncio.Future[None] | None = None  # set while the driver has nothing to do
-    host: asyncio.Task[Any] | None = None  # set while an inline task waits, to the asyncio task that it is in
+    caller: asyncio.Task[Any] | None = None  # set while an inline task waits, to the asyncio task that it is in
     inline_id = 0
-    called_off = False  # the library has cancelled the inline task
-    intact = False  # the caller was cancelled between tasks: the driver's is still to be done
+    inline_cancelled = False  # the library has cancelled the inline task
+    between_tasks = False  # the caller was cancelled between tasks: the driver's is still to be done
     ending: asyncio.Task[Result[Any] | None] | None = None
 
     def __init__(self, run: Run) -> None:
@@ -40,26 +42,25 @@ class Scheduler:
         self.context = copy_context()
         self.jobs = Jobs(run, self.loop, self.wake)
 
-    async def take_over(self, steps: Lane, waiting: Any) -> None:
+    async def take_over(self, reached: Suspended | bool) -> None:
         """Drive the run to its last task, from where the fast path left off."""
         run = self.run
         try:
             while True:
-                if waiting is not NOT_WAITING:
-                    await self._follow(steps, waiting)
+                if isinstance(reached, tuple):
+                    await self._await_inline(*reached)
                 await self.advance(inline=True)
                 if run.at_end():
                     return
-                steps = lane(run)
-                waiting = next(steps, NOT_WAITING)
+                reached = do_tasks(run)
         except GeneratorExit:
-            self.leave()
+            self.cancel_in_background()
             raise
         except BaseException as error:
-            await self.break_off(error)
+            await self.cancel_and_raise(error)
 
     async def advance(self, inline: bool = False) -> Batch | None:
-        """Do tasks until a part of the stream, the last task or, with `inline`, one for the lane."""
+        """Do tasks until a part of the stream, the last task or, with `inline`, one that can be done inline."""
         run = self.run
         address = run.slots.next.value
         while True:
@@ -68,20 +69,20 @@ class Scheduler:
                 continue
             if overdue():
                 renew_budget()
-                self.intact = True
+                self.between_tasks = True
                 await asyncio.sleep(0)
-                self.intact = False
+                self.between_tasks = False
                 renew_budget()
             task = TASKS[address]
             if task.kind == TASK_DONE:
-                self._stop()
+                self._detach()
                 return None
             if task.kind == TASK_PART:
                 return run.read_part(task)
             if inline and task.kind != TASK_CANCEL and not run.cancelled and run.agent.handlers[task.user].inline:
                 return None
             run.slots.next.value = None
-            self._dispatch(task)
+            self._start(task)
             address = None
 
     async def _sleep(self) -> None:
@@ -98,119 +99,116 @@ class Scheduler:
             self.queue = Queue.of(self.loop)
             self.queue.add(self.run, self.wake)
 
-    def _stop(self) -> None:
+    def _detach(self) -> None:
         self.jobs.cancel_all()
         if self.queue is not None:
             self.queue.remove(self.run)
 
     def wake(self) -> None:
         """Tasks may have become ready."""
-        if self.host is not None:
-            self._dispatch_ready()
+        if self.caller is not None:
+            self._start_ready()
         elif self.waiter is not None and not self.waiter.done():
             self.waiter.set_result(None)
 
-    def _dispatch_ready(self) -> None:
+    def _start_ready(self) -> None:
         while (address := self.run.poll()) is not None:
             task = TASKS[address]
             if task.kind == TASK_DONE:
-                self._call_off()
+                self._cancel_inline()
                 return
             # The loop's callbacks do not run in the context of the caller, whose variables its tools must see.
-            self.context.copy().run(self._dispatch, task)
+            self.context.copy().run(self._start, task)
 
-    def _dispatch(self, task: CTask) -> None:
+    def _start(self, task: CTask) -> None:
         run = self.run
+        if task.kind in KINDS:
+            return copy_context().run(self.jobs.start, task)
         if task.kind == TASK_CANCEL:
-            target = run.call_off(task)
-            if self.host is not None and target == self.inline_id:
-                self._call_off()
+            target = run.note_cancellation(task)
+            if self.caller is not None and target == self.inline_id:
+                self._cancel_inline()
             else:
                 self.jobs.cancel(target)
-        if task.kind >= TASK_PART:
-            run.answer(task.id, ANSWER_NONE, b"")
-        elif run.cancelled and task.kind != TASK_EVENT:
-            run.answer(task.id, *CANCELLED)
-        else:
-            copy_context().run(self.jobs.start, task)
+        run.answer(task.id, NO_ANSWER)
 
-    def _call_off(self) -> None:
-        if self.host is not None and not self.called_off:
-            self.called_off = True
-            self.host.cancel()
+    def _cancel_inline(self) -> None:
+        if self.caller is not None and not self.inline_cancelled:
+            self.inline_cancelled = True
+            self.caller.cancel()
 
-    async def _follow(self, steps: Lane, waiting: Any) -> None:
+    async def _await_inline(self, steps: Steps, context: Context, waiting: Any) -> None:
         """Await the rest of the inline task, as `await` would, and answer it.
 
         The task may have bound itself to the caller's asyncio task, by asyncio.timeout for one, so it stays
         there. It is cancelled as asyncio.timeout would do it: by cancelling that, and taking it back afterwards.
         """
         run = self.run
-        host = self.host = asyncio.current_task(self.loop)
-        assert host is not None
+        caller = self.caller = asyncio.current_task(self.loop)
+        assert caller is not None
         task_id = self.inline_id = TASKS[run.slots.next.value].id  # type: ignore[index]
-        watch = Watch(host)
+        watch = CancelWatch(caller)
         thrown: BaseException | None = None
         answer: Answer
         run.suspended = True
         try:
             self._listen()
-            self._dispatch_ready()
+            self._start_ready()
             while True:
                 try:
-                    sent = await _pass_up(watch.over(waiting))  # type: ignore[misc]
+                    sent = await _pass_up(watch.wrap(waiting))  # type: ignore[misc]
                 except GeneratorExit:
-                    steps.close()
+                    context.run(steps.close)
                     raise
                 except BaseException as error:
                     thrown = error
                     watch.note(error)
-                    waiting = steps.throw(error)
+                    waiting = context.run(steps.throw, error)
                 else:
-                    waiting = steps.send(sent)
+                    waiting = context.run(steps.send, sent)
         except StopIteration as stop:
             answer = stop.value
         except asyncio.CancelledError as error:
-            if self.called_off:
+            if self.inline_cancelled:
                 answer = CANCELLED
             elif watch.may_be_cancelled():
                 raise
             else:  # nobody cancelled the caller, so this is the function's own
                 answer = run.failure(task_id, error)
         finally:
-            if self.called_off and sys.version_info >= (3, 11):
-                host.uncancel()
-            self.host = None
-            self.called_off = run.suspended = False
+            if self.inline_cancelled and sys.version_info >= (3, 11):
+                caller.uncancel()
+            self.caller = None
+            self.inline_cancelled = run.suspended = False
 
         if isinstance(thrown, asyncio.CancelledError) and watch.is_cancelled() and not _from_task_group(thrown):
             # The caller was cancelled, and the function answered all the same. That answer is recorded.
             run.cancel()
-            run.reply(task_id, *answer)
-            self.intact = True
+            run.reply(task_id, answer)
+            self.between_tasks = True
             raise thrown
-        run.reply(task_id, *answer)
+        run.reply(task_id, answer)
 
-    async def break_off(self, error: BaseException) -> None:
-        """End the run after an exception has torn the driver from it, and raise that again."""
-        if not self.intact:
-            self.run.break_off()
-        await self.wind_down()
+    async def cancel_and_raise(self, error: BaseException) -> None:
+        """End the run after an exception has interrupted the driver, and raise that again."""
+        if not self.between_tasks:
+            self.run.cancel_current()
+        await self.cancel_and_wait()
         raise error
 
-    async def wind_down(self) -> Result[Any] | None:
+    async def cancel_and_wait(self) -> Result[Any] | None:
         """Cancel the run and wait for its end, unless that has to wait for a thread, which cannot be stopped."""
         ending = self._begin_ending()
-        if self.jobs.threads:
+        if self.run.tools_in_threads:
             return None
         return await asyncio.shield(ending)
 
-    def leave(self) -> None:
+    def cancel_in_background(self) -> None:
         """Cancel the run, which ends in the background. This is for finalizers, on any thread."""
-        if self.run.over or self.ending is not None or sys.is_finalizing():
+        if self.run.finished or self.ending is not None or sys.is_finalizing():
             return
         if self.loop.is_closed():
-            self.run.abandon()
+            self.run.free_unfinished()
         elif asyncio._get_running_loop() is self.loop:
             self._begin_ending()
         else:
@@ -227,11 +225,13 @@ class Scheduler:
     async def _end(self) -> Result[Any] | None:
         while await self.advance() is not None:
             pass
-        return self.run.conclude()
+        return self.run.finish_cancelled()
 
     def _ended(self, ending: asyncio.Task[Result[Any] | None]) -> None:
-        if not self.run.over:  # the loop is shutting down, but a stored run must not be left unfinished
-            self._stop()
+        if not self.run.finished:  # the loop is shutting down, but a stored run must not be left unfinished
+            self._detach()
+            from .blocking import Driver
+
             Driver(self.run).end_in_background()
 
 

@@ -15,13 +15,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ._annotations import resolve
-from ._json import LongNumber, dumps, loads
-from ._union_schemas import CLASS, Schema, Unions
-from ._union_values import Converter, choosing, lossless
+from .._json import LongNumber, dumps, loads
+from .annotations import resolve
+from .union_schemas import CLASS, Converter, Schema, Unions
 
 
-class Shape(NamedTuple):
+class Codec(NamedTuple):
+    """How a type is written in JSON, and read back."""
+
     schema: Schema
     convert: Converter
 
@@ -75,12 +76,13 @@ def _float(value: Any) -> float:
 
 
 _PLAIN = {
-    int: Shape({"type": "integer"}, _integer),
-    float: Shape({"type": "number"}, _float),
-    str: Shape({"type": "string"}, lambda value: _expect(value, str)),
-    bool: Shape({"type": "boolean"}, lambda value: _expect(value, bool)),
-    type(None): Shape({"type": "null"}, lambda value: _expect(value, type(None))),
+    int: Codec({"type": "integer"}, _integer),
+    float: Codec({"type": "number"}, _float),
+    str: Codec({"type": "string"}, lambda value: _expect(value, str)),
+    bool: Codec({"type": "boolean"}, lambda value: _expect(value, bool)),
+    type(None): Codec({"type": "null"}, lambda value: _expect(value, type(None))),
 }
+_QUALIFIERS = ("Required", "NotRequired", "ReadOnly")
 _LISTS = {
     list: list,
     abc.Sequence: list,
@@ -94,12 +96,12 @@ _LISTS = {
 }
 
 
-class Shapes:
-    """Makes the shapes of one schema, and collects the definitions that they refer to."""
+class SchemaBuilder:
+    """Makes the codecs of one schema, and collects the definitions that they refer to."""
 
     def __init__(self) -> None:
         self._definitions: Schema = {}
-        self._open: dict[Any, list[Shape]] = {}  # the types being made, each with a place for its shape
+        self._open: dict[Any, list[Codec]] = {}  # the types being made, each with a place for its codec
         self._names: dict[Any, str] = {}  # those that turned out to hold themselves
         self._unions = Unions(self._definitions)
         self._has_pydantic = False
@@ -112,14 +114,18 @@ class Shapes:
 
     def lossless(self, schema: Schema, convert: Converter) -> Converter:
         """Complete an outermost converter. Only pydantic ignores keys, so only its values need the check."""
-        return lossless(self._unions, schema, convert) if self._has_pydantic and self._unions.occur(schema) else convert
+        if not (self._has_pydantic and self._unions.occur(schema)):
+            return convert
+        from .union_values import lossless
 
-    def of(self, annotation: Any) -> Shape:
-        """Give the shape of an annotation, or raise TypeError."""
+        return lossless(self._unions, schema, convert)
+
+    def of(self, annotation: Any) -> Codec:
+        """Give the codec of an annotation, or raise TypeError."""
         if annotation is None:
             annotation = type(None)
         if annotation is Any or annotation is object:
-            return Shape({}, lambda value: value)
+            return Codec({}, lambda value: value)
         if isinstance(annotation, typing.TypeVar):
             return self.of(annotation.__bound__ or Any)
         origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
@@ -137,25 +143,25 @@ class Shapes:
             given = dict(zip(origin.__type_params__, arguments, strict=False))
             return self._named(annotation, lambda: self.of(_substitute(origin.__value__, given)))
         if isinstance(origin, type):
-            shape = self._of_class(annotation, origin, arguments)
-            if shape is not None:
-                return shape
+            codec = self._of_class(annotation, origin, arguments)
+            if codec is not None:
+                return codec
         raise TypeError(f"{annotation!r} cannot be expressed in JSON Schema")
 
-    def _of_class(self, annotation: Any, cls: type, arguments: tuple[Any, ...]) -> Shape | None:
+    def _of_class(self, annotation: Any, cls: type, arguments: tuple[Any, ...]) -> Codec | None:
         if cls in _PLAIN:
             return _PLAIN[cls]
         if hasattr(cls, "__get_pydantic_core_schema__") or hasattr(cls, "__pydantic_core_schema__"):
             return self._by_pydantic(annotation)
         if issubclass(cls, enum.Enum):
             schema, convert = _choice(cls)
-            return Shape({**schema, CLASS: cls}, convert)
+            return Codec({**schema, CLASS: cls}, convert)
         if cls is tuple and arguments and arguments[-1] is not ...:
             return self._tuple(arguments)
         if cls is tuple or cls in _LISTS:
             make = _LISTS.get(cls, tuple)
             items, convert = self.of(arguments[0] if arguments else Any)
-            return Shape(
+            return Codec(
                 {"type": "array", "items": items}, lambda value: _collect(make, [*map(convert, _expect(value, list))])
             )
         if cls in (dict, abc.Mapping, abc.MutableMapping):
@@ -169,12 +175,12 @@ class Shapes:
         properties, required, converters = {}, [], {}
         for field in fields:
             try:
-                shape = self.of(field.annotation)
+                codec = self.of(field.annotation)
             except TypeError as error:
                 raise TypeError(f"{field.name}: {error}") from None
-            if field.default is None and not self._unions.takes_null(shape.schema):  # as in `name: str = None`
-                shape = self._union([shape, _PLAIN[type(None)]])
-            schema, converters[field.name] = shape
+            if field.default is None and not self._unions.takes_null(codec.schema):  # as in `name: str = None`
+                codec = self._union([codec, _PLAIN[type(None)]])
+            schema, converters[field.name] = codec
             if field.description:
                 schema = {"description": field.description, **schema}
             if field.required:
@@ -186,12 +192,12 @@ class Shapes:
         schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
         return schema, converters
 
-    def _named(self, key: Any, make: Callable[[], Shape]) -> Shape:
-        """Make the shape of a type that may hold itself. Only then does it become a definition."""
+    def _named(self, key: Any, make: Callable[[], Codec]) -> Codec:
+        """Make the codec of a type that may hold itself. Only then does it become a definition."""
         if key in self._open:
             place = self._open[key]
             name = self._names.setdefault(key, f"{key.__name__}_{len(self._names)}")
-            return Shape({"$ref": f"#/$defs/{name}"}, lambda value: place[0].convert(value))
+            return Codec({"$ref": f"#/$defs/{name}"}, lambda value: place[0].convert(value))
         place = self._open[key] = []
         place.append(make())
         if key not in self._names:
@@ -200,7 +206,7 @@ class Shapes:
         self._definitions[self._names[key]] = place[0].schema
         return self._named(key, make)
 
-    def _record(self, cls: type, arguments: tuple[Any, ...]) -> Shape:
+    def _record(self, cls: type, arguments: tuple[Any, ...]) -> Codec:
         """A dataclass, a TypedDict or a NamedTuple."""
         given = dict(zip(getattr(cls, "__parameters__", ()), arguments, strict=False))
         schema, converters = self.members(
@@ -218,31 +224,33 @@ class Shapes:
             except AssertionError as error:  # in __post_init__, where pydantic too takes it for a refusal
                 raise ValueError(str(error)) from error
 
-        return Shape({**schema, CLASS: cls}, convert)
+        return Codec({**schema, CLASS: cls}, convert)
 
-    def _union(self, shapes: list[Shape]) -> Shape:
-        convert = choosing(self._unions, shapes, recursive=bool(self._names))
-        return Shape({"anyOf": [shape.schema for shape in shapes]}, convert)
+    def _union(self, codecs: list[Codec]) -> Codec:
+        from .union_values import choosing  # slow to import, and most tools have no union
 
-    def _tuple(self, members: tuple[Any, ...]) -> Shape:
-        shapes = [self.of(member) for member in members]
-        size = {"minItems": len(shapes), "maxItems": len(shapes)}
-        return Shape(
-            {"type": "array", "prefixItems": [shape.schema for shape in shapes], **size},
-            lambda value: tuple(shape.convert(item) for shape, item in zip(shapes, _expect(value, list), strict=True)),
+        convert = choosing(self._unions, codecs, recursive=bool(self._names))
+        return Codec({"anyOf": [codec.schema for codec in codecs]}, convert)
+
+    def _tuple(self, members: tuple[Any, ...]) -> Codec:
+        codecs = [self.of(member) for member in members]
+        size = {"minItems": len(codecs), "maxItems": len(codecs)}
+        return Codec(
+            {"type": "array", "prefixItems": [codec.schema for codec in codecs], **size},
+            lambda value: tuple(codec.convert(item) for codec, item in zip(codecs, _expect(value, list), strict=True)),
         )
 
-    def _mapping(self, key: Any, item: Any) -> Shape:
-        names, convert_key = Shape({"type": "string", "pattern": "^-?[0-9]+$"}, int) if key is int else self.of(key)
+    def _mapping(self, key: Any, item: Any) -> Codec:
+        names, convert_key = Codec({"type": "string", "pattern": "^-?[0-9]+$"}, int) if key is int else self.of(key)
         if names.get("type") != "string" and names:
             raise TypeError(f"{key!r} cannot be the key of a JSON object")
         items, convert = self.of(item)
         schema = {"type": "object", "additionalProperties": items or True}
         if len(names) > 1:
             schema["propertyNames"] = names
-        return Shape(schema, lambda value: {convert_key(k): convert(v) for k, v in _expect(value, dict).items()})
+        return Codec(schema, lambda value: {convert_key(k): convert(v) for k, v in _expect(value, dict).items()})
 
-    def _annotated(self, annotation: Any) -> Shape:
+    def _annotated(self, annotation: Any) -> Codec:
         """A text describes, a dict adds keywords to the schema, and pydantic reads its own metadata."""
         inner, *metadata = typing.get_args(annotation)
         for_pydantic = any(type(item).__module__.startswith(("pydantic", "annotated_types")) for item in metadata)
@@ -252,9 +260,9 @@ class Shapes:
                 schema = {**schema, "description": item}
             elif isinstance(item, dict):
                 schema = {**schema, **item}
-        return Shape(schema, convert)
+        return Codec(schema, convert)
 
-    def _by_pydantic(self, annotation: Any) -> Shape:
+    def _by_pydantic(self, annotation: Any) -> Codec:
         import importlib
 
         try:
@@ -279,12 +287,12 @@ class Shapes:
                 reasons = [(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()]
                 raise ValueError("; ".join(f"{at}: {why}" if at else why for at, why in reasons)) from error
 
-        return Shape(schema, convert)
+        return Codec(schema, convert)
 
 
 def expressible(annotation: Any) -> bool:
     try:
-        Shapes().of(annotation)
+        SchemaBuilder().of(annotation)
     except TypeError:
         return False
     return True
@@ -323,19 +331,13 @@ def _fields(cls: Any) -> Iterable[Field]:
         for name, source in annotations.items():
             annotation, required = resolve(*source), name in cls.__required_keys__
             # __required_keys__ cannot see these in an annotation that was a string.
-            while (mark := getattr(typing.get_origin(annotation), "_name", "")) in (
-                "Required",
-                "NotRequired",
-                "ReadOnly",
-            ):
-                annotation, required = (
-                    typing.get_args(annotation)[0],
-                    required if mark == "ReadOnly" else mark == "Required",
-                )
+            while (qualifier := getattr(typing.get_origin(annotation), "_name", "")) in _QUALIFIERS:
+                annotation = typing.get_args(annotation)[0]
+                required = required if qualifier == "ReadOnly" else qualifier == "Required"
             yield Field(name, annotation, required)
 
 
-def _choice(members: Iterable[Any]) -> Shape:
+def _choice(members: Iterable[Any]) -> Codec:
     """A Literal or an Enum."""
     pairs = [(loads(dumps(member)), member) for member in members]
     schema: Schema = {"enum": [plain for plain, _ in pairs]}
@@ -349,10 +351,10 @@ def _choice(members: Iterable[Any]) -> Shape:
                 return member
         raise ValueError(f"{value!r} is not one of {schema['enum']}")
 
-    return Shape(schema, convert)
+    return Codec(schema, convert)
 
 
-def _scalar(cls: Any) -> Shape | None:
+def _scalar(cls: Any) -> Codec | None:
     """A class of the standard library that is written as a string."""
     import datetime
     import decimal
@@ -362,14 +364,14 @@ def _scalar(cls: Any) -> Shape | None:
     formats = {datetime.datetime: "date-time", datetime.date: "date", datetime.time: "time"}
     if cls in formats:
         # Python 3.10 does not read the Z.
-        return Shape(
+        return Codec(
             {"type": "string", "format": formats[cls]},
             lambda value: cls.fromisoformat(_expect(value, str).replace("Z", "+00:00")),
         )
     if cls is uuid.UUID:
-        return Shape({"type": "string", "format": "uuid"}, lambda value: cls(_expect(value, str)))
+        return Codec({"type": "string", "format": "uuid"}, lambda value: cls(_expect(value, str)))
     if issubclass(cls, pathlib.PurePath):
-        return Shape({"type": "string", "format": "path"}, lambda value: cls(_expect(value, str)))
+        return Codec({"type": "string", "format": "path"}, lambda value: cls(_expect(value, str)))
     if cls is decimal.Decimal:
-        return Shape({"type": "number"}, lambda value: cls(_digits(value)))
+        return Codec({"type": "number"}, lambda value: cls(_digits(value)))
     return None

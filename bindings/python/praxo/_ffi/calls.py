@@ -1,4 +1,4 @@
-"""What the operations share: objects that own a handle, texts with a length, and callbacks."""
+"""What the operations share: objects that can be closed, texts with a length, and callbacks."""
 
 from __future__ import annotations
 
@@ -7,34 +7,39 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from ctypes import c_void_p
+from ctypes import CFUNCTYPE
 from typing import Any, NoReturn, TypeVar
 
-from ._exact import dumps
-from ._json import utf8
-from ._raw import FAILED, HANDLE, OK, STATUS, TEXT, call_text, declare, lib, waiting
-from ._sealed import Sealed
-from .errors import Error
-
-declare("praxo_reply_text", STATUS, HANDLE, TEXT)
-declare("praxo_reply_fail", STATUS, HANDLE, TEXT)
+from .._exact import dumps
+from .._json import utf8
+from .._sealed import Sealed
+from ..errors import Error
+from . import Handle, call_text, lib, waiting
+from .header import FAILED, OK, SIGNATURES
 
 _LONG_TEXT = 64 << 10  # from here on a call may take a millisecond, which is worth letting other threads run
 
-Self = TypeVar("Self", bound="Owner")
+Self = TypeVar("Self", bound="Resource")
 
 
-class Owner(Sealed):
-    """An object that owns a handle of the library's. Any number of threads may share it."""
+class Resource(Sealed):
+    """An object that lives in the library. Any number of threads may share it."""
 
-    def _own(self, handle: c_void_p, free: Any, *, at_exit: bool = False) -> None:
-        self._handle = handle
-        self._free = weakref.finalize(self, free, handle)
-        self._free.atexit = at_exit  # type: ignore[misc]
+    _handle: Handle
+    _at_exit = False
+
+    @classmethod
+    def _adopt(cls: type[Self], handle: Handle, *, at_exit: bool) -> Self:
+        """Make one around a handle. One that keeps an agent from ending must be closed when the interpreter exits."""
+        resource = cls.__new__(cls)
+        resource._handle, resource._at_exit = handle, at_exit
+        if at_exit:
+            weakref.finalize(resource, handle.close)
+        return resource
 
     def close(self) -> None:
         """Let go now, rather than when the object is collected."""
-        self._free()
+        self._handle.close()
 
     def __enter__(self: Self) -> Self:
         return self
@@ -82,13 +87,17 @@ class _Thread(threading.local):
 _thread = _Thread()
 
 
-def answer(reply: int, work: Callable[[], bytes]) -> int:
-    """Be the body of a callback: reply with what `work` gives, or keep its exception for `calling_back`."""
+def callback(c_type: str, work: Callable[[Any], bytes]) -> Any:
+    """Make a callback that replies with `work` of its argument, or keeps the exception for `calling_back`."""
+    return CFUNCTYPE(*SIGNATURES[c_type])(lambda _, argument, reply: _answer(reply, work, argument))
+
+
+def _answer(reply: int, work: Callable[[Any], bytes], argument: Any) -> int:
     first = _thread.raised
     if first is not None and not isinstance(first, Exception):
         return FAILED  # after a KeyboardInterrupt, nothing more is tried
     try:
-        lib.praxo_reply_text(reply, work())
+        lib.praxo_reply_text(reply, work(argument))
     except BaseException as error:
         _thread.raised = error if first is None or not isinstance(error, Exception) else first
         lib.praxo_reply_fail(reply, utf8(f"{type(error).__name__}: {error}"))

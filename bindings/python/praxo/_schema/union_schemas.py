@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, count
 from typing import Any
 
 Schema = dict[Any, Any]
+Converter = Callable[[Any], Any]
 
 # The key under which a schema holds the class that it was made from, until it is published.
 CLASS = object()

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from ._union_schemas import Schema, Unions, listed_values
-
-Converter = Callable[[Any], Any]
+from .union_schemas import Converter, Schema, Unions, listed_values
 
 # How far a value is from the JSON that it was made of, in pydantic's words.
 _LAX, _STRICT, _EXACT = range(3)

@@ -1,9 +1,8 @@
-"""Loads libpraxo on first use and calls it.
+"""The raw layer: loads libpraxo on first use, calls it, owns its handles and reads its structs.
 
-A module declares the functions that it needs, which costs nothing until one is called:
+`header` has the declarations. A function costs nothing until it is first called:
 
-    declare("praxo_thing", STATUS, TEXT, OUT, OUT)
-    answer = call_text(lib.praxo_thing, c_text(name))
+    answer = call_text(lib.praxo_path_normalize, c_text(path))
 """
 
 from __future__ import annotations
@@ -11,32 +10,20 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Callable
-from ctypes import byref, c_size_t, c_void_p, string_at
-from typing import Any
+from ctypes import Structure, byref, c_size_t, c_void_p, string_at
+from sys import is_finalizing
+from typing import Any, TypeVar
 
-from .errors import Error
+from ..errors import Error
+from .header import FORKED, SIGNATURES, CTask
 
-STATUS = ctypes.c_int  # praxo_status, and the other enums
-HANDLE = ctypes.c_void_p  # a handle, or any other pointer that is passed in
-OUT = ctypes.c_void_p  # a pointer to an output
-TEXT = ctypes.c_char_p
-SIZE = ctypes.c_size_t
-INT64 = ctypes.c_int64
-UINT64 = ctypes.c_uint64
-
-OK, FAILED, PAUSED, INVALID_ARGUMENT, INVALID_HANDLE, NOT_FOUND, WRONG_TYPE, FORKED = range(8)
-
-signatures: dict[str, tuple[Any, tuple[Any, ...]]] = {}
-
-
-def declare(name: str, result: Any, *parameters: Any) -> None:
-    """Give the C types of a function, for `lib`, `waiting` and `bare`."""
-    signatures[name] = (result, parameters)
+S = TypeVar("S")
 
 
 def library_path() -> str:
     """Give the file to load: $PRAXO_LIBRARY, or the one in the package."""
-    return os.environ.get("PRAXO_LIBRARY") or os.path.join(os.path.dirname(__file__), "lib", "libpraxo.so.1")
+    package = os.path.dirname(os.path.dirname(__file__))
+    return os.environ.get("PRAXO_LIBRARY") or os.path.join(package, "lib", "libpraxo.so.1")
 
 
 _loaded: ctypes.CDLL | None = None
@@ -64,9 +51,9 @@ class _Functions:
         self._converts = converts
 
     def __getattr__(self, name: str) -> Any:
-        if name not in signatures:
+        if name not in SIGNATURES:
             raise AttributeError(name)
-        result, parameters = signatures[name]
+        result, *parameters = SIGNATURES[name]
         function = self._prototype(result)((name, _load()))
         function.argtypes = parameters if self._converts else None
         setattr(self, name, function)
@@ -81,11 +68,25 @@ waiting = _Functions(ctypes.CFUNCTYPE)
 # be None, bytes, a byref, an int for a C int, or an instance of its ctypes type.
 bare = _Functions(ctypes.PYFUNCTYPE, converts=False)
 
-declare("praxo_error_code", TEXT, HANDLE)
-declare("praxo_error_message", TEXT, HANDLE)
-declare("praxo_error_free", None, HANDLE)
-declare("praxo_text_data", HANDLE, HANDLE, OUT)
-declare("praxo_text_free", None, HANDLE)
+
+class Handle(c_void_p):
+    """Owns one of the library's handles, and frees it when closed or collected.
+
+    The library refuses a freed handle and ignores a second free, so any thread may close it at any time.
+    """
+
+    __slots__ = ("_free",)
+    __hash__ = object.__hash__
+
+    def __init__(self, free: Callable[[Handle], None]) -> None:
+        self._free = free
+
+    def close(self) -> None:
+        self._free(self)
+
+    def __del__(self) -> None:
+        if not is_finalizing():
+            self.close()
 
 
 def c_text(text: str, name: str = "the text") -> bytes:
@@ -111,17 +112,11 @@ def take_error(status: int, error: c_void_p) -> Error:
     return Error(code, message)
 
 
-# What other agent libraries call our keywords.
-_KNOWN_ELSEWHERE = {"instructions": "system_prompt", "messageHistory": "session", "maxTurns": "max_steps"}
-
-
 def _with_keywords(message: str) -> str:
     """Add to the library's report of an unknown key how Python spells it and its nearest neighbour."""
     import re
 
     keys = re.search(r'(\w+) is an unknown key; the nearest known one is "(\w+)"', message)
-    if keys is not None and keys[1] in _KNOWN_ELSEWHERE:
-        return f"{message[: keys.start()]}{keys[1]} is an unknown key; here that is {_KNOWN_ELSEWHERE[keys[1]]}"
     if keys is None or "".join(keys.groups()).islower():
         return message
     given, nearest = (re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower() for key in keys.groups())
@@ -136,16 +131,17 @@ def call(function: Any, *arguments: Any) -> None:
         raise take_error(status, error)
 
 
-def call_handle(function: Any, *arguments: Any) -> c_void_p:
-    """As `call`, for a function whose last output before the error is a handle, which the caller frees."""
-    handle = c_void_p()
+def call_handle(function: Any, *arguments: Any, free: Any) -> Handle:
+    """As `call`, for a function whose last output before the error is a handle, which `free` frees."""
+    handle = Handle(free)
     call(function, *arguments, byref(handle))
     return handle
 
 
 def call_text(function: Any, *arguments: Any) -> bytes:
     """As `call`, for a function whose last output before the error is a praxo_text."""
-    text = call_handle(function, *arguments)
+    text = c_void_p()
+    call(function, *arguments, byref(text))
     try:
         return read(lib.praxo_text_data, text)
     finally:
@@ -153,9 +149,34 @@ def call_text(function: Any, *arguments: Any) -> bytes:
 
 
 def read(getter: Any, *arguments: Any) -> bytes:
-    """Copy the text of a getter whose last parameter is the length. Declare its result as HANDLE."""
+    """Copy the text of a getter whose last parameter is the length."""
     length = c_size_t()
     address = getter(*arguments, byref(length))
     if not address:
         raise Error("INVALID_HANDLE", "the object is closed, or belongs to the process that this one was forked from")
     return string_at(address, length.value)
+
+
+class Views(dict[int, S]):
+    """Views of one kind of struct, by address. The library reuses its blocks, so most are made only once.
+
+    A view owns nothing: read it only while its task is valid.
+    """
+
+    def __init__(self, struct: type[S]) -> None:
+        self._view: Callable[[int], S] = struct.from_address  # type: ignore[attr-defined]
+
+    def __missing__(self, address: int) -> S:
+        if len(self) >= 4096:
+            self.clear()
+        view = self[address] = self._view(address)
+        return view
+
+
+TASKS = Views(CTask)
+
+
+def whole(view: Structure, field: str) -> bytes:
+    """Read a text by its length, for when the plain field stopped at a NUL inside it."""
+    pointer = c_void_p.from_buffer(view, getattr(type(view), field).offset)
+    return string_at(pointer, getattr(view, f"{field}_length"))

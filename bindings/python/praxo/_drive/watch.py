@@ -1,4 +1,4 @@
-"""Tells a cancellation of an asyncio task from a CancelledError that a function in it has met by itself."""
+"""Distinguishes a cancellation of an asyncio task from a CancelledError that a function in it has met by itself."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 
-class Watch:
+class CancelWatch:
     """Watches a task while one function waits in it. Python 3.10 does not count a task's cancellations."""
 
     def __init__(self, task: asyncio.Task[Any]) -> None:
@@ -27,7 +27,7 @@ class Watch:
     def may_be_cancelled(self) -> bool:
         return self.seen or self.is_cancelled()
 
-    def over(self, awaited: Any) -> Any:
+    def wrap(self, awaited: Any) -> Any:
         """Give what to hand to the task in place of what the function has yielded."""
         if sys.version_info >= (3, 11):
             return awaited
@@ -45,7 +45,7 @@ class _Watched:
 
     _asyncio_future_blocking = True
 
-    def __init__(self, future: asyncio.Future[Any], watch: Watch) -> None:
+    def __init__(self, future: asyncio.Future[Any], watch: CancelWatch) -> None:
         future._asyncio_future_blocking = False  # as the task would have set it
         self._future = future
         self._watch = watch

@@ -5,12 +5,11 @@ from __future__ import annotations
 from asyncio import AbstractEventLoop
 from collections.abc import Callable
 from ctypes import byref, c_int64, c_void_p
-from sys import is_finalizing
 from weakref import WeakValueDictionary
 
-from ._raw import bare, call, call_handle, lib
-from ._run import Run
-from .errors import Error
+from .._ffi import bare, call, call_handle, lib
+from ..errors import Error
+from .run import Run
 
 # A loop's reader keeps its queue alive, so closing the loop frees the queue.
 _queues: WeakValueDictionary[int, Queue] = WeakValueDictionary()
@@ -20,8 +19,7 @@ _AT_ONCE = c_int64(0)
 class Queue:
     def __init__(self, loop: AbstractEventLoop) -> None:
         self._wakers: dict[int | None, Callable[[], None]] = {}
-        self._handle = None
-        self._handle = call_handle(lib.praxo_queue_new, None, None, None)
+        self._handle = call_handle(lib.praxo_queue_new, None, None, None, free=lib.praxo_queue_free)
         descriptor = lib.praxo_queue_fd(self._handle)
         if descriptor < 0:
             raise Error("FEATURE_UNAVAILABLE", "asyncio needs one file descriptor for libpraxo, and none could be had")
@@ -49,7 +47,3 @@ class Queue:
             wake = self._wakers.get(run.value)
             if wake is not None:
                 wake()
-
-    def __del__(self) -> None:
-        if self._handle is not None and not is_finalizing():
-            lib.praxo_queue_free(self._handle)

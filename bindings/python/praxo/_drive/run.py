@@ -1,46 +1,96 @@
-"""One run of the pull interface: its calls, and what the binding remembers about it."""
+"""An agent and its runs, as the pull interface has them: their calls, and what the binding remembers about them."""
 
 from __future__ import annotations
 
+import atexit
+import os
 import sys
-from _thread import RLock
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from ctypes import byref, c_int64, c_size_t, c_uint64, c_void_p
-from typing import TYPE_CHECKING, Any
+from time import monotonic
+from typing import Any
+from weakref import WeakSet
 
-from ._abi import (
+from .._ffi import TASKS, Handle, Views, bare, call, lib, take_error, waiting, whole
+from .._ffi.header import (
     ANSWER_ERROR,
     ANSWER_FAIL,
-    ANSWER_NONE,
-    OUTCOMES,
+    INVALID_ARGUMENT,
+    PAUSED,
     TASK_DONE,
-    TASK_PART,
-    TASKS,
     CCancellation,
+    COutcome,
     CTask,
-    whole,
 )
-from ._json import utf8
-from ._raw import INVALID_ARGUMENT, PAUSED, bare, call, lib, take_error, waiting
-from .errors import Error, Paused, ToolError
-from .parts import Batch
-from .result import Result
+from .._json import utf8
+from ..errors import Error, Paused, ToolError
+from ..parts import Batch
+from ..result import Result, RunHandle
+from ..tools import WHOLE_RUN
+from .handlers import KINDS, NO_ANSWER, Answer, Handler, Registration, RunData
 
-if TYPE_CHECKING:
-    from weakref import ref
-
-    from ._native import NativeAgent
-    from .records import Message
-    from .request import Request
-
-Answer = tuple[int, bytes]
 CANCELLED: Answer = (ANSWER_FAIL, b"cancelled")
 _AT_ONCE = c_int64(0)
+_OUTCOMES = Views(COutcome)
+_EXIT_WAIT = 1.0
+
+ending_threads: set[Any] = set()  # those that take a cancelled run to its end, for the exit to wait for
+_agents: WeakSet[NativeAgent] = WeakSet()
 
 
-def function_errors() -> tuple[type[BaseException], ...]:
-    """Give what counts as a function's failure where nobody can have cancelled it. Importing asyncio is slow."""
-    return Exception, getattr(sys.modules.get("asyncio"), "CancelledError", Exception)
+class NativeAgent(Handle):
+    """A praxo_agent, with the handlers that its tasks name and the runs that hold it."""
+
+    __slots__ = ("closed", "finished_runs", "handlers", "runs")
+
+    def __init__(
+        self, config: bytes, registrations: Iterable[Registration], children: Iterable[tuple[bytes, NativeAgent]]
+    ) -> None:
+        self.handlers: dict[int, Handler] = {}
+        self.runs: set[Run] = set()
+        self.finished_runs: set[RunHandle] = set()
+        self.closed = True  # until there is something to free
+        super().__init__(waiting.praxo_agent_free)
+        call(waiting.praxo_agent_new, config, byref(self))
+        self.closed = False
+        try:
+            for function, json, handler in registrations:
+                if handler is not None:
+                    self.handlers[id(handler)] = handler
+                call(getattr(lib, function), self, *json, None, handler and id(handler), None)
+            for spec, child in children:
+                call(lib.praxo_agent_add_subagent, self, spec, child)
+                self.handlers.update(child.handlers)
+        except BaseException:
+            self.close()
+            raise
+        _agents.add(self)
+
+    def close(self) -> None:
+        """End the agent, now or with its last run in flight."""
+        if not self.closed:
+            self.closed = True
+            for run in self.finished_runs.copy():
+                run.to_result()
+            super().close()
+
+
+@atexit.register
+def _close_all() -> None:
+    """Stop MCP servers, send traces and release leases while the interpreter still works."""
+    deadline = monotonic() + _EXIT_WAIT
+    for thread in ending_threads.copy():
+        thread.join(max(0.0, deadline - monotonic()))
+    # Another thread may be reading a task of its run, which then is left as a crash would leave it.
+    alone = len(sys._current_frames()) == 1
+    for agent in list(_agents):
+        agent.close()
+        for run in agent.runs.copy() if alone else ():
+            run.free_unfinished()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_agents.clear)
 
 
 class _Slots:
@@ -55,10 +105,9 @@ class _Slots:
 
 
 _spare: list[_Slots] = []
-_settling = RLock()
 
 
-class Run:
+class Run(RunData):
     """A run has one driver, which alone calls `start`, `begin`, `take`, `wait`, `reply` and `finish`.
 
     These leave the address of the driver's task, or None, in `slots.next`. The library writes it, so
@@ -66,23 +115,22 @@ class Run:
     """
 
     streams_text = False
-    cancelled = False
     detached = False  # its caller has gone, and it ends in the background
     failures: dict[int, BaseException] | None = None  # by task
-    stopped: frozenset[int] = frozenset()  # the tasks that the library has called off
     on_idle: list[Callable[[], object]]  # with streams_text: each is called once the driver has nothing to read
+    tools_in_threads: set[int]  # once the run has jobs
 
     def __init__(self, agent: NativeAgent, deps: Any) -> None:
         self.agent = agent
         self.deps = deps
-        self.handle = c_void_p()
-        self.lent: dict[int, ref[Request]] = {}  # the requests that model functions have, by task
-        self.histories: dict[tuple[bytes, int], list[Message]] | None = None  # see Request
+        self.handle = RunHandle()
+        self.cancelled_tasks = set()
+        self.histories = {}
+        self.requests = {}
         self.convert: Callable[[str], Any] | None = None  # makes the typed output
         self.interrupt: BaseException | None = None  # to raise in place of the outcome
         self.suspended = False  # the task that is being done inline has had to wait
-        self.over = False
-        self.result_handle: c_void_p | None = None
+        self.cancelled = self.finished = False
         try:
             self.slots = _spare.pop()
         except IndexError:
@@ -92,7 +140,7 @@ class Run:
         agent, slots = self.agent, self.slots
         agent.runs.add(self)
         status = bare.praxo_run_start(
-            agent.handle, session, prompt, options, byref(self.handle), slots.next_ref, slots.error_ref
+            agent, session, prompt, options, byref(self.handle), slots.next_ref, slots.error_ref
         )
         if status:
             agent.runs.discard(self)
@@ -100,7 +148,7 @@ class Run:
 
     def begin(self, function: Any, *arguments: bytes | None) -> None:
         """Start a resume, a replay or a generation."""
-        call(function, self.agent.handle, *arguments, byref(self.handle), self.slots.next_ref)
+        call(function, self.agent, *arguments, byref(self.handle), self.slots.next_ref)
         self.agent.runs.add(self)
 
     def take(self) -> int | None:
@@ -111,34 +159,31 @@ class Run:
             raise take_error(status, slots.error)
         return slots.next.value
 
-    def wait(self, timeout_ms: int) -> int | None:
+    def wait(self, timeout_ms: int) -> None:
         call(waiting.praxo_run_next, self.handle, timeout_ms, self.slots.next_ref)
-        return self.slots.next.value
 
-    def reply(self, task_id: int, answer: int, data: bytes) -> int | None:
+    def reply(self, task_id: int, answer: Answer) -> None:
         """Answer the driver's task, and move on to the next."""
-        if self.lent:
-            request = self.lent.pop(task_id, _nothing)()
-            if request is not None:
-                request._keep()
+        if self.requests and (request := self.requests.pop(task_id, _nothing)()) is not None:
+            request._load()
         slots = self.slots
+        kind, data = answer
         slots.task_id.value = task_id
         slots.length.value = len(data)
         status = bare.praxo_run_reply(
-            self.handle, slots.task_id, answer, data, slots.length, slots.next_ref, slots.error_ref
+            self.handle, slots.task_id, kind, data, slots.length, slots.next_ref, slots.error_ref
         )
         if status:
             error = take_error(status, slots.error)
             if status != INVALID_ARGUMENT:
                 raise error
-            return self.take()  # the run has ended without this answer
-        return slots.next.value
+            self.take()  # the run has ended without this answer
 
     def read_part(self, task: CTask) -> Batch:
         """Copy and answer the driver's task, a part. No next one is taken, as a tool's time runs from then."""
         batch = Batch(task)
         self.slots.next.value = None
-        self.answer(task.id, ANSWER_NONE, b"")
+        self.answer(task.id, NO_ANSWER)
         return batch
 
     def poll(self) -> int | None:
@@ -147,12 +192,12 @@ class Run:
         bare.praxo_run_next(self.handle, _AT_ONCE, byref(task), None)
         return task.value
 
-    def answer(self, task_id: int, answer: int, data: bytes) -> None:
+    def answer(self, task_id: int, answer: Answer) -> None:
         """Answer a task beside the driver's. It is no fault if the run has ended meanwhile."""
-        request = self.lent.pop(task_id, _nothing)()
-        if request is not None:
-            request._keep()
-        lib.praxo_run_reply(self.handle, task_id, answer, data, len(data), None, None)
+        if (request := self.requests.pop(task_id, _nothing)()) is not None:
+            request._load()
+        kind, data = answer
+        lib.praxo_run_reply(self.handle, task_id, kind, data, len(data), None, None)
 
     def failure(self, task_id: int, error: BaseException, of_tool: bool = False) -> Answer:
         """Give the answer that stands for an exception, and remember that as a possible cause."""
@@ -161,10 +206,10 @@ class Run:
         vars(self).setdefault("failures", {})[task_id] = error  # in one step: jobs may fail on two threads at once
         return ANSWER_FAIL, utf8(f"{type(error).__name__}: {error}")
 
-    def call_off(self, cancellation: CTask) -> int:
+    def note_cancellation(self, cancellation: CTask) -> int:
         """Note which task a cancellation is about, and give its id."""
         task_id: int = CCancellation.from_address(cancellation.body).task_id
-        self.stopped |= {task_id}
+        self.cancelled_tasks.add(task_id)
         return task_id
 
     def idle(self) -> None:
@@ -174,37 +219,40 @@ class Run:
 
     def cancel(self) -> None:
         self.cancelled = True
+        self.cancelled_tasks.add(WHOLE_RUN)
         lib.praxo_run_cancel(self.handle)
 
-    def break_off(self) -> None:
-        """Cancel the run after an exception has torn the driver from its task."""
+    def cancel_current(self) -> None:
+        """Cancel the run and the driver's task, which an exception has interrupted."""
         self.cancel()
         address = self.slots.next.value
-        if address is not None and TASK_DONE < TASKS[address].kind < TASK_PART:
-            self.reply(TASKS[address].id, *CANCELLED)
+        if address is not None and TASKS[address].kind in KINDS:
+            self.reply(TASKS[address].id, CANCELLED)
 
     def finish(self) -> Result[Any]:
         """Give the result of a run whose driver has reached the last task, or raise its error."""
-        slots = self.slots
-        outcome = OUTCOMES[TASKS[slots.next.value].body]  # type: ignore[index]
+        agent, handle, slots = self.agent, self.handle, self.slots
+        outcome = _OUTCOMES[TASKS[slots.next.value].body]  # type: ignore[index]
         output = outcome.output
         if len(output) != outcome.output_length:
             output = whole(outcome, "output")
         error = self._error(outcome.failed_task) if outcome.status else None
-        if self.lent:
-            self._recall()
-        self.deps = self.histories = None
-        self.over = True  # from here on, closing the agent frees the run
+        if self.requests:
+            self._load_requests()
+        self.deps, self.histories, self.finished = None, {}, True  # a stream keeps its run
+        handle.result, handle.siblings = None, agent.finished_runs
+        agent.finished_runs.add(handle)
+        agent.runs.discard(self)
         if len(_spare) < 64:
             _spare.append(slots)
-        result: Result[Any] = Result(self, output.decode())
+        result: Result[Any] = Result(handle, output.decode())
         if self.failures is not None:
             result.exceptions = tuple(vars(self).pop("failures").values())
+        if agent.closed:
+            handle.to_result(waiting)  # the last run of a closed agent ends it, which waits for its servers
         if error is not None:
-            error.result = result if self.settle().value is not None else None  # a store may refuse to start it
+            error.result = result if handle.to_result() else None  # a store may refuse to start it
             raise self.interrupt or error
-        if self.agent.closed:
-            self.settle()
         if self.interrupt is not None:
             raise self.interrupt
         if self.convert is not None:
@@ -228,51 +276,32 @@ class Run:
         address = self.slots.next.value
         return address is not None and TASKS[address].kind == TASK_DONE
 
-    def conclude(self) -> Result[Any] | None:
+    def finish_cancelled(self) -> Result[Any] | None:
         """Let go of a run that was cancelled on the way out, and give what it had reached."""
-        if self.over or self.detached:
+        if self.finished or self.detached:
             return None
         if not self.at_end():
-            self.abandon()
+            self.free_unfinished()
             return None
         self.interrupt = self.convert = None
         try:
             return self.finish()
         except Error as error:
-            return error.result
+            result: Result[Any] | None = error.result
+            return result
 
-    def settle(self) -> c_void_p:
-        """Trade a finished run for its praxo_result, which does not keep the agent from ending.
-
-        Most results are read for their output alone, so this is put off until more is wanted.
-        """
-        with _settling:
-            if self.result_handle is None:
-                handle = c_void_p()
-                lib.praxo_run_result(self.handle, byref(handle), None)
-                self.result_handle = handle
-        self.free()
-        return self.result_handle
-
-    def abandon(self) -> None:
+    def free_unfinished(self) -> None:
         """Free a run that nobody can drive to its end. If it is stored, it can be resumed."""
-        if not self.over:
-            self._recall()
-            self.over = True
+        if not self.finished:
+            self._load_requests()
+            self.finished = True
             self.agent.runs.discard(self)
             waiting.praxo_run_free(self.handle)
 
-    def free(self) -> None:
-        agent = self.agent
-        agent.runs.discard(self)
-        # The last run of a closed agent ends it, which waits for its servers.
-        (waiting if agent.closed else bare).praxo_run_free(self.handle)
-
-    def _recall(self) -> None:
-        while self.lent:
-            request = self.lent.popitem()[1]()
-            if request is not None:
-                request._keep()
+    def _load_requests(self) -> None:
+        while self.requests:
+            if (request := self.requests.popitem()[1]()) is not None:
+                request._load()
 
 
 def _nothing() -> None:

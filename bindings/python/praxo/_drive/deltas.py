@@ -1,0 +1,108 @@
+"""Streams the answer of a model function that is a generator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Mapping
+from contextvars import copy_context
+from ctypes import byref, c_size_t, c_uint64, c_void_p
+from functools import partial
+from types import AsyncGeneratorType, coroutine
+from typing import Any
+
+from .._ffi import TASKS, bare, call
+from .._ffi.header import DELTA_DISCARD, DELTA_REASONING, DELTA_TEXT
+from .._json import utf8
+from ..parts import Batch
+from .handlers import NO_ANSWER
+from .run import Run
+
+# How many deltas a job may be ahead of the stream's reader.
+_DELTAS_AHEAD = 256
+
+
+@coroutine
+def stream(
+    run: Run, task_id: int, model: Any, in_job: bool, wake: Callable[[], None] | None
+) -> Generator[Any, Any, Any]:
+    """Send the deltas of a plain or async generator, and return its answer.
+
+    A job wakes the driver, which reads the parts. Outside a job this runs in the driver, and yields them to it.
+    """
+    is_async, context = type(model) is AsyncGeneratorType, copy_context()
+    c_task_id, part = c_uint64(task_id), c_void_p()
+    answer: Any = {}
+    count = 0
+    try:
+        while True:
+            if is_async:
+                try:
+                    more, item = True, (yield from model.__anext__())
+                except StopAsyncIteration:
+                    return answer
+            elif in_job:  # it may block
+                from asyncio import to_thread
+
+                more, item = yield from to_thread(context.run, _advance, model).__await__()
+            else:
+                more, item = _advance(model)
+            if not more:
+                return answer if item is None else item
+            if (delta := _delta(item)) is None:
+                answer = item
+                continue
+            kind, text = delta
+            count += 1
+            caught_up = _caught_up(run) if in_job and count % _DELTAS_AHEAD == 0 else None
+            parts = None if in_job else byref(part)
+            call(bare.praxo_run_delta, run.handle, c_task_id, kind, text, c_size_t(len(text)), parts)
+            if part.value is not None:
+                task = TASKS[part.value]
+                batch = Batch(task)
+                run.answer(task.id, NO_ANSWER)
+                yield batch
+            if wake is not None and run.streams_text:
+                wake()
+            if caught_up is not None:
+                yield from caught_up
+    finally:
+        if is_async:
+            yield from model.aclose()
+        elif not in_job:  # a job's may still be running in its thread
+            model.close()
+
+
+def _advance(model: Generator[Any, None, Any]) -> tuple[bool, Any]:
+    """Give True and the next item, or False and what was returned. A future cannot carry a StopIteration."""
+    try:
+        return True, next(model)
+    except StopIteration as stop:
+        return False, stop.value
+
+
+def _delta(item: Any) -> tuple[int, bytes] | None:
+    """Give the kind and text of what a model function yielded, or None if that is its whole answer."""
+    if isinstance(item, str):
+        return DELTA_TEXT, utf8(item)
+    if not isinstance(item, Mapping):
+        raise TypeError(f"a model must yield a str or a dict, not {type(item).__name__}")
+    if item.keys() == {"reasoning"}:
+        return DELTA_REASONING, utf8(item["reasoning"])
+    return (DELTA_DISCARD, b"") if item == {"discard": True} else None
+
+
+def _caught_up(run: Run) -> Any:
+    """Give a future that is done when the stream's reader has nothing left to read."""
+    from asyncio import get_running_loop
+
+    loop = get_running_loop()
+    future = loop.create_future()
+
+    def resolve() -> None:
+        if not future.done():
+            future.set_result(None)
+
+    if run.streams_text:
+        run.on_idle.append(partial(loop.call_soon_threadsafe, resolve))
+    else:
+        loop.call_soon(resolve)
+    return future

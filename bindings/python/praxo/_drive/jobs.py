@@ -1,0 +1,117 @@
+"""Tasks that are done beside the driver, each in an asyncio task that answers it."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Callable
+from functools import partial
+
+from .._ffi.header import CTask
+from .dispatch import ANSWERED, CONCURRENT, NEEDS_JOB, Steps, dispatch
+from .handlers import Answer
+from .run import CANCELLED, Run
+
+
+class Jobs:
+    """The jobs of one run on one loop. `wake` signals to the driver that tasks may have become ready."""
+
+    def __init__(self, run: Run, loop: asyncio.AbstractEventLoop, wake: Callable[[], None]) -> None:
+        self._run = run
+        self._loop = loop
+        self._wake = wake
+        self._jobs: dict[int, asyncio.Task[Answer]] = {}
+        run.tools_in_threads = set()
+
+    def start(self, task: CTask) -> None:
+        """Do a task: at once if its function is a quick one, else as a job."""
+        run, task_id = self._run, task.id
+        steps = dispatch(run, run.agent.handlers[task.user], task, CONCURRENT, self._wake)
+        try:
+            if next(steps, ANSWERED) is NEEDS_JOB:
+                self.spawn(task_id, steps)
+        except BaseException as error:
+            run.answer(task_id, self._interrupted(error))
+
+    def spawn(self, task_id: int, steps: Steps) -> None:
+        job = self._jobs[task_id] = self._loop.create_task(self._perform(task_id, steps))
+        job.add_done_callback(partial(self._done, task_id))
+
+    def cancel(self, task_id: int) -> None:
+        """Stop a job. A thread cannot be stopped, so a cancelled run waits to record what its tool gives."""
+        if task_id in self._jobs and not (task_id in self._run.tools_in_threads and self._run.cancelled):
+            self._jobs[task_id].cancel()
+
+    def cancel_all(self) -> None:
+        for job in self._jobs.values():
+            job.cancel()
+
+    def _done(self, task_id: int, job: asyncio.Task[Answer]) -> None:
+        del self._jobs[task_id]
+        try:
+            answer = CANCELLED if job.cancelled() else job.result()
+        except GeneratorExit as error:
+            answer = self._interrupted(error)
+        self._run.answer(task_id, answer)
+        self._wake()
+
+    def _interrupted(self, error: BaseException) -> Answer:
+        """Carry a KeyboardInterrupt or the like to the run's caller."""
+        self._run.interrupt = error
+        self._run.cancel()
+        return CANCELLED
+
+    async def _perform(self, task_id: int, steps: Steps) -> Answer:
+        try:
+            answer: Answer = await steps  # type: ignore[misc]
+            return answer
+        except asyncio.CancelledError as error:
+            if self._run.cancelled or self._run.finished or task_id in self._run.cancelled_tasks:
+                raise
+            return self._run.failure(task_id, error)
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            return self._interrupted(error)
+
+
+_loops: dict[int, asyncio.AbstractEventLoop] = {}
+_starting = threading.Lock()
+_this_thread = threading.local()
+
+
+def _background_loop() -> asyncio.AbstractEventLoop:
+    """Give the loop for the async functions of blocking runs.
+
+    It lives on, as clients such as httpx's are bound to the first loop that they meet. A blocking run
+    that is started on that loop holds it up, and so gets the next.
+    """
+    depth = getattr(_this_thread, "depth", 0)
+    with _starting:
+        if depth not in _loops:
+            loop = _loops[depth] = asyncio.new_event_loop()
+
+            def serve() -> None:
+                _this_thread.depth = depth + 1
+                loop.run_forever()
+
+            threading.Thread(target=serve, name="praxo-async", daemon=True).start()
+        return _loops[depth]
+
+
+class BackgroundJobs:
+    """Jobs for a blocking driver, which the library itself wakes when they answer."""
+
+    def __init__(self, run: Run) -> None:
+        self._loop = _background_loop()
+        self._jobs = Jobs(run, self._loop, lambda: None)
+
+    def spawn(self, task_id: int, steps: Steps) -> None:
+        self._loop.call_soon_threadsafe(self._jobs.spawn, task_id, steps)
+
+    def cancel(self, task_id: int) -> None:
+        # One turn later, so that a job that was just spawned has begun: its coroutine must be awaited.
+        self._loop.call_soon_threadsafe(self._loop.call_soon, self._jobs.cancel, task_id)
+
+    def cancel_all(self) -> None:
+        self._loop.call_soon_threadsafe(self._loop.call_soon, self._jobs.cancel_all)

@@ -1,0 +1,90 @@
+"""Makes JSON Schemas from Python's types and functions, and values of those types from JSON."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, Union
+
+from .._json import scan_exactly
+from .annotations import of_parameter, parameters_of
+from .builder import Field, SchemaBuilder, expressible
+
+
+class OutputType:
+    """The schema of an `output_type`, and the way from the answer's text to a value of it."""
+
+    def __init__(self, annotation: Any) -> None:
+        if isinstance(annotation, (list, tuple)):  # any one of them
+            annotation = Union[tuple(annotation)]  # noqa: UP007
+        builder = SchemaBuilder()
+        schema, convert = builder.of(annotation)
+        self._convert = builder.lossless(schema, convert)
+        self.config = {"schema": builder.root(schema)}
+        if isinstance(annotation, type) and annotation.__name__.isidentifier() and annotation.__name__.isascii():
+            self.config["name"] = annotation.__name__  # type: ignore[assignment]
+
+    def convert(self, text: str) -> Any:
+        return self._convert(scan_exactly(text.lstrip(), 0)[0])
+
+
+class Signature:
+    """The schema of a tool's arguments, and what is needed to call its function with them."""
+
+    def __init__(
+        self, function: Callable[..., Any], body: Any, context: type, texts: dict[str, str], given: Any
+    ) -> None:
+        """`body` is where a call of `function` ends up, and `context` the class of the parameter that is filled in.
+
+        `texts` describe the parameters. `given` is a schema to show in place of the signature's, or None.
+        """
+        if body is inspect.unwrap(body) and (inspect.isgeneratorfunction(body) or inspect.isasyncgenfunction(body)):
+            raise TypeError("a generator cannot be a tool: return its result")
+        self.context = ""  # the parameter that takes the Context
+        self.converters: list[tuple[str, type | None, Callable[[Any], Any]]] = []
+        self.convert_other: Callable[[Any], Any] | None = None  # for **keywords
+        self.defaults: dict[str, Callable[[], Any]] = {}
+        parameters = parameters_of(function)
+        self.is_method = inspect.isfunction(function) and bool(parameters) and parameters[0].name == "self"
+        if self.is_method:
+            del parameters[0]  # Tool.__get__ binds it
+        bound = function.keywords if isinstance(function, partial) else {}
+        fields, others = [], None
+        for parameter in parameters:
+            name, default = parameter.name, parameter.default
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.POSITIONAL_ONLY):
+                raise TypeError(f"{name}: a model passes its arguments by name")
+            if name in bound:
+                continue
+            annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+            annotation = of_parameter(annotation, getattr(inspect.unwrap(body), "__globals__", {}), context)
+            if annotation is context:
+                self.context = name
+                continue
+            if given is not None and not expressible(annotation):
+                annotation = Any
+            if parameter.kind is parameter.VAR_KEYWORD:
+                others = None if bound else annotation  # a model must not replace what partial has bound
+                continue
+            required = default is parameter.empty
+            if type(default).__name__ == "FieldInfo":  # as in `count: int = pydantic.Field(5, ge=1)`
+                annotation, required = Annotated[annotation, default], default.is_required()
+                if not required:
+                    self.defaults[name] = partial(default.get_default, call_default_factory=True)
+                default = None if default.default is None else default
+            fields.append(Field(name, annotation, required, default, texts.get(name, "")))
+
+        builder = SchemaBuilder()
+        schema, converters = builder.members(fields)
+        for field in fields:
+            exact = field.annotation if field.annotation in (int, float, str, bool) else None
+            self.converters.append(
+                (field.name, exact, builder.lossless(schema["properties"][field.name], converters[field.name]))
+            )
+        if others is not None:
+            other_schema, convert = builder.of(others)
+            self.convert_other = builder.lossless(other_schema, convert)
+            schema["additionalProperties"] = other_schema or True
+        schema = builder.root(schema)
+        self.schema = schema if given is None else dict(given)
