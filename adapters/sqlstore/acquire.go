@@ -17,7 +17,7 @@ func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string
 	}
 	l := s.newLease(session.TenantID, runID)
 	l.sessionID = session.ID
-	err := s.writes.transact(ctx, func(db executor) error {
+	err := s.writes.transact(ctx, func(db *executor) error {
 		if err := l.createRun(db, session, stored); err != nil {
 			return err
 		}
@@ -35,19 +35,14 @@ func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string
 }
 
 // createRun adds the run's row, and the session's if need be.
-func (l *lease) createRun(db executor, session wire.SessionRef, stored int) error {
+func (l *lease) createRun(db *executor, session wire.SessionRef, stored int) error {
 	var count int
-	_, err := db.one(insertSession+` DO UPDATE SET updated_at = excluded.updated_at RETURNING serial, message_count`,
+	db.one(insertSession+` DO UPDATE SET updated_at = excluded.updated_at RETURNING serial, message_count`,
 		sessionValues(session, 0), &l.session, &count)
-	if err != nil {
-		return err
-	}
-	created, err := db.one(`INSERT INTO praxo_runs (tenant, id, session, status, lease, lease_until, mark, created_at, updated_at)
+	created := db.one(`INSERT INTO praxo_runs (tenant, id, session, status, lease, lease_until, mark, created_at, updated_at)
 		VALUES ($1, $2, $3, 'running', $4, {now} + $5, $6, {now}, 0) ON CONFLICT DO NOTHING RETURNING serial`,
 		[]any{[]byte(l.tenant), []byte(l.runID), l.session, l.token, l.store.leaseTime.Microseconds(), l.lockFile.id}, &l.run)
 	switch {
-	case err != nil:
-		return err
 	case !created:
 		return l.explainClash(db)
 	case count != stored:
@@ -57,39 +52,35 @@ func (l *lease) createRun(db executor, session wire.SessionRef, stored int) erro
 }
 
 // explainClash says which run kept a new one from being added.
-func (l *lease) explainClash(db executor) error {
-	if _, err := db.findRun(l.tenant, l.runID); err == nil {
+func (l *lease) explainClash(db *executor) error {
+	if _, found := db.findRun(l.tenant, l.runID); found {
 		return fault.New(fault.RunExists, "run %q exists already", l.runID)
-	} else if fault.Code(err) != fault.RunNotFound {
-		return err
 	}
 	var other string
-	if _, err := db.one(`SELECT id FROM praxo_runs WHERE session = $1 AND status IN ('running', 'paused')`, []any{l.session}, &other); err != nil {
-		return err
-	}
+	db.one(`SELECT id FROM praxo_runs WHERE session = $1 AND status IN ('running', 'paused')`, []any{l.session}, &other)
 	return fault.New(fault.SessionBusy, "session %q has the unfinished run %q", l.sessionID, other)
 }
 
 func (s *store) Claim(ctx context.Context, tenant, runID string) (core.Lease, error) {
 	l := s.newLease(tenant, runID)
-	return l.acquired(s.writes.do(ctx, func(db executor) error {
+	return l.acquired(s.writes.do(ctx, func(db *executor) error {
 		// Look, then take the run only if it is as it was. If not, look again for the reason.
 		for {
-			run, err := db.findRun(tenant, runID)
+			run, found := db.findRun(tenant, runID)
 			switch {
-			case err != nil:
-				return err
+			case !found:
+				return errNoRun(runID)
 			case run.Status == core.Completed || run.Status == core.Failed:
 				return fault.New(fault.RunFinished, "run %q has %s", runID, run.Status)
 			case s.ownerAlive(run.owner):
 				return errRunBusy(runID)
 			}
 			l.run, l.session, l.sessionID = run.serial, run.session, run.SessionID
-			taken, err := db.change(`UPDATE praxo_runs SET lease = $4, lease_until = {now} + $5, mark = $6
+			taken := db.exec(`UPDATE praxo_runs SET lease = $4, lease_until = {now} + $5, mark = $6
 				WHERE `+stillUnowned+` AND status IN ('running', 'paused')`,
 				run.serial, run.owner.token, run.owner.current, l.token, s.leaseTime.Microseconds(), l.lockFile.id)
-			if err != nil || taken {
-				return err
+			if taken {
+				return nil
 			}
 		}
 	}))

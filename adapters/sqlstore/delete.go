@@ -9,79 +9,57 @@ import (
 )
 
 func (s *store) DeleteRun(ctx context.Context, tenant, runID string) error {
-	return s.erase(ctx, func(db executor) error {
-		run, err := db.findRun(tenant, runID)
-		if err != nil {
-			return err
-		}
-		deleted, err := s.deleteUnowned(db, run)
-		if err == nil && !deleted {
+	return s.erase(ctx, func(db *executor) error {
+		run, found := db.findRun(tenant, runID)
+		switch {
+		case !found:
+			return errNoRun(runID)
+		case !s.deleteUnowned(db, run):
 			return errRunBusy(runID)
 		}
-		return err
+		return nil
 	})
 }
 
 func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) error {
 	ids := []any{[]byte(tenant), []byte(sessionID)}
-	return s.erase(ctx, func(db executor) error {
+	return s.erase(ctx, func(db *executor) error {
 		var serial int64
-		found, err := db.one(`DELETE FROM praxo_sessions WHERE tenant = $1 AND id = $2 RETURNING serial`, ids, &serial)
-		if err != nil {
-			return err
-		}
+		found := db.one(`DELETE FROM praxo_sessions WHERE tenant = $1 AND id = $2 RETURNING serial`, ids, &serial)
 		// Memory can be put under a session that was never stored, and must be deletable too.
 		// The range also holds its subagents' memory, whose ids go on with a NUL.
-		remembered, err := db.change(`DELETE FROM praxo_memory WHERE tenant = $1 AND session_id >= $2 AND session_id < $3`,
+		remembered := db.exec(`DELETE FROM praxo_memory WHERE tenant = $1 AND session_id >= $2 AND session_id < $3`,
 			[]byte(tenant), []byte(sessionID), []byte(sessionID+"\x01"))
 		switch {
-		case err != nil:
-			return err
 		case !found && !remembered:
 			return errNoSession(sessionID)
 		case !found:
 			return nil
 		}
 		var run runRow
-		unfinished, err := db.one(`SELECT `+ownershipColumns+`, r.serial, r.id FROM praxo_runs r
+		unfinished := db.one(`SELECT `+ownershipColumns+`, r.serial, r.id FROM praxo_runs r
 			WHERE r.session = $1 AND r.status IN ('running', 'paused')`, []any{serial}, append(run.owner.targets(), &run.serial, &run.RunID)...)
-		if err != nil {
-			return err
+		if unfinished && !s.deleteUnowned(db, run) {
+			return fault.New(fault.SessionBusy, "run %q of session %q has an owner that is still at work", run.RunID, sessionID)
 		}
-		if unfinished {
-			if deleted, err := s.deleteUnowned(db, run); err != nil {
-				return err
-			} else if !deleted {
-				return fault.New(fault.SessionBusy, "run %q of session %q has an owner that is still at work", run.RunID, sessionID)
-			}
-		}
-		for _, statement := range []string{
-			`DELETE FROM praxo_journal WHERE run IN (SELECT serial FROM praxo_runs WHERE session = $1)`,
-			`DELETE FROM praxo_runs WHERE session = $1`,
-			`DELETE FROM praxo_messages WHERE session = $1`,
-		} {
-			if err := db.exec(statement, serial); err != nil {
-				return err
-			}
-		}
+		db.exec(`DELETE FROM praxo_journal WHERE run IN (SELECT serial FROM praxo_runs WHERE session = $1)`, serial)
+		db.exec(`DELETE FROM praxo_runs WHERE session = $1`, serial)
+		db.exec(`DELETE FROM praxo_messages WHERE session = $1`, serial)
 		return nil
 	})
 }
 
 // deleteUnowned removes a run and its journal, unless it has a living owner.
-func (s *store) deleteUnowned(db executor, run runRow) (bool, error) {
-	if s.ownerAlive(run.owner) {
-		return false, nil
+func (s *store) deleteUnowned(db *executor, run runRow) bool {
+	if s.ownerAlive(run.owner) || !db.exec(`DELETE FROM praxo_runs WHERE `+stillUnowned, run.serial, run.owner.token, run.owner.current) {
+		return false
 	}
-	deleted, err := db.change(`DELETE FROM praxo_runs WHERE `+stillUnowned, run.serial, run.owner.token, run.owner.current)
-	if err != nil || !deleted {
-		return false, err
-	}
-	return true, db.exec(`DELETE FROM praxo_journal WHERE run = $1`, run.serial)
+	db.exec(`DELETE FROM praxo_journal WHERE run = $1`, run.serial)
+	return true
 }
 
 // erase commits a deletion and has the database purge what is left of it.
-func (s *store) erase(ctx context.Context, deletion func(executor) error) error {
+func (s *store) erase(ctx context.Context, deletion func(*executor) error) error {
 	if err := s.writes.transact(ctx, deletion); err != nil {
 		return err
 	}
@@ -102,7 +80,7 @@ func (s *store) clean(ctx context.Context, work func(context.Context, *sql.DB) e
 	if work == nil {
 		return nil
 	}
-	if err := s.reads.do(ctx, func(db executor) error { return work(db.ctx, s.reads.DB) }); err != nil {
+	if err := s.reads.do(ctx, func(db *executor) error { return work(db.ctx, s.reads.DB) }); err != nil {
 		return fault.Wrap(err, fault.Store, "the rows are deleted, but their content may still be in the database's files")
 	}
 	return nil

@@ -81,50 +81,45 @@ CREATE INDEX praxo_memory_by_time ON praxo_memory (tenant, session_id, time_key,
 
 // prepare checks the format before anything is written, and creates the tables in an empty database.
 func (s *store) prepare(ctx context.Context, mustExist bool) error {
-	var exists bool
-	err := s.writes.do(ctx, func(db executor) (err error) {
-		exists, err = db.checkFormat()
+	exists, err := fetch(ctx, s.writes, func(db *executor) (bool, error) {
+		exists, err := db.checkFormat()
 		switch {
 		case err != nil:
-			return err
 		case !exists && mustExist:
-			return fault.New(fault.Store, "the database holds no store")
+			err = fault.New(fault.Store, "the database holds no store")
 		case s.dialect.Setup != "":
-			return db.exec(s.dialect.Setup)
+			db.exec(s.dialect.Setup)
 		}
-		return nil
+		return exists, err
 	})
 	if err != nil || exists {
 		return err
 	}
-	return s.writes.transact(ctx, func(db executor) error {
+	return s.writes.transact(ctx, func(db *executor) error {
 		if s.dialect.Lock != "" {
-			if err := db.exec(s.dialect.Lock); err != nil {
-				return err
-			}
+			db.exec(s.dialect.Lock)
 		}
-		if exists, err := db.checkFormat(); err != nil || exists {
-			return err
+		exists, err := db.checkFormat()
+		if err == nil && !exists {
+			db.exec(schema + "INSERT INTO praxo_format VALUES (" + strconv.Itoa(FormatVersion) + ")")
 		}
-		return db.exec(schema + "INSERT INTO praxo_format VALUES (" + strconv.Itoa(FormatVersion) + ")")
+		return err
 	})
 }
 
 // checkFormat reports whether the database holds a store. It fails unless it holds ours or nothing.
-func (db executor) checkFormat() (exists bool, err error) {
+func (db *executor) checkFormat() (exists bool, err error) {
 	var name string
 	empty := true
-	err = db.each("{tables}", nil, []any{&name}, func() { empty, exists = false, exists || name == "praxo_format" })
-	if err != nil || empty {
-		return false, err
+	db.each("{tables}", nil, []any{&name}, func() { empty, exists = false, exists || name == "praxo_format" })
+	if empty {
+		return false, nil
 	}
 	if !exists {
 		return false, fault.New(fault.StoreFormat, "the database is not a libpraxo store: it holds %q", name)
 	}
 	var version int64
-	if _, err := db.one("SELECT version FROM praxo_format", nil, &version); err != nil {
-		return false, err
-	}
+	db.one("SELECT version FROM praxo_format", nil, &version)
 	if version != FormatVersion {
 		return false, fault.New(fault.StoreFormat, "the store has format %d, and this release of libpraxo knows only format %d", version, FormatVersion)
 	}

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,13 +22,14 @@ type lease struct {
 	ended       atomic.Bool
 	lapses      time.Time // when an orphan needs no release any more; under the renewer's lock
 
-	mu     sync.Mutex
-	lost   bool
-	onLost func()
+	lost       context.Context // ends when renewal finds that the run has another owner
+	reportLost context.CancelFunc
 }
 
 func (s *store) newLease(tenant, runID string) *lease {
-	return &lease{store: s, token: randomID(), lockFile: s.lockFiles.acquire(), tenant: tenant, runID: runID}
+	l := &lease{store: s, token: randomID(), lockFile: s.lockFiles.acquire(), tenant: tenant, runID: runID}
+	l.lost, l.reportLost = context.WithCancel(context.Background())
+	return l
 }
 
 // acquired finishes the attempt to write a new lease into the database, which gave err.
@@ -58,32 +58,14 @@ func (l *lease) Release(ctx context.Context) error {
 		return nil
 	}
 	l.ending.Store(true)
-	err := l.store.writes.do(ctx, func(db executor) error { return db.release(l) })
+	err := l.store.writes.do(ctx, releasing(l))
 	l.end(err == nil)
 	return err
 }
 
+// OnLost reports a loss on a goroutine of its own, since the callback may wait or use the store.
 func (l *lease) OnLost(lost func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.onLost = lost
-	l.notify()
-}
-
-func (l *lease) lose() {
-	l.end(true)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.lost = true
-	l.notify()
-}
-
-// notify reports a loss on a goroutine of its own, since the callback may wait or use the store.
-func (l *lease) notify() {
-	if l.lost && l.onLost != nil {
-		fault.Go(l.onLost, nil)
-		l.onLost = nil
-	}
+	context.AfterFunc(l.lost, func() { _ = fault.Guard(lost) }) // a panic there would kill the host
 }
 
 func (l *lease) errLost() error {

@@ -100,11 +100,8 @@ func (o *ownerLockFiles) sweep() {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		number, ours := strings.CutPrefix(entry.Name(), start)
-		if !ours {
-			continue
-		}
 		id, err := strconv.ParseInt(number, 10, 64)
-		if err != nil {
+		if !ours || err != nil {
 			continue
 		}
 		info, err := entry.Info()

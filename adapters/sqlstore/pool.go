@@ -2,8 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,7 +30,7 @@ func newPoolLimiter(pool Pool, dialect *Dialect, timeout time.Duration) *poolLim
 }
 
 // do waits for a slot and runs work, perhaps more than once. Each statement commits by itself.
-func (l *poolLimiter) do(ctx context.Context, work func(executor) error) error {
+func (l *poolLimiter) do(ctx context.Context, work func(*executor) error) error {
 	if err := l.acquireSlot(ctx); err != nil {
 		return err
 	}
@@ -40,16 +38,29 @@ func (l *poolLimiter) do(ctx context.Context, work func(executor) error) error {
 	return l.doNow(ctx, work)
 }
 
+// fetch is do for work that gives a value.
+func fetch[T any](ctx context.Context, l *poolLimiter, work func(*executor) (T, error)) (T, error) {
+	var value, none T
+	err := l.do(ctx, func(db *executor) (err error) {
+		value, err = work(db)
+		return err
+	})
+	if err != nil {
+		return none, err
+	}
+	return value, nil
+}
+
 // transact is do with all statements in one transaction.
-func (l *poolLimiter) transact(ctx context.Context, work func(executor) error) error {
-	return l.do(ctx, func(db executor) error {
+func (l *poolLimiter) transact(ctx context.Context, work func(*executor) error) error {
+	return l.do(ctx, func(db *executor) error {
 		tx, err := l.DB.BeginTx(db.ctx, nil)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = tx.Rollback() }() // does nothing after a commit
 		db.to = tx
-		if err := work(db); err != nil {
+		if err := db.run(work); err != nil {
 			return err
 		}
 		return tx.Commit()
@@ -81,12 +92,13 @@ func (l *poolLimiter) acquireSlot(ctx context.Context) error {
 }
 
 // doNow is do without waiting for a slot.
-func (l *poolLimiter) doNow(caller context.Context, work func(executor) error) error {
+func (l *poolLimiter) doNow(caller context.Context, work func(*executor) error) error {
 	ctx, cancel := context.WithTimeout(caller, l.timeout)
 	defer cancel()
 	var lastErr error
 	for ctx.Err() == nil {
-		err := work(executor{ctx: ctx, to: l.DB, pool: l})
+		db := &executor{ctx: ctx, to: l.DB, pool: l}
+		err := db.run(work)
 		if err == nil || fault.Code(err) != "" {
 			l.answered.Add(1)
 			return err
@@ -115,59 +127,4 @@ func (l *poolLimiter) doNow(caller context.Context, work func(executor) error) e
 
 func (l *poolLimiter) errNoAnswer() error {
 	return fault.New(fault.Store, "the store's database did not answer within %v", l.timeout)
-}
-
-// executor runs the statements of one operation.
-type executor struct {
-	ctx  context.Context
-	pool *poolLimiter
-	to   interface {
-		ExecContext(context.Context, string, ...any) (sql.Result, error)
-		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-	}
-}
-
-func (db executor) translate(statement string) string {
-	text, known := db.pool.translated.Load(statement)
-	if !known {
-		text = db.pool.placeholders.Replace(statement)
-		db.pool.translated.Store(statement, text)
-	}
-	return text.(string)
-}
-
-// exec runs a statement.
-func (db executor) exec(statement string, args ...any) error {
-	_, err := db.change(statement, args...)
-	return err
-}
-
-// change runs a statement and reports whether it changed any row.
-func (db executor) change(statement string, args ...any) (bool, error) {
-	result, err := db.to.ExecContext(db.ctx, db.translate(statement), args...)
-	if err != nil {
-		return false, err
-	}
-	count, err := result.RowsAffected()
-	return count > 0, err
-}
-
-// each scans every row of a query into the targets, and calls visit after each.
-func (db executor) each(query string, args, targets []any, visit func()) error {
-	rows, err := db.to.QueryContext(db.ctx, db.translate(query), args...)
-	if err != nil {
-		return err
-	}
-	for err == nil && rows.Next() {
-		if err = rows.Scan(targets...); err == nil {
-			visit()
-		}
-	}
-	return errors.Join(err, rows.Err(), rows.Close())
-}
-
-// one scans the only row of a query, and reports whether there was one.
-func (db executor) one(query string, args []any, targets ...any) (found bool, err error) {
-	err = db.each(query, args, targets, func() { found = true })
-	return found, err
 }

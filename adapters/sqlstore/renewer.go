@@ -143,17 +143,19 @@ func (r *leaseRenewer) renew(ctx context.Context) error {
 	}
 	r.store.lockFiles.refresh()
 	renewed := make(map[int64]bool, len(leases))
-	err := r.store.writes.doNow(ctx, func(db executor) error {
+	err := r.store.writes.doNow(ctx, func(db *executor) error {
 		var token int64
-		return db.each(`UPDATE praxo_runs SET lease_until = {now} + $2 WHERE lease <> 0 AND lease IN ({list}) RETURNING lease`,
+		db.each(`UPDATE praxo_runs SET lease_until = {now} + $2 WHERE lease <> 0 AND lease IN ({list}) RETURNING lease`,
 			[]any{tokenList(leases...), r.store.leaseTime.Microseconds()}, []any{&token}, func() { renewed[token] = true })
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 	for _, l := range leases {
 		if !renewed[l.token] && !l.ending.Load() {
-			l.lose()
+			l.end(true)
+			l.reportLost()
 		}
 	}
 	return nil
@@ -164,7 +166,7 @@ func (r *leaseRenewer) releaseOrphans(ctx context.Context) error {
 	if len(leases) == 0 {
 		return nil
 	}
-	err := r.store.writes.doNow(ctx, func(db executor) error { return db.release(leases...) })
+	err := r.store.writes.doNow(ctx, releasing(leases...))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, l := range leases {
@@ -195,8 +197,12 @@ func (r *leaseRenewer) close() error {
 	return r.releaseOrphans(ctx)
 }
 
-func (db executor) release(leases ...*lease) error {
-	return db.exec(`UPDATE praxo_runs SET lease = 0 WHERE lease <> 0 AND lease IN ({list})`, tokenList(leases...))
+// releasing gives the operation that clears the leases' tokens.
+func releasing(leases ...*lease) func(*executor) error {
+	return func(db *executor) error {
+		db.exec(`UPDATE praxo_runs SET lease = 0 WHERE lease <> 0 AND lease IN ({list})`, tokenList(leases...))
+		return nil
+	}
 }
 
 // tokenList writes the tokens of one or more leases as a JSON array.

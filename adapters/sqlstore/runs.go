@@ -18,16 +18,15 @@ type runRow struct {
 }
 
 // selectRuns gives the runs that the clauses select from the runs r and their sessions s.
-func (db executor) selectRuns(clauses string, args ...any) ([]runRow, error) {
+func (db *executor) selectRuns(clauses string, args ...any) (runs []runRow) {
 	var (
-		runs                            []runRow
 		run                             runRow
 		pending                         []byte
 		created, updated, appended, now int64
 		expires                         sql.NullInt64
 	)
 	// Most commits leave the run's row alone, so the time of its last change is that of its last journal line.
-	err := db.each(`SELECT `+ownershipColumns+`, r.serial, r.session, r.id, s.id, r.status, r.pending, r.created_at, r.updated_at,
+	db.each(`SELECT `+ownershipColumns+`, r.serial, r.session, r.id, s.id, r.status, r.pending, r.created_at, r.updated_at,
 		coalesce((SELECT stored_at FROM praxo_journal WHERE run = r.serial ORDER BY seq DESC LIMIT 1), 0), r.expires_at, {now}
 		FROM praxo_runs r JOIN praxo_sessions s ON s.serial = r.session `+clauses, args,
 		append(run.owner.targets(), &run.serial, &run.session, &run.RunID, &run.SessionID, &run.Status, &pending,
@@ -41,18 +40,14 @@ func (db executor) selectRuns(clauses string, args ...any) ([]runRow, error) {
 			}
 			runs = append(runs, row)
 		})
-	return runs, err
+	return runs
 }
 
-func (db executor) findRun(tenant, runID string) (runRow, error) {
-	runs, err := db.selectRuns(`WHERE r.tenant = $1 AND r.id = $2`, []byte(tenant), []byte(runID))
-	if err != nil {
-		return runRow{}, err
+func (db *executor) findRun(tenant, runID string) (run runRow, found bool) {
+	if runs := db.selectRuns(`WHERE r.tenant = $1 AND r.id = $2`, []byte(tenant), []byte(runID)); len(runs) > 0 {
+		return runs[0], true
 	}
-	if len(runs) == 0 {
-		return runRow{}, errNoRun(runID)
-	}
-	return runs[0], nil
+	return run, false
 }
 
 func errNoRun(runID string) error {
@@ -65,12 +60,12 @@ func (s *store) describe(run runRow) core.RunInfo {
 }
 
 func (s *store) Run(ctx context.Context, tenant, runID string) (core.RunInfo, error) {
-	var run runRow
-	err := s.reads.do(ctx, func(db executor) (err error) {
-		run, err = db.findRun(tenant, runID)
-		return err
+	return fetch(ctx, s.reads, func(db *executor) (core.RunInfo, error) {
+		if run, found := db.findRun(tenant, runID); found {
+			return s.describe(run), nil
+		}
+		return core.RunInfo{}, errNoRun(runID)
 	})
-	return s.describe(run), err
 }
 
 func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) ([]core.RunInfo, error) {
@@ -89,41 +84,30 @@ func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) 
 	if err != nil {
 		return nil, err
 	}
-	var runs []runRow
-	err = s.reads.do(ctx, func(db executor) (err error) {
-		runs, err = db.selectRuns(where+` ORDER BY r.serial DESC`+page, args...)
-		return err
+	return fetch(ctx, s.reads, func(db *executor) ([]core.RunInfo, error) {
+		runs := db.selectRuns(where+` ORDER BY r.serial DESC`+page, args...)
+		infos := make([]core.RunInfo, len(runs))
+		for i, run := range runs {
+			infos[i] = s.describe(run)
+		}
+		return infos, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	infos := make([]core.RunInfo, len(runs))
-	for i, run := range runs {
-		infos[i] = s.describe(run)
-	}
-	return infos, nil
 }
 
 func (s *store) Journal(ctx context.Context, tenant, runID string) ([]journal.Line, error) {
-	var lines []journal.Line
-	err := s.reads.do(ctx, func(db executor) error {
-		lines = nil
+	return fetch(ctx, s.reads, func(db *executor) (lines []journal.Line, _ error) {
 		var line journal.Line
 		var found, isLine bool // for a run with no lines, the join gives one row of NULLs
-		err := db.each(`SELECT coalesce(j.seq, 0), coalesce(j.hash, ''), coalesce(j.record, ''), j.seq IS NOT NULL
+		db.each(`SELECT coalesce(j.seq, 0), coalesce(j.hash, ''), coalesce(j.record, ''), j.seq IS NOT NULL
 			FROM praxo_runs r LEFT JOIN praxo_journal j ON j.run = r.serial WHERE r.tenant = $1 AND r.id = $2 ORDER BY j.seq`,
 			[]any{[]byte(tenant), []byte(runID)}, []any{&line.Seq, &line.Hash, &line.Record, &isLine}, func() {
 				if found = true; isLine {
 					lines = append(lines, line)
 				}
 			})
-		if err == nil && !found {
-			return errNoRun(runID)
+		if !found {
+			return nil, errNoRun(runID)
 		}
-		return err
+		return lines, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return lines, nil
 }

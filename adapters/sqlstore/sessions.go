@@ -21,71 +21,60 @@ func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, mess
 	if err := checkIDs(session.TenantID, session.ID); err != nil {
 		return err
 	}
-	return s.writes.transact(ctx, func(db executor) error {
+	return s.writes.transact(ctx, func(db *executor) error {
 		var serial int64
-		created, err := db.one(insertSession+` DO NOTHING RETURNING serial`, sessionValues(session, len(messages)), &serial)
-		if err != nil {
-			return err
-		}
-		if !created {
+		if !db.one(insertSession+` DO NOTHING RETURNING serial`, sessionValues(session, len(messages)), &serial) {
 			return fault.New(fault.SessionConflict, "session %q exists already", session.ID)
 		}
-		return db.addMessages(serial, 0, messages)
+		db.addMessages(serial, 0, messages)
+		return nil
 	})
 }
 
 // addMessages appends to a session that holds count messages.
-func (db executor) addMessages(session int64, count int, messages []wire.JSON) error {
+func (db *executor) addMessages(session int64, count int, messages []wire.JSON) {
 	for chunk := range slices.Chunk(messages, rowsPerInsert) {
 		args := make([]any, 0, 3*len(chunk))
 		for _, message := range chunk {
 			count++
 			args = append(args, session, count, []byte(message))
 		}
-		if err := db.exec(`INSERT INTO praxo_messages (session, seq, message) `+values(len(chunk), 1, "BIGINT", "BIGINT", "{bytes}"), args...); err != nil {
-			return err
-		}
+		db.exec(`INSERT INTO praxo_messages (session, seq, message) `+values(len(chunk), 1, "BIGINT", "BIGINT", "{bytes}"), args...)
 	}
-	return nil
 }
 
 // selectSessions gives those of a tenant's sessions that the clauses select. The tenant is $1.
-func (db executor) selectSessions(clauses string, args ...any) ([]core.SessionInfo, error) {
-	var (
-		sessions         = []core.SessionInfo{}
-		info             core.SessionInfo
-		created, updated int64
-	)
-	err := db.each(`SELECT tenant, id, workspace, message_count, created_at, updated_at FROM praxo_sessions WHERE tenant = $1 `+clauses,
+func (db *executor) selectSessions(clauses string, args ...any) []core.SessionInfo {
+	sessions := []core.SessionInfo{}
+	var info core.SessionInfo
+	var created, updated int64
+	db.each(`SELECT tenant, id, workspace, message_count, created_at, updated_at FROM praxo_sessions WHERE tenant = $1 `+clauses,
 		args, []any{&info.TenantID, &info.ID, &info.WorkspaceID, &info.MessageCount, &created, &updated}, func() {
 			info.CreatedAt, info.UpdatedAt = instant(created), instant(updated)
 			sessions = append(sessions, info)
 		})
-	return sessions, err
+	return sessions
 }
 
 func (s *store) Session(ctx context.Context, tenant, sessionID string) (core.SessionInfo, []wire.JSON, error) {
 	var info core.SessionInfo
 	var messages []wire.JSON
-	err := s.reads.do(ctx, func(db executor) error {
-		sessions, err := db.selectSessions(`AND id = $2`, []byte(tenant), []byte(sessionID))
-		if err != nil {
-			return err
-		}
+	err := s.reads.do(ctx, func(db *executor) error {
+		sessions := db.selectSessions(`AND id = $2`, []byte(tenant), []byte(sessionID))
 		if len(sessions) == 0 {
 			return errNoSession(sessionID)
 		}
 		// Messages are only ever appended, so the first MessageCount go with this description.
 		info, messages = sessions[0], []wire.JSON{}
 		var message string
-		err = db.each(`SELECT message FROM praxo_messages WHERE seq <= $4 AND
+		db.each(`SELECT message FROM praxo_messages WHERE seq <= $4 AND
 			session = (SELECT serial FROM praxo_sessions WHERE tenant = $1 AND id = $2 AND created_at = $3) ORDER BY seq`,
 			[]any{[]byte(tenant), []byte(sessionID), info.CreatedAt.UnixMicro(), info.MessageCount},
 			[]any{&message}, func() { messages = append(messages, wire.JSON(message)) })
-		if err == nil && len(messages) == 0 && info.MessageCount > 0 {
+		if len(messages) == 0 && info.MessageCount > 0 {
 			return errNoSession(sessionID) // deleted between the two queries
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return core.SessionInfo{}, nil, err
@@ -103,13 +92,7 @@ func (s *store) Sessions(ctx context.Context, tenant string, page core.Page) ([]
 	if err != nil {
 		return nil, err
 	}
-	var sessions []core.SessionInfo
-	err = s.reads.do(ctx, func(db executor) (err error) {
-		sessions, err = db.selectSessions(`ORDER BY updated_at DESC, serial DESC`+clause, args...)
-		return err
+	return fetch(ctx, s.reads, func(db *executor) ([]core.SessionInfo, error) {
+		return db.selectSessions(`ORDER BY updated_at DESC, serial DESC`+clause, args...), nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return sessions, nil
 }

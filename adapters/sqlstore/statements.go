@@ -1,6 +1,10 @@
 package sqlstore
 
 import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -9,25 +13,83 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 )
 
+// executor runs the statements of one operation. Once one has failed, the rest do nothing and find no row, and the
+// operation ends with that failure, whatever it made of their results.
+type executor struct {
+	ctx  context.Context
+	pool *poolLimiter
+	err  error
+	to   interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	}
+}
+
+func (db *executor) run(work func(*executor) error) error {
+	err := work(db)
+	return cmp.Or(db.err, err)
+}
+
+func (db *executor) translate(statement string) string {
+	text, known := db.pool.translated.Load(statement)
+	if !known {
+		text = db.pool.placeholders.Replace(statement)
+		db.pool.translated.Store(statement, text)
+	}
+	return text.(string)
+}
+
+// exec runs a statement and reports whether it changed any row.
+func (db *executor) exec(statement string, args ...any) bool {
+	if db.err != nil {
+		return false
+	}
+	var count int64
+	result, err := db.to.ExecContext(db.ctx, db.translate(statement), args...)
+	if err == nil {
+		count, err = result.RowsAffected()
+	}
+	db.err = err
+	return count > 0
+}
+
+// each scans every row of a query into the targets, and calls visit after each.
+func (db *executor) each(query string, args, targets []any, visit func()) {
+	if db.err != nil {
+		return
+	}
+	rows, err := db.to.QueryContext(db.ctx, db.translate(query), args...)
+	if err != nil {
+		db.err = err
+		return
+	}
+	for err == nil && rows.Next() {
+		if err = rows.Scan(targets...); err == nil {
+			visit()
+		}
+	}
+	db.err = errors.Join(err, rows.Err(), rows.Close())
+}
+
+// one scans the only row of a query, and reports whether there was one.
+func (db *executor) one(query string, args []any, targets ...any) (found bool) {
+	db.each(query, args, targets, func() { found = true })
+	return found
+}
+
 // rowsPerInsert bounds the rows of one statement, and so how many different statements get prepared.
 const rowsPerInsert = 16
 
 // values writes a VALUES list whose parameters are numbered from first.
 func values(rows, first int, types ...string) string {
-	var text strings.Builder
-	text.WriteString("VALUES ")
-	for row := range rows {
-		if row > 0 {
-			text.WriteString(", ")
-		}
-		before := "("
+	tuples, casts := make([]string, rows), make([]string, len(types))
+	for row := range tuples {
 		for column, name := range types {
-			text.WriteString(before + "CAST($" + strconv.Itoa(first+row*len(types)+column) + " AS " + name + ")")
-			before = ", "
+			casts[column] = "CAST($" + strconv.Itoa(first+row*len(types)+column) + " AS " + name + ")"
 		}
-		text.WriteString(")")
+		tuples[row] = strings.Join(casts, ", ")
 	}
-	return text.String()
+	return "VALUES (" + strings.Join(tuples, "), (") + ")"
 }
 
 // parameters collects the arguments of a statement that is built in parts.

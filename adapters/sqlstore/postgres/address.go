@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"os"
@@ -90,9 +91,6 @@ func withEnvironment(address string, given map[string]bool, env map[string]strin
 		if given[s.key] || value == os.Getenv(s.variable) {
 			continue
 		}
-		if value == "" {
-			value = s.blank
-		}
 		switch {
 		case !strings.Contains(address, "?"):
 			address += "?"
@@ -100,7 +98,7 @@ func withEnvironment(address string, given map[string]bool, env map[string]strin
 			address += "&"
 		}
 		// In these URLs a plus sign is no space.
-		address += s.key + "=" + strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+		address += s.key + "=" + strings.ReplaceAll(url.QueryEscape(cmp.Or(value, s.blank)), "+", "%20")
 	}
 	return address
 }

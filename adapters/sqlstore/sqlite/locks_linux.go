@@ -1,6 +1,8 @@
 package sqlite
 
 import (
+	"errors"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -8,6 +10,8 @@ import (
 	"modernc.org/libc"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/libpraxo/libpraxo/adapters/sqlstore"
 )
 
 // ownLocks makes all of SQLite's locks open file description (OFD) locks. POSIX locks belong to the process:
@@ -54,4 +58,64 @@ func fcntl(tls *libc.TLS, fd, command int32, arguments uintptr) int32 {
 		}
 	}
 	return libc.Xfcntl(tls, fd, command, arguments)
+}
+
+// SQLite opens, maps and closes its files through these functions, so that its locks neither reach a forked child
+// nor cost the host's own SQLite the locks that it has on the same files.
+
+// idle holds, under sqlstore.Forks, the descriptors that SQLite is done with but whose files others have locked.
+// A close would drop those locks if they are the host's, and the system does not tell whose they all are.
+var idle []int
+
+// openFile takes an idle descriptor if it can, so that they do not pile up.
+func openFile(tls *libc.TLS, path uintptr, flags, mode int32) int32 {
+	sqlstore.Forks.Lock()
+	defer sqlstore.Forks.Unlock()
+	var wanted, held unix.Stat_t
+	if len(idle) > 0 && flags&(unix.O_ACCMODE|unix.O_EXCL) == unix.O_RDWR && unix.Lstat(libc.GoString(path), &wanted) == nil {
+		for i, fd := range idle {
+			if unix.Fstat(fd, &held) == nil && held.Dev == wanted.Dev && held.Ino == wanted.Ino {
+				idle = slices.Delete(idle, i, i+1)
+				return int32(fd)
+			}
+		}
+	}
+	const argumentBytes = 8
+	defer tls.Free(argumentBytes)
+	fd := libc.Xopen(tls, path, flags, libc.VaList(tls.Alloc(argumentBytes), mode))
+	if fd >= 0 {
+		sqlstore.Forks.CloseInChild(int(fd), true)
+	}
+	return fd
+}
+
+// closeFile closes this descriptor and the idle ones, as far as nobody has locked their files.
+func closeFile(_ *libc.TLS, fd int32) int32 {
+	sqlstore.Forks.Lock()
+	defer sqlstore.Forks.Unlock()
+	idle = slices.DeleteFunc(append(idle, int(fd)), closeUnlessLocked)
+	return 0
+}
+
+// closeUnlessLocked locks the whole file to find out, so that nobody can lock it between the look and the close.
+func closeUnlessLocked(fd int) bool {
+	err := unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK})
+	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
+		_ = unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK}) // as a close would
+		return false
+	}
+	sqlstore.Forks.CloseInChild(fd, false)
+	_ = unix.Close(fd) // SQLite only logs a failure, and has synced what matters
+	return true
+}
+
+// mapFile keeps the mapping from a forked child, where it would keep the locks alive as a descriptor does.
+func mapFile(tls *libc.TLS, at uintptr, size sqlite3.Tsize_t, protection, flags, fd int32, offset sqlite3.Toff_t) uintptr {
+	sqlstore.Forks.Lock()
+	defer sqlstore.Forks.Unlock()
+	const failed = ^uintptr(0)
+	if at = libc.Xmmap(tls, at, size, protection, flags, fd, offset); at != failed {
+		_ = unix.Madvise(libc.GoBytes(at, int(size)), unix.MADV_DONTFORK) // it fails only for a range that is not mapped
+	}
+	return at
 }
