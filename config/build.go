@@ -8,10 +8,11 @@ import (
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/memory"
+	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// builder makes one agent from a validated config.
+// builder makes one agent from a config.
 type builder struct {
 	env       map[string]string
 	parent    *builder // of a subagent
@@ -27,6 +28,11 @@ func (b *builder) build(text string) (agent *core.Agent, err error) {
 			b.close()
 		}
 	}()
+	if b.parent == nil { // a subagent's config is validated with its parent's
+		if text, err = validConfig(text); err != nil {
+			return nil, err
+		}
+	}
 	if err := decode(text, &b.doc); err != nil {
 		return nil, err
 	}
@@ -117,11 +123,37 @@ func (b *builder) model(text wire.JSON) (core.Model, error) {
 	return opened.model, nil
 }
 
+type piiSettings struct {
+	BuiltIn  bool          `json:"builtIn"`
+	Dialect  string        `json:"dialect"`
+	Only     []string      `json:"only"`
+	Patterns []pii.Pattern `json:"patterns"`
+}
+
+func (b *builder) addRedactor() error {
+	if !isOn(b.doc.PII) {
+		return nil
+	}
+	settings := piiSettings{BuiltIn: true}
+	if err := decodeSwitch(b.doc.PII, &settings); err != nil {
+		return err
+	}
+	redactor, err := pii.New(settings.BuiltIn, settings.Patterns)
+	if err != nil {
+		return err
+	}
+	if settings.Only != nil {
+		redactor = redactor.Only(settings.Only)
+	}
+	b.config.Redactor, err = redactor.In(settings.Dialect)
+	return err
+}
+
 func (b *builder) addPolicy() error {
 	if b.doc.Policy == nil {
 		return nil
 	}
-	b.doc.Policy.Compile = conditions()
+	b.doc.Policy.Compile = compileCondition
 	policy, err := rules.New(*b.doc.Policy)
 	if err == nil {
 		b.config.Policies = []core.Policy{policy}
@@ -136,16 +168,16 @@ func (b *builder) addStore() error {
 	if b.parent != nil {
 		return invalid("a subagent cannot have a store: it is kept in its parent's")
 	}
-	plan, err := readStore(string(b.doc.Store), b.env)
+	open, err := readStore(string(b.doc.Store), b.env, false)
 	if err != nil || b.checkOnly {
 		return err
 	}
-	archive, err := plan.open(false)
+	archive, err := open()
 	if err != nil {
 		return err
 	}
 	b.config.Archive = archive
-	b.onClose(func() { _ = archive.Close() }) // all is committed by then, and there is no caller to tell
+	b.onClose(func() { _ = archive.Close() }) // all is committed by then, and there is no caller to report to
 	return nil
 }
 

@@ -2,9 +2,6 @@
 
 package config
 
-import (
-	"github.com/libpraxo/libpraxo/adapters/rules"
-	"github.com/libpraxo/libpraxo/adapters/rules/cel"
-)
+import "github.com/libpraxo/libpraxo/adapters/rules/cel"
 
-func conditions() rules.Compiler { return cel.Compile }
+var compileCondition = cel.Compile

@@ -4,5 +4,5 @@ package config
 
 import "github.com/libpraxo/libpraxo/adapters/rules"
 
-// conditions gives no compiler, so that a rule with a condition is FEATURE_UNAVAILABLE.
-func conditions() rules.Compiler { return nil }
+// compileCondition is nil, so that a rule with a condition is FEATURE_UNAVAILABLE.
+var compileCondition rules.Compiler

@@ -45,20 +45,12 @@ type document struct {
 // New makes the agent that text describes; "" stands for {}. The model may be left for the host to set.
 // env stands for the process's environment. Relative paths start at the working directory.
 func New(text string, env map[string]string) (*core.Agent, error) {
-	text, err := validConfig(text)
-	if err != nil {
-		return nil, err
-	}
 	b := builder{env: maps.Clone(env)} // a run's options may name a model at any later time
 	return b.build(text)
 }
 
 // Check finds the mistakes that New would, without opening or creating the store.
 func Check(text string, env map[string]string) error {
-	text, err := validConfig(text)
-	if err != nil {
-		return err
-	}
 	b := builder{env: env, checkOnly: true}
 	agent, err := b.build(text)
 	if err == nil {
@@ -79,6 +71,34 @@ func Part(text, key string) (string, error) {
 func validConfig(text string) (string, error) {
 	text = cmp.Or(withoutBOM(text), "{}")
 	return text, configShape().validate("config", text, jsontext.Limits{})
+}
+
+// optionsDocument is a run's options as they are written.
+type optionsDocument struct {
+	core.Options
+	Kinds wire.JSON `json:"stream"`
+}
+
+// Options reads a run's options; "" stands for {}. The caller owns the result.
+func Options(text string, limits jsontext.Limits) (*core.Options, error) {
+	if text = withoutBOM(text); text == "" {
+		return new(core.Options), nil
+	}
+	if err := optionsShape().validate("options", text, limits); err != nil {
+		return nil, err
+	}
+	var d optionsDocument
+	err := decode(text, &d)
+	switch {
+	case d.Kinds == "true":
+		d.Stream = core.DefaultStreams
+	case isOn(d.Kinds):
+		d.Stream, err = core.StreamsOf(words(string(d.Kinds))...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &d.Options, nil
 }
 
 // Environ turns NAME=value entries into a map. The first entry of a name counts, as with getenv.

@@ -40,9 +40,9 @@ func compareShape(t *testing.T, path string, s *shape, goType reflect.Type) {
 		want = "object"
 		fields := fieldsOf(goType)
 		if goType == reflect.TypeFor[wire.ContentBlock]() {
-		fields["mime_type"] = fields["mimeType"] // an alias that is only read
-	}
-	if path == "config" {
+			fields["mime_type"] = fields["mimeType"] // an alias that is only read
+		}
+		if path == "config" {
 			fields["$schema"] = reflect.TypeFor[string]() // for editors alone
 		}
 		if a, b := slices.Sorted(maps.Keys(s.properties)), slices.Sorted(maps.Keys(fields)); !slices.Equal(a, b) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/spec"
 )
@@ -27,8 +29,8 @@ type shape struct {
 type lazyShape func() *shape
 
 var (
-	configShape  = sync.OnceValue(func() *shape { return readShape(spec.Config) })
-	optionsShape = sync.OnceValue(func() *shape { return readShape(spec.Options) })
+	configShape  = lazily(spec.Config)
+	optionsShape = lazily(spec.Options)
 )
 
 func lazily(schema string) lazyShape {
@@ -83,14 +85,7 @@ func referent(reference string) string {
 }
 
 // member gives the raw value of a checked object's key, or "".
-func member(object, name string) string {
-	for key, value := range jsontext.Members(object) {
-		if key == name {
-			return value
-		}
-	}
-	return ""
-}
+func member(object, name string) string { return gjson.Get(object, gjson.Escape(name)).Raw }
 
 // words reads a string, or an array of them.
 func words(value string) (list []string) {

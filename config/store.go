@@ -21,24 +21,17 @@ type storeSettings struct {
 
 type storeDriver func(address string, options sqlstore.Options) (core.Store, error)
 
-// storePlan is a store that is ready to be opened.
-type storePlan struct {
-	storeSettings
-	driver  storeDriver
-	options sqlstore.Options
-}
-
 // OpenArchive opens a store. text is the JSON of a "store" key. With mustExist, none is created.
 func OpenArchive(text string, env map[string]string, mustExist bool) (*core.Archive, error) {
 	text = withoutBOM(text)
 	if err := configShape().properties["store"]().validate("store", text, jsontext.Limits{}); err != nil {
 		return nil, err
 	}
-	plan, err := readStore(jsontext.Trim(text), env)
+	open, err := readStore(jsontext.Trim(text), env, mustExist)
 	if err != nil {
 		return nil, err
 	}
-	return plan.open(mustExist)
+	return open()
 }
 
 // GuardForks is for a process that may fork without exec. It must come before any store is opened.
@@ -60,12 +53,12 @@ func driverFor(address string) (storeDriver, error) {
 	return nil, invalid(`store: the URL must begin with "sqlite:" or "postgres://"`)
 }
 
-// readStore reads validated text, and looks up the key.
-func readStore(text string, env map[string]string) (*storePlan, error) {
-	var s storePlan
+// readStore checks the settings in validated text and looks up the key. It gives the function that opens the store.
+func readStore(text string, env map[string]string, mustExist bool) (func() (*core.Archive, error), error) {
+	var s storeSettings
 	if text[0] == '"' {
 		s.URL = jsontext.Unquote(text)
-	} else if err := decode(text, &s.storeSettings); err != nil {
+	} else if err := decode(text, &s); err != nil {
 		return nil, err
 	}
 	if s.KeyEnv != "" {
@@ -77,17 +70,13 @@ func readStore(text string, env map[string]string) (*storePlan, error) {
 			return nil, invalid("store: the variable that keyEnv names is unset or empty")
 		}
 	}
-	s.options = sqlstore.Options{LeaseMs: s.LeaseMs, TimeoutMs: s.TimeoutMs, Env: env}
-	var err error
-	s.driver, err = driverFor(s.URL)
-	return &s, cmp.Or(s.options.Check(), err)
-}
-
-func (s *storePlan) open(mustExist bool) (*core.Archive, error) {
-	s.options.MustExist = mustExist
-	store, err := s.driver(s.URL, s.options)
-	if err != nil {
-		return nil, err
-	}
-	return &core.Archive{Store: store, Key: []byte(s.Key)}, nil
+	options := sqlstore.Options{LeaseMs: s.LeaseMs, TimeoutMs: s.TimeoutMs, Env: env, MustExist: mustExist}
+	driver, err := driverFor(s.URL)
+	return func() (*core.Archive, error) {
+		store, err := driver(s.URL, options)
+		if err != nil {
+			return nil, err
+		}
+		return &core.Archive{Store: store, Key: []byte(s.Key)}, nil
+	}, cmp.Or(options.Check(), err)
 }
