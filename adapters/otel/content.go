@@ -12,6 +12,21 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
+// Bounds that keep a batch of spans within what collectors accept.
+const (
+	maxNameBytes    = 256       // a name or an id
+	maxTextBytes    = 32 << 10  // one text, set of arguments or result
+	maxHistoryBytes = 128 << 10 // the messages of one span
+)
+
+// clip cuts a text to a limit and makes it valid UTF-8, for want of which the whole batch would be lost.
+func clip(s string, limit int) string {
+	if len(s) > limit {
+		return strings.ToValidUTF8(s[:limit], "") + "…"
+	}
+	return strings.ToValidUTF8(s, "\uFFFD")
+}
+
 // encodingKey names a message's encoding in its memo.
 type encodingKey struct{}
 

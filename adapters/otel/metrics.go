@@ -2,7 +2,6 @@ package otel
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -49,16 +48,13 @@ func newMetrics(config Config, env map[string]string, client *http.Client, servi
 		sdkmetric.WithReader(sdkmetric.NewPeriodicReader(guardedMetrics{exporter},
 			sdkmetric.WithInterval(metricInterval), sdkmetric.WithTimeout(exportTimeout))))}
 	meter := m.provider.Meter(scopeName, metric.WithInstrumentationVersion(wire.Version), metric.WithSchemaURL(schemaURL))
-	var tokensErr, detailsErr, durationErr error
-	m.tokens, tokensErr = meter.Int64Histogram("gen_ai.client.token.usage",
+	// These fail only for a malformed name or unsorted bounds.
+	m.tokens, _ = meter.Int64Histogram("gen_ai.client.token.usage",
 		metric.WithUnit("{token}"), metric.WithDescription("Tokens of one model call"), buckets(1, 4))
-	m.details, detailsErr = meter.Int64Histogram("praxo.token.details",
+	m.details, _ = meter.Int64Histogram("praxo.token.details",
 		metric.WithUnit("{token}"), metric.WithDescription("Cached and reasoning tokens among those of one model call"), buckets(1, 4))
-	m.duration, durationErr = meter.Float64Histogram("gen_ai.client.operation.duration",
+	m.duration, _ = meter.Float64Histogram("gen_ai.client.operation.duration",
 		metric.WithUnit("s"), metric.WithDescription("Duration of a run, a model call or a tool call"), buckets(0.01, 2))
-	if err := errors.Join(tokensErr, detailsErr, durationErr); err != nil {
-		return nil, fault.Wrap(err, fault.Internal, "telemetry")
-	}
 	return m, nil
 }
 
@@ -69,10 +65,6 @@ func buckets(first, factor float64) metric.HistogramOption {
 		bounds = append(bounds, bounds[i]*factor)
 	}
 	return metric.WithExplicitBucketBoundaries(bounds...)
-}
-
-func (m *metrics) recordDuration(labels []attribute.KeyValue, took time.Duration) {
-	m.duration.Record(context.Background(), took.Seconds(), metric.WithAttributes(labels...))
 }
 
 // recordTokens gives the parts of a usage their own metric, since a sum over token.usage would count them twice.

@@ -2,12 +2,14 @@ package otel
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
@@ -48,6 +50,16 @@ func (t *Tracer) Start(traceparent string, info *core.SpanInfo) core.Span {
 		s.inner.SetAttributes(inputContent(info)...)
 	}
 	return s
+}
+
+// text makes an attribute of a name or an id.
+func text(key, value string) attribute.KeyValue {
+	return attribute.String(clip(key, maxNameBytes), clip(value, maxNameBytes))
+}
+
+// present drops the attributes whose text is empty.
+func present(attributes ...attribute.KeyValue) []attribute.KeyValue {
+	return slices.DeleteFunc(attributes, func(a attribute.KeyValue) bool { return a.Value.AsString() == "" })
 }
 
 // providerName gives the conventions' name for one of our providers.
@@ -98,7 +110,7 @@ func (s *span) End(outcome *core.SpanOutcome) {
 	s.inner.End(trace.WithTimestamp(s.started.Add(took)))
 
 	if m := s.tracer.metrics; m != nil {
-		m.recordDuration(labels, took)
+		m.duration.Record(context.Background(), took.Seconds(), metric.WithAttributes(labels...))
 		if reported && s.kind == core.SpanModel { // a run's usage is the sum of these
 			m.recordTokens(s.labels, usage)
 		}
@@ -116,4 +128,18 @@ func usageDetails(usage wire.Usage) []attribute.KeyValue {
 		details = append(details, attribute.Bool(estimatedKey, true))
 	}
 	return details
+}
+
+// randomIDs draws trace and span ids from the system. The SDK's own generator uses math/rand, which has
+// the same seed in all the workers that a server forks before they load the library.
+type randomIDs struct{}
+
+func (g randomIDs) NewIDs(ctx context.Context) (id trace.TraceID, _ trace.SpanID) {
+	_, _ = rand.Read(id[:]) // it never fails
+	return id, g.NewSpanID(ctx, id)
+}
+
+func (randomIDs) NewSpanID(context.Context, trace.TraceID) (id trace.SpanID) {
+	_, _ = rand.Read(id[:]) // it never fails
+	return id
 }

@@ -3,6 +3,7 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,9 +74,6 @@ func New(config Config) (core.ToolPolicy, error) {
 		}
 		config.Rules = []Rule{{Effect: core.Allow}}
 	}
-	if config.CostLimit == 0 {
-		config.CostLimit = DefaultCostLimit
-	}
 	compiled := &policy{instant: true}
 	names := make(map[string]bool, len(config.Rules))
 	for i, given := range config.Rules {
@@ -92,7 +90,7 @@ func New(config Config) (core.ToolPolicy, error) {
 
 		one, err := config.compile(given, grants)
 		if err != nil {
-			return nil, fault.Wrap(err, fault.From(err, fault.InvalidOptions).Code, "policy: %s", place)
+			return nil, fault.Within(err, fault.InvalidOptions, "policy: %s", place)
 		}
 		one.place = place
 		compiled.rules = append(compiled.rules, one)
@@ -102,16 +100,14 @@ func New(config Config) (core.ToolPolicy, error) {
 }
 
 func (c *Config) compile(given Rule, grants *paths.Checker) (rule, error) {
-	one := rule{decision: core.Decision{Effect: given.Effect, Rule: given.Name, Reason: given.Reason}, tool: given.Tool, when: given.When}
+	decision := core.Decision{Effect: given.Effect, Rule: given.Name, Reason: given.Reason}
+	one := rule{decision: decision, tool: cmp.Or(given.Tool, "*"), when: given.When}
 	if given.Effect != core.Allow && given.Effect != core.Ask && given.Effect != core.Deny {
 		return one, fmt.Errorf("effect %q is not allow, ask or deny", given.Effect)
 	}
 	// A pattern written as a list or a regular expression would match nothing, and deny nothing.
 	if strings.ContainsAny(given.Tool, `[]{}()|,^$\ `) {
 		return one, fmt.Errorf("tool %q is not a name with the wildcards * and ?", given.Tool)
-	}
-	if given.Tool == "" {
-		one.tool = "*"
 	}
 	if given.When == "" {
 		return one, nil
@@ -120,7 +116,7 @@ func (c *Config) compile(given Rule, grants *paths.Checker) (rule, error) {
 		return one, fault.New(fault.Unavailable, "this build leaves out conditions (when)")
 	}
 	var err error
-	one.condition, err = c.Compile(given.When, grants, c.CostLimit)
+	one.condition, err = c.Compile(given.When, grants, cmp.Or(c.CostLimit, DefaultCostLimit))
 	return one, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,7 +39,8 @@ func parseNumber(text string) (ref.Val, error) {
 	if len(text) > maxDigits+punctuation {
 		return nil, fmt.Errorf("a number has more than %d digits", maxDigits)
 	}
-	if isInteger(text) {
+	// Looking first saves the error that ParseInt would allocate.
+	if !slices.ContainsFunc([]byte(text), func(c byte) bool { return c == '.' || c > '9' }) {
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 			return types.Int(n), nil
 		}
@@ -49,16 +51,6 @@ func parseNumber(text string) (ref.Val, error) {
 		}
 	}
 	return nil, fmt.Errorf("%.40q is not a number with an exponent within ±%d", text, maxExponent)
-}
-
-// isInteger saves the error that ParseInt would allocate.
-func isInteger(text string) bool {
-	for i := range len(text) {
-		if text[i] == '.' || text[i] > '9' {
-			return false
-		}
-	}
-	return true
 }
 
 // isBoundedDecimal keeps from big.Rat what else it would read: fractions, other bases and huge exponents.

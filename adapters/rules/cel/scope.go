@@ -72,7 +72,12 @@ func (s *scope) decode(raw string) ref.Val {
 	case '{':
 		return &object{scope: s, raw: raw}
 	case '[':
-		return s.decodeArray(raw)
+		var items []ref.Val
+		for item := range jsontext.Elements(raw) {
+			s.count()
+			items = append(items, s.decode(item))
+		}
+		return types.NewRefValList(types.DefaultTypeAdapter, items)
 	case '"':
 		return types.String(jsontext.Unquote(raw))
 	case 't', 'f':
@@ -94,13 +99,4 @@ func (s *scope) count() {
 		abort()
 	}
 	s.values--
-}
-
-func (s *scope) decodeArray(raw string) ref.Val {
-	var items []ref.Val
-	for item := range jsontext.Elements(raw) {
-		s.count()
-		items = append(items, s.decode(item))
-	}
-	return types.NewRefValList(types.DefaultTypeAdapter, items)
 }
