@@ -11,22 +11,12 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-func commandNamed(name string) func(request) (wire.Object, error) {
-	switch name {
-	case "toolcall parse":
-		return parseCall
-	case "toolcall strip":
-		return stripCalls
-	case "jsonschema validate":
-		return validateData
-	case "plugin validate":
-		return validateManifest
-	}
-	return nil
-}
-
-func version() wire.Object {
-	return wire.Open(nil).String("sdkVersion", wire.Version).String("specVersion", wire.SpecVersion)
+// commands are those that read a request.
+var commands = map[string]func(request) (wire.Object, error){
+	"toolcall parse":      parseCall,
+	"toolcall strip":      stripCalls,
+	"jsonschema validate": validateData,
+	"plugin validate":     validateManifest,
 }
 
 func parseCall(given request) (wire.Object, error) {

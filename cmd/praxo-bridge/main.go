@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"strings"
 
@@ -55,9 +56,9 @@ func run(name string) (status int) {
 func perform(name string) (answer wire.Object, err error) {
 	defer fault.Recover(&err)
 	if name == "version" { // it needs no input, and so never waits for one
-		return version(), nil
+		return wire.Open(nil).String("sdkVersion", wire.Version).String("specVersion", wire.SpecVersion), nil
 	}
-	command := commandNamed(name)
+	command := commands[name]
 	if command == nil {
 		return nil, fault.New(codeUsage, "there is no command %.80q", name)
 	}
@@ -83,11 +84,7 @@ func readRequest(in io.Reader) (request, error) {
 	if jsontext.Trim(text)[0] != '{' {
 		return nil, fault.New(codeJSON, "stdin must hold a JSON object")
 	}
-	given := request{}
-	for key, value := range jsontext.Members(text) {
-		given[key] = value
-	}
-	return given, nil
+	return maps.Collect(jsontext.Members(text)), nil
 }
 
 // value gives a member that the command needs.

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) check([]string) error {
-	file, err := a.configFile()
+	file, err := a.enterConfig()
 	if err != nil {
 		return err
 	}

@@ -38,11 +38,15 @@ func readText(from io.Reader) ([]byte, error) {
 	return text, err
 }
 
-// enterConfig reads a config file, and makes its folder the working directory. Its relative paths then mean the
+// enterConfig reads the config file, and makes its folder the working directory. Its relative paths then mean the
 // same wherever the command is given, also those that only an MCP server knows to be paths.
-func enterConfig(name string) (*configFile, error) {
+func (a *app) enterConfig() (*configFile, error) {
+	name := a.source
 	if config.IsStoreURL(name) {
 		return nil, usageError("this needs the agent's config file, not a store's URL")
+	}
+	if a.keyEnv != "" {
+		return nil, usageError("--key-env goes with a store's URL; a config has store.keyEnv")
 	}
 	file, err := os.Open(name)
 	if err != nil {
@@ -103,7 +107,7 @@ func (f *configFile) explain(err error) error {
 	if mistake, ok := errors.AsType[*config.Mistake](err); ok {
 		return fault.New(fault.InvalidOptions, "%s: line %d: %s", f.name, f.lineOf(mistake.Path), strings.TrimSpace(mistake.Error()))
 	}
-	return fault.Wrap(err, fault.From(err, fault.InvalidOptions).Code, "%s", f.name)
+	return fault.Within(err, fault.InvalidOptions, "%s", f.name)
 }
 
 // lineOf gives the line of the key or element that a path ends in. Of a repeated key it takes the last.

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"unicode"
+	"unicode/utf16"
 
 	"golang.org/x/term"
 
@@ -19,8 +21,6 @@ type console struct {
 	midLine  bool  // and its cursor stands after streamed text
 	writeErr error // the first failure to write there
 }
-
-func newConsole() *console { return &console{terminal: isTerminal(os.Stdout)} }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
@@ -80,4 +80,36 @@ func (c *console) note(format string, args ...any) {
 // printError reports a failure. Its further lines, which may be a server's, are indented.
 func (c *console) printError(failure *fault.Error) {
 	c.ask("praxo: " + strings.ReplaceAll(failure.Error(), "\n", "\n    ") + "\n")
+}
+
+// terminalSafe makes text safe for a terminal, and keeps its lines, its tabs and the joiners that scripts and emoji need.
+func terminalSafe(text string) string {
+	return escape(strings.ReplaceAll(text, "\r\n", "\n"), func(r rune) bool {
+		return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	})
+}
+
+// oneLine makes text a single line in which every character can be seen.
+func oneLine(text string) string {
+	return escape(text, func(r rune) bool {
+		return !unicode.IsPrint(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	})
+}
+
+// escape writes the hidden characters as JSON does, so JSON keeps its value. Bad UTF-8 becomes U+FFFD.
+func escape(text string, hidden func(rune) bool) string {
+	var shown strings.Builder
+	for _, r := range text {
+		switch {
+		case !hidden(r):
+			shown.WriteRune(r)
+		case r == '\n':
+			shown.WriteString(`\n`)
+		default:
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(&shown, `\u%04x`, unit)
+			}
+		}
+	}
+	return shown.String()
 }

@@ -35,7 +35,11 @@ func (a *app) reject(arguments []string) error {
 func (a *app) decide(runID string, ids []string, verdict core.Verdict) error {
 	verdict.By, verdict.Reason = a.decider(), a.reason
 	if a.thenResume {
-		return a.decideAndResume(runID, ids, verdict)
+		// Both happen in one step, in which an edit that does not fit its tool is refused.
+		return a.resumeWith(runID, func(archive *core.Archive) (map[string]core.Verdict, error) {
+			calls, err := a.choose(context.Background(), archive, runID, ids, verdict)
+			return verdictsOn(calls, verdict), err
+		})
 	}
 	if a.options != "" {
 		return usageError("--options goes with --resume")
@@ -58,14 +62,6 @@ func (a *app) decide(runID string, ids []string, verdict core.Verdict) error {
 		}
 		a.showWaiting(runID, left)
 		return nil
-	})
-}
-
-// decideAndResume does both in one step, in which an edit that does not fit its tool is refused.
-func (a *app) decideAndResume(runID string, ids []string, verdict core.Verdict) error {
-	return a.resumeWith(runID, func(archive *core.Archive) (map[string]core.Verdict, error) {
-		calls, err := a.choose(context.Background(), archive, runID, ids, verdict)
-		return verdictsOn(calls, verdict), err
 	})
 }
 

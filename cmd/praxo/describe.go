@@ -3,8 +3,10 @@ package main
 import (
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -61,4 +63,21 @@ func count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// compact gives JSON without the space between its tokens, which could push the rest out of sight.
+func compact(text wire.JSON) string {
+	if tight, err := jsontext.Compact(string(text)); err == nil {
+		return tight
+	}
+	return string(text)
+}
+
+// shorten cuts a long text, and says so.
+func shorten(text string) string {
+	const longest = 200
+	if utf8.RuneCountInString(text) <= longest {
+		return text
+	}
+	return fmt.Sprintf("%.*s… (%d bytes)", longest, text, len(text))
 }

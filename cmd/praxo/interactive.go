@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core"
@@ -59,23 +60,15 @@ func (t *interactiveRun) drive(run *core.Run, err error) (*core.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer run.Close()
+	closeRun := sync.OnceFunc(run.Close) // a second caller waits for the first
+	defer closeRun()
 	// Ctrl-C cancels the run. Closing it instead leaves a stored one to be resumed.
 	defer context.AfterFunc(t.stop.asked, func() {
 		if t.stop.forced.Err() == nil {
 			run.Cancel()
 		}
 	})()
-	closed := make(chan struct{})
-	stopClosing := context.AfterFunc(t.stop.forced, func() {
-		run.Close()
-		close(closed)
-	})
-	defer func() {
-		if !stopClosing() {
-			<-closed
-		}
-	}()
+	defer context.AfterFunc(t.stop.forced, closeRun)()
 	for task := run.Next(-1); task == nil || task.Kind != core.TaskDone; task = run.Next(-1) {
 		var answer core.Answer
 		switch {

@@ -36,7 +36,7 @@ type app struct {
 }
 
 func main() {
-	a := &app{console: newConsole(), env: config.Environ(os.Environ())}
+	a := &app{console: &console{terminal: isTerminal(os.Stdout)}, env: config.Environ(os.Environ())}
 	os.Exit(a.exitCode(a.dispatch(os.Args[1:])))
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) run(arguments []string) error {
-	file, err := a.configFile()
+	file, err := a.enterConfig()
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,15 @@ import (
 
 // withArchive does work on the store that the first argument names. It creates none.
 func (a *app) withArchive(work func(context.Context, *core.Archive) error) error {
-	store, err := a.storeSettings()
-	if err != nil {
-		return err
+	store := string(wire.Open(nil).String("url", a.source).Text("keyEnv", a.keyEnv).JSON())
+	if !config.IsStoreURL(a.source) {
+		file, err := a.enterConfig()
+		if err != nil {
+			return err
+		}
+		if store, err = file.need("store"); err != nil {
+			return err
+		}
 	}
 	archive, err := config.OpenArchive(store, a.env, true)
 	if err != nil {
@@ -23,27 +29,9 @@ func (a *app) withArchive(work func(context.Context, *core.Archive) error) error
 	return work(context.Background(), archive)
 }
 
-func (a *app) storeSettings() (string, error) {
-	if config.IsStoreURL(a.source) {
-		return string(wire.Open(nil).String("url", a.source).Text("keyEnv", a.keyEnv).JSON()), nil
-	}
-	file, err := a.configFile()
-	if err != nil {
-		return "", err
-	}
-	return file.need("store")
-}
-
-func (a *app) configFile() (*configFile, error) {
-	if a.keyEnv != "" && !config.IsStoreURL(a.source) {
-		return nil, usageError("--key-env goes with a store's URL; a config has store.keyEnv")
-	}
-	return enterConfig(a.source)
-}
-
 // storedAgent makes the agent for a run that is in its store already, and so creates no store.
 func (a *app) storedAgent() (*core.Agent, error) {
-	file, err := a.configFile()
+	file, err := a.enterConfig()
 	if err != nil {
 		return nil, err
 	}
