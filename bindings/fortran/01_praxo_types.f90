@@ -98,11 +98,8 @@ contains
         character(*), intent(in), optional :: value ! an unallocated argument counts as absent
         character(:), allocatable :: text
 
-        if (present(value)) then
-            text = value
-        else
-            text = ''
-        end if
+        text = ''
+        if (present(value)) text = value
     end function
 
     !> Equality in which trailing spaces count.

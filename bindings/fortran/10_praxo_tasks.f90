@@ -7,12 +7,12 @@ module praxo_tasks
     use praxo_wire, only: read_messages, read_specs, response_json
     implicit none
     private
-    public :: answer, ask_model, ask_tool, ask_policy, tell_sink
+    public :: answer, ask_model, ask_tool, ask_policy, notify_sink
 
     type :: answer
         integer(c_int) :: kind = answer_none
         character(:), allocatable :: data
-        type(sdk_error) :: error !< The model's or the tool's own.
+        type(sdk_error) :: error !< The model's or the tool's own. It overrules the rest.
     end type
 
 contains
@@ -36,12 +36,9 @@ contains
         call read_messages(raw_at(text, '/messages'), int(task%kept_count), req%messages)
         if (.not. allocated(req%tools)) call read_specs(raw_at(text, '/tools'), req%tools)
         call provider%generate(req, res, reply%error)
-        if (reply%error%failed()) then
-            call fail(reply)
-        else
-            reply%kind = answer_json
-            reply%data = response_json(res)
-        end if
+        if (reply%error%failed()) return
+        reply%kind = answer_json
+        reply%data = response_json(res)
     end subroutine
 
     recursive subroutine ask_tool(tools, body, reply)
@@ -55,19 +52,7 @@ contains
         name = from_c(task%name)
         arguments = from_c(task%arguments)
         call tools%invoke(name, arguments, reply%data, reply%error)
-        if (reply%error%failed()) then
-            call fail(reply)
-        else if (reply%data /= '') then
-            reply%kind = answer_json
-        end if
-    end subroutine
-
-    subroutine fail(reply)
-        type(answer), intent(inout) :: reply
-
-        reply%kind = answer_fail
-        reply%data = reply%error%code
-        reply%error%message = string_value(reply%error%message)
+        if (reply%data /= '') reply%kind = answer_json
     end subroutine
 
     recursive subroutine ask_policy(gate, body, reply)
@@ -92,7 +77,7 @@ contains
         reply%data = string_value(verdict%reason)
     end subroutine
 
-    recursive subroutine tell_sink(sink, body, reply)
+    recursive subroutine notify_sink(sink, body, reply)
         class(event_sink), intent(inout) :: sink
         type(c_ptr), intent(in) :: body
         type(answer), intent(out) :: reply

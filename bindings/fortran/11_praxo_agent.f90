@@ -157,13 +157,18 @@ contains
             case (task_policy)
                 call ask_policy(options%gate, task%body, reply)
             case (task_event)
-                call tell_sink(options%events, task%body, reply)
+                call notify_sink(options%events, task%body, reply)
             case default ! the end: nothing that run_agent configures raises another kind
                 call read_outcome(task%body, result)
                 status = praxo_run_result(run, c_null_ptr, failure)
                 exit
             end select
-            if (reply%error%failed()) own_error = reply%error
+            if (reply%error%failed()) then
+                own_error%code = reply%error%code
+                own_error%message = string_value(reply%error%message)
+                reply%kind = answer_fail
+                reply%data = reply%error%code
+            end if
             status = praxo_run_reply(run, task%id, reply%kind, reply%data, len(reply%data, c_size_t), c_null_ptr, failure)
             if (status /= 0) exit
         end do
