@@ -58,13 +58,14 @@ test-programs: shared
 C_FOLDERS := $(sort $(dir $(wildcard capi/*.c capi/internal/*/*.c)))
 
 # The overlay adds a file of cgo flags to each of those. CGO_CFLAGS would compile every other package again too.
+# The underscore hides those files from `go vet ./...`.
 SANITIZE := -fsanitize=address,undefined
 $(OUT)/obj/overlay.json: FORCE
 	@mkdir -p $(OUT)/obj
 	@$(GO) list -f '{{.Name}} {{.Dir}}' $(addprefix ./,$(C_FOLDERS)) | while read -r name folder; do \
 		printf 'package %s\n// #cgo CFLAGS: %s -fno-omit-frame-pointer\n// #cgo LDFLAGS: %s\nimport "C"\n' \
-			$$name $(SANITIZE) $(SANITIZE) >"$@.$$name"; \
-		printf '"%s/sanitize.go": "%s"\n' "$$folder" "$@.$$name"; \
+			$$name $(SANITIZE) $(SANITIZE) >$(OUT)/obj/_$$name.go; \
+		printf '"%s/sanitize.go": "%s"\n' "$$folder" $(OUT)/obj/_$$name.go; \
 	done | paste -sd, - | sed 's/.*/{"Replace": {&}}/' >"$@"
 
 test-sanitizers: $(OUT)/obj/overlay.json
