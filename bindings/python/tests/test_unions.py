@@ -276,4 +276,6 @@ class RandomTypes:
             )
         else:
             cls, required = TypedDict(name, {key: spec[0] for key, spec in specs.items()}), list(fields)
-        return cls, lambda: {key: fields[key][1]() for key in fields if key in required or self.chance.random() < 0.5}
+        # A field with listed values may be a tag, which the schema requires despite its default.
+        always = {*required, *(key for key in fields if fields[key][0] in (Size, Level, Literal["s", "x"]))}
+        return cls, lambda: {key: fields[key][1]() for key in fields if key in always or self.chance.random() < 0.5}
