@@ -37,10 +37,10 @@ class SdistWithSources(sdist):
         super().make_release_tree(base_dir, files)
         native = Path(base_dir, "native")
         native.mkdir()
-        left_out = shutil.ignore_patterns("*_test.go", "testdata", "vectors", "runner", "__pycache__")
         for name in SOURCES:
             if (ROOT / name).is_dir():
-                shutil.copytree(ROOT / name, native / name, ignore=left_out)
+                left_out = ["*_test.go", "testdata", "__pycache__", *(["vectors", "runner"] if name == "spec" else [])]
+                shutil.copytree(ROOT / name, native / name, ignore=shutil.ignore_patterns(*left_out))
             else:
                 shutil.copy(ROOT / name, native / name)
 
