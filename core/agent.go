@@ -143,8 +143,8 @@ func (a *Agent) AddSubagent(t Tool, child *Agent) error {
 	}
 	t.Parameters = machine.SubagentParameters
 	t.Description = cmp.Or(t.Description, "Hand a task to the agent "+t.Name+".")
-	if !child.Hold() {
-		return errClosed()
+	if err := child.holders.Hold(); err != nil {
+		return err
 	}
 	family.Lock()
 	var err error

@@ -26,6 +26,13 @@ func (h *holders) add(change, floor int64) bool {
 	}
 }
 
+func (h *holders) Hold() error {
+	if !h.add(+1, 0) {
+		return fault.New(fault.InvalidHandle, "the agent is closed")
+	}
+	return nil
+}
+
 func (h *holders) TryRelease() bool { return h.add(-1, 1) }
 
 func (h *holders) Release() {
@@ -51,9 +58,7 @@ func (a *Agent) Close() {
 }
 
 // Hold keeps the agent from ending until Release. It reports false if the agent has ended.
-func (a *Agent) Hold() bool { return a.holders.add(+1, 0) }
+func (a *Agent) Hold() bool { return a.holders.Hold() == nil }
 
 // Release undoes a Hold.
 func (a *Agent) Release() { a.holders.Release() }
-
-func errClosed() error { return fault.New(fault.InvalidHandle, "the agent is closed") }

@@ -8,54 +8,29 @@ import (
 
 // ReadSession makes a session from its JSON.
 func ReadSession(text string, limits jsontext.Limits) (*Session, error) {
-	var ref wire.SessionRef
-	messages, err := wire.Parse(text, limits, fault.InvalidOptions, func(r *wire.Reader, text string) (messages []wire.Message) {
-		for key, value := range jsontext.Members(r.Object("a session", text)) {
-			switch key {
-			case "id":
-				ref.ID = r.String(key, value)
-			case "tenantId":
-				ref.TenantID = r.String(key, value)
-			case "workspaceId":
-				ref.WorkspaceID = r.String(key, value)
-			case "messages":
-				messages = wire.List(r, key, value, (*wire.Reader).Message)
-			default:
-				r.Unknown("a session", key)
-			}
-		}
-		return messages
-	})
-	if err != nil {
+	var read struct {
+		wire.SessionRef
+		Messages []wire.Message `json:"messages"`
+	}
+	if err := decode("session", text, limits, &read); err != nil {
 		return nil, err
 	}
-	return NewSession(ref, messages)
+	return NewSession(read.SessionRef, read.Messages)
 }
 
 // ReadTool reads a tool's spec and how to run it. parallel is what holds if the spec does not say.
 func ReadTool(text string, limits jsontext.Limits, parallel bool) (Tool, error) {
-	return wire.Parse(text, limits, fault.InvalidOptions, func(r *wire.Reader, text string) Tool {
-		t := Tool{Parallel: parallel}
-		for key, value := range jsontext.Members(r.Object("a tool", text)) {
-			switch key {
-			case "idempotent":
-				t.Idempotent = r.Bool(key, value)
-			case "requiresApproval":
-				t.RequiresApproval = r.Bool(key, value)
-			case "parallel":
-				t.Parallel = r.Bool(key, value)
-			case "maxConcurrent":
-				t.MaxConcurrent = int(r.Int(key, value))
-			case "timeoutMs":
-				t.TimeoutMs = r.Int(key, value)
-			default:
-				if !r.SpecMember(&t.ToolSpec, key, value) {
-					r.Unknown("a tool", key)
-				}
-			}
-		}
-		return t
+	t := Tool{Parallel: parallel}
+	err := decode("tool", text, limits, &t)
+	return t, err
+}
+
+func decode(what, text string, limits jsontext.Limits, target any) error {
+	_, err := wire.Parse(text, limits, fault.InvalidOptions, func(r *wire.Reader, text string) any {
+		r.Decode(what, text, target)
+		return nil
 	})
+	return err
 }
 
 // ReadVerdict reads one decision.
@@ -82,26 +57,12 @@ func readVerdict(r *wire.Reader, text string) (v Verdict) {
 		return Verdict{Decision: r.String("a decision", text)}
 	}
 	seen := map[string]bool{}
-	for key, value := range jsontext.Members(r.Object("a decision", text)) {
+	for key := range jsontext.Members(r.Object("a decision", text)) {
 		if seen[key] {
 			r.Fail("a decision has the key %q twice", key)
 		}
-		switch seen[key] = true; key {
-		case "decision":
-			v.Decision = r.String(key, value)
-		case "arguments":
-			if r.Is(key, value, '{', "an object") {
-				v.Arguments = wire.JSON(value)
-			}
-		case "result":
-			v.Result = wire.JSON(value)
-		case "by":
-			v.By = r.String(key, value)
-		case "reason":
-			v.Reason = r.String(key, value)
-		default:
-			r.Unknown("a decision", key)
-		}
+		seen[key] = true
 	}
+	r.Decode("decision", text, &v)
 	return v
 }

@@ -53,9 +53,6 @@ func NewQueue(signal func(raised bool)) *Queue { return runner.NewQueue(signal) 
 // Start starts a run. session and options may be nil. It neither waits nor does I/O; the caller takes the run's
 // tasks with Next or Wait, and closes it.
 func (a *Agent) Start(session *Session, prompt string, options *Options) (*Run, error) {
-	if !a.Hold() {
-		return nil, errClosed()
-	}
 	return runner.Start(&a.snapshot().plan, &a.holders, session, prompt, options)
 }
 
@@ -71,18 +68,12 @@ func (a *Agent) Run(ctx context.Context, session *Session, prompt string, option
 // Generate starts a run that is one model call, under the agent's policies, redaction and fallbacks.
 // Its output is the wire response.
 func (a *Agent) Generate(request wire.Request, options *Options) (*Run, error) {
-	if !a.Hold() {
-		return nil, errClosed()
-	}
 	return runner.Generate(&a.snapshot().plan, &a.holders, request, options)
 }
 
 // Resume goes on with a stored run that is paused or whose owner died. verdicts are by pending id. A resume that
 // is refused leaves the run as it was. For a finished run and no verdicts, the result is the stored one.
 func (a *Agent) Resume(runID string, verdicts map[string]Verdict, options *Options) (*Run, error) {
-	if !a.Hold() {
-		return nil, errClosed()
-	}
 	return runner.Resume(&a.snapshot().plan, &a.holders, runID, verdicts, options)
 }
 
@@ -93,9 +84,6 @@ func (a *Agent) Resume(runID string, verdicts map[string]Verdict, options *Optio
 // After a decision that differs, the replay follows the recorded one, so "stopped" lists every call that ran then
 // and would now be denied or have to wait.
 func (a *Agent) Replay(runID string, options *Options) (*Run, error) {
-	if !a.Hold() {
-		return nil, errClosed()
-	}
 	return runner.Replay(&a.snapshot().plan, &a.holders, runID, options, func(config machine.Config, records []journal.Record) runner.Stepper {
 		return replay.New(config, records)
 	})

@@ -1,7 +1,9 @@
 package wire
 
 import (
-	"strconv"
+	"cmp"
+	"reflect"
+	"slices"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -57,7 +59,9 @@ func (r *Reader) messageMember(m *Message, key, value string) bool {
 	case "reasoning":
 		m.Reasoning = r.String(key, value)
 	case "providerData":
-		m.Provider = r.providerData(value)
+		if m.Provider = optional[ProviderData](r, key, value); m.Provider != nil {
+			m.Provider.Origin = cmp.Or(m.Provider.Origin, HostOrigin)
+		}
 	case "summary":
 		if m.Summary = optional[Summary](r, key, value); m.Summary != nil {
 			m.Summary.Covers = max(m.Summary.Covers, 0)
@@ -76,24 +80,6 @@ func (r *Reader) messageMember(m *Message, key, value string) bool {
 		return false
 	}
 	return true
-}
-
-func (r *Reader) providerData(text string) *ProviderData {
-	if !r.Is("providerData", text, '{', "an object") {
-		return nil
-	}
-	p := &ProviderData{Origin: HostOrigin}
-	for key, value := range jsontext.Members(text) {
-		switch key {
-		case "origin":
-			p.Origin = r.String(key, value)
-		case "data":
-			p.Data = JSON(value)
-		default:
-			r.Unknown("providerData", key)
-		}
-	}
-	return p
 }
 
 // ContentBlock reads a content block.
@@ -162,31 +148,13 @@ func (r *Reader) ToolCall(text string) (c ToolCall) {
 
 // ToolSpec reads a tool's spec.
 func (r *Reader) ToolSpec(text string) (s ToolSpec) {
-	for key, value := range jsontext.Members(r.Object("a tool", text)) {
-		if !r.SpecMember(&s, key, value) {
-			r.Unknown("a tool", key)
-		}
-	}
+	r.Decode("tool", text, &s)
 	return s
 }
 
 // SpecMember reads one member into a tool's spec, and reports whether it is one of a spec's.
 func (r *Reader) SpecMember(s *ToolSpec, key, value string) bool {
-	switch key {
-	case "name":
-		s.Name = r.String(key, value)
-	case "description":
-		s.Description = r.String(key, value)
-	case "parameters":
-		if r.Is(key, value, '{', "an object") {
-			s.Parameters = JSON(value)
-		}
-	case "risk":
-		s.Risk = r.String(key, value)
-	default:
-		return false
-	}
-	return true
+	return r.decodeMember("tool", key, value, reflect.ValueOf(s).Elem())
 }
 
 func (r *Reader) usageMember(u *Usage, key, value string) bool {
@@ -245,38 +213,22 @@ func (r *Reader) Response(text string) (response Response) {
 }
 
 // Request reads a wire request.
-func (r *Reader) Request(text string) (request Request) {
-	for key, value := range jsontext.Members(r.Object("a request", text)) {
-		switch key {
-		case "model":
-			request.Model = r.String(key, value)
-		case "messages":
-			request.Messages = Entries(List(r, key, value, (*Reader).Message)...)
-		case "tools":
-			request.Tools = &Tools{Specs: List(r, key, value, (*Reader).ToolSpec)}
-		case "toolChoice":
-			request.ToolChoice = r.String(key, value)
-		case "responseFormat":
-			format := optional[ResponseFormat](r, key, value)
-			if request.ResponseFormat = format; format != nil && format.Schema != "" {
-				format.Schema = JSON(r.Object("schema", string(format.Schema)))
-			}
-		case "cacheHint":
-			request.CacheHint = optional[CacheHint](r, key, value)
-		case "temperature":
-			if temperature, err := strconv.ParseFloat(value, 64); err == nil {
-				request.Temperature = &temperature
-			} else if value != "null" {
-				r.Fail("temperature must be a number")
-			}
-		default:
-			r.Unknown("a request", key)
-		}
+func (r *Reader) Request(text string) Request {
+	var read struct {
+		Model          string          `json:"model"`
+		Messages       []Message       `json:"messages"`
+		Tools          []ToolSpec      `json:"tools"`
+		ToolChoice     string          `json:"toolChoice"`
+		ResponseFormat *ResponseFormat `json:"responseFormat"`
+		CacheHint      *CacheHint      `json:"cacheHint"`
+		Temperature    *float64        `json:"temperature"`
 	}
-	switch request.ToolChoice {
-	case "", "auto", "none", "required":
-	default:
-		r.Fail("toolChoice is auto, none or required, not %.80q", request.ToolChoice)
+	if r.Decode("request", text, &read); !slices.Contains([]string{"", "auto", "none", "required"}, read.ToolChoice) {
+		r.Fail("toolChoice is auto, none or required, not %.80q", read.ToolChoice)
+	}
+	request := Request{read.Model, Entries(read.Messages...), nil, read.ToolChoice, read.ResponseFormat, read.CacheHint, read.Temperature, 0}
+	if read.Tools != nil {
+		request.Tools = &Tools{Specs: read.Tools}
 	}
 	return request
 }

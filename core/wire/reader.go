@@ -75,8 +75,9 @@ func List[T any](r *Reader, what, value string, item func(*Reader, string) T) (i
 }
 
 // Decode reads a value into what target points to: a struct, by its fields' json tags, or a pointer, slice, string,
-// JSON or integer. It is for input that is rare. A model's response is read by hand, as reflection is slower, and
-// a JSON library would also compile a decoder at first use, take "ID" for "id" and let null stand in a list.
+// JSON, number, boolean or message. A JSON field with the tag wire:"object" takes only an object. It is for rare input.
+// A model's response is read by hand, as reflection is slower, and a JSON library would also compile a decoder at
+// first use, take "ID" for "id" and let null stand in a list.
 func (r *Reader) Decode(what, value string, target any) {
 	r.decode(what, value, reflect.ValueOf(target).Elem())
 }
@@ -95,14 +96,21 @@ func (r *Reader) decode(path, value string, into reflect.Value) {
 		into.SetZero()
 	case kind == reflect.String:
 		into.SetString(r.String(path, value))
+	case kind == reflect.Bool:
+		into.SetBool(r.Bool(path, value))
+	case kind == reflect.Float64:
+		number, err := strconv.ParseFloat(value, 64)
+		if into.SetFloat(number); err != nil {
+			r.Fail("%s must be a number", path)
+		}
+	case into.Type() == reflect.TypeFor[[]Message]():
+		*into.Addr().Interface().(*[]Message) = List(r, path, value, (*Reader).Message)
 	case kind == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		r.decode(path, value, into.Elem())
 	case kind == reflect.Struct:
 		for key, member := range jsontext.Members(r.Object(path, value)) {
-			if field := fieldNamed(into, key); field.IsValid() {
-				r.decode(path+"."+key, member, field)
-			} else {
+			if !r.decodeMember(path, key, member, into) {
 				r.Unknown(path, key)
 			}
 		}
@@ -122,11 +130,18 @@ func (r *Reader) decode(path, value string, into reflect.Value) {
 	}
 }
 
-func fieldNamed(object reflect.Value, key string) reflect.Value {
-	for i := range object.NumField() {
-		if name, _, _ := strings.Cut(object.Type().Field(i).Tag.Get("json"), ","); name == key && name != "-" {
-			return object.Field(i)
+// decodeMember reads a member into the field of that name, also one of an embedded struct, if there is such a field.
+func (r *Reader) decodeMember(path, key, value string, object reflect.Value) bool {
+	for field, into := range object.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == key && name != "-" && name != "" {
+			if field.Tag.Get("wire") != "object" || r.Is(path+"."+key, value, '{', "an object") {
+				r.decode(path+"."+key, value, into)
+			}
+			return true
+		}
+		if field.Anonymous && r.decodeMember(path, key, value, into) {
+			return true
 		}
 	}
-	return reflect.Value{}
+	return false
 }

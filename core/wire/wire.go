@@ -114,7 +114,7 @@ type ToolCall struct {
 type ToolSpec struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
-	Parameters  JSON   `json:"parameters,omitempty"`
+	Parameters  JSON   `json:"parameters,omitempty" wire:"object"`
 	Risk        string `json:"risk,omitempty"`
 }
 
@@ -134,7 +134,7 @@ type Request struct {
 // ResponseFormat asks for an answer in JSON.
 type ResponseFormat struct {
 	Name   string `json:"name,omitempty"`
-	Schema JSON   `json:"schema,omitempty"`
+	Schema JSON   `json:"schema,omitempty" wire:"object"`
 	OrText bool   `json:"-"` // the run takes plain text too
 }
 
@@ -158,7 +158,7 @@ type Response struct {
 	FinishReason string  `json:"finishReason,omitempty"`
 
 	UsageMissing bool `json:"-"` // the server reported none, so the token limit counts an estimate
-	Truncated    bool `json:"-"` // the server has surely dropped part of the request to fit its context
+	Truncated    bool `json:"-"` // the server's context was full: it surely cut the request or the reply
 }
 
 // Usage counts tokens. InputTokens includes those read from and written to a cache, and OutputTokens the reasoning.

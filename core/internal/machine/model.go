@@ -103,7 +103,7 @@ func (l *loop) modelAnswered(in *Input) {
 	}
 	if turn.Truncated && err == nil {
 		if turn.ContextLimit = l.shrink(); turn.ContextLimit == 0 {
-			l.warn("the server has cut the request to its context size, and the request cannot be made shorter")
+			l.warn("the server has cut the request or the reply to its context size, and the request cannot be made shorter")
 		}
 	}
 	if err == nil && turn.ContextLimit == 0 {

@@ -47,11 +47,11 @@ const (
 
 // Verdict is a person's decision on a pending call.
 type Verdict struct {
-	Decision  string
-	Arguments wire.JSON // Edit
-	Result    wire.JSON // Respond
-	By        string
-	Reason    string
+	Decision  string    `json:"decision"`
+	Arguments wire.JSON `json:"arguments" wire:"object"` // Edit
+	Result    wire.JSON `json:"result"`                  // Respond
+	By        string    `json:"by"`
+	Reason    string    `json:"reason"`
 }
 
 // PendingJSON gives pending calls as a JSON array.

@@ -23,6 +23,7 @@ type Stepper interface {
 
 // Owner is the agent, which a run keeps open.
 type Owner interface {
+	Hold() error
 	Release()
 	// TryRelease releases the agent unless that would end it, which may wait.
 	TryRelease() bool

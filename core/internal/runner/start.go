@@ -17,8 +17,11 @@ import (
 // noOptions is shared by the runs that have none. Nothing writes to a run's options.
 var noOptions port.Options
 
-// open makes a run, which takes over one hold on its owner. It neither waits nor does I/O.
+// open makes a run, which holds its owner. It neither waits nor does I/O.
 func open(plan *Plan, owner Owner, options *port.Options, begin func(*Run) error) (*Run, error) {
+	if err := owner.Hold(); err != nil {
+		return nil, err
+	}
 	r := spareRuns.Get().(*Run)
 	r.plan, r.owner, r.options = plan, owner, cmp.Or(options, &noOptions)
 	r.outbox.items, r.ready.items, r.out = r.scratch.outbox[:0], r.scratch.ready[:0], r.scratch.out[:0]
