@@ -80,7 +80,7 @@ func (s *shape) checkObject(object string, limits jsontext.Limits) *Mistake {
 		}
 		switch {
 		case inner == nil:
-			return mistake("is an unknown key; the nearest known one is %q", s.nearest(key)).under(key)
+			return unknownKey(key, s.nearest(key))
 		case seen[key]:
 			return mistake("is given twice").under(key)
 		}

@@ -107,20 +107,7 @@ def take_error(status: int, error: c_void_p) -> Error:
             "this process was forked after libpraxo was loaded, and cannot use it: fork before the first run, "
             "or use multiprocessing's 'spawn' or 'forkserver' start method"
         )
-    elif code == "AGENT_INVALID_OPTIONS":
-        message = _with_keywords(message)
     return Error(code, message)
-
-
-def _with_keywords(message: str) -> str:
-    """Add to the library's report of an unknown key how Python spells it and its nearest neighbour."""
-    import re
-
-    keys = re.search(r'(\w+) is an unknown key; the nearest known one is "(\w+)"', message)
-    if keys is None or "".join(keys.groups()).islower():
-        return message
-    given, nearest = (re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower() for key in keys.groups())
-    return f"{message} (as keywords: {nearest}, not {given})"
 
 
 def call(function: Any, *arguments: Any) -> None:
