@@ -17,14 +17,13 @@ func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string
 	}
 	l := s.newLease(session.TenantID, runID)
 	l.sessionID = session.ID
-	err := s.writes.transact(ctx, func(db *executor) error {
-		if err := l.createRun(db, session, stored); err != nil {
-			return err
-		}
+	err := s.writes.transact(ctx, func(db *executor) {
+		l.createRun(db, session, stored)
 		if onlyRunning(first) && !touchesSession(first) {
-			return l.addLines(db, first.Lines)
+			l.addLines(db, first.Lines)
+		} else {
+			l.write(db, first)
 		}
-		return l.write(db, first)
 	})
 	if err == nil && first.Status != core.Running {
 		l.end(true)
@@ -35,7 +34,7 @@ func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string
 }
 
 // createRun adds the run's row, and the session's if need be.
-func (l *lease) createRun(db *executor, session wire.SessionRef, stored int) error {
+func (l *lease) createRun(db *executor, session wire.SessionRef, stored int) {
 	var count int
 	db.one(insertSession+` DO UPDATE SET updated_at = excluded.updated_at RETURNING serial, message_count`,
 		sessionValues(session, 0), &l.session, &count)
@@ -44,16 +43,15 @@ func (l *lease) createRun(db *executor, session wire.SessionRef, stored int) err
 		[]any{[]byte(l.tenant), []byte(l.runID), l.session, l.token, l.store.leaseTime.Microseconds(), l.lockFile.id}, &l.run)
 	switch {
 	case !created:
-		return l.explainClash(db)
+		db.fail(l.explainClash(db))
 	case count != stored:
-		return fault.New(fault.SessionBusy, "session %q has changed: it holds %d messages, not %d", session.ID, count, stored)
+		db.fail(fault.New(fault.SessionBusy, "session %q has changed: it holds %d messages, not %d", session.ID, count, stored))
 	}
-	return nil
 }
 
 // explainClash says which run kept a new one from being added.
 func (l *lease) explainClash(db *executor) error {
-	if _, found := db.findRun(l.tenant, l.runID); found {
+	if len(db.selectRuns(byRunID, []byte(l.tenant), []byte(l.runID))) > 0 {
 		return fault.New(fault.RunExists, "run %q exists already", l.runID)
 	}
 	var other string
@@ -63,25 +61,20 @@ func (l *lease) explainClash(db *executor) error {
 
 func (s *store) Claim(ctx context.Context, tenant, runID string) (core.Lease, error) {
 	l := s.newLease(tenant, runID)
-	return l.acquired(s.writes.do(ctx, func(db *executor) error {
+	return l.acquired(s.writes.do(ctx, func(db *executor) {
 		// Look, then take the run only if it is as it was. If not, look again for the reason.
-		for {
-			run, found := db.findRun(tenant, runID)
+		for taken := false; !taken && db.err == nil; {
+			run := db.findRun(tenant, runID)
 			switch {
-			case !found:
-				return errNoRun(runID)
 			case run.Status == core.Completed || run.Status == core.Failed:
-				return fault.New(fault.RunFinished, "run %q has %s", runID, run.Status)
+				db.fail(fault.New(fault.RunFinished, "run %q has %s", runID, run.Status))
 			case s.ownerAlive(run.owner):
-				return errRunBusy(runID)
+				db.fail(errRunBusy(runID))
 			}
 			l.run, l.session, l.sessionID = run.serial, run.session, run.SessionID
-			taken := db.exec(`UPDATE praxo_runs SET lease = $4, lease_until = {now} + $5, mark = $6
+			taken = db.exec(`UPDATE praxo_runs SET lease = $4, lease_until = {now} + $5, mark = $6
 				WHERE `+stillUnowned+` AND status IN ('running', 'paused')`,
 				run.serial, run.owner.token, run.owner.current, l.token, s.leaseTime.Microseconds(), l.lockFile.id)
-			if taken {
-				return nil
-			}
 		}
 	}))
 }

@@ -9,43 +9,37 @@ import (
 )
 
 func (s *store) DeleteRun(ctx context.Context, tenant, runID string) error {
-	return s.erase(ctx, func(db *executor) error {
-		run, found := db.findRun(tenant, runID)
-		switch {
-		case !found:
-			return errNoRun(runID)
-		case !s.deleteUnowned(db, run):
-			return errRunBusy(runID)
+	return s.erase(ctx, func(db *executor) {
+		if !s.deleteUnowned(db, db.findRun(tenant, runID)) {
+			db.fail(errRunBusy(runID))
 		}
-		return nil
 	})
 }
 
 func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) error {
 	ids := []any{[]byte(tenant), []byte(sessionID)}
-	return s.erase(ctx, func(db *executor) error {
+	return s.erase(ctx, func(db *executor) {
 		var serial int64
 		found := db.one(`DELETE FROM praxo_sessions WHERE tenant = $1 AND id = $2 RETURNING serial`, ids, &serial)
 		// Memory can be put under a session that was never stored, and must be deletable too.
 		// The range also holds its subagents' memory, whose ids go on with a NUL.
 		remembered := db.exec(`DELETE FROM praxo_memory WHERE tenant = $1 AND session_id >= $2 AND session_id < $3`,
 			[]byte(tenant), []byte(sessionID), []byte(sessionID+"\x01"))
-		switch {
-		case !found && !remembered:
-			return errNoSession(sessionID)
-		case !found:
-			return nil
+		if !found {
+			if !remembered {
+				db.fail(errNoSession(sessionID))
+			}
+			return
 		}
 		var run runRow
 		unfinished := db.one(`SELECT `+ownershipColumns+`, r.serial, r.id FROM praxo_runs r
 			WHERE r.session = $1 AND r.status IN ('running', 'paused')`, []any{serial}, append(run.owner.targets(), &run.serial, &run.RunID)...)
 		if unfinished && !s.deleteUnowned(db, run) {
-			return fault.New(fault.SessionBusy, "run %q of session %q has an owner that is still at work", run.RunID, sessionID)
+			db.fail(fault.New(fault.SessionBusy, "run %q of session %q has an owner that is still at work", run.RunID, sessionID))
 		}
 		db.exec(`DELETE FROM praxo_journal WHERE run IN (SELECT serial FROM praxo_runs WHERE session = $1)`, serial)
 		db.exec(`DELETE FROM praxo_runs WHERE session = $1`, serial)
 		db.exec(`DELETE FROM praxo_messages WHERE session = $1`, serial)
-		return nil
 	})
 }
 
@@ -59,7 +53,7 @@ func (s *store) deleteUnowned(db *executor, run runRow) bool {
 }
 
 // erase commits a deletion and has the database purge what is left of it.
-func (s *store) erase(ctx context.Context, deletion func(*executor) error) error {
+func (s *store) erase(ctx context.Context, deletion func(*executor)) error {
 	if err := s.writes.transact(ctx, deletion); err != nil {
 		return err
 	}
@@ -80,7 +74,7 @@ func (s *store) clean(ctx context.Context, work func(context.Context, *sql.DB) e
 	if work == nil {
 		return nil
 	}
-	if err := s.reads.do(ctx, func(db *executor) error { return work(db.ctx, s.reads.DB) }); err != nil {
+	if err := s.reads.do(ctx, func(db *executor) { db.fail(work(db.ctx, s.reads.DB)) }); err != nil {
 		return fault.Wrap(err, fault.Store, "the rows are deleted, but their content may still be in the database's files")
 	}
 	return nil

@@ -81,47 +81,44 @@ CREATE INDEX praxo_memory_by_time ON praxo_memory (tenant, session_id, time_key,
 
 // prepare checks the format before anything is written, and creates the tables in an empty database.
 func (s *store) prepare(ctx context.Context, mustExist bool) error {
-	exists, err := fetch(ctx, s.writes, func(db *executor) (bool, error) {
-		exists, err := db.checkFormat()
+	exists, err := fetch(ctx, s.writes, func(db *executor) bool {
+		exists := db.checkFormat()
 		switch {
-		case err != nil:
 		case !exists && mustExist:
-			err = fault.New(fault.Store, "the database holds no store")
+			db.fail(fault.New(fault.Store, "the database holds no store"))
 		case s.dialect.Setup != "":
 			db.exec(s.dialect.Setup)
 		}
-		return exists, err
+		return exists
 	})
 	if err != nil || exists {
 		return err
 	}
-	return s.writes.transact(ctx, func(db *executor) error {
+	return s.writes.transact(ctx, func(db *executor) {
 		if s.dialect.Lock != "" {
 			db.exec(s.dialect.Lock)
 		}
-		exists, err := db.checkFormat()
-		if err == nil && !exists {
+		if !db.checkFormat() {
 			db.exec(schema + "INSERT INTO praxo_format VALUES (" + strconv.Itoa(FormatVersion) + ")")
 		}
-		return err
 	})
 }
 
 // checkFormat reports whether the database holds a store. It fails unless it holds ours or nothing.
-func (db *executor) checkFormat() (exists bool, err error) {
+func (db *executor) checkFormat() (exists bool) {
 	var name string
 	empty := true
 	db.each("{tables}", nil, []any{&name}, func() { empty, exists = false, exists || name == "praxo_format" })
 	if empty {
-		return false, nil
+		return false
 	}
 	if !exists {
-		return false, fault.New(fault.StoreFormat, "the database is not a libpraxo store: it holds %q", name)
+		db.fail(fault.New(fault.StoreFormat, "the database is not a libpraxo store: it holds %q", name))
 	}
 	var version int64
 	db.one("SELECT version FROM praxo_format", nil, &version)
 	if version != FormatVersion {
-		return false, fault.New(fault.StoreFormat, "the store has format %d, and this release of libpraxo knows only format %d", version, FormatVersion)
+		db.fail(fault.New(fault.StoreFormat, "the store has format %d, and this release of libpraxo knows only format %d", version, FormatVersion))
 	}
-	return true, nil
+	return exists
 }

@@ -58,7 +58,7 @@ func (l *lease) Release(ctx context.Context) error {
 		return nil
 	}
 	l.ending.Store(true)
-	err := l.store.writes.do(ctx, releasing(l))
+	err := l.store.writes.do(ctx, func(db *executor) { db.release(l) })
 	l.end(err == nil)
 	return err
 }

@@ -26,23 +26,22 @@ func (s *store) Put(ctx context.Context, tenant, session string, record wire.Mem
 	if len(subagent) > maxSubagentBytes {
 		return stored, fault.New(fault.InvalidArgument, "the subagent's name %.40q... has %d bytes; a store takes at most %d", subagent, len(subagent), maxSubagentBytes)
 	}
-	return fetch(ctx, s.writes, func(db *executor) (wire.MemoryRecord, error) { return db.remember(tenant, session, record) })
+	return fetch(ctx, s.writes, func(db *executor) wire.MemoryRecord { return db.remember(tenant, session, record) })
 }
 
 // remember stores a record beside its folded content, since no database folds case as Unicode does.
-func (db *executor) remember(tenant, session string, record wire.MemoryRecord) (wire.MemoryRecord, error) {
+func (db *executor) remember(tenant, session string, record wire.MemoryRecord) wire.MemoryRecord {
 	if len(record.CreatedAt) > maxTimeBytes {
-		return wire.MemoryRecord{}, fault.New(fault.InvalidArgument, "a memory record's createdAt has %d bytes; a store takes at most %d", len(record.CreatedAt), maxTimeBytes)
+		db.fail(fault.New(fault.InvalidArgument, "a memory record's createdAt has %d bytes; a store takes at most %d", len(record.CreatedAt), maxTimeBytes))
+		return record
 	}
 	record, err := memory.Complete(record, time.Now())
-	if err != nil {
-		return record, err
-	}
+	db.fail(err)
 	db.exec(`INSERT INTO praxo_memory (tenant, session_id, time_key, folded, id, frame, created_at, content, metadata)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 		[]byte(tenant), []byte(session), []byte(memory.SortKey(record.CreatedAt)), []byte(memory.Fold(record.Content)),
 		[]byte(record.ID), []byte(record.Frame), []byte(record.CreatedAt), []byte(record.Content), []byte(record.Metadata))
-	return record, nil
+	return record
 }
 
 func (s *store) Search(ctx context.Context, tenant, session, query string, limit int) ([]wire.MemoryRecord, error) {
@@ -51,11 +50,11 @@ func (s *store) Search(ctx context.Context, tenant, session, query string, limit
 	if err != nil {
 		return nil, err
 	}
-	return fetch(ctx, s.reads, func(db *executor) (records []wire.MemoryRecord, _ error) {
+	return fetch(ctx, s.reads, func(db *executor) (records []wire.MemoryRecord) {
 		var r wire.MemoryRecord
 		db.each(`SELECT id, frame, created_at, content, metadata FROM praxo_memory
 			WHERE tenant = $1 AND session_id = $2 AND {holds} ORDER BY time_key DESC, serial DESC`+page,
 			args, []any{&r.ID, &r.Frame, &r.CreatedAt, &r.Content, &r.Metadata}, func() { records = append(records, r) })
-		return records, nil
+		return records
 	})
 }

@@ -30,7 +30,7 @@ func newPoolLimiter(pool Pool, dialect *Dialect, timeout time.Duration) *poolLim
 }
 
 // do waits for a slot and runs work, perhaps more than once. Each statement commits by itself.
-func (l *poolLimiter) do(ctx context.Context, work func(*executor) error) error {
+func (l *poolLimiter) do(ctx context.Context, work func(*executor)) error {
 	if err := l.acquireSlot(ctx); err != nil {
 		return err
 	}
@@ -39,31 +39,28 @@ func (l *poolLimiter) do(ctx context.Context, work func(*executor) error) error 
 }
 
 // fetch is do for work that gives a value.
-func fetch[T any](ctx context.Context, l *poolLimiter, work func(*executor) (T, error)) (T, error) {
+func fetch[T any](ctx context.Context, l *poolLimiter, work func(*executor) T) (T, error) {
 	var value, none T
-	err := l.do(ctx, func(db *executor) (err error) {
-		value, err = work(db)
-		return err
-	})
-	if err != nil {
+	if err := l.do(ctx, func(db *executor) { value = work(db) }); err != nil {
 		return none, err
 	}
 	return value, nil
 }
 
 // transact is do with all statements in one transaction.
-func (l *poolLimiter) transact(ctx context.Context, work func(*executor) error) error {
-	return l.do(ctx, func(db *executor) error {
+func (l *poolLimiter) transact(ctx context.Context, work func(*executor)) error {
+	return l.do(ctx, func(db *executor) {
 		tx, err := l.DB.BeginTx(db.ctx, nil)
 		if err != nil {
-			return err
+			db.fail(err)
+			return
 		}
 		defer func() { _ = tx.Rollback() }() // does nothing after a commit
 		db.to = tx
-		if err := db.run(work); err != nil {
-			return err
+		work(db)
+		if db.err == nil {
+			db.fail(tx.Commit())
 		}
-		return tx.Commit()
 	})
 }
 
@@ -92,28 +89,28 @@ func (l *poolLimiter) acquireSlot(ctx context.Context) error {
 }
 
 // doNow is do without waiting for a slot.
-func (l *poolLimiter) doNow(caller context.Context, work func(*executor) error) error {
+func (l *poolLimiter) doNow(caller context.Context, work func(*executor)) error {
 	ctx, cancel := context.WithTimeout(caller, l.timeout)
 	defer cancel()
 	var lastErr error
 	for ctx.Err() == nil {
 		db := &executor{ctx: ctx, to: l.DB, pool: l}
-		err := db.run(work)
-		if err == nil || fault.Code(err) != "" {
+		work(db)
+		if db.err == nil || fault.Code(db.err) != "" {
 			l.answered.Add(1)
-			return err
+			return db.err
 		}
 		if caller.Err() != nil {
 			break
 		}
-		pause, report := l.dialect.Triage(err)
+		pause, report := l.dialect.Triage(db.err)
 		if ctx.Err() != nil {
 			break
 		}
 		if pause == 0 {
 			return failure(report)
 		}
-		lastErr = err
+		lastErr = db.err
 		time.Sleep(pause)
 	}
 	switch {

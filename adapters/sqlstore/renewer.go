@@ -143,11 +143,10 @@ func (r *leaseRenewer) renew(ctx context.Context) error {
 	}
 	r.store.lockFiles.refresh()
 	renewed := make(map[int64]bool, len(leases))
-	err := r.store.writes.doNow(ctx, func(db *executor) error {
+	err := r.store.writes.doNow(ctx, func(db *executor) {
 		var token int64
 		db.each(`UPDATE praxo_runs SET lease_until = {now} + $2 WHERE lease <> 0 AND lease IN ({list}) RETURNING lease`,
 			[]any{tokenList(leases...), r.store.leaseTime.Microseconds()}, []any{&token}, func() { renewed[token] = true })
-		return nil
 	})
 	if err != nil {
 		return err
@@ -166,7 +165,7 @@ func (r *leaseRenewer) releaseOrphans(ctx context.Context) error {
 	if len(leases) == 0 {
 		return nil
 	}
-	err := r.store.writes.doNow(ctx, releasing(leases...))
+	err := r.store.writes.doNow(ctx, func(db *executor) { db.release(leases...) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, l := range leases {
@@ -197,12 +196,8 @@ func (r *leaseRenewer) close() error {
 	return r.releaseOrphans(ctx)
 }
 
-// releasing gives the operation that clears the leases' tokens.
-func releasing(leases ...*lease) func(*executor) error {
-	return func(db *executor) error {
-		db.exec(`UPDATE praxo_runs SET lease = 0 WHERE lease <> 0 AND lease IN ({list})`, tokenList(leases...))
-		return nil
-	}
+func (db *executor) release(leases ...*lease) {
+	db.exec(`UPDATE praxo_runs SET lease = 0 WHERE lease <> 0 AND lease IN ({list})`, tokenList(leases...))
 }
 
 // tokenList writes the tokens of one or more leases as a JSON array.

@@ -43,11 +43,16 @@ func (db *executor) selectRuns(clauses string, args ...any) (runs []runRow) {
 	return runs
 }
 
-func (db *executor) findRun(tenant, runID string) (run runRow, found bool) {
-	if runs := db.selectRuns(`WHERE r.tenant = $1 AND r.id = $2`, []byte(tenant), []byte(runID)); len(runs) > 0 {
-		return runs[0], true
+const byRunID = `WHERE r.tenant = $1 AND r.id = $2`
+
+// findRun fails if there is no such run.
+func (db *executor) findRun(tenant, runID string) runRow {
+	runs := db.selectRuns(byRunID, []byte(tenant), []byte(runID))
+	if len(runs) == 0 {
+		db.fail(errNoRun(runID))
+		return runRow{}
 	}
-	return run, false
+	return runs[0]
 }
 
 func errNoRun(runID string) error {
@@ -60,12 +65,7 @@ func (s *store) describe(run runRow) core.RunInfo {
 }
 
 func (s *store) Run(ctx context.Context, tenant, runID string) (core.RunInfo, error) {
-	return fetch(ctx, s.reads, func(db *executor) (core.RunInfo, error) {
-		if run, found := db.findRun(tenant, runID); found {
-			return s.describe(run), nil
-		}
-		return core.RunInfo{}, errNoRun(runID)
-	})
+	return fetch(ctx, s.reads, func(db *executor) core.RunInfo { return s.describe(db.findRun(tenant, runID)) })
 }
 
 func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) ([]core.RunInfo, error) {
@@ -84,18 +84,18 @@ func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) 
 	if err != nil {
 		return nil, err
 	}
-	return fetch(ctx, s.reads, func(db *executor) ([]core.RunInfo, error) {
+	return fetch(ctx, s.reads, func(db *executor) []core.RunInfo {
 		runs := db.selectRuns(where+` ORDER BY r.serial DESC`+page, args...)
 		infos := make([]core.RunInfo, len(runs))
 		for i, run := range runs {
 			infos[i] = s.describe(run)
 		}
-		return infos, nil
+		return infos
 	})
 }
 
 func (s *store) Journal(ctx context.Context, tenant, runID string) ([]journal.Line, error) {
-	return fetch(ctx, s.reads, func(db *executor) (lines []journal.Line, _ error) {
+	return fetch(ctx, s.reads, func(db *executor) (lines []journal.Line) {
 		var line journal.Line
 		var found, isLine bool // for a run with no lines, the join gives one row of NULLs
 		db.each(`SELECT coalesce(j.seq, 0), coalesce(j.hash, ''), coalesce(j.record, ''), j.seq IS NOT NULL
@@ -106,8 +106,8 @@ func (s *store) Journal(ctx context.Context, tenant, runID string) ([]journal.Li
 				}
 			})
 		if !found {
-			return nil, errNoRun(runID)
+			db.fail(errNoRun(runID))
 		}
-		return lines, nil
+		return lines
 	})
 }

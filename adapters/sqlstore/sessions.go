@@ -21,13 +21,12 @@ func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, mess
 	if err := checkIDs(session.TenantID, session.ID); err != nil {
 		return err
 	}
-	return s.writes.transact(ctx, func(db *executor) error {
+	return s.writes.transact(ctx, func(db *executor) {
 		var serial int64
 		if !db.one(insertSession+` DO NOTHING RETURNING serial`, sessionValues(session, len(messages)), &serial) {
-			return fault.New(fault.SessionConflict, "session %q exists already", session.ID)
+			db.fail(fault.New(fault.SessionConflict, "session %q exists already", session.ID))
 		}
 		db.addMessages(serial, 0, messages)
-		return nil
 	})
 }
 
@@ -59,10 +58,11 @@ func (db *executor) selectSessions(clauses string, args ...any) []core.SessionIn
 func (s *store) Session(ctx context.Context, tenant, sessionID string) (core.SessionInfo, []wire.JSON, error) {
 	var info core.SessionInfo
 	var messages []wire.JSON
-	err := s.reads.do(ctx, func(db *executor) error {
+	err := s.reads.do(ctx, func(db *executor) {
 		sessions := db.selectSessions(`AND id = $2`, []byte(tenant), []byte(sessionID))
 		if len(sessions) == 0 {
-			return errNoSession(sessionID)
+			db.fail(errNoSession(sessionID))
+			return
 		}
 		// Messages are only ever appended, so the first MessageCount go with this description.
 		info, messages = sessions[0], []wire.JSON{}
@@ -72,9 +72,8 @@ func (s *store) Session(ctx context.Context, tenant, sessionID string) (core.Ses
 			[]any{[]byte(tenant), []byte(sessionID), info.CreatedAt.UnixMicro(), info.MessageCount},
 			[]any{&message}, func() { messages = append(messages, wire.JSON(message)) })
 		if len(messages) == 0 && info.MessageCount > 0 {
-			return errNoSession(sessionID) // deleted between the two queries
+			db.fail(errNoSession(sessionID)) // deleted between the two queries
 		}
-		return nil
 	})
 	if err != nil {
 		return core.SessionInfo{}, nil, err
@@ -92,7 +91,7 @@ func (s *store) Sessions(ctx context.Context, tenant string, page core.Page) ([]
 	if err != nil {
 		return nil, err
 	}
-	return fetch(ctx, s.reads, func(db *executor) ([]core.SessionInfo, error) {
-		return db.selectSessions(`ORDER BY updated_at DESC, serial DESC`+clause, args...), nil
+	return fetch(ctx, s.reads, func(db *executor) []core.SessionInfo {
+		return db.selectSessions(`ORDER BY updated_at DESC, serial DESC`+clause, args...)
 	})
 }

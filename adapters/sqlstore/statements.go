@@ -13,8 +13,8 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 )
 
-// executor runs the statements of one operation. Once one has failed, the rest do nothing and find no row, and the
-// operation ends with that failure, whatever it made of their results.
+// executor runs the statements of one operation, and keeps its first failure. After that, statements do nothing
+// and find no row, and a transaction is rolled back. So an operation need not check each step.
 type executor struct {
 	ctx  context.Context
 	pool *poolLimiter
@@ -25,10 +25,8 @@ type executor struct {
 	}
 }
 
-func (db *executor) run(work func(*executor) error) error {
-	err := work(db)
-	return cmp.Or(db.err, err)
-}
+// fail ends the operation with err, unless that is nil or the operation has failed already.
+func (db *executor) fail(err error) { db.err = cmp.Or(db.err, err) }
 
 func (db *executor) translate(statement string) string {
 	text, known := db.pool.translated.Load(statement)
