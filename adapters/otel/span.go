@@ -44,7 +44,7 @@ func (t *Tracer) Start(traceparent string, info *core.SpanInfo) core.Span {
 	_, s.inner = t.spans.Start(parent, strings.TrimSpace(operation+" "+clip(info.Name, maxNameBytes)),
 		trace.WithSpanKind(kind), trace.WithTimestamp(s.started), trace.WithAttributes(s.labels...),
 		trace.WithAttributes(present(
-			text("gen_ai.conversation.id", info.Session.ID), text("gen_ai.tool.call.id", info.CallID),
+			text("gen_ai.conversation.id", info.Session.ID), text("gen_ai.tool.call.id", info.CallID), text("gen_ai.output.type", info.Output),
 			text("praxo.run.id", info.RunID), text("praxo.tenant.id", info.Session.TenantID))...))
 	if s.wantsContent() {
 		s.inner.SetAttributes(inputContent(info)...)

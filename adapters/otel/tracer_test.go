@@ -35,7 +35,7 @@ func play(tracer core.Tracer, traceparent string) {
 	result := wire.Message{Role: wire.Tool, ToolID: "c", Content: `"secret result"`}
 	prompt := wire.Message{Role: wire.User, Content: "secret <prompt>", ContentBlocks: []wire.ContentBlock{{Type: "image", Data: "AAAA"}}}
 
-	run := tracer.Start(traceparent, &core.SpanInfo{Kind: core.SpanRun, Name: "clerk", RunID: "r", Session: session})
+	run := tracer.Start(traceparent, &core.SpanInfo{Kind: core.SpanRun, Name: "clerk", Output: "json", RunID: "r", Session: session})
 	tracer.Start(run.Traceparent(), &core.SpanInfo{Kind: core.SpanModel, Name: "m", Provider: "gemini", RunID: "r", Session: session, Messages: wire.Entries(prompt, result)}).
 		End(&core.SpanOutcome{Usage: usage, FinishReason: wire.FinishToolCalls, Output: &call})
 	tracer.Start(run.Traceparent(), &core.SpanInfo{Kind: core.SpanTool, Name: "pay", CallID: "c", Arguments: call.ToolCalls[0].Arguments}).
@@ -74,6 +74,7 @@ func TestSpans(t *testing.T) {
 	equal(t, tool.Status.Code, traces.Status_STATUS_CODE_ERROR)
 	equal(t, run.Status.GetCode(), traces.Status_STATUS_CODE_UNSET)
 	equal(t, r.attributes("invoke_agent clerk")["praxo.run.paused"], true)
+	equal(t, r.attributes("invoke_agent clerk")["gen_ai.output.type"], "json")
 	equal(t, strings.Contains(r.raw, "secret"), false)
 }
 

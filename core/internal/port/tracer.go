@@ -38,6 +38,7 @@ type SpanInfo struct {
 	RunID    string
 	Session  wire.SessionRef
 	CallID   string // SpanTool
+	Output   string // "json" if a run or a model call asks for structured output
 
 	Messages  []*wire.Entry // content: the request as the model sees it (SpanModel)
 	Arguments wire.JSON     // content, redacted as for a model (SpanTool)

@@ -26,7 +26,8 @@ func (r *Run) openScope(scope *machine.Scope) *openScope {
 }
 
 func (r *Run) beginScope(scope *machine.Scope) {
-	r.openScope(scope).span = r.startSpan(scope, port.SpanInfo{Kind: port.SpanRun, Name: planOf(scope.Agent).Name})
+	info := port.SpanInfo{Kind: port.SpanRun, Name: planOf(scope.Agent).Name, Output: outputType(scope.Agent.Settings.Format)}
+	r.openScope(scope).span = r.startSpan(scope, info)
 }
 
 func (r *Run) setTimer(scope *machine.Scope, timer *machine.Timer) {

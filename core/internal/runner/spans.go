@@ -39,6 +39,13 @@ func (r *Run) startSpan(scope *machine.Scope, info port.SpanInfo) *span {
 	return s
 }
 
+func outputType(format *wire.ResponseFormat) string {
+	if format == nil {
+		return ""
+	}
+	return "json"
+}
+
 func (r *Run) endSpan(s *span, scope *machine.Scope, outcome port.SpanOutcome) {
 	if err := outcome.Err; err != nil {
 		outcome.Err = &fault.Error{Code: err.Code, Message: scope.View.Text(err.Message)}
@@ -55,7 +62,8 @@ func (r *Run) startTaskSpan(t *Task) {
 		return
 	case t.Kind == machine.CallModel:
 		model := t.effect.Data.(*machine.ModelCall).Model
-		if info = (port.SpanInfo{Kind: port.SpanModel, Provider: model.Provider, Name: model.Name}); r.tracer.content {
+		info = port.SpanInfo{Kind: port.SpanModel, Provider: model.Provider, Name: model.Name, Output: outputType(t.Request.ResponseFormat)}
+		if r.tracer.content {
 			info.Messages = t.Request.Messages
 		}
 	case t.Kind == machine.CallTool:
