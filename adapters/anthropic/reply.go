@@ -23,7 +23,7 @@ type block struct {
 	thinking, signature provider.Text
 }
 
-func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
+func newReader(turn *provider.Turn) provider.Reader {
 	return &reader{turn: turn, blocks: map[provider.Value]*block{}}
 }
 
@@ -39,34 +39,23 @@ func (r *reader) Whole(message provider.Value) error {
 }
 
 func (r *reader) Event(event provider.Value) error {
-	var kind, index, delta provider.Value
-	for key, value := range event.Members() {
-		switch key {
-		case "type":
-			kind = value
-		case "index":
-			index = value
-		case "delta":
-			delta = value
-		case "error":
-			if err := provider.ErrorField(value); err != nil {
-				return err
-			}
-		}
+	fields := event.Fields()
+	if err := provider.ErrorField(fields.Get("error")); err != nil {
+		return err
 	}
-	switch kind.Text() {
+	switch fields.Get("type").Text() {
 	case "content_block_delta":
-		return r.delta(r.blocks[index], delta)
+		return r.delta(r.blocks[fields.Get("index")], fields.Get("delta"))
 	case "content_block_start":
-		r.blocks[index] = r.open(event.Get("content_block"))
+		r.blocks[fields.Get("index")] = r.open(fields.Get("content_block"))
 		r.turn.Charge(len(event)) // the index keeps it alive
 	case "message_start":
-		r.begin(event.Get("message"))
+		r.begin(fields.Get("message"))
 		r.turn.Provisional = true
 	case "message_delta":
-		r.usage(event.Get("usage"))
+		r.usage(fields.Get("usage"))
 		r.turn.Provisional = false
-		return r.stop(delta)
+		return r.stop(fields.Get("delta"))
 	case "message_stop":
 		r.turn.Ended = true
 	case "error":

@@ -3,6 +3,7 @@ package anthropic
 import (
 	"cmp"
 
+	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
@@ -67,9 +68,7 @@ func maxTokens(cfg *provider.Config, reasoning provider.Reasoning) int64 {
 }
 
 func typed(kind string) provider.Object {
-	var object provider.Object
-	object.SetText("type", kind)
-	return object
+	return provider.Object{{Key: "type", Value: jsontext.Quote(kind)}}
 }
 
 func encodeTool(name, description, schema string) string {
@@ -138,7 +137,7 @@ func encodeConversation(r *provider.Request, body *provider.Body, sent *prefix) 
 		case wire.User:
 			inTurn, canThink = false, true
 		}
-		sent.add(message)
+		sent.messages = append(sent.messages, message)
 		blocks := message.blocks
 		if message.cacheable && r.EndsCachedPrefix(i) {
 			blocks = r.WithCacheMark(blocks)

@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -43,9 +44,12 @@ func (c *closer) close(schema provider.Value, depth int) string {
 		switch key {
 		case "type", "required", "title", "description":
 			closed.Set(key, value)
-		case "const", "enum":
+		case "const":
 			closed.Set(key, value)
-			c.failed = c.failed || holdsContainer(key, provider.Value(value))
+			c.failed = c.failed || isContainer(provider.Value(value))
+		case "enum":
+			closed.Set(key, value)
+			c.failed = c.failed || slices.ContainsFunc(slices.Collect(provider.Value(value).Elements()), isContainer)
 		case "properties":
 			properties := provider.ParseObject(value)
 			for i, property := range properties {
@@ -91,14 +95,4 @@ func (c *closer) finish(closed, unenforced provider.Object) string {
 	return closed.String()
 }
 
-func holdsContainer(key string, value provider.Value) bool {
-	if key == "const" {
-		return value.IsObject() || value.IsArray()
-	}
-	for choice := range value.Elements() {
-		if holdsContainer("const", choice) {
-			return true
-		}
-	}
-	return false
-}
+func isContainer(value provider.Value) bool { return value.IsObject() || value.IsArray() }

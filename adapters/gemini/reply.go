@@ -16,7 +16,7 @@ type reader struct {
 	prompt, toolPrompt, answer, thoughts int64
 }
 
-func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
+func newReader(turn *provider.Turn) provider.Reader {
 	turn.KeepIDs = true
 	return &reader{turn: turn}
 }
@@ -29,7 +29,7 @@ func (r *reader) Event(chunk provider.Value) error {
 		switch key {
 		case "candidates":
 			for candidate := range value.Elements() {
-				err = cmp.Or(err, r.candidate(candidate))
+				err = cmp.Or(err, r.candidate(candidate.Fields()))
 			}
 		case "usageMetadata":
 			r.usage(value)
@@ -44,27 +44,18 @@ func (r *reader) Event(chunk provider.Value) error {
 	return err
 }
 
-func (r *reader) candidate(candidate provider.Value) error {
-	var content provider.Value
-	var reason, detail string
-	for key, value := range candidate.Members() {
-		switch key {
-		case "index":
-			if value.Int() > 0 {
-				return nil
-			}
-		case "content":
-			content = value
-		case "finishReason":
-			reason = value.Text()
-		case "finishMessage":
-			detail = " " + value.Text()
-		}
+func (r *reader) candidate(candidate provider.Fields) error {
+	if candidate.Get("index").Int() > 0 {
+		return nil
 	}
-	for part := range content.Get("parts").Elements() {
+	for part := range candidate.Get("content").Get("parts").Elements() {
 		r.part(part)
 	}
-	switch reason {
+	detail := ""
+	if message := candidate.Get("finishMessage"); message != "" {
+		detail = " " + message.Text()
+	}
+	switch reason := candidate.Get("finishReason").Text(); reason {
 	case "", "FINISH_REASON_UNSPECIFIED":
 	case "STOP":
 		r.turn.Finish, r.turn.Stopped = wire.FinishStop, true
@@ -80,22 +71,12 @@ func (r *reader) candidate(candidate provider.Value) error {
 }
 
 func (r *reader) part(part provider.Value) {
-	var text, function provider.Value
-	var signed string
-	thought := false
-	for key, value := range part.Members() {
-		switch key {
-		case "text":
-			text = value
-		case "thought":
-			thought = value == "true"
-		case "functionCall":
-			function = value
-		case "thoughtSignature":
-			signed = `{"thoughtSignature":` + string(value) + "}"
-		}
+	fields := part.Fields()
+	text, function, signed := fields.Get("text"), fields.Get("functionCall"), ""
+	if signature := fields.Get("thoughtSignature"); signature != "" {
+		signed = `{"thoughtSignature":` + string(signature) + "}"
 	}
-	if thought {
+	if fields.Get("thought") == "true" {
 		r.turn.AddReasoning(text)
 		text = ""
 	}

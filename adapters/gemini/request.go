@@ -44,11 +44,19 @@ func generationConfig(r *provider.Request) provider.Object {
 		config.SetText("responseMimeType", "application/json")
 		config.Set("responseJsonSchema", r.FormatSchema())
 	}
+	// Only some of the early models can do without thinking. For the others, "none" is their lowest setting.
+	mustThink := r.Quirks.Detected.ThinkingOff != "" || strings.Contains(r.Model, "-pro")
 	switch effort := cfg.Reasoning.Effort; {
 	case effort == "":
 		thinking.SetCount("thinkingBudget", cfg.Reasoning.BudgetTokens)
+	case effort == "none" && early && mustThink:
+		thinking.Set("thinkingBudget", "128")
+	case effort == "none" && early:
+		thinking.Set("thinkingBudget", "0")
+	case effort == "none" && mustThink:
+		thinking.SetText("thinkingLevel", "LOW")
 	case effort == "none":
-		thinking = leastThinking(early, r.Quirks.Detected.ThinkingOff != "" || strings.Contains(r.Model, "-pro"))
+		thinking.SetText("thinkingLevel", "MINIMAL")
 	case early: // levels came with Gemini 3
 		thinking.SetCount("thinkingBudget", provider.EffortBudget(effort))
 	default:
@@ -59,19 +67,6 @@ func generationConfig(r *provider.Request) provider.Object {
 	}
 	config.SetObject("thinkingConfig", thinking)
 	return config
-}
-
-// leastThinking gives a model's lowest setting. Only some of the early ones can do without thinking.
-func leastThinking(early, mustThink bool) provider.Object {
-	switch {
-	case early && mustThink:
-		return provider.Object{{Key: "thinkingBudget", Value: "128"}}
-	case early:
-		return provider.Object{{Key: "thinkingBudget", Value: "0"}}
-	case mustThink:
-		return provider.Object{{Key: "thinkingLevel", Value: `"LOW"`}}
-	}
-	return provider.Object{{Key: "thinkingLevel", Value: `"MINIMAL"`}}
 }
 
 func encodeTool(name, description, schema string) string {

@@ -12,7 +12,7 @@ import (
 // trusted: servers leave them out, repeat them across calls, and change them within one.
 type callJoiner struct {
 	turn  *provider.Turn
-	whole bool // each fragment is a call
+	whole bool // the reply is not streamed, so each fragment is a call
 
 	calls map[callKey]*provider.Call // the latest with an index, and with an index and id
 	last  *provider.Call
@@ -36,20 +36,10 @@ type fragment struct {
 // text gives the fragment's arguments, whether they came as a string or as a value.
 func (f fragment) text() string { return cmp.Or(f.arguments.Text(), string(f.arguments)) }
 
-func (j *callJoiner) add(element provider.Value) {
-	var f fragment
-	for key, value := range element.Members() {
-		switch key {
-		case "index":
-			f.index = value
-		case "id":
-			f.id = value.Text()
-		case "function":
-			f.name, f.arguments = value.Get("name").Text(), value.Get("arguments")
-		case "extra_content":
-			f.extra = value
-		}
-	}
+func (j *callJoiner) add(element provider.Fields) {
+	f, function := fragment{extra: element.Get("extra_content")}, element.Get("function")
+	f.index, f.id = element.Get("index"), element.Get("id").Text()
+	f.name, f.arguments = function.Get("name").Text(), function.Get("arguments")
 	if f.arguments == `""` {
 		f.arguments = ""
 	}

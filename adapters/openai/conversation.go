@@ -7,13 +7,6 @@ import (
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
 
-// Messages for the servers that let a role follow only certain others.
-const (
-	afterResults = `{"role":"assistant","content":"I have the results."}`
-	afterUser    = `{"role":"assistant","content":"Go on."}`
-	opening      = `{"role":"user","content":"` + provider.Opening + `"}`
-)
-
 func encodeConversation(r *provider.Request, body *provider.Body) {
 	items := r.Items
 	// Claude caches only what is marked, and OpenRouter passes the marks on.
@@ -24,21 +17,27 @@ func encodeConversation(r *provider.Request, body *provider.Body) {
 		}
 		return message
 	}
-	if r.Instructed() || provider.On(r.Quirks.SystemFirst) {
+	if r.Instruction != "" || provider.On(r.Quirks.SystemFirst) {
 		if system := r.System(); system != "" {
 			body.Add(marked(`{"role":"system","content":`+system+"}", true))
 		}
 		items = items[r.Leading:]
 	}
-	order := roleOrder{body: body, alternate: r.Quirks.Detected.Alternate, assistantAfterTool: provider.On(r.Quirks.AssistantAfterTool)}
+	last := ""
+	add := func(role, message string) {
+		if message != "" {
+			body.Add(filler(&r.Quirks, last, role), message)
+			last = role
+		}
+	}
 	var files []string // of the results so far, which nothing may come between
 	for i, item := range items {
 		message := provider.Encoded(r, item, encodeMessage)
 		place := i + len(r.Items) - len(items)
-		order.add(item.Role, marked(message.json, place == r.Leading-1 || r.EndsCachedPrefix(place)))
+		add(item.Role, marked(message.json, place == r.Leading-1 || r.EndsCachedPrefix(place)))
 		files = append(files, message.files...)
 		if files != nil && (i == len(items)-1 || items[i+1].Role != wire.Tool) {
-			order.add(wire.User, `{"role":"user","content":`+provider.Array(files)+"}")
+			add(wire.User, `{"role":"user","content":`+provider.Array(files)+"}")
 			files = nil
 		}
 	}
@@ -58,27 +57,16 @@ func withCacheMark(r *provider.Request, message string) string {
 	return members.String()
 }
 
-// roleOrder adds messages to a body, and between them those that the server's order of roles calls for.
-type roleOrder struct {
-	body                          *provider.Body
-	alternate, assistantAfterTool bool
-	last                          string
-}
-
-func (o *roleOrder) add(role string, message string) {
-	if message == "" {
-		return
-	}
-	prompts := role == wire.User || role == wire.System
+// filler gives the message that the server's order of roles calls for between two others, or "".
+func filler(quirks *provider.Quirks, last, next string) string {
+	prompts, alternate := next == wire.User || next == wire.System, quirks.Detected.Alternate
 	switch {
-	case prompts && o.last == wire.Tool && (o.assistantAfterTool || o.alternate):
-		o.body.Add(afterResults)
-	case !o.alternate:
-	case prompts && (o.last == wire.User || o.last == wire.System):
-		o.body.Add(afterUser)
-	case role == wire.Assistant && (o.last == "" || o.last == wire.Assistant):
-		o.body.Add(opening)
+	case prompts && last == wire.Tool && (provider.On(quirks.AssistantAfterTool) || alternate):
+		return `{"role":"assistant","content":"I have the results."}`
+	case alternate && prompts && (last == wire.User || last == wire.System):
+		return `{"role":"assistant","content":"Go on."}`
+	case alternate && next == wire.Assistant && (last == "" || last == wire.Assistant):
+		return `{"role":"user","content":"` + provider.Opening + `"}`
 	}
-	o.body.Add(message)
-	o.last = role
+	return ""
 }

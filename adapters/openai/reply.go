@@ -15,15 +15,14 @@ type reader struct {
 	details   detailJoiner
 	refusal   provider.Text
 	signature provider.Object // of the message as a whole
-	whole     bool
 }
 
-func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
+func newReader(turn *provider.Turn) provider.Reader {
 	return &reader{turn: turn, calls: callJoiner{turn: turn}, details: detailJoiner{turn: turn}}
 }
 
 func (r *reader) Whole(reply provider.Value) error {
-	r.whole = true
+	r.calls.whole = true
 	return r.Event(reply)
 }
 
@@ -80,12 +79,11 @@ func (r *reader) choice(choice provider.Value) error {
 			}
 		}
 	}
-	r.calls.whole = r.whole
-	if r.whole {
+	if r.calls.whole {
 		delta = cmp.Or(message, delta)
 	}
 	r.delta(cmp.Or(delta, message))
-	if finish == "" && !r.whole {
+	if finish == "" && !r.calls.whole {
 		return nil
 	}
 	// OpenRouter says tool_calls of a call that was cut off, and has the truth in the upstream's own word.
@@ -127,7 +125,7 @@ func (r *reader) delta(delta provider.Value) {
 		r.contentPart(part)
 	}
 	for fragment := range calls.Elements() {
-		r.calls.add(fragment)
+		r.calls.add(fragment.Fields())
 	}
 }
 
@@ -147,10 +145,10 @@ func (r *reader) contentPart(part provider.Value) {
 }
 
 func (r *reader) finish(reason string) error {
-	if refusal := r.refusal.String(); refusal != "" && (reason != "" || r.whole) {
+	if refusal := r.refusal.String(); refusal != "" && (reason != "" || r.calls.whole) {
 		return provider.Refused(refusal)
 	}
-	if reason != "" || r.whole {
+	if reason != "" || r.calls.whole {
 		r.details.emit()
 	}
 	switch reason {

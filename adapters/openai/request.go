@@ -67,9 +67,8 @@ func encodeMessage(r *provider.Request, item provider.Item) message {
 		return message{json: encodeAssistant(r, item)}
 	case wire.Tool:
 		id, result := item.Labels[0].ID, provider.ResultText(&item.Message)
-		encoded := message{json: `{"role":"tool","tool_call_id":` + jsontext.Quote(id) + `,"content":` + jsontext.Quote(result) + "}"}
-		encoded.files = encodeParts(item.Captioned())
-		return encoded
+		json := `{"role":"tool","tool_call_id":` + jsontext.Quote(id) + `,"content":` + jsontext.Quote(result) + "}"
+		return message{json, encodeParts(item.Captioned())}
 	case wire.System:
 		if !provider.On(r.Quirks.SystemFirst) {
 			return message{json: `{"role":"system","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"}

@@ -29,37 +29,23 @@ type item struct {
 	resend    string // a reasoning item, as it goes back
 }
 
-func newReader(_ *provider.Request, turn *provider.Turn) provider.Reader {
+func newReader(turn *provider.Turn) provider.Reader {
 	return &reader{turn: turn, known: map[provider.Value]*item{}}
 }
 
 func (r *reader) Event(event provider.Value) error {
-	var kind, index, id, delta, summary provider.Value
-	for key, value := range event.Members() {
-		switch key {
-		case "type":
-			kind = value
-		case "output_index":
-			index = value
-		case "item_id":
-			id = value
-		case "summary_index":
-			summary = value
-		case "delta":
-			delta = value
-		case "error":
-			if err := provider.ErrorField(value); err != nil {
-				return err
-			}
-		}
+	fields := event.Fields()
+	if err := provider.ErrorField(fields.Get("error")); err != nil {
+		return err
 	}
-	switch kind.Text() {
+	index, id, delta := fields.Get("output_index"), fields.Get("item_id"), fields.Get("delta")
+	switch kind := fields.Get("type").Text(); kind {
 	case "response.output_text.delta":
 		r.continued("message", index, id, delta)
 		r.turn.AddText(delta)
 	case "response.reasoning_text.delta", "response.reasoning_summary_text.delta":
 		r.continued("reasoning", index, id, delta)
-		if summary != r.summary {
+		if summary := fields.Get("summary_index"); summary != r.summary {
 			r.turn.BreakReasoning()
 			r.summary = summary
 		}
@@ -67,21 +53,21 @@ func (r *reader) Event(event provider.Value) error {
 	case "response.function_call_arguments.delta":
 		r.turn.AddArguments(r.continued("function_call", index, id, delta).call, delta)
 	case "response.function_call_arguments.done":
-		r.arguments(r.continued("function_call", index, id, ""), event.Get("arguments"))
+		r.arguments(r.continued("function_call", index, id, ""), fields.Get("arguments"))
 	case "response.refusal.delta":
 		r.turn.Charge(len(r.refusal.Add(delta)))
 	case "response.output_item.added":
-		output := event.Get("item")
+		output := fields.Get("item")
 		r.open(output.Get("type").Text(), index, output.Get("id"), output)
 	case "response.output_item.done":
-		output := event.Get("item")
+		output := fields.Get("item")
 		if id := output.Get("id"); index != "" && r.known[index] == nil && r.known[id] == nil {
 			r.open(output.Get("type").Text(), index, id, output)
 		}
 		r.done(r.find(index, output), output)
 	case "response.completed", "response.incomplete", "response.failed":
 		r.turn.Ended = true
-		return r.finish(event.Get("response"), kind.Text()[len("response."):])
+		return r.finish(fields.Get("response"), kind[len("response."):])
 	case "error":
 		return provider.Reported(event)
 	}

@@ -51,7 +51,7 @@ func (m *model) attempt(ctx context.Context, turn *Turn, stream core.Stream) (*w
 		}
 		return nil, rejected(response, text)
 	}
-	reply := reply{turn: turn, reader: turn.request.protocol.NewReader(turn.request, turn), stream: stream, limit: m.limits.MaxBytes()}
+	reply := reply{turn: turn, reader: turn.request.protocol.NewReader(turn), stream: stream, limit: m.limits.MaxBytes()}
 	if err := reply.read(watch); err != nil {
 		return nil, err
 	}

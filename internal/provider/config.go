@@ -3,6 +3,7 @@
 package provider
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -148,12 +149,7 @@ func (c *Config) check() error {
 	return nil
 }
 
-func (c *Config) retries() int {
-	if c.MaxRetries == nil {
-		return 2
-	}
-	return *c.MaxRetries
-}
+func (c *Config) retries() int { return *cmp.Or(c.MaxRetries, new(2)) }
 
 // Invalid reports a fault in a model's configuration.
 func Invalid(format string, args ...any) error {

@@ -39,31 +39,36 @@ func findKey(cfg *Config, env map[string]string, base *url.URL) (key string, mis
 	return "", nil
 }
 
-// requestHeader gives the header that every request shares.
-func requestHeader(cfg *Config, protocol *Protocol, base *url.URL, keyHeader, key string) (http.Header, error) {
+// authenticate makes the header that every request shares, and notes the secrets in it.
+func (m *model) authenticate(base *url.URL, env map[string]string) error {
+	key, missing := findKey(&m.config, env, base)
+	m.secrets.Add(key)
+	m.secrets.AddURL(base)
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"libpraxo/" + wire.Version}}
-	for name, value := range protocol.Headers {
+	m.header, m.missingKey = header, missing
+	for name, value := range m.protocol.Headers {
 		header.Set(name, value)
 	}
 	if base.User != nil {
 		header.Set("Authorization", "Basic "+secret.BasicToken(base.User))
 	}
-	if key != "" {
+	if keyHeader := cmp.Or(m.quirks.KeyHeader, m.protocol.KeyHeader); key != "" {
 		if strings.EqualFold(keyHeader, "Authorization") {
 			key = "Bearer " + key
 		}
 		header.Set(keyHeader, key)
 	}
-	for name, value := range cfg.Headers {
+	for name, value := range m.config.Headers {
+		m.secrets.AddHeader(value)
 		header.Set(name, value)
 	}
 	for name, values := range header {
 		if !httpguts.ValidHeaderFieldName(name) {
-			return nil, Invalid("a header's name has a character that HTTP forbids")
+			return Invalid("a header's name has a character that HTTP forbids")
 		}
 		if !httpguts.ValidHeaderFieldValue(values[0]) {
-			return nil, Invalid("the value for the header %s has a character that HTTP forbids", name)
+			return Invalid("the value for the header %s has a character that HTTP forbids", name)
 		}
 	}
-	return header, nil
+	return nil
 }

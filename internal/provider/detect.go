@@ -93,7 +93,7 @@ func (m *model) adapt(r *Request, failed *failure) (*target, downgrades) {
 		quirks.Detected.TurnReasoningOff(r)
 	case replaced != 0:
 		if downgraded.replaced = replaced; r.replaced == 0 {
-			r.Warn("earlier images or files were replaced by notes, since the server refused them: " + m.explain(failed))
+			r.warning = "earlier images or files were replaced by notes, since the server refused them: " + m.explain(failed)
 		}
 	default:
 		return nil, downgraded
@@ -108,12 +108,12 @@ func (d *Detected) detect(r *Request, text ErrorText) bool {
 		d.unsigned = true
 	case r.ToolChoice == "required" && (text.Unsupported("tool_choice") || r.Quirks.Detected.ForcedToolsWithoutThinking && text.Contains("thinking")):
 		d.noForcedTools = true
-		r.Warn(r.Model + " cannot be made to call a tool, so the tool choice is now auto")
+		r.warning = r.Model + " cannot be made to call a tool, so the tool choice is now auto"
 	case !d.noPatterns && refusesPattern(r, text):
 		d.noPatterns = true
 	case !d.noCacheTTL && r.CacheTTL != "" && text.Contains("prompt_cache_retention", "prompt_cache_options"):
 		d.noCacheTTL = true
-		r.Warn(r.Model + " does not take the cache lifetime " + r.CacheTTL + ", so it now has its default")
+		r.warning = r.Model + " does not take the cache lifetime " + r.CacheTTL + ", so it now has its default"
 	default:
 		return false
 	}
@@ -123,7 +123,7 @@ func (d *Detected) detect(r *Request, text ErrorText) bool {
 // TurnReasoningOff is the last resort for a model that takes tools only without reasoning.
 func (d *Detected) TurnReasoningOff(r *Request) {
 	d.ToolsWithoutReasoning = true
-	r.Warn(r.Model + " takes tools in chat completions only with its reasoning off, and Responses cannot be used, so it is now off")
+	r.warning = r.Model + " takes tools in chat completions only with its reasoning off, and Responses cannot be used, so it is now off"
 }
 
 // refusesToolsProtocol reports whether the server lacks the other protocol, or the key or a configured body does not suit it.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
@@ -77,14 +76,6 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 			return &wire.Response{Usage: spent}, m.report(ctx, failed)
 		}
 	}
-}
-
-// Sum adds two counts without wrapping round, and keeps a negative one for the core to refuse.
-func Sum(a, b int64) int64 {
-	if a < 0 || b < 0 {
-		return min(a, b)
-	}
-	return a + min(b, math.MaxInt64-a)
 }
 
 // pause waits before the next attempt, and reports whether there is any point in making it.

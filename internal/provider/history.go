@@ -66,7 +66,9 @@ func (r *Request) label(entries []*wire.Entry) error {
 		case entry.Role == wire.Assistant:
 			var given []Part
 			if len(entry.ToolCalls) > 0 && r.SameOrigin(entry) {
-				given = wire.Memoize(&entry.Memo, layoutKey{}, func() []Part { return r.Layout(entry).Calls() })
+				given = wire.Memoize(&entry.Memo, layoutKey{}, func() []Part {
+					return slices.DeleteFunc(r.Layout(entry).Parts, func(p Part) bool { return p.Kind != CallPart })
+				})
 			}
 			for n, call := range entry.ToolCalls {
 				native := n < len(given) && given[n].NativeID

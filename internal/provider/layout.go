@@ -125,8 +125,3 @@ func spread(text string, parts []Part) []Part {
 	parts[first].Text = text
 	return parts
 }
-
-// Calls gives the parts that are calls.
-func (l Layout) Calls() []Part {
-	return slices.DeleteFunc(slices.Clone(l.Parts), func(p Part) bool { return p.Kind != CallPart })
-}

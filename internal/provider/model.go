@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -36,7 +37,7 @@ type Protocol struct {
 	// Encode writes a request.
 	Encode func(request *Request, body *Body)
 	// NewReader gives what reads one reply into turn.
-	NewReader func(request *Request, turn *Turn) Reader
+	NewReader func(turn *Turn) Reader
 	// Adapt, if not nil, sets a quirk that the configuration left open when the server's error for the
 	// request shows what it should be. It reports whether it did.
 	Adapt func(request *Request, quirks *Quirks, text ErrorText) bool
@@ -76,19 +77,16 @@ func New(protocol Protocol, cfg Config, env map[string]string, limits jsontext.L
 	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, Invalid("baseUrl is not an http or https URL")
 	}
-	quirks, err := cfg.Quirks.resolve(vendorAt(base))
-	if err != nil {
-		return nil, err
-	}
-	m := &model{protocol: protocol, config: cfg, quirks: quirks, limits: limits, idleTimeout: cmp.Or(core.Milliseconds(cfg.IdleTimeoutMs), 10*time.Minute)}
-	if err := cmp.Or(m.authenticate(base, env, cmp.Or(quirks.KeyHeader, protocol.KeyHeader)), m.planConnections(base, env)); err != nil {
+	m := &model{protocol: protocol, config: cfg, quirks: cfg.Quirks, limits: limits, secrets: secret.Scrubber{Mask: "***"}}
+	m.idleTimeout = cmp.Or(core.Milliseconds(cfg.IdleTimeoutMs), 10*time.Minute)
+	if err := cmp.Or(m.quirks.resolve(vendorAt(base)), m.authenticate(base, env), m.planConnections(base, env)); err != nil {
 		return nil, err
 	}
 	m.base = url.URL{Scheme: base.Scheme, Host: base.Host, Path: strings.TrimRight(base.Path, "/"), RawQuery: base.RawQuery}
 	if m.base.Path == "" && protocol.OpenAIStyle {
 		m.base.Path = vendorAt(base).path
 	}
-	m.target.Store(m.newTarget(cfg.Name, quirks))
+	m.target.Store(m.newTarget(cfg.Name, m.quirks))
 	return m, nil
 }
 
@@ -107,19 +105,6 @@ func checkBody(body, conversation string, limits jsontext.Limits) error {
 	return nil
 }
 
-func (m *model) authenticate(base *url.URL, env map[string]string, keyHeader string) (err error) {
-	var key string
-	key, m.missingKey = findKey(&m.config, env, base)
-	m.secrets.Mask = "***"
-	m.secrets.Add(key)
-	m.secrets.AddURL(base)
-	for _, value := range m.config.Headers {
-		m.secrets.AddHeader(value)
-	}
-	m.header, err = requestHeader(&m.config, &m.protocol, base, keyHeader, key)
-	return err
-}
-
 func (m *model) planConnections(base *url.URL, env map[string]string) error {
 	proxy, err := proxyFor(base, m.config.Proxy, env)
 	if proxy != nil {
@@ -128,11 +113,8 @@ func (m *model) planConnections(base *url.URL, env map[string]string) error {
 	m.connections.proxy = proxy
 	m.connections.timeout = cmp.Or(core.Milliseconds(m.config.ConnectTimeoutMs), 10*time.Second)
 	if base.Scheme == "https" || proxy != nil && proxy.Scheme == "https" {
-		for _, file := range []string{m.config.CAFile, env["SSL_CERT_FILE"]} {
-			if file != "" {
-				m.connections.caFiles = append(m.connections.caFiles, file)
-			}
-		}
+		files := []string{m.config.CAFile, env["SSL_CERT_FILE"]}
+		m.connections.caFiles = slices.DeleteFunc(files, func(file string) bool { return file == "" })
 	}
 	return err
 }

@@ -71,20 +71,18 @@ type Request struct {
 	Leading int
 	// Prefix, if Encode sets it, gives a digest of all that was sent, to be kept with the reply.
 	Prefix func() string
+	// Instruction asks for Format in words. System gives it after the leading messages.
+	Instruction string
 
 	downgrades
 	tools        *wire.Tools
 	names        *names
-	instruction  string // asks for Format in words
-	nativeFormat bool   // the server is to enforce Format
-	arrayFormat  bool   // and its root is an array, which not every server takes
+	nativeFormat bool // the server is to enforce Format
+	arrayFormat  bool // and its root is an array, which not every server takes
 	textBytes    int
-	warning      string
+	warning      string // what the host loses by a quirk that was just detected
 	files        []sentFiles
 }
-
-// Warn sets the warning about what the host loses by a quirk that was just detected.
-func (r *Request) Warn(message string) { r.warning = message }
 
 func (m *model) newRequest(call *wire.Request, t *target, downgraded downgrades, stream bool) (*Request, error) {
 	if t.forTools != nil && len(call.Tools.List()) > 0 {
@@ -144,7 +142,7 @@ func (r *Request) NativeFormat(withTools bool) bool {
 		return false
 	}
 	if r.Format.OrText { // a server that enforces JSON would forbid the plain text
-		r.instruction, r.nativeFormat = "Give your final answer as plain text. If it is one of the other things that "+
+		r.Instruction, r.nativeFormat = "Give your final answer as plain text. If it is one of the other things that "+
 			"this JSON Schema describes, give only that JSON instead: "+string(r.Format.Schema), false
 		return false
 	}
@@ -159,9 +157,9 @@ func (r *Request) NativeFormat(withTools bool) bool {
 
 // AskForFormat adds an instruction to follow Format to what System gives.
 func (r *Request) AskForFormat() {
-	r.instruction, r.nativeFormat = "Give your final answer as JSON and nothing else.", false
+	r.Instruction, r.nativeFormat = "Give your final answer as JSON and nothing else.", false
 	if r.Format.Schema != "" {
-		r.instruction += " It must match this JSON Schema: " + string(r.Format.Schema)
+		r.Instruction += " It must match this JSON Schema: " + string(r.Format.Schema)
 	}
 }
 
@@ -172,9 +170,6 @@ func (r *Request) RepeatFormat() {
 		r.nativeFormat = true
 	}
 }
-
-// Instructed reports whether System holds more than the leading messages.
-func (r *Request) Instructed() bool { return r.instruction != "" }
 
 // System gives the leading system messages as one JSON string, or "" if they say nothing.
 func (r *Request) System() string {
@@ -187,8 +182,8 @@ func (r *Request) System() string {
 	for _, item := range r.Items[:r.Leading] {
 		keep(wire.Memoize(&item.Memo, systemKey{}, func() string { return jsontext.Quote(PlainText(&item.Message)) }))
 	}
-	if r.Instructed() {
-		keep(jsontext.Quote(r.instruction))
+	if r.Instruction != "" {
+		keep(jsontext.Quote(r.Instruction))
 	}
 	if texts == nil {
 		return ""

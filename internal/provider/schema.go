@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -14,11 +15,16 @@ import (
 func toolSchema(schema string) string {
 	root := ParseObject(schema)
 	if slices.ContainsFunc(root, func(m Member) bool { return slices.Contains(rootCombiners(), m.Key) }) {
-		merged := flattener{refs: NewRefs(schema), at: map[string]int{}, seen: map[string]bool{}}
-		merged.add(Value(schema), true)
+		merged := flattener{refs: NewRefs(schema), choices: map[string][]string{}, seen: map[[2]string]bool{}}
+		merged.add(Value(schema), true, 1)
+		for i, property := range merged.properties {
+			if choices := merged.choices[property.Key]; len(choices) > 1 {
+				merged.properties[i].Value = `{"anyOf":` + Array(choices) + "}"
+			}
+		}
 		root.Delete(rootCombiners()...)
 		root.Delete("required", "additionalProperties", "unevaluatedProperties")
-		root.Set("properties", merged.properties().String())
+		root.Set("properties", merged.properties.String())
 		root.SetTexts("required", merged.required)
 	}
 	root.Delete("$schema", "enum", "const", "not")
@@ -31,71 +37,52 @@ func rootCombiners() []string { return []string{"allOf", "anyOf", "oneOf", "$ref
 
 // flattener gathers the properties of all the branches of a schema's root.
 type flattener struct {
-	refs     *Refs
-	names    []string
-	choices  [][]string // for each name, its schemas
-	at       map[string]int
-	required []string
-	seen     map[string]bool // the references, choices and required names met so far
-	depth    int
+	refs       *Refs
+	properties Object              // in the order in which they were met
+	choices    map[string][]string // each property's schemas
+	required   []string
+	seen       map[[2]string]bool // the references, choices and required names met so far
 }
 
 // first reports whether this is the first time that a thing of some kind is met.
 func (f *flattener) first(kind, thing string) bool {
-	key := kind + " " + thing
-	met := f.seen[key]
-	f.seen[key] = true
+	met := f.seen[[2]string{kind, thing}]
+	f.seen[[2]string{kind, thing}] = true
 	return !met
 }
 
 // add takes a branch, which is certain if every valid value matches it.
-func (f *flattener) add(schema Value, certain bool) {
-	if f.depth++; f.depth <= DeepestSchema {
-		for key, value := range schema.Members() {
-			f.addKeyword(key, value, certain)
+func (f *flattener) add(schema Value, certain bool, depth int) {
+	if depth > DeepestSchema {
+		return
+	}
+	for key, value := range schema.Members() {
+		switch key {
+		case "properties":
+			for name, property := range value.Members() {
+				if f.choices[name] == nil {
+					f.properties = append(f.properties, Member{name, string(property)})
+				}
+				if f.first("choice for "+name, string(property)) {
+					f.choices[name] = append(f.choices[name], string(property))
+				}
+			}
+		case "required":
+			for name := range value.Elements() {
+				if certain && f.first(key, name.Text()) {
+					f.required = append(f.required, name.Text())
+				}
+			}
+		case "$ref":
+			if f.first(key, value.Text()) {
+				f.add(f.refs.Find(value.Text()), certain, depth+1)
+			}
+		case "allOf", "anyOf", "oneOf":
+			for branch := range value.Elements() {
+				f.add(branch, certain && key == "allOf", depth+1)
+			}
 		}
 	}
-	f.depth--
-}
-
-func (f *flattener) addKeyword(key string, value Value, certain bool) {
-	switch key {
-	case "properties":
-		for name, property := range value.Members() {
-			if _, known := f.at[name]; !known {
-				f.at[name] = len(f.names)
-				f.names, f.choices = append(f.names, name), append(f.choices, nil)
-			}
-			if f.first("choice", jsontext.Quote(name)+string(property)) {
-				f.choices[f.at[name]] = append(f.choices[f.at[name]], string(property))
-			}
-		}
-	case "required":
-		for name := range value.Elements() {
-			if certain && f.first(key, name.Text()) {
-				f.required = append(f.required, name.Text())
-			}
-		}
-	case "$ref":
-		if f.first(key, value.Text()) {
-			f.add(f.refs.Find(value.Text()), certain)
-		}
-	case "allOf", "anyOf", "oneOf":
-		for branch := range value.Elements() {
-			f.add(branch, certain && key == "allOf")
-		}
-	}
-}
-
-func (f *flattener) properties() Object {
-	properties := make(Object, len(f.names))
-	for i, name := range f.names {
-		properties[i] = Member{name, f.choices[i][0]}
-		if len(f.choices[i]) > 1 {
-			properties[i].Value = `{"anyOf":` + Array(f.choices[i]) + "}"
-		}
-	}
-	return properties
 }
 
 // compatible fills in the "items" of each array that lacks them. For a server that cannot compile patterns, it moves
@@ -168,10 +155,7 @@ func (r *Refs) Find(ref string) Value {
 	found, pointer := r.root, ""
 	for _, step := range steps[1:] {
 		if r.members[pointer] == nil {
-			r.members[pointer] = map[string]Value{}
-			for key, value := range found.Members() {
-				r.members[pointer][key] = value
-			}
+			r.members[pointer] = maps.Collect(found.Members())
 		}
 		found = r.members[pointer][strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
 		pointer += "/" + step

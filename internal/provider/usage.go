@@ -13,6 +13,11 @@ import (
 
 const bytesPerToken = 4
 
+// Sum adds two counts as wire.Usage.Plus does: without wrapping round, and keeping a negative one for the core to refuse.
+func Sum(a, b int64) int64 {
+	return wire.Usage{InputTokens: a}.Plus(wire.Usage{InputTokens: b}).InputTokens
+}
+
 // spent gives an attempt's usage: the server's counts, or an estimate if its stream broke off before they were final.
 func (t *Turn) spent(failed bool) wire.Usage {
 	usage := t.Usage
@@ -35,7 +40,7 @@ func (t *Turn) spent(failed bool) wire.Usage {
 // estimate gives about how many tokens the request has.
 func (r *Request) estimate() int64 {
 	const perMessage, perFile = 4, 1000
-	size, tokens := len(r.instruction), 0
+	size, tokens := len(r.Instruction), 0
 	for _, item := range r.Items {
 		size, tokens = size+len(PlainText(&item.Message)), tokens+perMessage+perFile*len(Files(&item.Message))
 		for _, call := range item.ToolCalls {

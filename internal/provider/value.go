@@ -3,6 +3,7 @@ package provider
 import (
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -39,6 +40,29 @@ func (v Value) Members() iter.Seq2[string, Value] {
 			}
 		}
 	}
+}
+
+// Fields is an object's members that are not null, for a reader who wants several and would not search for each.
+type Fields []Member
+
+// Fields reads an object. It is short enough to be inlined, which keeps the result off the heap.
+func (v Value) Fields() Fields { return v.appendFields(make(Fields, 0, 8)) }
+
+func (v Value) appendFields(fields Fields) Fields {
+	for key, value := range v.Members() {
+		fields = append(fields, Member{key, string(value)})
+	}
+	return fields
+}
+
+// Get gives the last member with a key, or nothing.
+func (f Fields) Get(key string) Value {
+	for _, m := range slices.Backward(f) {
+		if m.Key == key {
+			return Value(m.Value)
+		}
+	}
+	return ""
 }
 
 // Elements gives the elements of an array.

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -52,31 +53,25 @@ func vendorAt(address *url.URL) vendor {
 }
 
 // resolve fills what q leaves open from the vendor that it is like, or else the one at the address.
-func (q Quirks) resolve(at vendor) (Quirks, error) {
-	q.Like = cmp.Or(q.Like, at.name)
-	for _, v := range vendors() {
-		if v.name == q.Like {
-			return q.or(v.quirks), nil
-		}
+func (q *Quirks) resolve(at vendor) error {
+	if q.Like = cmp.Or(q.Like, at.name); q.Like == "" {
+		return nil
 	}
-	if q.Like != "" {
-		return q, Invalid("quirks.like is %q, which is no known vendor", q.Like)
+	all := vendors()
+	i := slices.IndexFunc(all, func(v vendor) bool { return v.name == q.Like })
+	if i < 0 {
+		return Invalid("quirks.like is %q, which is no known vendor", q.Like)
 	}
-	return q, nil
-}
-
-func (q Quirks) or(known Quirks) Quirks {
-	return Quirks{
-		Like:               q.Like,
-		KeyHeader:          cmp.Or(q.KeyHeader, known.KeyHeader),
-		StructuredOutput:   cmp.Or(q.StructuredOutput, known.StructuredOutput),
-		MaxTokensField:     cmp.Or(q.MaxTokensField, known.MaxTokensField),
-		SeedField:          cmp.Or(q.SeedField, known.SeedField),
-		ReasoningField:     cmp.Or(q.ReasoningField, known.ReasoningField),
-		CallIDs:            cmp.Or(q.CallIDs, known.CallIDs),
-		StreamUsage:        cmp.Or(q.StreamUsage, known.StreamUsage),
-		SystemFirst:        cmp.Or(q.SystemFirst, known.SystemFirst),
-		AssistantAfterTool: cmp.Or(q.AssistantAfterTool, known.AssistantAfterTool),
-		ThoughtSignatures:  cmp.Or(q.ThoughtSignatures, known.ThoughtSignatures),
-	}
+	known := all[i].quirks
+	q.KeyHeader = cmp.Or(q.KeyHeader, known.KeyHeader)
+	q.StructuredOutput = cmp.Or(q.StructuredOutput, known.StructuredOutput)
+	q.MaxTokensField = cmp.Or(q.MaxTokensField, known.MaxTokensField)
+	q.SeedField = cmp.Or(q.SeedField, known.SeedField)
+	q.ReasoningField = cmp.Or(q.ReasoningField, known.ReasoningField)
+	q.CallIDs = cmp.Or(q.CallIDs, known.CallIDs)
+	q.StreamUsage = cmp.Or(q.StreamUsage, known.StreamUsage)
+	q.SystemFirst = cmp.Or(q.SystemFirst, known.SystemFirst)
+	q.AssistantAfterTool = cmp.Or(q.AssistantAfterTool, known.AssistantAfterTool)
+	q.ThoughtSignatures = cmp.Or(q.ThoughtSignatures, known.ThoughtSignatures)
+	return nil
 }
