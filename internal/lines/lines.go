@@ -30,33 +30,36 @@ type Reader struct {
 
 // Next gives a line without its end, or the rest of the input with an error. The next call may overwrite it.
 func (r *Reader) Next() (line []byte, err error) {
-	var long bytes.Buffer // doubles, where append would copy a long line many times
-	for {
+	var parts [][]byte // of a line that is longer than Buffer, joined once so that it is not copied as it grows
+	for searched := 0; ; {
 		if r.afterCR && len(r.unread) > 0 {
 			r.unread, r.afterCR = bytes.TrimPrefix(r.unread, []byte{'\n'}), false
 		}
 		r.toLF += indexOrEnd(r.unread[r.toLF:], '\n')
 		end := r.toLF
 		if r.LoneCR && end > 0 {
-			end = indexOrEnd(r.unread[:end], '\r')
+			end = searched + indexOrEnd(r.unread[searched:end], '\r')
 		}
-		if long.Len()+end > r.Limit {
+		if len(parts)*len(r.Buffer)+end > r.Limit {
 			return nil, TooLong(r.Limit)
 		}
 		complete := end < len(r.unread)
-		if line = r.unread[:end]; !complete || long.Len() > 0 {
-			long.Write(line)
-			line = long.Bytes()
+		if line = r.unread[:end]; parts != nil && (complete || r.err != nil) {
+			line = bytes.Join(append(parts, line), nil)
 		}
-		if complete {
+		switch {
+		case complete:
 			r.afterCR, r.unread, r.toLF = r.unread[end] == '\r', r.unread[end+1:], max(r.toLF-end-1, 0)
 			return bytes.TrimSuffix(line, []byte{'\r'}), nil
-		}
-		if r.unread, r.toLF = nil, 0; r.err != nil {
+		case r.err != nil:
+			r.unread, r.toLF = nil, 0
 			return line, r.err
+		case end == len(r.Buffer):
+			parts, line = append(parts, bytes.Clone(line)), nil
 		}
-		end, r.err = r.Source.Read(r.Buffer)
-		r.unread = r.Buffer[:end]
+		searched = copy(r.Buffer, line)
+		end, r.err = r.Source.Read(r.Buffer[searched:])
+		r.unread, r.toLF = r.Buffer[:searched+end], searched
 	}
 }
 
