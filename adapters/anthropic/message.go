@@ -3,8 +3,8 @@ package anthropic
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"hash"
-	"io"
 	"strings"
 	"sync"
 
@@ -122,18 +122,15 @@ func blank(text string) bool { return strings.TrimSpace(text) == "" }
 // and thinking that came before it when it was made, so a turn keeps their digest. Nothing is hashed in a
 // conversation without thinking.
 type prefix struct {
-	head     []string
-	messages []*message // not hashed yet
-	hash     hash.Hash
+	tools, system string
+	messages      []*message // not hashed yet
+	hash          hash.Hash
 }
 
 func (p *prefix) digest() string {
 	if p.hash == nil {
 		p.hash = sha256.New()
-		for _, text := range p.head {
-			_, _ = io.WriteString(p.hash, text) // a hash never fails
-			p.hash.Write([]byte{0})
-		}
+		_, _ = fmt.Fprintf(p.hash, "%s\x00%s\x00", p.tools, p.system) // a hash never fails
 	}
 	for _, m := range p.messages {
 		p.hash.Write(m.digest())

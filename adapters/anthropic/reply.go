@@ -45,7 +45,7 @@ func (r *reader) Event(event provider.Value) error {
 	}
 	switch fields.Get("type").Text() {
 	case "content_block_delta":
-		return r.delta(r.blocks[fields.Get("index")], fields.Get("delta"))
+		return r.delta(r.blocks[fields.Get("index")], fields.Get("delta").Fields())
 	case "content_block_start":
 		r.blocks[fields.Get("index")] = r.open(fields.Get("content_block"))
 		r.turn.Charge(len(event)) // the index keeps it alive
@@ -84,7 +84,7 @@ func (r *reader) open(content provider.Value) *block {
 		r.turn.OpenOpaque(func() string {
 			return `{"type":"thinking","thinking":` + jsontext.Quote(b.thinking.String()) + `,"signature":` + jsontext.Quote(b.signature.String()) + "}"
 		})
-		r.think(b, content)
+		r.think(b, content.Fields())
 	case "redacted_thinking":
 		r.turn.OpenOpaque(func() string { return string(content) })
 	}
@@ -92,14 +92,14 @@ func (r *reader) open(content provider.Value) *block {
 }
 
 // think takes the text and signature of a thinking block, or a piece of either.
-func (r *reader) think(b *block, piece provider.Value) {
+func (r *reader) think(b *block, piece provider.Fields) {
 	text := piece.Get("thinking")
 	r.turn.AddReasoning(text)
 	r.turn.Charge(len(b.thinking.Add(text)) + len(b.signature.Add(piece.Get("signature"))))
 }
 
 // delta takes a delta for a block, which is nil if the server left out its start.
-func (r *reader) delta(b *block, delta provider.Value) error {
+func (r *reader) delta(b *block, delta provider.Fields) error {
 	switch kind := delta.Get("type").Text(); {
 	case kind == "text_delta" && (b == nil || b.kind == "text"):
 		r.turn.AddText(delta.Get("text"))

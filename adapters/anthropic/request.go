@@ -42,7 +42,7 @@ func encode(r *provider.Request, body *provider.Body) {
 			fields.Set("system", "["+r.WithCacheMark(`{"type":"text","text":`+system+"}")+"]")
 		}
 	}
-	sent := &prefix{head: []string{tools, system}}
+	sent := &prefix{tools: tools, system: system}
 	r.Prefix = sent.digest
 	canThink := encodeConversation(r, body, sent)
 	if r.ToolChoice == "required" && r.Quirks.Detected.ForcedToolsWithoutThinking {

@@ -29,7 +29,7 @@ func (r *reader) Event(chunk provider.Value) error {
 		switch key {
 		case "candidates":
 			for candidate := range value.Elements() {
-				err = cmp.Or(err, r.candidate(candidate.Fields()))
+				err = cmp.Or(err, r.candidate(candidate))
 			}
 		case "usageMetadata":
 			r.usage(value)
@@ -44,18 +44,27 @@ func (r *reader) Event(chunk provider.Value) error {
 	return err
 }
 
-func (r *reader) candidate(candidate provider.Fields) error {
-	if candidate.Get("index").Int() > 0 {
-		return nil
+func (r *reader) candidate(candidate provider.Value) error {
+	var content provider.Value
+	var reason, detail string
+	for key, value := range candidate.Members() {
+		switch key {
+		case "index":
+			if value.Int() > 0 {
+				return nil
+			}
+		case "content":
+			content = value
+		case "finishReason":
+			reason = value.Text()
+		case "finishMessage":
+			detail = " " + value.Text()
+		}
 	}
-	for part := range candidate.Get("content").Get("parts").Elements() {
+	for part := range content.Get("parts").Elements() {
 		r.part(part)
 	}
-	detail := ""
-	if message := candidate.Get("finishMessage"); message != "" {
-		detail = " " + message.Text()
-	}
-	switch reason := candidate.Get("finishReason").Text(); reason {
+	switch reason {
 	case "", "FINISH_REASON_UNSPECIFIED":
 	case "STOP":
 		r.turn.Finish, r.turn.Stopped = wire.FinishStop, true
@@ -71,12 +80,22 @@ func (r *reader) candidate(candidate provider.Fields) error {
 }
 
 func (r *reader) part(part provider.Value) {
-	fields := part.Fields()
-	text, function, signed := fields.Get("text"), fields.Get("functionCall"), ""
-	if signature := fields.Get("thoughtSignature"); signature != "" {
-		signed = `{"thoughtSignature":` + string(signature) + "}"
+	var text, function provider.Value
+	var signed string
+	thought := false
+	for key, value := range part.Members() {
+		switch key {
+		case "text":
+			text = value
+		case "thought":
+			thought = value == "true"
+		case "functionCall":
+			function = value
+		case "thoughtSignature":
+			signed = `{"thoughtSignature":` + string(value) + "}"
+		}
 	}
-	if fields.Get("thought") == "true" {
+	if thought {
 		r.turn.AddReasoning(text)
 		text = ""
 	}

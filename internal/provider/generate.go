@@ -71,7 +71,7 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 			}
 		} else if reconnect {
 			reconnected = true
-			m.connections.closeIdle()
+			_ = m.Close() // it never fails
 		} else if retries--; retries < 0 || !pause(ctx, failed, pauses.NextBackOff()) {
 			return &wire.Response{Usage: spent}, m.report(ctx, failed)
 		}

@@ -53,6 +53,7 @@ type Reader interface {
 
 // model is a server that speaks a Protocol.
 type model struct {
+	connections
 	protocol       Protocol
 	config         Config
 	quirks         Quirks // as configured, or known from the address
@@ -62,7 +63,6 @@ type model struct {
 	missingKey     error
 	secrets        secret.Scrubber
 	idleTimeout    time.Duration
-	connections    connections
 	target         atomic.Pointer[target] // for the configured name; replaced when a quirk is detected
 	refusedFormats refusedFormats
 }
@@ -121,9 +121,3 @@ func (m *model) planConnections(base *url.URL, env map[string]string) error {
 
 // Describe gives the provider and the configured name.
 func (m *model) Describe() (provider, name string) { return m.protocol.Name, m.config.Name }
-
-// Close closes the idle connections. The model stays usable.
-func (m *model) Close() error {
-	m.connections.closeIdle()
-	return nil
-}

@@ -77,12 +77,14 @@ func (c *connections) transport() (*http.Transport, error) {
 	return c.made, nil
 }
 
-func (c *connections) closeIdle() {
+// Close closes the idle connections. The model stays usable.
+func (c *connections) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.made != nil {
 		c.made.CloseIdleConnections()
 	}
+	return nil
 }
 
 // loadRoots gives the system's authorities and those in files, or nil, which means the system's alone.

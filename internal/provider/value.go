@@ -3,7 +3,6 @@ package provider
 import (
 	"iter"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -57,9 +56,9 @@ func (v Value) appendFields(fields Fields) Fields {
 
 // Get gives the last member with a key, or nothing.
 func (f Fields) Get(key string) Value {
-	for _, m := range slices.Backward(f) {
-		if m.Key == key {
-			return Value(m.Value)
+	for i := len(f) - 1; i >= 0; i-- {
+		if f[i].Key == key {
+			return Value(f[i].Value)
 		}
 	}
 	return ""
