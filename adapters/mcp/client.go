@@ -56,10 +56,12 @@ func New(servers map[string]Server, env map[string]string, limits jsontext.Limit
 		if err != nil {
 			return nil, fault.Wrap(err, fault.InvalidOptions, "mcpServers.%s", name)
 		}
-		c.servers = append(c.servers, &server{
+		s := &server{
 			settings: settings, name: name, client: c,
 			sessions: map[string]*session{}, fetches: map[string]*fetch{}, outages: map[string]error{},
-		})
+		}
+		s.vacancy.L = &s.mu
+		c.servers = append(c.servers, s)
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	return c, nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -48,17 +49,6 @@ func inherited(name string) bool {
 	return slices.Contains(inheritedNames(), envName(name))
 }
 
-// minimal gives what every child gets.
-func (e environment) minimal() environment {
-	child := environment{}
-	for _, name := range inheritedNames() {
-		if value, ok := e[name]; ok {
-			child[name] = value
-		}
-	}
-	return child
-}
-
 // list gives the form that os/exec takes. It is never nil, which would stand for the process's own.
 func (e environment) list() []string {
 	list := make([]string, 0, len(e))
@@ -77,17 +67,9 @@ type expander struct {
 
 // expand gives the text of a config key with its variables filled in. Values are not expanded in turn.
 func (x *expander) expand(key, text string) string {
-	var out strings.Builder
-	for {
-		before, rest, _ := strings.Cut(text, "${")
-		reference, after, closed := strings.Cut(rest, "}")
-		if !closed {
-			return out.String() + text
-		}
-		out.WriteString(before)
-		out.WriteString(x.lookUp(key, reference))
-		text = after
-	}
+	return regexp.MustCompile(`\$\{[^}]*\}`).ReplaceAllStringFunc(text, func(match string) string {
+		return x.lookUp(key, match[len("${"):len(match)-1])
+	})
 }
 
 func (x *expander) lookUp(key, reference string) string {

@@ -78,9 +78,6 @@ func (f *files) has(value string) bool { return f.taken[read(value, "").Data] }
 func (f *files) take(object, dataKey string) string {
 	fields := members(object)
 	file := read(fields[dataKey], jsontext.Unquote(fields["mimeType"]))
-	if f.taken == nil {
-		f.taken = map[string]bool{}
-	}
 	if file.Data != "" {
 		f.taken[file.Data] = true
 	}

@@ -1,14 +1,30 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/lines"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 )
 
-// maxListAge bounds how long a change goes unseen on a server that does not announce it.
-const maxListAge = 5 * time.Minute
+const (
+	// maxListAge bounds how long a change goes unseen on a server that does not announce it.
+	maxListAge = 5 * time.Minute
+	maxPages   = 1000
+	// timeoutMarginMs lets our timeout, which can quote the server's stderr, come before the agent's.
+	timeoutMarginMs = 1000
+)
 
 // listing is what a session's server offered at one time. It does not change.
 type listing struct {
@@ -43,7 +59,13 @@ func (s *session) list(ctx context.Context) (*listing, error) {
 	if known := s.freshListing(); known != nil {
 		return known, nil
 	}
-	reader := newListReader(s)
+	reader := &listReader{session: s, seen: map[string]bool{}, earlier: map[wire.ToolSpec]*core.Tool{}}
+	reader.listing = &listing{changes: s.changes.Load(), expires: time.Now().Add(maxListAge)}
+	for _, earlier := range []*listing{s.server.latest.Load(), s.listing.Load()} {
+		for _, tool := range cmp.Or(earlier, &noListing).tools {
+			reader.earlier[tool.ToolSpec] = tool
+		}
+	}
 	if err := s.request(ctx, reader.readPages); err != nil {
 		return nil, err
 	}
@@ -51,4 +73,113 @@ func (s *session) list(ctx context.Context) (*listing, error) {
 	s.listing.Store(reader.listing)
 	s.server.latest.Store(reader.listing)
 	return reader.listing, nil
+}
+
+// listReader builds a listing from the pages of tools/list.
+type listReader struct {
+	*listing
+	session *session
+	seen    map[string]bool              // the server's names
+	earlier map[wire.ToolSpec]*core.Tool // handed out before; reusing one saves compiling its schema again
+}
+
+func (r *listReader) readPages(ctx context.Context) error {
+	limit := r.session.server.client.limits.MaxBytes()
+	size, count, cursor := 0, 0, ""
+	followed := map[string]bool{}
+	for range maxPages {
+		page, err := r.session.conn.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+			if cursor == "" && refusal.Code == jsonrpc.CodeMethodNotFound {
+				r.warn("it has no tools")
+				return nil
+			}
+			if cursor == transport.EmptyCursor && refusal.Code == jsonrpc.CodeInvalidParams {
+				return nil // this server meant "no more" by it
+			}
+		}
+		if err != nil {
+			return err
+		}
+		raw := transport.RawResult(page)
+		if size += len(raw); size > limit {
+			return fmt.Errorf("its tool list: %w", lines.TooLong(limit))
+		}
+		if count += transport.CountTools(raw); count > transport.MaxTools {
+			return transport.ErrTooManyTools
+		}
+		r.readPage(raw, page.Tools)
+		next := gjson.Get(raw, "nextCursor")
+		if cursor = cmp.Or(next.String(), transport.EmptyCursor); next.Type == gjson.Null || followed[cursor] {
+			return nil
+		}
+		followed[cursor] = true
+	}
+	return fmt.Errorf("its tool list has more than %d pages", maxPages)
+}
+
+// readPage adds a page's tools. accepted are those whose x-mcp-header marks the SDK found valid.
+func (r *listReader) readPage(page string, accepted []*sdk.Tool) {
+	if ttl := gjson.Get(page, "ttlMs").Int(); ttl > 0 && ttl < time.Until(r.expires).Milliseconds() {
+		r.expires = time.Now().Add(core.Milliseconds(ttl))
+	}
+	valid := make(map[string]bool, len(accepted))
+	for _, tool := range accepted {
+		valid[tool.Name] = true
+	}
+	for _, tool := range gjson.Get(page, "tools").Array() {
+		name, schema := tool.Get("name").Str, tool.Get("inputSchema")
+		switch {
+		case name == "":
+			r.warn("a tool without a name is left out")
+		case r.seen[name] || !r.session.server.offers(name):
+		case schema.Exists() && !schema.IsObject():
+			r.warn("tool %q is left out: its inputSchema is not an object", name)
+		case !valid[name]:
+			r.warn("tool %q is left out: its x-mcp-header marks are invalid", name)
+		case tool.Get("execution.taskSupport").Str == "required":
+			r.warn("tool %q is left out: it runs only as an MCP task", name)
+		default:
+			r.add(name, tool.Get("description").Str, schema.Raw)
+		}
+		r.seen[name] = true
+	}
+}
+
+func (r *listReader) add(name, description, schema string) {
+	server := r.session.server
+	spec := wire.ToolSpec{Name: server.Prefix + name, Description: description, Parameters: wire.JSON(schema)}
+	tool := r.earlier[spec]
+	if tool == nil {
+		// The server's own idempotentHint is not read: a wrong one would repeat a side effect.
+		idempotent := names(server.Idempotent, name)
+		tool = &core.Tool{
+			ToolSpec:         spec,
+			Idempotent:       idempotent,
+			RequiresApproval: server.asks && !names(server.approved, name),
+			Parallel:         server.Parallel == nil || *server.Parallel,
+			TimeoutMs:        server.TimeoutMs + timeoutMarginMs,
+			Invoker:          &invoker{server: server, name: name, idempotent: idempotent},
+		}
+	}
+	r.tools = append(r.tools, tool)
+}
+
+// warnOfUnknownNames catches a misspelling, which in disabledTools would leave a tool on offer.
+func (r *listReader) warnOfUnknownNames() {
+	server := r.session.server
+	seen := slices.Collect(maps.Keys(r.seen))
+	idle := slices.DeleteFunc(slices.Clone(server.DisabledTools), func(pattern string) bool {
+		return slices.ContainsFunc(seen, func(name string) bool { return server.disables(pattern, name) })
+	})
+	for _, name := range slices.Concat(server.Tools, idle, server.Idempotent, server.approved) {
+		if name != "*" && !r.seen[name] {
+			r.warn("the config names a tool %q that it does not have", name)
+		}
+	}
+}
+
+func (r *listReader) warn(format string, args ...any) {
+	warning := r.session.secrets.Scrub(fmt.Sprintf(format, args...))
+	r.warnings = append(r.warnings, fmt.Sprintf("MCP server %q: %s", r.session.server.name, warning))
 }

@@ -32,7 +32,11 @@ func (s *server) startFetch(headers map[string]string) *fetch {
 	fault.Go(func() {
 		defer s.endFetch(key, f)
 		defer fault.Recover(&f.err)
-		f.listing, f.err = s.fetchListing(context.Background(), headers) // it ends with the client's sessions
+		ctx := context.Background() // it ends with the client's sessions
+		f.err = s.withSession(ctx, headers, func(session *session) (again bool, err error) {
+			f.listing, err = session.list(ctx)
+			return session.broken.Load(), err
+		})
 	}, nil)
 	return f
 }
@@ -53,15 +57,14 @@ func (s *server) endFetch(key string, f *fetch) {
 
 // await gives a fetch's result. A server that was slow to fail last time is waited for only at the fetch's start.
 func (s *server) await(ctx context.Context, f *fetch) (*listing, error) {
-	wait := ctx
+	var giveUp <-chan time.Time
 	if f.outage != nil {
-		var cancel context.CancelFunc
-		wait, cancel = context.WithDeadline(ctx, f.started.Add(s.probeTime()))
-		defer cancel()
+		giveUp = time.After(s.probeTime() - time.Since(f.started))
 	}
 	select {
 	case <-f.done:
-	case <-wait.Done():
+	case <-giveUp:
+	case <-ctx.Done():
 	}
 	select {
 	case <-f.done:

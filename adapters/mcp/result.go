@@ -14,7 +14,7 @@ import (
 // toolResult translates the checked JSON of a CallToolResult. What it has no better form for stays as it came.
 func toolResult(raw string, secrets *secret.Scrubber) core.ToolResult {
 	var items []string
-	var found files
+	found := files{taken: map[string]bool{}}
 	fields := members(raw)
 	if content := fields["content"]; strings.HasPrefix(content, "[") {
 		for item := range jsontext.Elements(content) {

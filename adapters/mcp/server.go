@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -25,7 +26,7 @@ type server struct {
 	sessions map[string]*session // by sessionKey
 	fetches  map[string]*fetch   // those in progress, by sessionKey
 	outages  map[string]error    // how the last fetch failed, if it was slow to, by sessionKey
-	vacancy  chan struct{}       // made by those who wait for room, and closed when there may be some
+	vacancy  sync.Cond           // on mu: a session has become idle
 }
 
 // sessionKey is the same for two runs only if their headers are. A process has no headers, so all share it.
@@ -51,14 +52,6 @@ func (s *server) cachedListing(headers map[string]string) *listing {
 	}
 	session.lastUsed = time.Now()
 	return session.freshListing()
-}
-
-func (s *server) fetchListing(ctx context.Context, headers map[string]string) (found *listing, err error) {
-	err = s.withSession(ctx, headers, func(session *session) (again bool, err error) {
-		found, err = session.list(ctx)
-		return session.broken.Load(), err
-	})
-	return found, err
 }
 
 // withSession does work on the session for these headers. If the work fails and asks for it, it is done once
@@ -88,46 +81,40 @@ func (s *server) withSession(ctx context.Context, headers map[string]string, wor
 
 // acquire gives a session that stays open until it is released. It waits while all that are allowed are busy.
 func (s *server) acquire(ctx context.Context, headers map[string]string) (*session, error) {
-	for ctx.Err() == nil {
-		session, vacancy, err := s.tryAcquire(headers)
-		if vacancy == nil {
-			return session, err
-		}
-		select {
-		case <-vacancy:
-		case <-ctx.Done():
-		}
-	}
-	return nil, s.wrap(context.Cause(ctx), fault.MCP)
-}
-
-func (s *server) tryAcquire(headers map[string]string) (*session, <-chan struct{}, error) {
 	key := s.sessionKey(headers)
+	if key == "" {
+		headers = nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.client.life.Err() != nil {
-		return nil, nil, s.wrap(errClosed, fault.MCP)
-	}
-	session := s.sessions[key]
-	if session == nil || session.broken.Load() {
-		if key == "" {
-			headers = nil
-		}
-		header, err := checkHeaders(headers)
-		if err != nil {
-			return nil, nil, s.wrap(err, fault.InvalidOptions)
-		}
-		if session == nil && len(s.sessions) >= s.MaxSessions && !s.evict() {
-			if s.vacancy == nil {
-				s.vacancy = make(chan struct{})
+	for ctx.Err() == nil && s.client.life.Err() == nil {
+		session := s.sessions[key]
+		if session == nil || session.broken.Load() {
+			header, err := checkHeaders(headers)
+			if err != nil {
+				return nil, s.wrap(err, fault.InvalidOptions)
 			}
-			return nil, s.vacancy, nil
+			if session == nil && len(s.sessions) >= s.MaxSessions && !s.evict() {
+				s.awaitVacancy(ctx)
+				continue
+			}
+			session = startSession(s, header)
+			s.sessions[key] = session
 		}
-		session = startSession(s, header)
-		s.sessions[key] = session
+		session.users++
+		return session, nil
 	}
-	session.users++
-	return session, nil, nil
+	return nil, s.wrap(cmp.Or(context.Cause(ctx), errClosed), fault.MCP)
+}
+
+// awaitVacancy gives up the lock until there may be room, or ctx ends.
+func (s *server) awaitVacancy(ctx context.Context) {
+	defer context.AfterFunc(ctx, func() {
+		s.mu.Lock() // or the wake-up could come before the wait
+		defer s.mu.Unlock()
+		s.vacancy.Broadcast()
+	})()
+	s.vacancy.Wait()
 }
 
 // evict ends the session that has been idle longest, if any is idle.
@@ -156,10 +143,7 @@ func (s *server) release(session *session) {
 	if session.broken.Load() {
 		session.end(errClosed)
 	}
-	if s.vacancy != nil {
-		close(s.vacancy)
-		s.vacancy = nil
-	}
+	s.vacancy.Broadcast()
 }
 
 // retire keeps later calls from a session, and ends it once the calls that it has are over.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"os/exec"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -152,4 +153,33 @@ func (s *session) failure(ctx context.Context, err error) error {
 // within bounds ctx by the setting called key.
 func within(ctx context.Context, key string, ms int64) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, core.Milliseconds(ms), fmt.Errorf("no answer within %d ms (%s)", ms, key))
+}
+
+const tailBytes = 2048
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	mu    sync.Mutex
+	bytes []byte
+	cut   bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.cut = t.cut || len(t.bytes)+len(p) > tailBytes
+	t.bytes = append(t.bytes, p[max(0, len(p)-tailBytes):]...)
+	t.bytes = t.bytes[max(0, len(t.bytes)-tailBytes):]
+	return len(p), nil
+}
+
+// text gives what was kept, without secrets, even one whose start was dropped.
+func (t *tail) text(secrets *secret.Scrubber) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := string(t.bytes)
+	if t.cut {
+		text = "..." + secrets.TrimPartial(text)
+	}
+	return secrets.Message(text, maxMessageBytes)
 }

@@ -2,8 +2,10 @@ package mcp
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"net/url"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/secret"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/match"
@@ -111,7 +114,8 @@ func (s *settings) resolveProgram(variables *expander) {
 	for i, arg := range s.Args {
 		s.Args[i] = variables.expand("args", arg)
 	}
-	s.environment = variables.env.minimal()
+	s.environment = maps.Clone(variables.env)
+	maps.DeleteFunc(s.environment, func(name, _ string) bool { return !inherited(name) })
 	for name, value := range s.Env {
 		value = variables.expand("env."+name, value)
 		s.environment[envName(name)] = value
@@ -176,4 +180,22 @@ func names(list []string, name string) bool {
 // probeTime is how long to wait for an answer that may well never come.
 func (s *settings) probeTime() time.Duration {
 	return min(5*time.Second, core.Milliseconds(s.StartupTimeoutMs)/4)
+}
+
+// addApproved reads autoApprove or alwaysAllow. They add up, since editors that share a file each write their own.
+func (s *settings) addApproved(key string, value wire.JSON) error {
+	var list []string
+	switch value {
+	case "", "null":
+		return nil
+	case "false":
+	case "true", `"*"`:
+		list = []string{"*"}
+	default:
+		if json.Unmarshal([]byte(value), &list) != nil {
+			return fmt.Errorf(`%s must be a list of tools' names, true, false or "*"`, key)
+		}
+	}
+	s.asks, s.approved = true, append(s.approved, list...)
+	return nil
 }

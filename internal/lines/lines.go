@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"unsafe"
 )
 
 // TooLong is the error for input past a limit, which it holds in bytes.
@@ -61,6 +62,15 @@ func (r *Reader) Next() (line []byte, err error) {
 		end, r.err = r.Source.Read(r.Buffer[searched:])
 		r.unread, r.toLF = r.Buffer[:searched+end], searched
 	}
+}
+
+// NextString is Next for a line that is to be kept.
+func (r *Reader) NextString() (string, error) {
+	line, err := r.Next()
+	if len(line) > len(r.Buffer) { // it was joined for this call, and nothing else refers to it
+		return unsafe.String(&line[0], len(line)), err
+	}
+	return string(line), err
 }
 
 func indexOrEnd(text []byte, b byte) int {

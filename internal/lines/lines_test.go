@@ -25,9 +25,9 @@ func TestLinesDoNotDependOnHowTheInputArrives(t *testing.T) {
 			var got []string
 			var err error
 			for err == nil {
-				var line []byte
-				line, err = reader.Next()
-				got = append(got, string(line))
+				var line string
+				line, err = reader.NextString()
+				got = append(got, line)
 			}
 			if err != io.EOF || !slices.Equal(got, ends.Split(string(text), -1)) {
 				t.Fatalf("%q gave %q, %v", text, got, err)

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"strings"
@@ -36,11 +35,11 @@ func (e *events) next() (string, error) {
 	var fields strings.Builder
 	var data []string
 	for size, tooLong := 0, lines.TooLong(e.input.Limit); ; {
-		read, err := e.input.Next()
+		read, err := e.input.NextString()
 		if size += len(read) + 1; size > e.input.Limit || err == tooLong {
 			return "", tooLong
 		}
-		line := string(bytes.TrimRight(read, "\r"))
+		line := strings.TrimRight(read, "\r")
 		if value, ok := strings.CutPrefix(line, "data:"); ok {
 			data = append(data, strings.TrimPrefix(value, " "))
 		} else if line != "" {

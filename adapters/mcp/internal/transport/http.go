@@ -65,12 +65,11 @@ func (t *roundTripper) RoundTrip(request *http.Request) (_ *http.Response, err e
 		return response, nil
 	}
 	message, err := readBody(response, t.Limits.MaxBytes())
-	if err != nil {
-		return nil, err
-	}
-	if len(message) > t.Limits.MaxBytes() {
+	if err == nil && len(message) > t.Limits.MaxBytes() {
 		err = fmt.Errorf("it sent a message %w", lines.TooLong(t.Limits.MaxBytes()))
 		e.abort(err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	response.Body = io.NopCloser(strings.NewReader(take(message)))

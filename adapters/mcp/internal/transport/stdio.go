@@ -89,11 +89,11 @@ func (c *stdio) writeLines() {
 func (c *stdio) Read(context.Context) (_ jsonrpc.Message, err error) {
 	defer fault.Recover(&err)
 	for {
-		line, err := c.input.Next()
+		line, err := c.input.NextString()
 		if _, ok := errors.AsType[lines.TooLong](err); ok {
 			return nil, fmt.Errorf("it sent a message %w", err)
 		}
-		if message := c.decode(string(line)); message != nil {
+		if message := c.decode(line); message != nil {
 			return message, nil
 		}
 		// Servers print banners and logs here by mistake. They may explain a failure.
