@@ -25,7 +25,7 @@ const (
 
 // attempt sends a request once and reads the reply into turn.
 func (m *model) attempt(ctx context.Context, turn *Turn, stream core.Stream) (*wire.Response, error) {
-	transport, err := m.connections.transport()
+	transport, err := m.transport()
 	if err != nil {
 		return nil, err
 	}

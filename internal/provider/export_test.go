@@ -8,7 +8,7 @@ import (
 
 // TransportOf lets a test decide how a model's bytes arrive.
 func TransportOf(m core.Model) *http.Transport {
-	transport, err := m.(*model).connections.transport()
+	transport, err := m.(*model).transport()
 	if err != nil {
 		panic(err)
 	}

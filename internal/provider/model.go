@@ -110,11 +110,11 @@ func (m *model) planConnections(base *url.URL, env map[string]string) error {
 	if proxy != nil {
 		m.secrets.AddURL(proxy)
 	}
-	m.connections.proxy = proxy
-	m.connections.timeout = cmp.Or(core.Milliseconds(m.config.ConnectTimeoutMs), 10*time.Second)
+	m.proxy = proxy
+	m.connectTimeout = cmp.Or(core.Milliseconds(m.config.ConnectTimeoutMs), 10*time.Second)
 	if base.Scheme == "https" || proxy != nil && proxy.Scheme == "https" {
 		files := []string{m.config.CAFile, env["SSL_CERT_FILE"]}
-		m.connections.caFiles = slices.DeleteFunc(files, func(file string) bool { return file == "" })
+		m.caFiles = slices.DeleteFunc(files, func(file string) bool { return file == "" })
 	}
 	return err
 }

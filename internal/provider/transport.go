@@ -18,9 +18,9 @@ import (
 // connections makes a model's HTTP transport when it is first needed. Requests go straight to the
 // transport, with no http.Client above it, so nothing can follow a redirect.
 type connections struct {
-	proxy   *url.URL // nil for none
-	caFiles []string
-	timeout time.Duration
+	proxy          *url.URL // nil for none
+	caFiles        []string
+	connectTimeout time.Duration
 
 	mu   sync.Mutex
 	made *http.Transport
@@ -63,9 +63,9 @@ func (c *connections) transport() (*http.Transport, error) {
 	}
 	c.made = &http.Transport{
 		Proxy:               http.ProxyURL(c.proxy),
-		DialContext:         (&net.Dialer{Timeout: c.timeout}).DialContext,
+		DialContext:         (&net.Dialer{Timeout: c.connectTimeout}).DialContext,
 		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
-		TLSHandshakeTimeout: c.timeout,
+		TLSHandshakeTimeout: c.connectTimeout,
 		ForceAttemptHTTP2:   true,
 		// Without pings, every retry would go down the same dead HTTP/2 connection.
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: time.Minute},
