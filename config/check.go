@@ -12,8 +12,8 @@ import (
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
-// validate checks that text is JSON of this shape. what names the whole text in a message.
-func (s *shape) validate(what, text string, limits jsontext.Limits) error {
+// validate checks that text is JSON of this schemaNode. what names the whole text in a message.
+func (s *schemaNode) validate(what, text string, limits jsontext.Limits) error {
 	if err := limits.Check(text); err != nil {
 		return fault.Wrap(err, fault.Code(err), "%s", what)
 	}
@@ -32,7 +32,7 @@ func decode(text string, into any) error {
 }
 
 // check gives the first mistake in a raw value. It never quotes a value.
-func (s *shape) check(value string, limits jsontext.Limits) *Mistake {
+func (s *schemaNode) check(value string, limits jsontext.Limits) *Mistake {
 	if !s.takes(value) {
 		return mistake("must be %s", describeTypes(s.types))
 	}
@@ -62,7 +62,7 @@ func (s *shape) check(value string, limits jsontext.Limits) *Mistake {
 	return nil
 }
 
-func (s *shape) checkObject(object string, limits jsontext.Limits) *Mistake {
+func (s *schemaNode) checkObject(object string, limits jsontext.Limits) *Mistake {
 	if s.properties == nil && s.others == nil {
 		if len(s.types) == 0 {
 			return nil // not ours to judge: a scripted call's arguments, or another client's setting
@@ -98,7 +98,7 @@ func (s *shape) checkObject(object string, limits jsontext.Limits) *Mistake {
 }
 
 // nearest gives the property that is spelled most like key, whatever its case and separators.
-func (s *shape) nearest(key string) string {
+func (s *schemaNode) nearest(key string) string {
 	plain := strings.NewReplacer("_", "", "-", "")
 	key = plain.Replace(strings.ToLower(key[:min(len(key), longestShownKey)]))
 	distance := func(name string) int {

@@ -70,7 +70,7 @@ func Part(text, key string) (string, error) {
 
 func validConfig(text string) (string, error) {
 	text = cmp.Or(withoutBOM(text), "{}")
-	return text, configShape().validate("config", text, jsontext.Limits{})
+	return text, configSchema().validate("config", text, jsontext.Limits{})
 }
 
 // optionsDocument is a run's options as they are written.
@@ -84,7 +84,7 @@ func Options(text string, limits jsontext.Limits) (*core.Options, error) {
 	if text = withoutBOM(text); text == "" {
 		return new(core.Options), nil
 	}
-	if err := optionsShape().validate("options", text, limits); err != nil {
+	if err := optionsSchema().validate("options", text, limits); err != nil {
 		return nil, err
 	}
 	var d optionsDocument

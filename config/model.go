@@ -46,7 +46,7 @@ func (m openedModel) close() {
 	}
 }
 
-func modelShape() *shape { return configShape().properties["model"]() }
+func modelSchema() *schemaNode { return configSchema().properties["model"]() }
 
 // openModel makes a model from validated text.
 func openModel(text string, env map[string]string, limits jsontext.Limits) (opened openedModel, err error) {
@@ -88,5 +88,5 @@ func (s *modelSettings) open(env map[string]string, limits jsontext.Limits) (cor
 		return model, nil
 	}
 	return nil, provider.Invalid(`a string must be "provider:name", where the provider is one of: %s`,
-		strings.Join(modelShape().properties["provider"]().enum, ", "))
+		strings.Join(modelSchema().properties["provider"]().enum, ", "))
 }

@@ -54,7 +54,7 @@ func (c *modelCache) open(config wire.JSON) (core.Model, wire.JSON, bool, error)
 }
 
 func (c *modelCache) make(text string) (*cachedModel, error) {
-	if err := modelShape().validate("model", text, c.limits); err != nil {
+	if err := modelSchema().validate("model", text, c.limits); err != nil {
 		return nil, err
 	}
 	opened, err := openModel(text, c.env, c.limits)

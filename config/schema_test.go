@@ -30,7 +30,7 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 	return fields
 }
 
-func compareShape(t *testing.T, path string, s *shape, goType reflect.Type) {
+func compareSchema(t *testing.T, path string, s *schemaNode, goType reflect.Type) {
 	if goType.Kind() == reflect.Pointer {
 		goType = goType.Elem()
 	}
@@ -50,14 +50,14 @@ func compareShape(t *testing.T, path string, s *shape, goType reflect.Type) {
 			return
 		}
 		for key, field := range fields {
-			compareShape(t, path+"."+key, s.properties[key](), field)
+			compareSchema(t, path+"."+key, s.properties[key](), field)
 		}
 	case reflect.Map:
 		want = "object"
-		compareShape(t, path+".*", s.others(), goType.Elem())
+		compareSchema(t, path+".*", s.others(), goType.Elem())
 	case reflect.Slice:
 		want = "array"
-		compareShape(t, path+"[]", s.items(), goType.Elem())
+		compareSchema(t, path+"[]", s.items(), goType.Elem())
 	case reflect.String:
 		want = "string"
 	case reflect.Bool:
@@ -71,8 +71,8 @@ func compareShape(t *testing.T, path string, s *shape, goType reflect.Type) {
 }
 
 func TestTheSchemasAndTheStructsHaveTheSameKeys(t *testing.T) {
-	compareShape(t, "config", configShape(), reflect.TypeFor[document]())
-	compareShape(t, "options", optionsShape(), reflect.TypeFor[optionsDocument]())
+	compareSchema(t, "config", configSchema(), reflect.TypeFor[document]())
+	compareSchema(t, "options", optionsSchema(), reflect.TypeFor[optionsDocument]())
 	for key, goType := range map[string]reflect.Type{
 		"model":      reflect.TypeFor[modelSettings](),
 		"memory":     reflect.TypeFor[memorySettings](),
@@ -81,19 +81,19 @@ func TestTheSchemasAndTheStructsHaveTheSameKeys(t *testing.T) {
 		"telemetry":  reflect.TypeFor[otel.Config](),
 		"mcpServers": reflect.TypeFor[map[string]mcp.Server](),
 	} {
-		compareShape(t, key, configShape().properties[key](), goType)
+		compareSchema(t, key, configSchema().properties[key](), goType)
 	}
 }
 
 func TestAScriptedResponseHasTheWiresKeys(t *testing.T) {
-	response := modelShape().properties["responses"]().items()
+	response := modelSchema().properties["responses"]().items()
 	keys := slices.Concat(slices.Collect(maps.Keys(fieldsOf(reflect.TypeFor[wire.Message]()))),
 		slices.Collect(maps.Keys(fieldsOf(reflect.TypeFor[wire.Usage]()))), slices.Collect(maps.Keys(fieldsOf(reflect.TypeFor[wire.Response]()))))
 	slices.Sort(keys)
 	if got := slices.Sorted(maps.Keys(response.properties)); !slices.Equal(got, keys) {
 		t.Errorf("the schema has %v, and the wire %v", got, keys)
 	}
-	compareShape(t, "toolCalls", response.properties["toolCalls"](), reflect.TypeFor[[]wire.ToolCall]())
+	compareSchema(t, "toolCalls", response.properties["toolCalls"](), reflect.TypeFor[[]wire.ToolCall]())
 }
 
 func TestTheSchemasUseOnlyWhatShapesRead(t *testing.T) {
@@ -124,7 +124,7 @@ func TestTheSchemasUseOnlyWhatShapesRead(t *testing.T) {
 					walk(inner)
 				}
 			default:
-				t.Errorf("a shape does not read %s: %s", keyword, value)
+				t.Errorf("a schemaNode does not read %s: %s", keyword, value)
 			}
 		}
 	}
@@ -147,13 +147,13 @@ func FuzzShape(f *testing.F) {
 		"null", "true", "0", "-0", "-1", "1.5", "1e999", `""`, `"report"`, "[]", `["a"]`, "[1]", "{}", `{"a": {}}`, `{"url": "u", "key": ""}`,
 		`{"provider": "script", "topP": 1}`, `{"summarize": {"provider": "x"}}`, `{"summarize": "a:b"}`, `{"a": {"subagents": {"b": {"x": 1}}}}`,
 	}
-	for key := range configShape().properties {
+	for key := range configSchema().properties {
 		for _, value := range values {
 			f.Add(`{"` + key + `": ` + value + `}`)
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		ours := configShape().validate("config", text, jsontext.Limits{})
+		ours := configSchema().validate("config", text, jsontext.Limits{})
 		violations, err := standard.Validate(text)
 		switch {
 		case err != nil:

@@ -24,7 +24,7 @@ type storeDriver func(address string, options sqlstore.Options) (core.Store, err
 // OpenArchive opens a store. text is the JSON of a "store" key. With mustExist, none is created.
 func OpenArchive(text string, env map[string]string, mustExist bool) (*core.Archive, error) {
 	text = withoutBOM(text)
-	if err := configShape().properties["store"]().validate("store", text, jsontext.Limits{}); err != nil {
+	if err := configSchema().properties["store"]().validate("store", text, jsontext.Limits{}); err != nil {
 		return nil, err
 	}
 	open, err := readStore(jsontext.Trim(text), env, mustExist)

@@ -12,42 +12,42 @@ import (
 	"github.com/libpraxo/libpraxo/spec"
 )
 
-// A shape is one node of a schema in spec/, read when a value first reaches it. A general validator would
+// A schemaNode is one node of a schema in spec/, read when a value first reaches it. A general validator would
 // compile the whole schema at every start, see no repeated key, and quote values, which may be secrets.
-type shape struct {
+type schemaNode struct {
 	types       []string // empty for any
-	properties  map[string]lazyShape
-	others      lazyShape // of the members of a map; nil if there are properties, or the object is free
-	items       lazyShape
-	anyOf       []lazyShape // no two take the same type
+	properties  map[string]lazySchema
+	others      lazySchema // of the members of a map; nil if there are properties, or the object is free
+	items       lazySchema
+	anyOf       []lazySchema // no two take the same type
 	required    []string
 	enum        []string
 	nonNegative bool // minimum: 0
 	nonEmpty    bool // minLength: 1
 }
 
-type lazyShape func() *shape
+type lazySchema func() *schemaNode
 
 var (
-	configShape  = lazily(spec.Config)
-	optionsShape = lazily(spec.Options)
+	configSchema  = lazily(spec.Config)
+	optionsSchema = lazily(spec.Options)
 )
 
-func lazily(schema string) lazyShape {
-	return sync.OnceValue(func() *shape { return readShape(schema) })
+func lazily(schema string) lazySchema {
+	return sync.OnceValue(func() *schemaNode { return readSchema(schema) })
 }
 
-// readShape reads the keywords that our schemas use. A test holds them to these.
-func readShape(schema string) *shape {
-	s := &shape{}
+// readSchema reads the keywords that our schemas use. A test holds them to these.
+func readSchema(schema string) *schemaNode {
+	s := &schemaNode{}
 	for keyword, value := range jsontext.Members(schema) {
 		switch keyword {
 		case "$ref":
-			return readShape(referent(jsontext.Unquote(value)))
+			return readSchema(referent(jsontext.Unquote(value)))
 		case "type":
 			s.types = words(value)
 		case "properties":
-			s.properties = map[string]lazyShape{}
+			s.properties = map[string]lazySchema{}
 			for name, property := range jsontext.Members(value) {
 				s.properties[name] = lazily(property)
 			}
@@ -98,8 +98,8 @@ func words(value string) (list []string) {
 	return list
 }
 
-// takes reports whether a raw value has one of the shape's types.
-func (s *shape) takes(value string) bool {
+// takes reports whether a raw value has one of the schemaNode's types.
+func (s *schemaNode) takes(value string) bool {
 	kind := "number"
 	switch value[0] {
 	case '{':
