@@ -3,7 +3,6 @@ package toolcall
 import (
 	"strings"
 
-	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -42,17 +41,13 @@ func (s *scanner) contractInvoke(t *tag) {
 	if !s.nextTag("tool_name") {
 		return
 	}
-	s.space()
-	name := s.name()
+	name := s.nextName()
 	if !s.nextTag("/tool_name") {
 		return
 	}
-	closer := "</" + t.name + ">"
 	if !s.nextTag("parameters") {
-		s.addEmpty(name, closer, ordinary)
-		return
-	}
-	if s.addEmpty(name, "</parameters>", ordinary) || s.addJSON(name, ordinary) {
+		s.addEmpty(name, "</"+t.name+">", ordinary)
+	} else if s.addEmpty(name, "</parameters>", ordinary) || s.addJSON(name, ordinary) {
 		s.closeTag("parameters")
 	}
 }
@@ -61,16 +56,17 @@ func (s *scanner) todo(t *tag) {
 	if t.empty {
 		return
 	}
-	body, closed := s.body(t)
-	body = strings.TrimSpace(body)
+	start := s.pos
+	closed := s.seek("</" + t.spelling + ">")
+	body := strings.TrimSpace(s.text[start:s.pos])
 	input, ok := wholeLiteral(body, jsonSyntax)
 	if !ok || input[0] != '{' {
 		if !closed {
 			return
 		}
-		input = `{"content":` + jsontext.Quote(body) + "}"
+		input = wire.Open(nil).String("content", body).JSON()
 	}
-	s.add(Call{Name: "todo.add", Input: wire.JSON(input)}, ordinary)
+	s.add(Call{Name: "todo.add", Input: input}, ordinary)
 }
 
 // skillInstall takes its input from the attributes. Without any, the tag is an ordinary dotted one.
@@ -79,25 +75,12 @@ func (s *scanner) skillInstall(t *tag) {
 		s.addJSON(t.name, lastWins)
 		return
 	}
-	if !t.empty {
-		if _, ok := s.body(t); !ok {
-			return
-		}
+	if !t.empty && !s.seek("</"+t.spelling+">") {
+		return
 	}
-	var input object
+	input := wire.Open(nil)
 	for _, attribute := range t.attributes {
-		input.set(attribute.key, jsontext.Quote(attribute.value))
+		input = input.String(attribute.key, attribute.value) // a name needs no escapes
 	}
-	s.add(Call{Name: t.name, Input: input.close()}, ordinary)
-}
-
-// body reads an element's text, up to its closing tag or else to the end, and reports which.
-func (s *scanner) body(t *tag) (string, bool) {
-	start := s.pos
-	text, ok := s.rawText(t.spelling)
-	if !ok {
-		return s.text[start:], false
-	}
-	s.pos = start + len(text)
-	return text, true
+	s.add(Call{Name: t.name, Input: input.JSON()}, ordinary)
 }

@@ -104,6 +104,12 @@ func (s *scanner) name() string {
 	return s.text[start:s.pos]
 }
 
+// nextName is name after any white space.
+func (s *scanner) nextName() string {
+	s.space()
+	return s.name()
+}
+
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' || c == '\r' }
 func isSpace(c byte) bool  { return c == '\n' || isBlank(c) }
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }

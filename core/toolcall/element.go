@@ -60,7 +60,9 @@ func (s *scanner) block(body func(*tag)) {
 	// Strip removes the rest of the element, up to its closing tag or else to the end.
 	failed := s.pos
 	s.pos = max(start, s.end)
-	s.rawText(t.spelling)
+	if closer := "</" + t.spelling + ">"; s.seek(closer) {
+		s.pos += len(closer)
+	}
 	s.end, s.pos = s.pos, max(s.pos, failed)
 }
 

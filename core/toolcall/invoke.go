@@ -1,6 +1,7 @@
 package toolcall
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -23,9 +24,11 @@ func (s *scanner) arguments(t *tag, name string, style style) {
 			return
 		}
 		for ; s.peekTag() == "parameter"; s.space() {
-			if !s.parameter(t, name, &input) {
+			key, value, ok := s.parameter(t, name)
+			if !ok {
 				return
 			}
+			input.set(key, value)
 		}
 		// Until the closing tag, more parameters could have followed.
 		if !s.atCallEnd(t) && (len(input) == 0 || s.peekTag() != t.name) {
@@ -46,33 +49,30 @@ func (s *scanner) atValueEnd(call *tag) bool {
 	return next == "parameter" || next == call.name || s.atCallEnd(call)
 }
 
-func (s *scanner) parameter(call *tag, tool string, input *object) bool {
+// parameter reads one <parameter> element.
+func (s *scanner) parameter(call *tag, tool string) (key string, value wire.JSON, ok bool) {
 	t, ok := s.openTag()
 	key, text := t.get("name"), ""
 	switch {
 	case !ok || key == "":
-		return false
+		return "", "", false
 	case t.assigned:
 		text, ok = s.qwenValue(call, tool)
 	case !t.empty:
 		text, ok = s.rawValue(t.spelling, func() bool { return s.atValueEnd(call) })
 	}
-	if !ok {
-		return false
+	switch isString := t.get("string"); {
+	case !ok:
+		return "", "", false
+	case isString == "true":
+		return key, typed(text, stringType), true
+	case isString != "false":
+		return key, typed(text, s.typesOf(tool, key)), true
 	}
-	switch t.get("string") {
-	case "true":
-		input.set(key, jsontext.Quote(text))
-	case "false":
-		value, isJSON := wholeLiteral(text, jsonSyntax)
-		if !isJSON {
-			value = typed(text, anyType)
-		}
-		input.set(key, value)
-	default:
-		input.set(key, typed(text, s.typesOf(tool, key)))
+	if literal, isJSON := wholeLiteral(text, jsonSyntax); isJSON {
+		return key, literal, true
 	}
-	return true
+	return key, typed(text, anyType), true
 }
 
 // qwenValue reads the value after <parameter=…>. The model may forget to close it, and then it ends with
@@ -124,20 +124,42 @@ func trimLayout(text string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(text, "\n"), "\n")
 }
 
-// object builds a JSON object.
-type object []byte
-
-func (o *object) set(key, value string) {
-	separator := byte(',')
-	if len(*o) == 0 {
-		separator = '{'
+// glm reads a bare name and its <arg_key> and <arg_value> pairs, inside the tag given.
+func (s *scanner) glm(t *tag) {
+	spaced := s.text[s.pos-1] == ' '
+	name := s.name()
+	if s.space(); s.at("{") && s.declared(name) {
+		s.addJSON(name, ordinary)
+		return
 	}
-	*o = append(append(jsontext.AppendString(append(*o, separator), key), ':'), value...)
+	var input object
+	for ; s.eatTag("arg_key"); s.space() {
+		key := strings.TrimSpace(s.while(func(c byte) bool { return c != '<' }))
+		if !s.eatTag("/arg_key") || !s.nextTag("arg_value") {
+			return
+		}
+		text, ok := s.rawValue("arg_value", func() bool { return s.eatTag("arg_key") || s.atCallEnd(t) })
+		if !ok {
+			return
+		}
+		input.set(key, typed(text, s.typesOf(name, key)))
+	}
+	// Prose about the tags, such as "<tool_call> and </tool_call>", looks like a call without arguments.
+	if len(input) == 0 && s.tool(name) == nil && (spaced || !isLetter(name[0])) {
+		return
+	}
+	if s.atCallEnd(t) {
+		s.add(Call{Name: name, Input: input.close()}, ordinary)
+	}
 }
 
-func (o *object) close() wire.JSON {
-	if len(*o) == 0 {
-		return "{}"
-	}
-	return wire.JSON(append(*o, '}'))
+// object builds a JSON object, with a comma before each member. wire.Object would not escape the keys.
+type object []byte
+
+func (o *object) set(key string, value wire.JSON) {
+	*o = append(append(jsontext.AppendString(append(*o, ','), key), ':'), value...)
+}
+
+func (o object) close() wire.JSON {
+	return wire.JSON("{" + string(bytes.TrimPrefix(o, []byte(","))) + "}")
 }

@@ -53,7 +53,7 @@ func (s *scanner) untaggedJSON() {
 }
 
 // wholeJSON reads a JSON value, unless what follows shows that a stray brace ended it early.
-func (s *scanner) wholeJSON() (string, bool) {
+func (s *scanner) wholeJSON() (wire.JSON, bool) {
 	value, ok := s.literal(jsonSyntax)
 	return value, ok && !s.ahead(func() bool { return s.next("}") || s.eat(",") && s.next(`"`) })
 }
@@ -76,11 +76,12 @@ func (s *scanner) taggedJSON() {
 func (s *scanner) jsonCalls(framing framing) {
 	value, ok := s.wholeJSON()
 	calls, end := len(s.calls), s.end
-	if ok && !s.addEnvelopes(value, framing, true) {
+	if ok && !s.addEnvelopes(string(value), framing, true) {
 		s.calls, s.end = s.calls[:calls], end
 	}
 }
 
+// addEnvelopes adds the call that a value is, or the calls that it lists.
 func (s *scanner) addEnvelopes(value string, framing framing, outermost bool) bool {
 	if value[0] != '[' {
 		return s.addEnvelope(value, framing, outermost)
@@ -94,9 +95,6 @@ func (s *scanner) addEnvelopes(value string, framing framing, outermost bool) bo
 }
 
 func (s *scanner) addEnvelope(object string, framing framing, outermost bool) bool {
-	if object[0] != '{' {
-		return false
-	}
 	e := readEnvelope(object)
 	if e.Name == "" && outermost && e.calls != "" && !e.foreign {
 		return s.addEnvelopes(e.calls, framing, false)
@@ -111,17 +109,14 @@ func (s *scanner) addEnvelope(object string, framing framing, outermost bool) bo
 	if framing == untagged && !s.meantAsCall(&e) {
 		return false
 	}
+	ok := true
 	switch {
 	case e.Input == "" || e.Input == "null" || e.Input == `""`:
 		e.Input = "{}"
 	case e.Input[0] == '"':
-		input, ok := wholeLiteral(jsontext.Unquote(string(e.Input)), jsonSyntax)
-		if !ok {
-			return false
-		}
-		e.Input = wire.JSON(input)
+		e.Input, ok = wholeLiteral(jsontext.Unquote(string(e.Input)), jsonSyntax)
 	}
-	return s.add(e.Call, ordinary)
+	return ok && s.add(e.Call, ordinary)
 }
 
 // meantAsCall tells an untagged call from an answer that has a name, and from a tool's definition.
@@ -140,9 +135,6 @@ func (s *scanner) meantAsCall(e *envelope) bool {
 }
 
 func isSchema(value string) bool {
-	if value[0] != '{' {
-		return false
-	}
 	var typed, described bool
 	for key, value := range jsontext.Members(value) {
 		typed = typed || key == "type" && value == `"object"`
@@ -169,30 +161,22 @@ func readEnvelope(object string) (e envelope) {
 		case "tool_call", "tool_calls":
 			e.calls = value
 		case "name":
-			e.Name = textOf(value)
+			e.Name = jsontext.Unquote(value)
 		case "operation":
-			e.Operation = textOf(value)
+			e.Operation = jsontext.Unquote(value)
 		case "resource":
-			e.Resource = textOf(value)
+			e.Resource = jsontext.Unquote(value)
 		case "risk":
-			e.Risk = textOf(value)
+			e.Risk = jsontext.Unquote(value)
 		case "reason":
-			e.Reason = textOf(value)
+			e.Reason = jsontext.Unquote(value)
 		case "idempotency_key":
-			e.IdempotencyKey = textOf(value)
+			e.IdempotencyKey = jsontext.Unquote(value)
 		default:
 			e.foreign = e.foreign || !slices.Contains(callKeys, key)
 		}
 	}
 	return e
-}
-
-// textOf gives a JSON string's text, and nothing for any other value.
-func textOf(value string) string {
-	if value[0] != '"' {
-		return ""
-	}
-	return jsontext.Unquote(value)
 }
 
 // addFencedJSON is addJSON for arguments that may sit in a code fence.

@@ -1,9 +1,11 @@
 package toolcall
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // syntax is a way to write a value. Python's takes in JSON's, since models mix the two.
@@ -18,16 +20,16 @@ const (
 const maxDepth = 256
 
 // literal reads one value and gives it as compact JSON. The digits of a number are copied, never converted.
-func (s *scanner) literal(syntax syntax) (string, bool) {
+func (s *scanner) literal(syntax syntax) (wire.JSON, bool) {
 	s.scratch = s.scratch[:0]
 	if !s.value(syntax, 0) {
 		return "", false
 	}
-	return string(s.scratch), true
+	return wire.JSON(s.scratch), true
 }
 
 // wholeLiteral gives text as JSON if it is one value and nothing more.
-func wholeLiteral(text string, syntax syntax) (string, bool) {
+func wholeLiteral(text string, syntax syntax) (wire.JSON, bool) {
 	s := scanner{text: text}
 	value, ok := s.literal(syntax)
 	s.space()
@@ -54,8 +56,7 @@ func (s *scanner) value(syntax syntax, depth int) bool {
 	case python && s.eat("("):
 		return s.emit("[") && s.items(")", syntax, func() bool { return s.value(syntax, depth+1) }) && s.emit("]")
 	case isDigit(c) || c == '-' || python && (c == '+' || c == '.'):
-		number, ok := s.number(syntax)
-		return ok && s.emit(number)
+		return s.number(syntax)
 	case s.eat("true") || python && s.eat("True"):
 		return s.emit("true")
 	case s.eat("false") || python && s.eat("False"):
@@ -96,12 +97,12 @@ func (s *scanner) key(syntax syntax) bool {
 	return s.quoted(syntax)
 }
 
-func (s *scanner) number(syntax syntax) (string, bool) {
+func (s *scanner) number(syntax syntax) bool {
 	number := s.while(func(c byte) bool { return isDigit(c) || strings.IndexByte("+-.eE_", c) >= 0 })
 	if syntax == pythonSyntax {
 		number = respell(number)
 	}
-	return number, isNumber(number)
+	return json.Valid([]byte(number)) && s.emit(number)
 }
 
 // respell writes Python's +1, 1_000, .5 and 5. as JSON does.
@@ -118,16 +119,4 @@ func respell(number string) string {
 		fraction = "0" + fraction
 	}
 	return whole + "." + fraction
-}
-
-func isNumber(text string) bool {
-	s := scanner{text: text}
-	s.eat("-")
-	if !s.eat("0") && s.while(isDigit) == "" || s.eat(".") && s.while(isDigit) == "" {
-		return false
-	}
-	if s.eat("e+", "E+", "e-", "E-", "e", "E") && s.while(isDigit) == "" {
-		return false
-	}
-	return s.atEnd()
 }

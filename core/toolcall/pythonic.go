@@ -7,20 +7,14 @@ import (
 
 // pythonic reads [name(key=value, …), …]. Every name must be a declared tool.
 func (s *scanner) pythonic() {
-	if s.anyName || !s.ahead(func() bool {
-		if !s.eat("[") {
-			return false
-		}
-		s.space()
-		return s.name() != "" && s.at("(")
-	}) {
+	start := s.pos
+	if s.anyName || !s.eat("[") || !s.ahead(func() bool { return s.nextName() != "" && s.at("(") }) {
+		s.pos = start
 		return
 	}
-	s.eat("[")
 	calls, end, declared := len(s.calls), s.end, true
 	complete := s.items("]", pythonSyntax, func() bool {
-		s.space()
-		name := s.name()
+		name := s.nextName()
 		declared = declared && s.declared(name)
 		return s.addKeywords(name)
 	})

@@ -59,13 +59,8 @@ func (s *scanner) jsonString() (string, bool) {
 }
 
 func (s *scanner) unicodeEscape() bool {
-	return s.ahead(func() bool {
-		digits := 0
-		for ok := s.eat("u"); ok && digits < 4 && strings.IndexByte("0123456789abcdefABCDEF", s.peek()) >= 0; s.pos++ {
-			digits++
-		}
-		return digits == 4
-	})
+	isHex := func(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
+	return s.ahead(func() bool { return s.eat("u") && len(s.while(isHex)) >= 4 })
 }
 
 // looksLikePath tells a path, or a command with one, from prose or code with a stray backslash.
@@ -164,4 +159,17 @@ func escape(text string, syntax syntax) (char rune, size int) {
 		}
 	}
 	return '\\', 0
+}
+
+// gemmaQuote encloses Gemma's strings, which have no escapes.
+const gemmaQuote = `<|"|>`
+
+func (s *scanner) gemmaString() (string, bool) {
+	if !s.eat(gemmaQuote) {
+		return s.jsonString()
+	}
+	start := s.pos
+	ok := s.seek(gemmaQuote)
+	text := s.text[start:s.pos]
+	return text, ok && s.eat(gemmaQuote)
 }

@@ -145,7 +145,7 @@ func (s *scanner) addJSON(name string, style style) bool {
 		return false
 	}
 	input, ok := s.wholeJSON()
-	return ok && s.add(Call{Name: name, Input: wire.JSON(input)}, style)
+	return ok && s.add(Call{Name: name, Input: input}, style)
 }
 
 // addEmpty records a call without arguments if its closer comes next.
@@ -213,14 +213,10 @@ func (s *scanner) tool(name string) *wire.ToolSpec {
 
 // prose gives the text from a position before all markup, without that markup.
 func (s *scanner) prose(from int) string {
-	if len(s.markup) == 0 {
-		return s.text[from:]
-	}
 	var out strings.Builder
 	for _, markup := range s.markup {
 		out.WriteString(s.text[from:markup.start])
 		from = markup.end
 	}
-	out.WriteString(s.text[from:])
-	return out.String()
+	return out.String() + s.text[from:]
 }

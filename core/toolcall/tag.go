@@ -108,29 +108,18 @@ func (s *scanner) attributeValue() (string, bool) {
 	return value, s.eat(quote)
 }
 
-// rawText gives the text up to a closing tag, and passes that tag.
-func (s *scanner) rawText(spelling string) (string, bool) {
-	start, closer := s.pos, "</"+spelling+">"
-	if !s.seek(closer) {
-		return "", false
-	}
-	s.pos += len(closer)
-	return s.text[start : s.pos-len(closer)], true
-}
-
-// rawValue is rawText for an argument. It has no escapes and may quote its own closing tag, so that tag
-// counts only where follows accepts what comes after it.
+// rawValue gives an argument's text, and passes its closing tag. The text has no escapes and may quote
+// that tag, so it counts only where follows accepts what comes after it.
 func (s *scanner) rawValue(spelling string, follows func() bool) (string, bool) {
-	for start := s.pos; ; {
-		from := s.pos
-		last, ok := s.rawText(spelling)
-		if !ok {
-			return "", false
-		}
+	start, closer := s.pos, "</"+spelling+">"
+	for from := start; s.seek(closer); from = s.pos {
+		end := s.pos
+		s.pos += len(closer)
 		if s.ahead(func() bool { s.space(); return follows() }) {
 			// If this closer is that of a later argument, the value's own was misplaced or misspelled.
-			overran := (from > start || !isLetter(spelling[0])) && strings.Contains(last, "<"+spelling)
-			return s.text[start : from+len(last)], !overran
+			overran := (from > start || !isLetter(spelling[0])) && strings.Contains(s.text[from:end], "<"+spelling)
+			return s.text[start:end], !overran
 		}
 	}
+	return "", false
 }

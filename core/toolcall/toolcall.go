@@ -5,7 +5,6 @@ package toolcall
 import (
 	"crypto/rand"
 	"encoding/hex"
-	"slices"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -29,15 +28,14 @@ func Parse(content string) (*Call, bool) {
 	if len(calls) == 0 {
 		return nil, false
 	}
-	chosen := calls[0]
-	for _, call := range slices.Backward(calls) {
+	chosen := calls[0].Call
+	for _, call := range calls {
 		if call.style == lastWins {
-			chosen = call
-			break
+			chosen = call.Call
 		}
 	}
 	chosen.ID = contractID()
-	return &chosen.Call, true
+	return &chosen, true
 }
 
 // ParseAll gives every call in content, in order.

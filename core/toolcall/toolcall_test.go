@@ -66,6 +66,7 @@ func TestContractFormats(t *testing.T) {
 		{`<tool_call_invoke><tool_name>echo</tool_name><parameters>{"a":1}</parameters></tool_call_invoke>`, "echo", `{"a":1}`},
 		{`<%tool_calls><%invoke name="echo"><%parameter name="a" string="false">1</%parameter></%invoke></%tool_calls>`, "echo", `{"a":1}`},
 		{`<%tool_call name="echo">{"a":1}</%tool_call>`, "echo", `{"a":1}`},
+		{`<invoke name="echo"><parameter name='a\"b'>c</parameter></invoke>`, "echo", `{"a\\\"b":"c"}`},
 		{`<todo_add>{"a":1}</todo_add>`, "todo.add", `{"a":1}`},
 		{`<todo_add> buy "milk" </todo_add>`, "todo.add", `{"content":"buy \"milk\""}`},
 		{`<skill.install url="https://example.com/a?b=c" name="a">now</skill.install>`, "skill.install", `{"url":"https://example.com/a?b=c","name":"a"}`},

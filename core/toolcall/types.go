@@ -2,10 +2,12 @@ package toolcall
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // types is a set of JSON Schema types.
@@ -23,11 +25,14 @@ const (
 	anyType = objectType<<1 - 1
 )
 
+// typeNames is in the order of the types.
+var typeNames = []any{"string", "integer", "number", "boolean", "null", "array", "object"}
+
 // maxSchemas bounds how many subschemas are read for one parameter, since references may form a cycle.
 const maxSchemas = 256
 
 // typed gives raw text as a JSON value of an allowed type. Text that fits none stays a string, for validation to judge.
-func typed(text string, allowed types) string {
+func typed(text string, allowed types) wire.JSON {
 	if allowed&^stringType != 0 {
 		word := strings.TrimSpace(text)
 		if strings.EqualFold(word, "true") || strings.EqualFold(word, "false") || strings.EqualFold(word, "null") {
@@ -38,11 +43,11 @@ func typed(text string, allowed types) string {
 		if !ok && (allowed&stringType == 0 || word == "None" || strings.HasPrefix(word, "[") || strings.HasPrefix(word, "{")) {
 			value, ok = wholeLiteral(word, pythonSyntax)
 		}
-		if ok && typeOf(value)&allowed&^stringType != 0 {
+		if ok && typeOf(string(value))&allowed&^stringType != 0 {
 			return value
 		}
 	}
-	return jsontext.Quote(text)
+	return wire.JSON(jsontext.Quote(text))
 }
 
 func typeOf(value string) types {
@@ -92,15 +97,14 @@ func (s *scanner) property(tool, key string) any {
 
 // typesOf gives the types that a parameter may have. One that the schema does not know is a string.
 func (s *scanner) typesOf(tool, key string) types {
-	root, schema := s.schema(tool), s.property(tool, key)
-	if schema == nil {
-		extra, described := member(root, "additionalProperties").(map[string]any)
-		if !described {
-			return stringType
-		}
-		schema = extra
+	w := schemaWalk{root: s.schema(tool)}
+	if schema := s.property(tool, key); schema != nil {
+		return w.types(schema)
 	}
-	return (&schemaWalk{root: root}).types(schema)
+	if extra, described := member(w.root, "additionalProperties").(map[string]any); described {
+		return w.types(extra)
+	}
+	return stringType
 }
 
 // schemaWalk follows a schema's combinators and local references.
@@ -171,22 +175,12 @@ func (w *schemaWalk) target(schema any) any {
 	return target
 }
 
+// namedType gives the types that a name in a schema allows. An unknown one is a string.
 func namedType(name any) types {
-	switch name {
-	case "integer":
-		return integerType
-	case "number":
+	if name == "number" {
 		return integerType | fractionType
-	case "boolean":
-		return booleanType
-	case "null":
-		return nullType
-	case "array":
-		return arrayType
-	case "object":
-		return objectType
 	}
-	return stringType
+	return 1 << max(0, slices.Index(typeNames, name))
 }
 
 func valueType(value any) types {
