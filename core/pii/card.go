@@ -52,10 +52,8 @@ func (s *scan) bareCard(n *number) int {
 	if !expiryFollows && !s.endsValue(n, 1) {
 		return 0
 	}
-	if isCard(digits) && (s.at(n.groups[0].end) == '^' || s.startsValue(n, card)) && s.standsAlone(n) {
-		return 1
-	}
-	if s.labelBefore(n.start) == card && isNamed(card, digits) {
+	checked := isCard(digits) && (s.at(n.groups[0].end) == '^' || s.startsValue(n, card)) && s.standsAlone(n)
+	if checked || s.labelBefore(n.start) == card && isNamed(card, digits) {
 		return 1
 	}
 	return 0

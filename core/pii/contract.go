@@ -29,42 +29,37 @@ func redactByContract(text string, wanted kinds) string {
 	if hasAnchor(text) {
 		for _, rule := range contractRules() {
 			if wanted.has(rule.kind) {
-				text = rule.replaceInWindows(text)
+				text = replace(text, rule.matches(text), rule.kind.marker())
 			}
 		}
 	}
 	return text
 }
 
-// replaceInWindows equals replacing every match of the pattern in the whole text.
-func (r *contractRule) replaceInWindows(text string) string {
-	from := 0
-	return replaceEach(text, r.kind.marker(), func(floor int) (int, int) {
-		for {
-			start, end, next := r.window(text, floor, from)
-			if from = next; next < 0 {
-				return 0, -1
-			}
-			if match := r.pattern.FindStringIndex(text[start:end]); match != nil {
-				return start + match[0], start + match[1]
-			}
+// matches equals finding every match of the pattern in the whole text.
+func (r *contractRule) matches(text string) (found []span) {
+	floor := 0
+	for start, end, next := r.window(text, 0, 0); next >= 0; start, end, next = r.window(text, floor, next) {
+		if match := r.pattern.FindStringIndex(text[start:end]); match != nil {
+			floor = start + match[1]
+			found = append(found, span{start + match[0], floor})
 		}
-	})
+	}
+	return found
 }
 
-// replaceEach puts marker in place of each match that next finds from the end of the one before, until it gives an end of -1.
-func replaceEach(text, marker string, next func(from int) (start, end int)) string {
-	start, end := next(0)
-	if end < 0 {
+// replace puts marker in place of each match.
+func replace(text string, matches []span, marker string) string {
+	if len(matches) == 0 {
 		return text
 	}
 	var out strings.Builder
 	out.Grow(len(text) + len(marker))
 	copied := 0
-	for ; end >= 0; start, end = next(end) {
-		out.WriteString(text[copied:start])
+	for _, match := range matches {
+		out.WriteString(text[copied:match.start])
 		out.WriteString(marker)
-		copied = end
+		copied = match.end
 	}
 	out.WriteString(text[copied:])
 	return out.String()

@@ -89,12 +89,7 @@ func (s *scan) isRemote(user string, end int) bool {
 		return user == "git" && (strings.HasSuffix(s.text[:end], "@github.com") || strings.HasSuffix(s.text[:end], "@gitlab.com"))
 	}
 	const longestPath = 256
-	path := s.text[end+1 : min(len(s.text), end+longestPath)]
-	for i := range len(path) {
-		if !isWord(path[i]) && !isAnyOf(path[i], "./~-") {
-			path = path[:i]
-			break
-		}
-	}
+	inPath := func(c byte) bool { return inDottedKey(c) || c == '/' || c == '~' }
+	path := s.text[end+1 : min(s.over(end+1, inPath), end+longestPath)]
 	return path != "" && (user == "git" || (!isDigit(path[0]) && strings.ContainsAny(path, "/~")) || strings.HasSuffix(strings.TrimRight(path, "."), ".git"))
 }

@@ -2,6 +2,7 @@ package pii
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,36 +21,36 @@ func (r *Redactor) JSON(text string) (string, error) {
 		return "", err
 	}
 	var edits []edit
-	anyKey := false
 	scan := jsonScan{Redactor: r}
-	outer := make([]kind, 1, 32) // the label of each object that is open
+	open := make([]object, 0, 16)
+	keys := make([]key, 0, 32) // of the objects that are open
 	for start, end := nextToken(text, 0); start < len(text); start, end = nextToken(text, end) {
-		value, changed := "", false
+		redacted := ""
 		switch raw := text[start:end]; {
 		case raw == "{":
-			outer = append(outer, scan.label)
+			open = append(open, object{scan.label, len(keys)})
 		case raw == "}":
-			scan.label, outer = outer[len(outer)-1], outer[:len(outer)-1]
+			closed := open[len(open)-1]
+			separateKeys(keys[closed.firstKey:], edits)
+			scan.label, keys, open = closed.label, keys[:closed.firstKey], open[:len(open)-1]
 		case raw[0] != '"':
-			value, changed = scan.number(strings.TrimPrefix(raw, "-"))
-		case isKey(text, end):
-			key := jsontext.Unquote(raw)
-			scan.label = labelOfKey(key, outer[len(outer)-1])
-			value = r.Text(key)
-			changed = value != key
-			anyKey = anyKey || changed
+			redacted = scan.number(strings.TrimPrefix(raw, "-"))
+		case strings.HasPrefix(strings.TrimLeft(text[end:], " \t\r\n"), ":"):
+			k := key{jsontext.Unquote(raw), unedited}
+			scan.label = labelOfKey(k.name, open[len(open)-1].label)
+			if name := r.Text(k.name); name != k.name {
+				redacted, k.edit = name, len(edits)
+			}
+			keys = append(keys, k)
 		default:
-			value, changed = scan.text(jsontext.Unquote(raw))
+			redacted = scan.text(jsontext.Unquote(raw))
 		}
-		if changed {
-			edits = append(edits, edit{start, end, value})
+		if redacted != "" {
+			edits = append(edits, edit{start, end, redacted})
 		}
 	}
 	if edits == nil {
 		return text, nil
-	}
-	if anyKey {
-		separateKeys(text, edits)
 	}
 	out := make([]byte, 0, len(text)+len(edits)*len(`"[REDACTED:credit_card]"`))
 	copied := 0
@@ -59,6 +60,19 @@ func (r *Redactor) JSON(text string) (string, error) {
 	}
 	return string(append(out, text[copied:]...)), nil
 }
+
+// object is one that the scan is in.
+type object struct {
+	label    kind
+	firstKey int
+}
+
+type key struct {
+	name string
+	edit int // the index of the edit that redacts it
+}
+
+const unedited = -1
 
 // edit replaces the token text[start:end] with a string.
 type edit struct {
@@ -73,26 +87,26 @@ type jsonScan struct {
 	inKey bool // a private key has begun in an earlier string, as in a list of a file's lines
 }
 
-// text gives the string that replaces a string, if any does.
-func (j *jsonScan) text(plain string) (value string, changed bool) {
+// text gives the string that replaces a string, or "".
+func (j *jsonScan) text(plain string) string {
 	if j.inKey = j.inKey && (isKeyLine(plain) || len(plain) < shortestKeyLine); j.inKey && isKeyLine(plain) {
 		j.inKey = !strings.Contains(plain, pemEnd)
-		return credential.marker(), true
+		return credential.marker()
 	}
-	value = j.labelled(plain, j.label)
+	value := j.labelled(plain, j.label)
 	if value == plain {
-		return "", false
+		return ""
 	}
 	j.inKey = j.inKey || (j.wanted.has(credential) && strings.Contains(plain, pemLabel) && !strings.Contains(plain, pemEnd))
-	return value, true
+	return value
 }
 
-// number gives the marker that replaces a number, if any does. Only a key makes it a phone number, or every count
+// number gives the marker that replaces a number, or "". Only a key makes it a phone number, or every count
 // of ten digits would go.
-func (j *jsonScan) number(literal string) (marker string, changed bool) {
+func (j *jsonScan) number(literal string) string {
 	for i := range j.extra {
 		if j.extra[i].matchesAll(literal) {
-			return j.extra[i].marker, true
+			return j.extra[i].marker
 		}
 	}
 	digits, found := wholeDigits(literal), none
@@ -107,9 +121,9 @@ func (j *jsonScan) number(literal string) (marker string, changed bool) {
 		found = card
 	}
 	if !j.wanted.has(found) {
-		return "", false
+		return ""
 	}
-	return found.marker(), true
+	return found.marker()
 }
 
 // wholeDigits gives the digits of a whole number, or "". A program that keeps numbers as floats writes
@@ -124,46 +138,25 @@ func wholeDigits(literal string) string {
 	return ""
 }
 
-// separateKeys changes edits so that no redacted key equals another key of its object.
-func separateKeys(text string, edits []edit) {
-	var kept []string  // the untouched keys of the objects that are open
-	var redacted []int // their redacted keys, as places in edits
-	var opened [][2]int
-	next := 0
-	for start, end := nextToken(text, 0); start < len(text); start, end = nextToken(text, end) {
-		switch {
-		case next < len(edits) && edits[next].start == start:
-			if isKey(text, end) {
-				redacted = append(redacted, next)
-			}
-			next++
-		case text[start] == '"' && isKey(text, end):
-			kept = append(kept, text[start:end])
-		case text[start] == '{':
-			opened = append(opened, [2]int{len(kept), len(redacted)})
-		case text[start] == '}':
-			own := opened[len(opened)-1]
-			if len(redacted) > own[1] {
-				numberKeys(kept[own[0]:], redacted[own[1]:], edits)
-			}
-			kept, redacted, opened = kept[:own[0]], redacted[:own[1]], opened[:len(opened)-1]
+// separateKeys changes edits so that no redacted key of an object equals another of its keys.
+func separateKeys(keys []key, edits []edit) {
+	if !slices.ContainsFunc(keys, func(k key) bool { return k.edit != unedited }) {
+		return
+	}
+	uses := make(map[string]int, len(keys))
+	for _, k := range keys {
+		if k.edit == unedited {
+			uses[k.name] = 1
 		}
 	}
-}
-
-// numberKeys makes the redacted keys of one object distinct.
-func numberKeys(kept []string, redacted []int, edits []edit) {
-	uses := make(map[string]int, len(kept)+len(redacted))
-	for _, raw := range kept {
-		uses[jsontext.Unquote(raw)] = 1
-	}
-	for _, i := range redacted {
-		base := edits[i].value
-		for uses[edits[i].value] > 0 {
-			uses[base]++
-			edits[i].value = base + "#" + strconv.Itoa(uses[base])
+	for _, k := range keys {
+		if k.edit != unedited {
+			name := &edits[k.edit].value
+			for base := *name; uses[*name] > 0; *name = base + "#" + strconv.Itoa(uses[base]) {
+				uses[base]++
+			}
+			uses[*name] = 1
 		}
-		uses[edits[i].value] = 1
 	}
 }
 
@@ -174,19 +167,9 @@ func nextToken(text string, from int) (start, end int) {
 		switch c := text[start]; {
 		case c == '{' || c == '}':
 			return start, start + 1
-		case c == '"':
+		case c == '"' || c == '-' || isDigit(c):
 			return start, jsontext.ValueEnd(text, start)
-		case c == '-' || isDigit(c):
-			for end = start + 1; end < len(text) && (isDigit(text[end]) || strings.IndexByte(".eE+-", text[end]) >= 0); {
-				end++
-			}
-			return start, end
 		}
 	}
 	return start, start
-}
-
-// isKey reports whether the token that ends at end is an object's key.
-func isKey(text string, end int) bool {
-	return strings.HasPrefix(strings.TrimLeft(text[end:], " \t\r\n"), ":")
 }

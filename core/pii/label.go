@@ -159,7 +159,7 @@ func meaningWithin(phrase string) (label kind) {
 func qualified(rest, word string, label kind) kind {
 	_, before := cutLastWord(rest)
 	if label == identifier {
-		if k := meaning(before); k == card || strings.EqualFold(before, "caller") {
+		if meaning(before) == card || strings.EqualFold(before, "caller") {
 			return none // a card_id may be the card's number
 		}
 		return identifier

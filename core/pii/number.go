@@ -1,6 +1,9 @@
 package pii
 
-import "strings"
+import (
+	"encoding/binary"
+	"strings"
+)
 
 const (
 	ssnDigits  = 9
@@ -49,8 +52,7 @@ func (s *scan) numbers() {
 func nextDigit(text string, at int) int {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	for ; at+8 <= len(text); at += 8 {
-		t := text[at : at+8]
-		word := uint64(t[0]) | uint64(t[1])<<8 | uint64(t[2])<<16 | uint64(t[3])<<24 | uint64(t[4])<<32 | uint64(t[5])<<40 | uint64(t[6])<<48 | uint64(t[7])<<56
+		word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
 		// The digits become the bytes below 10, which are those that borrow.
 		if word ^= '0' * ones; (word-10*ones)&^word&highBits != 0 {
 			break
@@ -110,13 +112,10 @@ func (s *scan) value(n *number, start int) (end int) {
 
 // take notes a finding that ends with the given number of groups, unless that is 0.
 func (s *scan) take(n *number, start, groups int, k kind) (end int) {
-	if groups == 0 {
+	if groups == 0 || s.inUUID(n.start) {
 		return 0
 	}
 	end = n.groups[groups-1].end
-	if s.inUUID(n.start) {
-		return 0
-	}
 	// A bracket that closes after the number, or never, is the sentence's.
 	if s.text[start] == '(' && !strings.Contains(s.text[start:end], ")") {
 		start++

@@ -58,15 +58,7 @@ func (p *program) skip(text string, at int) int {
 func (p *program) replace(text, marker string) string {
 	s := p.searches.Get().(*search)
 	defer p.searches.Put(s)
-	matches := s.all(text)
-	return replaceEach(text, marker, func(int) (start, end int) {
-		if len(matches) == 0 {
-			return 0, -1
-		}
-		next := matches[0]
-		matches = matches[1:]
-		return next.start, next.end
-	})
+	return replace(text, s.all(text), marker)
 }
 
 // matchesAll reports whether the first match is the whole text.

@@ -97,14 +97,7 @@ func backOver(text, set string, at, floor int) int {
 	return at
 }
 
-func allDigits(text string) bool {
-	for i := range len(text) {
-		if !isDigit(text[i]) {
-			return false
-		}
-	}
-	return true
-}
+func allDigits(text string) bool { return count(text, isDigit) == len(text) }
 
 func insideWord(text string, at int) bool {
 	return at > 0 && at < len(text) && isWord(text[at]) && isWord(text[at-1])
