@@ -1,10 +1,6 @@
 package schema
 
-import (
-	"slices"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
-)
+import "slices"
 
 // alternatives appends each set of subschemas that applies to a container once a branch of every anyOf and oneOf
 // is chosen. The chosen subschemas are expanded already, and the pending ones not yet.
@@ -80,11 +76,4 @@ func elementNodes(alternative []*node, index int) (nodes []*node) {
 // declares reports whether key is a property, and not an entry of a map, whose key is data.
 func declares(alternative []*node, key string) bool {
 	return slices.ContainsFunc(alternative, func(n *node) bool { return n.Properties[key] != nil })
-}
-
-// objectNode gives the subschema {"type": "object"}.
-func objectNode() *node {
-	var types jsonschema.Types
-	types.Add("object")
-	return &node{Types: &types}
 }

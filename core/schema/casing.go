@@ -18,11 +18,9 @@ type keyNames struct {
 
 func declaredKeys(n *node) keyNames {
 	names := keyNames{exact: map[string]bool{}, folded: map[string]string{}}
-	all := slices.AppendSeq(demandedKeys(n), maps.Keys(n.Properties))
-	slices.Sort(all)
-	for _, name := range all {
-		names.exact[name] = true
-		names.folded[fold(name)] = name
+	for _, name := range slices.AppendSeq(demandedKeys(n), maps.Keys(n.Properties)) {
+		folded := fold(name)
+		names.exact[name], names.folded[folded] = true, max(name, names.folded[folded])
 	}
 	return names
 }
@@ -60,7 +58,7 @@ func (v *validator) appendMiscased(found []finding, nodes []*node, value any, pa
 		for key, member := range value {
 			v.meter.visit(1)
 			v.meter.spend(len(nodes) * (1 + len(key)/bytesPerStep))
-			if name, ok := v.otherSpelling(nodes, key); ok {
+			if name := v.otherSpelling(nodes, key); name != "" {
 				found = append(found, finding{parent: slices.Clone(path), key: &key, message: "unknown key: write it as " + quote(name)})
 			}
 			if inner = inner[:0]; isContainer(member) {
@@ -106,26 +104,19 @@ func (v *validator) applying(nodes []*node) []*node {
 	return all
 }
 
-// otherSpelling gives the declared form of a key that none of the nodes declares as it is written.
-func (v *validator) otherSpelling(nodes []*node, key string) (name string, found bool) {
-	for _, n := range nodes {
-		if v.keysOf(n).exact[key] {
-			return "", false
-		}
+// otherSpelling gives the declared form of a key that none of the nodes declares as it is written, or "".
+func (v *validator) otherSpelling(nodes []*node, key string) (name string) {
+	if slices.ContainsFunc(nodes, func(n *node) bool { return v.keysOf(n).exact[key] }) {
+		return ""
 	}
 	folded := fold(key)
 	for _, n := range nodes {
-		if spelling, ok := v.keysOf(n).folded[folded]; ok {
-			name, found = max(name, spelling), true
-		}
+		name = max(name, v.keysOf(n).folded[folded])
 	}
-	return name, found
+	return name
 }
 
 func (v *validator) keysOf(n *node) keyNames {
-	if v.declared == nil {
-		v.declared = map[*node]keyNames{}
-	}
 	names, ok := v.declared[n]
 	if !ok {
 		names = declaredKeys(n)

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
@@ -16,7 +17,14 @@ func (s *Schema) Coerce(arguments string) (coerced string, ok bool) {
 	if s == nil {
 		return "", false
 	}
-	found, err := s.read(arguments)
+	var found reading
+	err := s.metered(arguments, func(v *validator, value any, text string) {
+		// Arguments are an object even where the schema does not say so.
+		var object jsonschema.Types
+		object.Add("object")
+		c := coercion{meter: &v.meter, limits: s.limits}
+		found = c.read([]*node{v.root, {Types: &object}}, reading{value, jsontext.Trim(text), 1}, 0)
+	})
 	if err != nil || found.count != 1 {
 		return "", false
 	}
@@ -25,24 +33,6 @@ func (s *Schema) Coerce(arguments string) (coerced string, ok bool) {
 		return "", false
 	}
 	return coerced, true
-}
-
-func (s *Schema) read(arguments string) (_ reading, err error) {
-	defer fault.Recover(&err)
-	value, text, err := s.limits.Parse(arguments)
-	if err != nil {
-		return reading{}, err
-	}
-	v, err := s.borrow()
-	if err != nil {
-		return reading{}, err
-	}
-	defer s.giveBack(v)
-	defer v.meter.stop(&err)
-	v.startMeter(value, len(text))
-	c := coercion{meter: &v.meter, limits: s.limits}
-	// Arguments are an object even where the schema does not say so.
-	return c.read([]*node{v.root, objectNode()}, reading{value, jsontext.Trim(text), 1}, 0), nil
 }
 
 // reading is one way to take a value. The text keeps the order of keys and the digits of numbers.

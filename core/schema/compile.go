@@ -40,7 +40,7 @@ func (s source) compile() (*validator, error) {
 			maxParts, maxPathBytes)
 	}
 
-	v := &validator{meter: meter{limit: s.limits.Work}}
+	v := &validator{meter: meter{limit: s.limits.Work}, declared: map[*node]keyNames{}}
 	patterns := patternSet{dialect: s.dialect, meter: &v.meter, compiled: map[string]*pattern{}}
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
@@ -119,7 +119,7 @@ func compileProblem(err error, document any) string {
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if tree, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
-			first := report(findings(nil, tree), document)[0]
+			first := report(findings(nil, tree), document, 1, true)[0]
 			_, within, _ := strings.Cut(invalid.URL, "#")
 			return strings.TrimSpace(clip(within, maxName) + " " + first.String())
 		}

@@ -3,7 +3,6 @@ package schema
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -87,8 +86,7 @@ func fromECMAEscape(escape string, inClass bool) string {
 	case letter == 'u' && len(rest) == len("0000"):
 		return `\x{` + rest + `}`
 	case letter == 'u':
-		pair := []rune(jsontext.Unquote(`"` + escape + `"`))
-		return `\x{` + strconv.FormatInt(int64(pair[0]), 16) + `}`
+		return fmt.Sprintf(`\x{%x}`, []rune(jsontext.Unquote(`"` + escape + `"`))[0])
 	}
 	return escape
 }

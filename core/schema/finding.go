@@ -128,7 +128,7 @@ func describeAlternatives(tree *jsonschema.ValidationError, value any, explain b
 	}
 	var reasons []string
 	for _, cause := range causes[:min(len(causes), maxAlternatives)] {
-		reasons = append(reasons, firstViolations(findings(nil, cause), value, 1, false)[0].String())
+		reasons = append(reasons, report(findings(nil, cause), value, 1, false)[0].String())
 	}
 	if len(causes) > maxAlternatives {
 		reasons = append(reasons, fmt.Sprintf("%d more", len(causes)-maxAlternatives))

@@ -27,17 +27,7 @@ type scan struct {
 // assertionName gives the name of the group that stands for an assertion, since Go's parser knows no look-around.
 // It is "" for any other opening of a group.
 func assertionName(opening string) string {
-	switch opening {
-	case "(?=":
-		return "ahead"
-	case "(?!":
-		return "not_ahead"
-	case "(?<=":
-		return "behind"
-	case "(?<!":
-		return "not_behind"
-	}
-	return ""
+	return map[string]string{"(?=": "ahead", "(?!": "not_ahead", "(?<=": "behind", "(?<!": "not_behind"}[opening]
 }
 
 // assertionsIn counts the assertions in what fromECMA wrote, which has no other named groups.

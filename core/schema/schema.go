@@ -111,29 +111,33 @@ func (s *Schema) check(text string, exactCase bool) (string, []Violation, error)
 	return canonical, violations, nil
 }
 
-func (s *Schema) checkFully(text string, exactCase bool) (_ []Violation, err error) {
-	defer fault.Recover(&err)
-	value, _, err := s.limits.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	v, err := s.borrow()
-	if err != nil {
-		return nil, err
-	}
-	defer s.giveBack(v)
-	return v.validate(value, len(text), exactCase)
+func (s *Schema) checkFully(text string, exactCase bool) (violations []Violation, err error) {
+	err = s.metered(text, func(v *validator, value any, _ string) { violations = v.validate(value, exactCase) })
+	return violations, err
 }
 
-// borrow gives a validator that no other call uses until giveBack.
-func (s *Schema) borrow() (*validator, error) {
-	if v := s.first.Swap(nil); v != nil {
-		return v, nil
+// metered parses text, and runs work on it with a validator that no other call uses meanwhile.
+// It fails if the work is past the limit.
+func (s *Schema) metered(text string, work func(v *validator, value any, canonical string)) (err error) {
+	defer fault.Recover(&err)
+	value, text, err := s.limits.Parse(text)
+	if err != nil {
+		return err
 	}
-	if v, ok := s.spares.Get().(*validator); ok {
-		return v, nil
+	v := s.first.Swap(nil)
+	if v == nil {
+		v, _ = s.spares.Get().(*validator)
 	}
-	return s.compile()
+	if v == nil {
+		if v, err = s.compile(); err != nil {
+			return err
+		}
+	}
+	defer s.giveBack(v)
+	defer v.meter.stop(&err)
+	v.meter.start(value, len(text), len(v.nodes)+v.instructions/instructionsPerStep+1)
+	work(v, value, text)
+	return nil
 }
 
 func (s *Schema) giveBack(v *validator) {

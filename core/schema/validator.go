@@ -19,9 +19,7 @@ type validator struct {
 	meter        meter
 }
 
-func (v *validator) validate(value any, textBytes int, exactCase bool) (_ []Violation, err error) {
-	defer v.meter.stop(&err)
-	v.startMeter(value, textBytes)
+func (v *validator) validate(value any, exactCase bool) []Violation {
 	var found []finding
 	if tree, ok := errors.AsType[*jsonschema.ValidationError](v.root.Validate(value)); ok {
 		found = findings(nil, tree)
@@ -30,11 +28,7 @@ func (v *validator) validate(value any, textBytes int, exactCase bool) (_ []Viol
 		v.meter.spent = 0
 		found = v.appendMiscased(found, []*node{v.root}, value, nil)
 	}
-	return report(found, value), nil
-}
-
-func (v *validator) startMeter(value any, textBytes int) {
-	v.meter.start(value, textBytes, len(v.nodes)+v.instructions/instructionsPerStep+1)
+	return report(found, value, maxViolations, true)
 }
 
 // instrument makes each subschema pay before it does its work. The hook is the format check,

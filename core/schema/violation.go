@@ -39,12 +39,8 @@ func Describe(violations []Violation) string {
 	return strings.Join(lines, "\n")
 }
 
-// report gives the first of the findings about a value, by path and then by message, without repeats.
-func report(found []finding, value any) []Violation {
-	return firstViolations(found, value, maxViolations, true)
-}
-
-func firstViolations(found []finding, value any, count int, explain bool) []Violation {
+// report gives the first so many of the findings about a value, by path and then by message, without repeats.
+func report(found []finding, value any, count int, explain bool) []Violation {
 	slices.SortFunc(found, comparePlaces)
 	var violations []Violation
 	for len(found) > 0 && len(violations) < count {
