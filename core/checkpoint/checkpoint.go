@@ -2,6 +2,7 @@
 package checkpoint
 
 import (
+	"maps"
 	"sync"
 	"unicode/utf8"
 
@@ -55,15 +56,8 @@ func (a *Allowlist) Unmarshal(text wire.JSON) (Envelope, error) {
 	if jsontext.Trim(string(text))[0] != '{' {
 		return Envelope{}, fault.New(fault.Checkpoint, "a checkpoint must be a JSON object")
 	}
-	var envelope Envelope
-	for key, value := range jsontext.Members(string(text)) {
-		switch key {
-		case "type":
-			envelope.Type = jsontext.Unquote(value)
-		case "data":
-			envelope.Data = wire.JSON(value)
-		}
-	}
+	members := maps.Collect(jsontext.Members(string(text)))
+	envelope := Envelope{jsontext.Unquote(members["type"]), wire.JSON(members["data"])}
 	if err := a.allows(envelope.Type); err != nil {
 		return Envelope{}, err
 	}

@@ -2,6 +2,8 @@
 package limit
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -52,4 +54,48 @@ func (c *Calls) count(used *int, limit int, check func(used, limit int) error) e
 	}
 	*used++
 	return nil
+}
+
+// Select gives the tools that a selection advertises, in their own order. A nil selection permits all,
+// and gives tools itself; an empty one permits none.
+func Select[T any](selection []string, tools []T, name func(T) string) []T {
+	if selection == nil {
+		return tools
+	}
+	selected := make(map[string]bool, len(selection))
+	for _, each := range selection {
+		selected[each] = true
+	}
+	advertised := make([]T, 0, min(len(selection), len(tools)))
+	for _, tool := range tools {
+		if selected[name(tool)] {
+			advertised = append(advertised, tool)
+		}
+	}
+	return advertised
+}
+
+// Check gives AGENT_TOOL_NOT_SELECTED unless the selection permits the named tool.
+func Check(selection []string, name string) error {
+	if selection != nil && !slices.Contains(selection, name) {
+		return fault.New(fault.ToolNotSelected, "tool %q is not selected", name)
+	}
+	return nil
+}
+
+// Fallback tries the candidates in order and gives the first success. If all fail it gives the first error.
+func Fallback[C, R any](candidates []C, try func(C) (R, error)) (R, error) {
+	var none R
+	var first error
+	for _, candidate := range candidates {
+		result, err := try(candidate)
+		if err == nil {
+			return result, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	if first == nil {
+		return none, fault.New(fault.InvalidOptions, "a fallback needs at least one candidate")
+	}
+	return none, first
 }

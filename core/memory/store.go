@@ -111,3 +111,6 @@ func (s *Store) items(key owner) []item {
 	}
 	return nil
 }
+
+// Instant tells a run that the store never waits, so that no goroutine is needed to use it.
+func (*Store) Instant() bool { return true }

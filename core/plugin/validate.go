@@ -40,8 +40,12 @@ func (m *Manifest) validate(trust string) error {
 	role, versioned := strings.CutSuffix(m.Kind, ".provider.v1")
 	v.require(versioned && slices.Contains(roles, role), "kind", "must be one of "+strings.Join(roles, ", ")+", followed by .provider.v1")
 	v.require(m.Protocol == "jsonrpc-2", "protocol", "must be jsonrpc-2")
-	m.Entrypoint.validate(&v)
-	v.require(m.Isolation == m.Entrypoint.Type, "isolation", "must equal the entrypoint's type")
+	e := m.Entrypoint
+	v.require(e.Type == "process" || e.Type == "wasm" || e.Type == "container", "entrypoint.type", "must be process, wasm or container")
+	v.require(e.Type != "process" || e.Command != "", "entrypoint.command", "is needed for a process")
+	v.require(e.Type != "wasm" || e.Module != "", "entrypoint.module", "is needed for wasm")
+	v.require(e.Type != "container" || e.Image != "", "entrypoint.image", "is needed for a container")
+	v.require(m.Isolation == e.Type, "isolation", "must equal the entrypoint's type")
 
 	seen := make(map[string]bool, len(m.Capabilities))
 	for i, capability := range m.Capabilities {
@@ -63,19 +67,6 @@ func (m *Manifest) validate(trust string) error {
 	v.require(trust != Signed || m.Signature != nil, "signature", "is needed by the trust profile signed")
 	v.require(trust != Signed || m.SBOM != "", "sbom", "is needed by the trust profile signed")
 	return v.err
-}
-
-func (e *Entrypoint) validate(v *validation) {
-	switch e.Type {
-	case "process":
-		v.require(e.Command != "", "entrypoint.command", "is needed for a process")
-	case "wasm":
-		v.require(e.Module != "", "entrypoint.module", "is needed for wasm")
-	case "container":
-		v.require(e.Image != "", "entrypoint.image", "is needed for a container")
-	default:
-		v.require(false, "entrypoint.type", "must be process, wasm or container")
-	}
 }
 
 func (p *Permissions) validate(v *validation) {

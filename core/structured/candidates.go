@@ -61,13 +61,15 @@ func fenced(text string) []string {
 	return blocks
 }
 
-// bracketed gives the longest of the outermost bracketed spans, longest first.
+// bracketed gives the longest of the outermost bracketed spans, longest first. A span runs to its closing
+// bracket or to the end, so that a malformed or cut-off answer never passes by one of its parts.
 func bracketed(text string) []string {
 	var spans []string
 	for start := strings.IndexAny(text, "{["); start >= 0; start = strings.IndexAny(text, "{[") {
 		text = text[start:]
-		end := spanEnd(text)
-		if end > 1 {
+		end := 1
+		if len(text) > 1 && opensJSON(text) {
+			end = jsontext.ValueEnd(text, 0)
 			spans = append(spans, text[:end])
 			slices.SortStableFunc(spans, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 			spans = spans[:min(len(spans), maxCandidates)]
@@ -77,18 +79,8 @@ func bracketed(text string) []string {
 	return spans
 }
 
-// spanEnd gives the length of the span that the bracket at the start of text opens, or 1 if it opens prose,
-// as in "[0, 1) is" or ":-[ sorry". A span runs to its closing bracket or to the end,
-// so that a malformed or cut-off answer never passes by one of its parts.
-func spanEnd(text string) int {
-	if !opensJSON(text) {
-		return 1
-	}
-	return jsontext.ValueEnd(text, 0)
-}
-
 // opensJSON reports whether the bracket at the start of text opens JSON, or an attempt at it
-// with comments, single quotes or unquoted keys.
+// with comments, single quotes or unquoted keys. One in prose, as in "[0, 1) is" or ":-[ sorry", does not.
 func opensJSON(text string) bool {
 	const (
 		space       = " \t\r\n"

@@ -1,6 +1,9 @@
 package think
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Stream splits a text as it arrives. It reads a block at the start as it comes, and cannot know of any other before
 // its closing tag: Split of the whole text has the last word. The zero value is ready for use.
@@ -58,21 +61,12 @@ func (s *Stream) Write(delta string) (reasoning, answer string) {
 
 // Closes reports whether text holds a closing tag, after which Split may differ from what Write has given.
 func Closes(text string) bool {
-	for i := range tags {
-		if strings.Contains(text, tags[i].closer) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(tags[:], func(t tag) bool { return strings.Contains(text, t.closer) })
 }
 
 func mayOpen(start string) bool {
-	for i := range tags {
-		if strings.HasPrefix(tags[i].opener, start) {
-			return true
-		}
-	}
-	return strings.HasPrefix(harmonyFinal, start)
+	begins := func(t tag) bool { return strings.HasPrefix(t.opener, start) }
+	return slices.ContainsFunc(tags[:], begins) || strings.HasPrefix(harmonyFinal, start)
 }
 
 // partAtEnd gives the length of the longest start of marker that text ends with.

@@ -36,40 +36,36 @@ func Split(text string) (reasoning, answer string) {
 	var thoughts []string
 	var said strings.Builder
 	var mentioned [len(tags)]bool // the opener was, so its closer is too
-	from, found := 0, false
+	from := 0                     // where the last block ended
 	for s := (scanner{text: text, fences: true}); ; {
 		start, kind, opens := s.next()
 		if kind < 0 {
 			break
 		}
-		before := text[from:start]
+		before, thought, length := text[from:start], "", 0
 		switch {
 		case opens && beginsBlock(before, text[s.pos:]):
 			said.WriteString(before)
-			thought, length := inside(text[s.pos:], kind)
-			thoughts, s.pos = append(thoughts, thought), s.pos+length
+			thought, length = inside(text[s.pos:], kind)
 		case opens:
 			mentioned[kind] = true
 			continue
-		case found && len(strings.TrimLeft(before, blank)) == 0: // closed twice
-		case found || mentioned[kind] || tags[kind].closer == harmonyEnd || midSentence(before, text[s.pos:]):
+		case from > 0 && len(strings.TrimLeft(before, blank)) == 0: // closed twice
+		case from > 0 || mentioned[kind] || tags[kind].closer == harmonyEnd || midSentence(before, text[s.pos:]):
 			continue
 		default:
-			thoughts = append(thoughts, before)
+			thought = before
 		}
-		s.pos = len(text) - len(strings.TrimLeft(strings.TrimPrefix(text[s.pos:], harmonyFinal), blank))
-		from, found = s.pos, true
+		if thought = strings.Trim(thought, blank); thought != "" {
+			thoughts = append(thoughts, thought)
+		}
+		s.pos = len(text) - len(strings.TrimLeft(strings.TrimPrefix(text[s.pos+length:], harmonyFinal), blank))
+		from = s.pos
 	}
-	if !found {
+	if from == 0 {
 		return "", text
 	}
-	kept := thoughts[:0]
-	for _, thought := range thoughts {
-		if thought = strings.Trim(thought, blank); thought != "" {
-			kept = append(kept, thought)
-		}
-	}
-	return strings.Join(kept, "\n\n"), strings.TrimLeft(said.String()+text[from:], blank)
+	return strings.Join(thoughts, "\n\n"), strings.TrimLeft(said.String()+text[from:], blank)
 }
 
 // inside gives the text of the block that rest is in, and its length with the closing tag.
