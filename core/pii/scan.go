@@ -92,12 +92,18 @@ func (s *scan) startsWord(at int) bool {
 }
 
 func isAnyOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
+func isDigit(c byte) bool             { return c-'0' < 10 }
 func isUpper(c byte) bool             { return c-'A' < 26 }
 func isLower(c byte) bool             { return c-'a' < 26 }
 func isLetter(c byte) bool            { return isLower(c | 0x20) }
 func isAlphanumeric(c byte) bool      { return isLetter(c) || isDigit(c) }
 func isHex(c byte) bool               { return isDigit(c) || (c|0x20)-'a' < 6 }
 func isBlank(c byte) bool             { return c == ' ' || c == '\t' }
+
+// isWord is what \b takes for part of a word.
+func isWord(c byte) bool { return isAlphanumeric(c) || c == '_' }
+
+func allDigits(text string) bool { return count(text, isDigit) == len(text) }
 
 func count(text string, belongs func(byte) bool) (n int) {
 	for i := range len(text) {

@@ -12,28 +12,20 @@ import (
 func (s *scanner) dottedLine() {
 	start := s.pos
 	s.blanks()
-	if name := s.declaredName(); isDotted(name) {
-		if s.blanks(); s.at("{") {
-			s.addJSON(name, lastWins)
-			return
-		}
-	}
-	s.pos = start
-}
-
-// declaredName passes a declared tool's name. It looks no further than it must, so that a stream need not
-// hold back the first word of each line.
-func (s *scanner) declaredName() string {
+	// Looking no further than a tool's name spares a stream from holding back the first word of each line.
 	possible := s.anyName
 	for i := 0; i < len(s.tools) && !possible; i++ {
 		possible = isDotted(s.tools[i].Name) && s.at(s.tools[i].Name)
 	}
 	if possible {
-		if name := s.name(); s.declared(name) {
-			return name
+		if name := s.name(); isDotted(name) && s.declared(name) {
+			if s.blanks(); s.at("{") {
+				s.addJSON(name, lastWins)
+				return
+			}
 		}
 	}
-	return ""
+	s.pos = start
 }
 
 // contractInvoke reads <tool_name>…</tool_name><parameters>{…}</parameters>.

@@ -178,15 +178,3 @@ func readEnvelope(object string) (e envelope) {
 	}
 	return e
 }
-
-// addFencedJSON is addJSON for arguments that may sit in a code fence.
-func (s *scanner) addFencedJSON(name string) bool {
-	fenced := s.next("```json", "```")
-	if !s.addJSON(name, ordinary) {
-		return false
-	}
-	if fenced {
-		s.extend(func() bool { return s.eat("```") })
-	}
-	return true
-}

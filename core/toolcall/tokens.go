@@ -148,7 +148,10 @@ func (s *scanner) deepSeekCall() {
 	if s.space(); name == "function" && !s.at("{") {
 		name = s.name()
 	}
-	if s.addEmpty(name, "<｜tool▁call▁end｜>", ordinary) || s.addFencedJSON(name) {
-		s.closers("<｜tool▁call▁end｜>")
+	if !s.addEmpty(name, "<｜tool▁call▁end｜>", ordinary) {
+		if fenced := s.next("```json", "```"); s.addJSON(name, ordinary) && fenced {
+			s.extend(func() bool { return s.eat("```") })
+		}
 	}
+	s.closers("<｜tool▁call▁end｜>")
 }
