@@ -103,7 +103,14 @@ func isBlank(c byte) bool             { return c == ' ' || c == '\t' }
 // isWord is what \b takes for part of a word.
 func isWord(c byte) bool { return isAlphanumeric(c) || c == '_' }
 
-func allDigits(text string) bool { return count(text, isDigit) == len(text) }
+func allDigits(text string) bool {
+	for i := range len(text) {
+		if !isDigit(text[i]) {
+			return false
+		}
+	}
+	return true
+}
 
 func count(text string, belongs func(byte) bool) (n int) {
 	for i := range len(text) {
