@@ -79,7 +79,7 @@ func (s *scanner) object(i, levels int) (any, int) {
 	if i = skipSpace(text, i+1); at(text, i) == '}' {
 		return object, i + 1
 	}
-	members := make([]member, 0, 16) // an ordinary object's fit on the stack
+	members := make([]member, 0, 16) // on the stack, and enough for most objects
 	var index keyIndex
 	for {
 		if at(text, i) != '"' {
