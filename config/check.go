@@ -12,7 +12,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
-// validate checks that text is JSON of this schemaNode. what names the whole text in a message.
+// validate checks that text satisfies this schema. what names the whole text in a message.
 func (s *schemaNode) validate(what, text string, limits jsontext.Limits) error {
 	if err := limits.Check(text); err != nil {
 		return fault.Wrap(err, fault.Code(err), "%s", what)

@@ -98,7 +98,7 @@ func words(value string) (list []string) {
 	return list
 }
 
-// takes reports whether a raw value has one of the schemaNode's types.
+// takes reports whether a raw value has one of the node's types.
 func (s *schemaNode) takes(value string) bool {
 	kind := "number"
 	switch value[0] {
