@@ -16,10 +16,9 @@ from ._drive.run import NativeAgent, Run
 from ._ffi import c_text, lib
 from ._ffi.header import TASK_APPROVAL, TASK_REPAIR
 from ._json import argument, loads
-from ._sealed import Sealed
 from ._setup import Setup
 from .errors import Error
-from .records import Message, Record, Usage
+from .records import Message, Record, Sealed, Usage
 from .result import Result
 from .session import Session
 from .streams import AsyncStream, Stream

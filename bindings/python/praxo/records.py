@@ -1,9 +1,9 @@
-"""The wire's objects: read-only dicts under their wire keys, which also have snake_case attributes."""
+"""Read-only objects. The wire's are dicts under their wire keys, which also have snake_case attributes."""
 
 from __future__ import annotations
 
 from operator import methodcaller
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 
 def camel(name: str) -> str:
@@ -14,9 +14,29 @@ def camel(name: str) -> str:
     return first + "".join(word.capitalize() for word in rest)
 
 
-def _optional(key: str, default: object) -> Any:
+def optional(key: str, default: object) -> Any:
     """Make the attribute of a key that the wire leaves out when it is empty."""
     return property(methodcaller("get", key, default))
+
+
+def from_wire(key: str, doc: str | None = None) -> Any:
+    """Make the attribute of a key in an object's `_wire`. The wire leaves out a text that is empty."""
+    return property(lambda self: self._wire.get(key, ""), doc=doc)
+
+
+class Sealed:
+    """An object that reads its settings once, when it is made. Its own code sets them through `vars`.
+
+    What the class defines can be replaced, as when a test patches a method, and so can a private name.
+    """
+
+    if not TYPE_CHECKING:  # a type checker takes a __setattr__ for leave to assign anything
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if not name.startswith("_") and not hasattr(type(self), name):
+                kind = type(self).__name__
+                raise AttributeError(f"cannot assign to {kind}.{name}: it would have no effect. Make a new {kind}")
+            object.__setattr__(self, name, value)
 
 
 class Record(dict[str, Any]):
@@ -53,12 +73,12 @@ class Message(Record):
     """One turn of a conversation. The content of a tool's message is JSON text."""
 
     __slots__ = ()
-    role: str = _optional("role", "")
-    content: str = _optional("content", "")
-    reasoning: str = _optional("reasoning", "")
-    tool_id: str = _optional("toolId", "")
-    is_error: bool = _optional("isError", False)
-    synthetic: bool = _optional("synthetic", False)  # libpraxo wrote it, as it does a request for a repair
+    role: str = optional("role", "")
+    content: str = optional("content", "")
+    reasoning: str = optional("reasoning", "")
+    tool_id: str = optional("toolId", "")
+    is_error: bool = optional("isError", False)
+    synthetic: bool = optional("synthetic", False)  # libpraxo wrote it, as it does a request for a repair
 
     @property
     def tool_calls(self) -> list[Record]:
@@ -75,10 +95,10 @@ class Usage(Record):
     __slots__ = ()
     input_tokens: int
     output_tokens: int
-    cached_tokens: int = _optional("cachedTokens", 0)
-    cache_write_tokens: int = _optional("cacheWriteTokens", 0)
-    reasoning_tokens: int = _optional("reasoningTokens", 0)
-    estimated: bool = _optional("estimated", False)
+    cached_tokens: int = optional("cachedTokens", 0)
+    cache_write_tokens: int = optional("cacheWriteTokens", 0)
+    reasoning_tokens: int = optional("reasoningTokens", 0)
+    estimated: bool = optional("estimated", False)
 
 
 class Event(Record):
@@ -87,7 +107,7 @@ class Event(Record):
     __slots__ = ()
     type: str
     session_id: str
-    run_id: str = _optional("runId", "")
+    run_id: str = optional("runId", "")
     at: str
 
     @property
@@ -115,5 +135,5 @@ class Pending(Record):
     kind: str
     name: str
     arguments: dict[str, Any]
-    rule: str = _optional("rule", "")
-    reason: str = _optional("reason", "")
+    rule: str = optional("rule", "")
+    reason: str = optional("reason", "")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from _thread import RLock
 from ctypes import c_void_p
-from typing import Any
+from typing import Any, Final
 
 from ._ffi import Views, lib, read, whole
 from ._ffi.header import CMessage, CRequest
 from ._json import loads
-from .records import Message, Record
+from .records import Message, Record, optional
 
 # The messages that were last read from the library, by run id and model. A run's requests share one.
 Histories = dict[tuple[bytes, int], list[Message]]
@@ -39,6 +39,10 @@ class Request:
         "step",
         "tool_count",
     )
+
+    model: Final[str] = optional("model", "")
+    tool_choice: Final[str | None] = optional("toolChoice", None)
+    temperature: Final[float | None] = optional("temperature", None)
 
     def __init__(self, address: int, model: int, histories: Histories) -> None:
         self._histories: Histories | None = histories  # None once the rest is loaded
@@ -95,22 +99,8 @@ class Request:
         return tools
 
     @property
-    def model(self) -> str:
-        return str(self.get("model", ""))
-
-    @property
-    def tool_choice(self) -> str | None:
-        choice: str | None = self.get("toolChoice")
-        return choice
-
-    @property
     def response_format(self) -> Record | None:
         return Record(self["responseFormat"]) if "responseFormat" in self else None
-
-    @property
-    def temperature(self) -> float | None:
-        temperature: float | None = self.get("temperature")
-        return temperature
 
     def to_dict(self) -> dict[str, Any]:
         """Give the wire request."""

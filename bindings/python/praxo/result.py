@@ -5,11 +5,11 @@ from __future__ import annotations
 from _thread import RLock
 from ctypes import byref, c_void_p
 from sys import is_finalizing
-from typing import Any, Generic, TypeVar
+from typing import Any, Final, Generic, TypeVar
 
 from ._ffi import Handle, bare, lib, read
 from ._json import loads
-from .records import Pending, Usage
+from .records import Pending, Usage, from_wire
 from .session import Session
 
 Output = TypeVar("Output")
@@ -51,6 +51,14 @@ class Result(Generic[Output]):
 
     __slots__ = ("__weakref__", "_handle", "_json", "_session", "exceptions", "output", "text")
 
+    run_id: Final[str] = from_wire("runId")
+    steps: Final[int] = from_wire("steps")
+    status: Final[str] = from_wire("status")
+    finish_reason: Final[str] = from_wire(
+        "finishReason", 'Why the model stopped: "length" if the token limit cut the answer.'
+    )
+    head: Final[str] = from_wire("head", "The last hash of a stored run's journal.")
+
     def __init__(self, handle: RunHandle, text: str) -> None:
         self._handle: RunHandle | None = handle
         self.text = text
@@ -78,35 +86,13 @@ class Result(Generic[Output]):
         return self._session
 
     @property
-    def run_id(self) -> str:
-        return str(self._wire["runId"])
-
-    @property
-    def steps(self) -> int:
-        return int(self._wire["steps"])
-
-    @property
     def usage(self) -> Usage:
         return Usage(self._wire["usage"])
-
-    @property
-    def status(self) -> str:
-        return str(self._wire["status"])
-
-    @property
-    def finish_reason(self) -> str:
-        """Why the model stopped: "length" if the token limit cut the answer."""
-        return str(self._wire.get("finishReason", ""))
 
     @property
     def pending(self) -> list[Pending]:
         """The calls that a paused run waits for."""
         return [Pending(item) for item in self._wire.get("pending", ())]
-
-    @property
-    def head(self) -> str:
-        """The last hash of a stored run's journal."""
-        return str(self._wire.get("head", ""))
 
     def to_dict(self) -> dict[str, Any]:
         """Give the result as the wire has it."""

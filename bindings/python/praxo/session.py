@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Final
 
 from ._config import wire
 from ._ffi import Handle, c_text, call_handle, lib, read
 from ._json import argument, loads
-from ._sealed import Sealed
-from .records import Message
+from .records import Message, Sealed, from_wire
 
 
 class Session(Sealed):
@@ -20,7 +19,9 @@ class Session(Sealed):
     of a stored session continues that. Like an agent, a session loads the library only when it is used.
     """
 
-    _source: bytes
+    id: Final[str] = from_wire("id")
+    tenant_id: Final[str] = from_wire("tenantId")
+    workspace_id: Final[str] = from_wire("workspaceId")
 
     def __init__(
         self,
@@ -59,18 +60,6 @@ class Session(Sealed):
     def _wire(self) -> dict[str, Any]:
         whole: dict[str, Any] = loads(read(lib.praxo_session_json, self._handle))
         return whole
-
-    @property
-    def id(self) -> str:
-        return str(self._wire["id"])
-
-    @property
-    def tenant_id(self) -> str:
-        return str(self._wire.get("tenantId", ""))
-
-    @property
-    def workspace_id(self) -> str:
-        return str(self._wire.get("workspaceId", ""))
 
     @property
     def messages(self) -> list[Message]:

@@ -9,8 +9,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from ._config import keywords
 from ._ffi.header import CToolCall
-from ._sealed import Sealed
-from .records import Record
+from .records import Record, Sealed
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -12,8 +12,8 @@ from typing import Any, NoReturn, TypeVar
 
 from .._exact import dumps
 from .._json import utf8
-from .._sealed import Sealed
 from ..errors import Error
+from ..records import Sealed
 from . import Handle, call_text, lib, waiting
 from .header import FAILED, OK, SIGNATURES
 
