@@ -74,25 +74,21 @@ def utf8(text: str) -> bytes:
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
 
-def json_text(value: Any) -> str:
-    """Write JSON, or raise TypeError or ValueError."""
+def dumps(value: Any) -> bytes:
+    """Write JSON, or raise TypeError or ValueError. A lone surrogate is left for the library to refuse."""
     try:
-        return "".join(_write(value, 0))
+        chunks = _write(value, 0)
     except TypeError:
-        return "".join(_write(_with_plain_keys(value), 0))
+        chunks = _write(_with_plain_keys(value), 0)
+    return "".join(chunks).encode("utf-8", "surrogatepass")
 
 
 def json_answer(value: Any) -> bytes:
-    """Give `utf8(json_text(value))`, without those two calls in the usual case."""
+    """As `dumps`, for what a function gave: a lone surrogate is replaced, as in `utf8`."""
     try:
         return "".join(_write(value, 0)).encode()
     except (TypeError, UnicodeEncodeError):
-        return utf8(json_text(value))
-
-
-def dumps(value: Any) -> bytes:
-    """As `json_text`, in bytes. A lone surrogate is left for the library to refuse."""
-    return json_text(value).encode("utf-8", "surrogatepass")
+        return utf8(dumps(value).decode("utf-8", "surrogatepass"))
 
 
 def _with_plain_keys(value: Any) -> Any:

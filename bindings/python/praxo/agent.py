@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from os import PathLike
 from sys import is_finalizing
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ._config import decisions_json, keywords, refuse_foreign_keys, wire
 from ._drive import acomplete, complete, run_inline
@@ -23,9 +23,6 @@ from .result import Result
 from .session import Session
 from .streams import AsyncStream, Stream
 from .tools import wire_spec
-
-if TYPE_CHECKING:
-    from ._schema import OutputType
 
 Model = str | Mapping[str, Any] | Callable[..., Any]
 Messages = str | Iterable[Mapping[str, Any]]
@@ -77,9 +74,9 @@ class Agent(Sealed):
             if function is not None:
                 setup.add(kind, function)
         self._structured = setup.config.get("structuredOutput", {})
-        self._output = _typed_output(output_type)
-        if self._output is not None:
-            setup.config["structuredOutput"] = self._output.config | self._structured
+        schema, self._convert = _typed_output(output_type)
+        if schema:
+            setup.config["structuredOutput"] = schema | self._structured
         self._config = argument(setup.config, "the configuration")
         self._closed = False
         self._opening = RLock()
@@ -203,8 +200,7 @@ class Agent(Sealed):
 
         The answer has `same`, `stopped` (what these policies would have stopped) and the first `difference`.
         """
-        run = Run(self._open(), None)
-        run.begin(lib.praxo_run_replay, c_text(run_id, "run_id"), _options_json(keywords(options)))
+        run = Run(self._open()).begin(lib.praxo_run_replay, c_text(run_id, "run_id"), _options_json(keywords(options)))
         return Record({"difference": None} | loads(complete(run).text.encode()))
 
     def generate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
@@ -250,9 +246,7 @@ class Agent(Sealed):
         native = self._native
         if native is None or native.closed:
             native = self._open()
-        run = Run(native, deps)
-        if self._output is not None:
-            run.convert = self._output.convert
+        run = Run(native, deps, self._convert)
         if type(prompt) is str and "\0" not in prompt:
             text = prompt.encode("utf-8", "surrogatepass")
         else:
@@ -276,32 +270,26 @@ class Agent(Sealed):
             images = [images] if isinstance(images, (str, bytes, PathLike)) else images
             options["contentBlocks"] = [*options.get("contentBlocks", ()), *map(block, images)]
         output_type = options.pop("outputType", None)
-        if (output := _typed_output(output_type)) is not None:
-            run.convert = output.convert
-            options["structuredOutput"] = self._structured | output.config | options.get("structuredOutput", {})
-        elif output_type is str or "schema" in options.get("structuredOutput", ()):
-            run.convert = None
+        schema, convert = _typed_output(output_type)
+        if schema:
+            options["structuredOutput"] = self._structured | schema | options.get("structuredOutput", {})
+        if output_type is not None or "schema" in options.get("structuredOutput", ()):
+            run.convert = convert
         kinds = options.get("stream")
         if kinds is True or (isinstance(kinds, list) and "messages" in kinds):
-            run.streams_text, run.on_idle = True, []
+            run.on_idle = []
         return _options_json(options)
 
     def _resume(self, run_id: str, decisions: Mapping[str, Any] | None, deps: Any, options: dict[str, Any]) -> Run:
-        run = Run(self._open(), deps)
         output_type = options.pop("output_type", None)
-        output = self._output if output_type is None else _typed_output(output_type)
-        if output is not None:
-            run.convert = output.convert
+        run = Run(self._open(), deps, self._convert if output_type is None else _typed_output(output_type)[1])
         decided = decisions_json(decisions) if decisions else None
-        run.begin(lib.praxo_run_resume, c_text(run_id, "run_id"), decided, _options_json(keywords(options)))
-        return run
+        return run.begin(lib.praxo_run_resume, c_text(run_id, "run_id"), decided, _options_json(keywords(options)))
 
     def _generate(self, messages: Messages, tools: Iterable[Any], fields: dict[str, Any]) -> Run:
         messages = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
         request = keywords({"messages": messages, "tools": [wire_spec(tool) for tool in tools] or None, **fields})
-        run = Run(self._open(), None)
-        run.begin(lib.praxo_run_generate, argument(request, "the request"), None)
-        return run
+        return Run(self._open()).begin(lib.praxo_run_generate, argument(request, "the request"), None)
 
 
 def generate(model: Model, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
@@ -316,12 +304,12 @@ async def agenerate(model: Model, messages: Messages, tools: Iterable[Any] = (),
         return await agent.agenerate(messages, tools, **request)
 
 
-def _typed_output(output_type: Any) -> OutputType | None:
+def _typed_output(output_type: Any) -> tuple[dict[str, Any], Callable[[str], Any] | None]:
     if output_type is None or output_type is str:
-        return None
-    from ._schema import OutputType
+        return {}, None
+    from ._schema import structured_output
 
-    return OutputType(output_type)
+    return structured_output(output_type)
 
 
 def _options_json(options: dict[str, Any]) -> bytes:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from ._config import wire
 from ._exact import dumps, loads
-from ._ffi import c_text, call, call_handle, call_text, lib, waiting, whole
+from ._ffi import Handle, c_text, call, call_handle, call_text, lib, waiting, whole
 from ._ffi.calls import Resource, callback, calling_back, encoded, functions_for, int64, names, over_text
 from ._ffi.header import CRepair
 from .records import Message, Record
@@ -151,19 +151,16 @@ def compact(messages: Iterable[Mapping[str, Any]], max_tokens: int, keep_recent:
 # Redaction
 
 
-class _Redactor(Resource):
-    def __init__(self, patterns: bytes, built_in: bool) -> None:
-        self._handle = call_handle(lib.praxo_redactor_new, built_in, patterns, free=lib.praxo_redactor_free)
-
-
-_redactor = lru_cache(maxsize=32)(_Redactor)
+@lru_cache(maxsize=32)
+def _redactor(patterns: bytes, built_in: bool) -> Handle:
+    return call_handle(lib.praxo_redactor_new, built_in, patterns, free=lib.praxo_redactor_free)
 
 
 def _redacted(function: str, data: bytes, patterns: Patterns, built_in: bool, dialect: str) -> bytes:
     if isinstance(patterns, Mapping):
         patterns = [{"name": name, "pattern": pattern} for name, pattern in patterns.items()]
     redactor = _redactor(dumps({"patterns": list(patterns), "dialect": dialect}, "patterns"), bool(built_in))
-    return over_text(function, data, on=(redactor._handle,))
+    return over_text(function, data, on=(redactor,))
 
 
 def redact(text: str, patterns: Patterns = (), *, built_in: bool = True, dialect: str = "standard") -> str:

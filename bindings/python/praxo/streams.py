@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from contextlib import contextmanager
 from sys import is_finalizing
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from ._drive.run import Run
 from .errors import Error
@@ -14,8 +14,6 @@ from .result import Result
 
 if TYPE_CHECKING:
     from ._drive.scheduler import Scheduler
-
-Item = TypeVar("Item")
 
 
 class _TextOnly:
@@ -87,7 +85,9 @@ class _Stream:
             self._result = error.result
             raise
 
-    def _known_result(self) -> Result[Any]:
+    @property
+    def result(self) -> Result[Any]:
+        """The run's result, once the stream is read to its end or closed. See `AsyncStream.wait`."""
         if self._result is None:
             raise Error("INVALID_ARGUMENT", "the stream has no result: its run has not started, or has not ended yet")
         return self._result
@@ -107,7 +107,7 @@ class Stream(_Stream):
         """The run's result, also after a failure or an early end. What is still unread is skipped."""
         while self._read():
             pass
-        return self._known_result()
+        return super().result
 
     def text(self, on_discard: Callable[[], object] | None = None) -> Iterator[str]:
         """Give only the deltas of the agent's own text.
@@ -129,12 +129,11 @@ class Stream(_Stream):
             self.close()
 
     def __next__(self) -> Part:
-        while True:
-            part: Part | None = next(self._ready, None)
-            if part is not None:
-                return part
+        part: Part | None
+        while (part := next(self._ready, None)) is None:
             if not self._read():
                 raise StopIteration
+        return part
 
     def _read(self) -> bool:
         if self._closed:
@@ -186,11 +185,6 @@ class AsyncStream(_Stream):
         super().__init__(start)
         self._scheduler: Scheduler | None = None
 
-    @property
-    def result(self) -> Result[Any]:
-        """The run's result, once the stream is read to its end or closed. See `wait`."""
-        return self._known_result()
-
     async def wait(self) -> Result[Any]:
         """Skip what is still unread, and give the run's result, also after an early end."""
         while await self._read():
@@ -207,12 +201,11 @@ class AsyncStream(_Stream):
         return _Reader(self)
 
     async def __anext__(self) -> Part:
-        while True:
-            part: Part | None = next(self._ready, None)
-            if part is not None:
-                return part
+        part: Part | None
+        while (part := next(self._ready, None)) is None:
             if not await self._read():
                 raise StopAsyncIteration
+        return part
 
     async def _read(self) -> bool:
         if self._closed:
@@ -260,17 +253,17 @@ class AsyncStream(_Stream):
         await self.aclose()
 
 
-class _Reader(Generic[Item]):
+class _Reader:
     """The iterator of one `async for`. It dies at a `break`, where an async generator would be closed only later."""
 
     def __init__(self, stream: AsyncStream) -> None:
         self._stream = stream
 
-    def __aiter__(self) -> _Reader[Item]:
+    def __aiter__(self) -> _Reader:
         return self
 
-    def __anext__(self) -> Awaitable[Item]:
-        return self._stream.__anext__()  # type: ignore[return-value]
+    def __anext__(self) -> Awaitable[Any]:
+        return self._stream.__anext__()
 
     async def aclose(self) -> None:
         await self._stream.aclose()

@@ -109,21 +109,14 @@ class Tool(Sealed, Generic[P, R]):
         if name == "<lambda>":
             raise TypeError("a lambda has no name: give it one with praxo.tool(function, name=...)")
         summary, described = parse(inspect.getdoc(named) or "")
-        vars(self).update(function=function, name=name, description=summary if description is None else description)
-
         try:
             self._signature = Signature(function, _body(function), Context, described, parameters)
         except TypeError as error:
-            raise TypeError(f"tool {self.name}: {error}") from None
+            raise TypeError(f"tool {name}: {error}") from None
         self._is_method = self._signature.is_method
-        vars(self)["parameters"] = self._signature.schema
-        vars(self)["spec"] = {
-            "name": self.name,
-            "description": self.description,
-            "parameters": self.parameters,
-            "parallel": is_async(function),
-            **keywords(options),
-        }
+        description = summary if description is None else description
+        shown = {"name": name, "description": description, "parameters": self._signature.schema}
+        vars(self).update(shown, function=function, spec={**shown, "parallel": is_async(function), **keywords(options)})
 
     def __call__(self, *arguments: P.args, **named: P.kwargs) -> R:
         return self.function(*arguments, **named)

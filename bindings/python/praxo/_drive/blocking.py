@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
-import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from contextvars import copy_context
+from threading import Thread, current_thread, main_thread
 from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
@@ -41,7 +41,7 @@ def interruptibly(work: Callable[[], T]) -> T:
         except BaseException as error:
             errors.append(error)
 
-    thread = threading.Thread(target=perform, daemon=True)
+    thread = Thread(target=perform, daemon=True)
     try:
         thread.start()
     except RuntimeError:  # an exit hook can start no thread
@@ -96,7 +96,7 @@ class Driver:
 
         self.run.interrupt = None
         self.run.detached = True
-        thread = threading.Thread(target=end, name="praxo-cancel", daemon=True)
+        thread = Thread(target=end, name="praxo-cancel", daemon=True)
         ending_threads.add(thread)
         thread.start()
 
@@ -107,7 +107,9 @@ class Driver:
             if (address := run.slots.next.value) is None:
                 if deadline is not None and monotonic() > deadline:
                     return
-                self._wait()
+                if run.take() is None:
+                    run.idle()
+                    run.wait(_MAIN_SLICE_MS if current_thread() is main_thread() else _OTHER_SLICE_MS)
                 continue
             task = TASKS[address]
             kind = task.kind
@@ -131,18 +133,9 @@ class Driver:
                     context.run(steps.close)
                     raise
                 if step is NEEDS_JOB:
-                    context.run(self._background().spawn, task.id, steps)
+                    if self.jobs is None:
+                        from .jobs import BackgroundJobs
+
+                        self.jobs = BackgroundJobs(run)
+                    context.run(self.jobs.spawn, task.id, steps)
                     run.take()
-
-    def _wait(self) -> None:
-        run = self.run
-        if run.take() is None:
-            run.idle()
-            run.wait(_MAIN_SLICE_MS if threading.current_thread() is threading.main_thread() else _OTHER_SLICE_MS)
-
-    def _background(self) -> BackgroundJobs:
-        if self.jobs is None:
-            from .jobs import BackgroundJobs
-
-            self.jobs = BackgroundJobs(self.run)
-        return self.jobs

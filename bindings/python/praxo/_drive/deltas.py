@@ -60,10 +60,10 @@ def stream(
                 batch = Batch(task)
                 run.answer(task.id, NO_ANSWER)
                 yield batch
-            if wake is not None and run.streams_text:
+            if wake is not None and run.on_idle is not None:
                 wake()
             if caught_up is not None:
-                yield from caught_up
+                yield from caught_up.wait().__await__()
     finally:
         if is_async:
             yield from model.aclose()
@@ -91,18 +91,12 @@ def _delta(item: Any) -> tuple[int, bytes] | None:
 
 
 def _caught_up(run: Run) -> Any:
-    """Give a future that is done when the stream's reader has nothing left to read."""
-    from asyncio import get_running_loop
+    """Give an asyncio.Event that is set when the stream's reader has nothing left to read."""
+    from asyncio import Event, get_running_loop
 
-    loop = get_running_loop()
-    future = loop.create_future()
-
-    def resolve() -> None:
-        if not future.done():
-            future.set_result(None)
-
-    if run.streams_text:
-        run.on_idle.append(partial(loop.call_soon_threadsafe, resolve))
+    loop, event = get_running_loop(), Event()
+    if run.on_idle is not None:
+        run.on_idle.append(partial(loop.call_soon_threadsafe, event.set))
     else:
-        loop.call_soon(resolve)
-    return future
+        loop.call_soon(event.set)
+    return event

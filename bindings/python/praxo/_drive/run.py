@@ -114,20 +114,19 @@ class Run(RunData):
     not even a KeyboardInterrupt can lose a task. The other methods are for any thread.
     """
 
-    streams_text = False
     detached = False  # its caller has gone, and it ends in the background
     failures: dict[int, BaseException] | None = None  # by task
-    on_idle: list[Callable[[], object]]  # with streams_text: each is called once the driver has nothing to read
+    on_idle: list[Callable[[], object]] | None = None  # if text is streamed: to call once the driver has read it all
     tools_in_threads: set[int]  # once the run has jobs
 
-    def __init__(self, agent: NativeAgent, deps: Any) -> None:
+    def __init__(self, agent: NativeAgent, deps: Any = None, convert: Callable[[str], Any] | None = None) -> None:
         self.agent = agent
         self.deps = deps
         self.handle = RunHandle()
         self.cancelled_tasks = set()
         self.histories = {}
         self.requests = {}
-        self.convert: Callable[[str], Any] | None = None  # makes the typed output
+        self.convert = convert  # makes the typed output
         self.interrupt: BaseException | None = None  # to raise in place of the outcome
         self.suspended = False  # the task that is being done inline has had to wait
         self.cancelled = self.finished = False
@@ -146,10 +145,11 @@ class Run(RunData):
             agent.runs.discard(self)
             raise take_error(status, slots.error)
 
-    def begin(self, function: Any, *arguments: bytes | None) -> None:
+    def begin(self, function: Any, *arguments: bytes | None) -> Run:
         """Start a resume, a replay or a generation."""
         call(function, self.agent, *arguments, byref(self.handle), self.slots.next_ref)
         self.agent.runs.add(self)
+        return self
 
     def take(self) -> int | None:
         """Move on to the next ready task."""
@@ -164,7 +164,7 @@ class Run(RunData):
 
     def reply(self, task_id: int, answer: Answer) -> None:
         """Answer the driver's task, and move on to the next."""
-        if self.requests and (request := self.requests.pop(task_id, _nothing)()) is not None:
+        if self.requests and (weak := self.requests.pop(task_id, None)) and (request := weak()):
             request._load()
         slots = self.slots
         kind, data = answer
@@ -194,7 +194,7 @@ class Run(RunData):
 
     def answer(self, task_id: int, answer: Answer) -> None:
         """Answer a task beside the driver's. It is no fault if the run has ended meanwhile."""
-        if (request := self.requests.pop(task_id, _nothing)()) is not None:
+        if (weak := self.requests.pop(task_id, None)) and (request := weak()):
             request._load()
         kind, data = answer
         lib.praxo_run_reply(self.handle, task_id, kind, data, len(data), None, None)
@@ -214,7 +214,7 @@ class Run(RunData):
 
     def idle(self) -> None:
         """Let the model functions that wait for the reader of the stream go on."""
-        while self.streams_text and self.on_idle:
+        while self.on_idle:
             self.on_idle.pop()()
 
     def cancel(self) -> None:
@@ -302,7 +302,3 @@ class Run(RunData):
         while self.requests:
             if (request := self.requests.popitem()[1]()) is not None:
                 request._load()
-
-
-def _nothing() -> None:
-    return None

@@ -171,7 +171,7 @@ class Scheduler:
         except asyncio.CancelledError as error:
             if self.inline_cancelled:
                 answer = CANCELLED
-            elif watch.may_be_cancelled():
+            elif watch.seen or watch.is_cancelled():
                 raise
             else:  # nobody cancelled the caller, so this is the function's own
                 answer = run.failure(task_id, error)

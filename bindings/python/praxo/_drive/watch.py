@@ -12,20 +12,13 @@ class CancelWatch:
 
     def __init__(self, task: asyncio.Task[Any]) -> None:
         self._task = task
-        self._before = self._count() - getattr(task, "_must_cancel", False)  # less one that is yet to be delivered
+        if sys.version_info >= (3, 11):  # its cancellations so far, less one that is yet to be delivered
+            self._before = task.cancelling() - getattr(task, "_must_cancel", False)
         self._awaited: Any = None
         self.seen = False  # on 3.10: the task was cancelled, perhaps only by a timeout inside the function
 
-    def _count(self) -> int:
-        if sys.version_info >= (3, 11):
-            return self._task.cancelling()
-        return 0
-
     def is_cancelled(self) -> bool:
-        return sys.version_info >= (3, 11) and self._count() > self._before
-
-    def may_be_cancelled(self) -> bool:
-        return self.seen or self.is_cancelled()
+        return sys.version_info >= (3, 11) and self._task.cancelling() > self._before
 
     def wrap(self, awaited: Any) -> Any:
         """Give what to hand to the task in place of what the function has yielded."""

@@ -11,6 +11,7 @@ import ctypes
 import os
 from collections.abc import Callable
 from ctypes import Structure, byref, c_size_t, c_void_p, string_at
+from functools import cache
 from sys import is_finalizing
 from typing import Any, TypeVar
 
@@ -26,21 +27,16 @@ def library_path() -> str:
     return os.environ.get("PRAXO_LIBRARY") or os.path.join(package, "lib", "libpraxo.so.1")
 
 
-_loaded: ctypes.CDLL | None = None
-
-
+@cache
 def _load() -> ctypes.CDLL:
-    global _loaded
-    if _loaded is None:
-        try:
-            _loaded = ctypes.CDLL(library_path())
-        except OSError as error:
-            raise Error(
-                "FEATURE_UNAVAILABLE",
-                f"cannot load libpraxo: {error}. Install the package with pip, or set PRAXO_LIBRARY to the "
-                "library's file. Systems with musl, such as Alpine, cannot load a Go library",
-            ) from error
-    return _loaded
+    try:
+        return ctypes.CDLL(library_path())
+    except OSError as error:
+        raise Error(
+            "FEATURE_UNAVAILABLE",
+            f"cannot load libpraxo: {error}. Install the package with pip, or set PRAXO_LIBRARY to the "
+            "library's file. Systems with musl, such as Alpine, cannot load a Go library",
+        ) from error
 
 
 class _Functions:

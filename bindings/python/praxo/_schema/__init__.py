@@ -12,21 +12,17 @@ from .annotations import of_parameter, parameters_of
 from .builder import Field, SchemaBuilder, expressible
 
 
-class OutputType:
-    """The schema of an `output_type`, and the way from the answer's text to a value of it."""
-
-    def __init__(self, annotation: Any) -> None:
-        if isinstance(annotation, (list, tuple)):  # any one of them
-            annotation = Union[tuple(annotation)]  # noqa: UP007
-        builder = SchemaBuilder()
-        schema, convert = builder.of(annotation)
-        self._convert = builder.lossless(schema, convert)
-        self.config = {"schema": builder.root(schema)}
-        if isinstance(annotation, type) and annotation.__name__.isidentifier() and annotation.__name__.isascii():
-            self.config["name"] = annotation.__name__  # type: ignore[assignment]
-
-    def convert(self, text: str) -> Any:
-        return self._convert(scan_exactly(text.lstrip(), 0)[0])
+def structured_output(annotation: Any) -> tuple[dict[str, Any], Callable[[str], Any]]:
+    """Give the configuration for an `output_type`, and the function that makes a value of it from an answer's text."""
+    if isinstance(annotation, (list, tuple)):  # any one of them
+        annotation = Union[tuple(annotation)]  # noqa: UP007
+    builder = SchemaBuilder()
+    schema, convert = builder.of(annotation)
+    convert = builder.lossless(schema, convert)
+    config: dict[str, Any] = {"schema": builder.root(schema)}
+    if isinstance(annotation, type) and annotation.__name__.isidentifier() and annotation.__name__.isascii():
+        config["name"] = annotation.__name__
+    return config, lambda text: convert(scan_exactly(text.lstrip(), 0)[0])
 
 
 class Signature:

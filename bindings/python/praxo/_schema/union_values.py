@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from .union_schemas import Converter, Schema, Unions, listed_values
 
@@ -106,20 +106,15 @@ def _exactness(members: list[Schema], given: Any, made: Any) -> int:
     return _EXACT if type(given) is type(made) else _STRICT
 
 
-class _Outcome(NamedTuple):
-    made: Any = None
-    refusal: str | None = None
-
-
 # Members that hold their own union would each convert the same parts again, twice as often with every level.
-_outcomes: ContextVar[dict[tuple[int, int], _Outcome]] = ContextVar("outcomes")
+_outcomes: ContextVar[dict[tuple[int, int], tuple[Any, str | None]]] = ContextVar("outcomes")
 _LONGEST_REFUSAL = 2000
 
 
 def choosing(unions: Unions, members: Sequence[tuple[Schema, Converter]], recursive: bool) -> Converter:
     """Give the converter of a union."""
 
-    def choose(value: Any) -> _Outcome:
+    def choose(value: Any) -> Any:
         fitting, reasons = [], []
         for schema, convert in members:
             try:
@@ -127,15 +122,17 @@ def choosing(unions: Unions, members: Sequence[tuple[Schema, Converter]], recurs
             except ValueError as error:
                 reasons.append(str(error))
         if not fitting:
-            return _Outcome(refusal="; or ".join(dict.fromkeys(reasons))[:_LONGEST_REFUSAL])
+            raise ValueError("; or ".join(dict.fromkeys(reasons))[:_LONGEST_REFUSAL])
         if len(fitting) == 1:
-            return _Outcome(fitting[0][1])
+            return fitting[0][1]
         best, *others = (_Fit(unions, schema, value, made) for schema, made in fitting)
         for fit in others:
             best = fit if fit.beats(best) else best
-        return _Outcome(best.made)
+        return best.made
 
-    def choose_once(value: Any) -> _Outcome:
+    def choose_once(value: Any) -> Any:
+        if not isinstance(value, (dict, list)):
+            return choose(value)
         known = _outcomes.get(None)
         if known is None:
             token = _outcomes.set({})
@@ -144,16 +141,16 @@ def choosing(unions: Unions, members: Sequence[tuple[Schema, Converter]], recurs
             finally:
                 _outcomes.reset(token)
         if (key := (id(members), id(value))) not in known:
-            known[key] = choose(value)
-        return known[key]
-
-    def convert(value: Any) -> Any:
-        made, refusal = choose_once(value) if recursive and isinstance(value, (dict, list)) else choose(value)
+            try:
+                known[key] = choose(value), None
+            except ValueError as error:
+                known[key] = None, str(error)
+        made, refusal = known[key]
         if refusal is not None:
             raise ValueError(refusal)
         return made
 
-    return convert
+    return choose_once if recursive else choose
 
 
 def lossless(unions: Unions, schema: Schema, convert: Converter) -> Converter:
