@@ -1,10 +1,10 @@
 """A governed LLM agent loop: the Python binding of libpraxo."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ._setup import Sink
 from .agent import Agent, Subagent, agenerate, generate
-from .errors import Error, Paused, ToolError
+from .errors import ToolError
 from .parts import Part
 from .records import Action, Event, Message, Pending, Record, Usage
 from .request import Request
@@ -14,6 +14,7 @@ from .streams import AsyncStream, Stream
 from .tools import Context, Tool, tool
 
 if TYPE_CHECKING:
+    from . import errors
     from .memory import Memory
     from .ops import (
         Allowlist,
@@ -42,7 +43,16 @@ if TYPE_CHECKING:
     )
     from .sinks import FilterSink, MultiSink, RecordingSink
     from .store import Store
+
+    # A Result raises Errors, so the module `errors` cannot import it. Type checkers learn of it here.
+    class Error(errors.Error):
+        result: Result[Any] | None
+
+    class Paused(errors.Paused, Error):
+        result: Result[Any]
+
 else:
+    from .errors import Error, Paused
 
     def __getattr__(name: str) -> object:
         """Import the operations and the store when one is first named, so that `import praxo` stays quick."""

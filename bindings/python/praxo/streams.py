@@ -129,11 +129,12 @@ class Stream(_Stream):
             self.close()
 
     def __next__(self) -> Part:
-        part: Part | None
-        while (part := next(self._ready, None)) is None:
+        while True:
+            part: Part | None = next(self._ready, None)
+            if part is not None:
+                return part
             if not self._read():
                 raise StopIteration
-        return part
 
     def _read(self) -> bool:
         if self._closed:
@@ -201,11 +202,12 @@ class AsyncStream(_Stream):
         return _Reader(self)
 
     async def __anext__(self) -> Part:
-        part: Part | None
-        while (part := next(self._ready, None)) is None:
+        while True:
+            part: Part | None = next(self._ready, None)
+            if part is not None:
+                return part
             if not await self._read():
                 raise StopAsyncIteration
-        return part
 
     async def _read(self) -> bool:
         if self._closed:

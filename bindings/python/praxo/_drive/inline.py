@@ -43,8 +43,9 @@ def do_tasks(run: Run) -> Suspended | bool:
         task = TASKS[address]
         if monotonic() > _due and overdue():  # the first test spares the call
             break
-        if (kind := task.kind) not in KINDS or not (handler := handlers[task.user]).inline:
-            return bool(kind == TASK_DONE)
+        kind: int = task.kind
+        if kind not in KINDS or not (handler := handlers[task.user]).inline:
+            return kind == TASK_DONE
         steps, context = dispatch(run, handler, task, INLINE), copy_context()
         awaited = context.run(next, steps, ANSWERED)
         if awaited is not ANSWERED:

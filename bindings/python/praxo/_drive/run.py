@@ -164,7 +164,7 @@ class Run(RunData):
 
     def reply(self, task_id: int, answer: Answer) -> None:
         """Answer the driver's task, and move on to the next."""
-        if self.requests and (weak := self.requests.pop(task_id, None)) and (request := weak()):
+        if self.requests and (weak := self.requests.pop(task_id, None)) is not None and (request := weak()) is not None:
             request._load()
         slots = self.slots
         kind, data = answer
@@ -194,7 +194,7 @@ class Run(RunData):
 
     def answer(self, task_id: int, answer: Answer) -> None:
         """Answer a task beside the driver's. It is no fault if the run has ended meanwhile."""
-        if (weak := self.requests.pop(task_id, None)) and (request := weak()):
+        if (weak := self.requests.pop(task_id, None)) is not None and (request := weak()) is not None:
             request._load()
         kind, data = answer
         lib.praxo_run_reply(self.handle, task_id, kind, data, len(data), None, None)
