@@ -61,6 +61,7 @@ class Handler:
         if not callable(function):
             raise TypeError(f"{kind.role} must be a function, not {type(function).__name__}")
         self.kind, self.function, self.tool = kind, function, tool
+        self.id = id(self)  # the `user` of its tasks
         if tool is not None:
             self.signature = tool._signature
         awaits = is_async(function)
@@ -75,7 +76,7 @@ Registration = tuple[str, tuple[bytes | None, ...], Handler | None]
 
 
 def _apply_model(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
-    request = Request(body, id(handler), run.histories)
+    request = Request(body, handler.id, run.histories)
     run.requests[task_id] = ref(request)
     return function(request)
 

@@ -56,8 +56,8 @@ class NativeAgent(Handle):
         try:
             for function, json, handler in registrations:
                 if handler is not None:
-                    self.handlers[id(handler)] = handler
-                call(getattr(lib, function), self, *json, None, handler and id(handler), None)
+                    self.handlers[handler.id] = handler
+                call(getattr(lib, function), self, *json, None, handler and handler.id, None)
             for spec, child in children:
                 call(lib.praxo_agent_add_subagent, self, spec, child)
                 self.handlers.update(child.handlers)
