@@ -1,3 +1,4 @@
+// Package journal holds the records of a run and the hash chain that binds them.
 package journal
 
 import (
@@ -11,6 +12,13 @@ import (
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
+
+// Line is a record as it is stored.
+type Line struct {
+	Seq    int    // from 1, without gaps
+	Record string // JSON; the hash covers exactly these bytes
+	Hash   string // hex; covers this record and every one before it
+}
 
 // Chain seals the records of one run. A line's hash is SHA-256, or HMAC-SHA-256 under a key, of the previous
 // hash in hex followed by the record. Before the first line stands the hash of the JSON array [tenant,runId],

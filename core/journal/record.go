@@ -36,7 +36,8 @@ const (
 	End      Kind = "end" // Text (the output), Error
 )
 
-// Record is one fact about a run. The state of a run is what its records add up to.
+// Record is one fact about a run, in the flat form that every kind has on disk. Inside the core each kind has a type
+// of its own.
 type Record struct {
 	Version int       `json:"v"`
 	Kind    Kind      `json:"kind"`

@@ -14,14 +14,13 @@ import (
 	"github.com/libpraxo/libpraxo/core/journal"
 )
 
-// read does work on the store before the machine begins. An error of either function refuses the run.
-func (r *Run) read(work func(ctx context.Context) error, then func() error) {
-	r.useStore(work, r.orRefuse(then))
-}
-
+// orRefuse gives what follows a job before the machine begins. The job's error, a cancellation meanwhile, or an error
+// of then refuses the run.
 func (r *Run) orRefuse(then func() error) func(error) {
 	return func(err error) {
-		if err == nil {
+		if err == nil && r.cancelled != nil {
+			err = r.cancelled
+		} else if err == nil {
 			err = then()
 		}
 		if err != nil {
@@ -30,20 +29,12 @@ func (r *Run) orRefuse(then func() error) func(error) {
 	}
 }
 
-// interrupted gives the reason if the run was cancelled or closed before it could begin.
-func (r *Run) interrupted() error {
-	if r.cancelled == nil {
-		return nil
-	}
-	return r.cancelled
-}
-
 // startStored continues the stored conversation. If the run exists already, it is resumed, not started again.
 func (r *Run) startStored(start *record.Start, named bool) {
 	store, history, chosen := r.plan.Archive, r.config.History, r.options.RunID != ""
 	var stored int
 	var exists bool
-	r.read(func(ctx context.Context) (err error) {
+	r.useStore(func(ctx context.Context) (err error) {
 		if chosen {
 			if exists, err = archive.Started(ctx, store, start, named); exists || err != nil {
 				return err
@@ -53,18 +44,17 @@ func (r *Run) startStored(start *record.Start, named bool) {
 			history, stored, err = archive.History(ctx, store, start.Session, history)
 		}
 		return err
-	}, func() error {
-		switch c := r.commits; {
-		case r.cancelled != nil:
-		case exists:
+	}, r.orRefuse(func() error {
+		if exists {
 			r.resume(nil)
-		default:
-			c.Chain, c.Seed, c.isNew, c.stored = journal.NewChain(store.Key, start.Session.TenantID, start.RunID), history[stored:], true, stored
-			r.config.Session, r.config.History, r.config.Journaled, start.History = *start.Session, history, true, len(history)
-			r.begin(machine.Start, start)
+			return nil
 		}
-		return r.interrupted()
-	})
+		c := r.commits
+		c.Chain, c.Seed, c.isNew, c.stored = journal.NewChain(store.Key, start.Session.TenantID, start.RunID), history[stored:], true, stored
+		r.config.Session, r.config.History, r.config.Journaled, start.History = *start.Session, history, true, len(history)
+		r.begin(machine.Start, start)
+		return nil
+	}))
 }
 
 // locate names the stored run to resume or replay.
@@ -91,29 +81,34 @@ func Resume(plan *Plan, owner Owner, runID string, verdicts map[string]port.Verd
 
 func (r *Run) resume(verdicts map[string]port.Verdict) {
 	var run *archive.Run
-	r.read(func(ctx context.Context) (err error) {
+	r.useStore(func(ctx context.Context) (err error) {
 		run, err = archive.Claim(ctx, r.plan.Archive, r.config.Session.TenantID, r.config.RunID)
 		return err
-	}, func() error {
-		if r.commits.Chain, r.commits.head = run.Chain, run.Chain.Head; run.Lease != nil {
+	}, func(err error) {
+		if err == nil && run.Lease != nil { // even a run that is refused must release it
 			r.takeLease(run.Lease)
 		}
-		if err := cmp.Or(r.interrupted(), r.state.Restore(run.Records)); err != nil {
-			return err
-		}
-		r.config.Session, r.config.History, r.config.Journaled = run.Session, run.History, true
-		switch {
-		case r.state.Ended() && len(verdicts) > 0:
-			return fault.New(fault.RunFinished, "run %q has finished, and awaits no decision", r.config.RunID)
-		case r.state.Ended(): // its last event was raised when it ended
-			r.finish(&machine.Outcome{State: &r.state, Output: r.state.Output(), Err: r.state.Failure()})
-			return nil
-		case run.Info.Expired:
-			r.begin(machine.Cancel, &machine.Cancellation{Err: archive.ErrExpired()})
-			return nil
-		}
-		return r.proceed(run, verdicts)
+		r.orRefuse(func() error { return r.restore(run, verdicts) })(err)
 	})
+}
+
+// restore applies a run's records, and lets it go on unless it has ended or expired.
+func (r *Run) restore(run *archive.Run, verdicts map[string]port.Verdict) error {
+	r.commits.Chain, r.commits.head = run.Chain, run.Chain.Head
+	r.config.Session, r.config.History, r.config.Journaled = run.Session, run.History, true
+	switch err := r.state.Restore(run.Records); {
+	case err != nil:
+		return err
+	case r.state.Ended() && len(verdicts) > 0:
+		return fault.New(fault.RunFinished, "run %q has finished, and awaits no decision", r.config.RunID)
+	case r.state.Ended(): // its last event was raised when it ended
+		r.finish(&machine.Outcome{State: &r.state, Output: r.state.Output(), Err: r.state.Failure()})
+	case run.Info.Expired:
+		r.begin(machine.Cancel, &machine.Cancellation{Err: archive.ErrExpired()})
+	default:
+		return r.proceed(run, verdicts)
+	}
+	return nil
 }
 
 // proceed puts a restored run under the options that it started with and the secrets given now, and lets it go on.
@@ -137,20 +132,18 @@ func (r *Run) proceed(run *archive.Run, verdicts map[string]port.Verdict) error 
 		return err
 	}
 	r.commits.KeepExpiry(run.Info.ExpiresAt, &r.state)
-	if !r.plan.Agent.ListsTools {
+	begin := func() error {
 		r.begin(machine.Resume, resumption)
 		return nil
 	}
+	if !r.plan.Agent.ListsTools {
+		return begin()
+	}
 	// Until the tools are known, nothing can be decided, and a server that is down must not end the run.
-	r.startJob(&job{cancellable: true, work: func(ctx context.Context) (err error) {
+	r.startJob(&job{cancellable: true, done: r.orRefuse(begin), work: func(ctx context.Context) (err error) {
 		resumption.Listing, err = r.plan.listTools(ctx, r.options.MCPHeaders)
 		return err
-	}, done: r.orRefuse(func() error {
-		if r.cancelled == nil {
-			r.begin(machine.Resume, resumption)
-		}
-		return r.interrupted()
-	})})
+	}})
 	return nil
 }
 
@@ -161,12 +154,12 @@ func Replay(plan *Plan, owner Owner, runID string, options *port.Options, replay
 			return err
 		}
 		var run *archive.Run
-		r.read(func(ctx context.Context) (err error) {
+		r.useStore(func(ctx context.Context) (err error) {
 			run, err = archive.Load(ctx, plan.Archive, r.config.Session.TenantID, runID)
 			return err
-		}, func() error {
+		}, r.orRefuse(func() error {
 			kept, err := run.Options()
-			if err = cmp.Or(r.interrupted(), new(state.State).Restore(run.Records), err); err != nil {
+			if err = cmp.Or(new(state.State).Restore(run.Records), err); err != nil {
 				return err
 			}
 			if r.config.Agent, err = r.withSettings(&kept.Settings); err != nil {
@@ -176,7 +169,7 @@ func Replay(plan *Plan, owner Owner, runID string, options *port.Options, replay
 			r.config.Streams, r.config.Traced, r.commits.closed = 0, false, true
 			r.stepper = replay(r.config, run.Records)
 			return nil
-		})
+		}))
 		return nil
 	})
 }
