@@ -71,18 +71,13 @@ class Owner {
 public:
     // Takes over a C handle.
     explicit Owner(T *handle = nullptr) noexcept : handle_(handle) {}
-    Owner(Owner &&other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
-    Owner &operator=(Owner &&other) noexcept {
-        Owner old(std::exchange(handle_, std::exchange(other.handle_, nullptr)));
-        return *this;
-    }
-    ~Owner() {
-        if (handle_) free(handle_);
-    }
-    T *get() const noexcept { return handle_; }
+    T *get() const noexcept { return handle_.get(); }
 
 private:
-    T *handle_;
+    struct Free {
+        void operator()(T *handle) const noexcept { free(handle); }
+    };
+    std::unique_ptr<T, Free> handle_;
 };
 
 using OwnedError = Owner<praxo_error, praxo_error_free>;

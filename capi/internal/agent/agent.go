@@ -64,15 +64,10 @@ func prx_agent_free(h handle) { bridge.Free[*Box](h) }
 //export prx_agent_add_subagent
 func prx_agent_add_subagent(h handle, spec *C.prx_str, childHandle handle, errorOut *handle) status {
 	return withAgent(h, errorOut, func(a *Box) error {
-		child, err := bridge.Lookup[*Box](childHandle, "child agent")
-		if err != nil {
-			return err
-		}
-		if spec == nil {
-			return bridge.ErrNull("the subagent's spec")
-		}
-		tool, err := core.ReadTool(jsonOr(spec, ""), a.Limits(), true)
-		if err != nil {
+		child, childErr := bridge.Lookup[*Box](childHandle, "child agent")
+		text, textErr := bridge.RequiredJSON("the subagent's spec", spec)
+		tool, toolErr := core.ReadTool(text, a.Limits(), true)
+		if err := cmp.Or(childErr, textErr, toolErr); err != nil {
 			return err
 		}
 		return a.AddSubagent(tool, child.Agent)
@@ -118,11 +113,9 @@ func withoutText[Role any](add func(*core.Agent, Role)) adder {
 }
 
 func addTool(a *core.Agent, host core.Host, spec *C.prx_str) error {
-	if spec == nil {
-		return bridge.ErrNull("the tool's spec")
-	}
-	tool, err := core.ReadTool(jsonOr(spec, ""), a.Limits(), bindingOf(host).fn == 0)
-	if err != nil {
+	text, textErr := bridge.RequiredJSON("the tool's spec", spec)
+	tool, toolErr := core.ReadTool(text, a.Limits(), bindingOf(host).fn == 0)
+	if err := cmp.Or(textErr, toolErr); err != nil {
 		return err
 	}
 	tool.Invoker = host

@@ -70,11 +70,9 @@ func begin(how C.prx_beginning, agent *core.Agent, sessionHandle handle, text, d
 		return start(agent, sessionHandle, text, options)
 	}
 	if how == C.PRX_GENERATE {
-		if text == nil {
-			return nil, bridge.ErrNull("the request")
-		}
-		request, err := wire.Parse(jsonOr(text, ""), limits, fault.InvalidOptions, (*wire.Reader).Request)
-		if err != nil {
+		given, textErr := bridge.RequiredJSON("the request", text)
+		request, requestErr := wire.Parse(given, limits, fault.InvalidOptions, (*wire.Reader).Request)
+		if err := cmp.Or(textErr, requestErr); err != nil {
 			return nil, err
 		}
 		return agent.Generate(request, options)

@@ -31,9 +31,8 @@ static void call_back(const praxo_task *task, const prx_reader *reader, prx_repl
 static praxo_status perform(const praxo_task *task, const praxo_task **next, praxo_error **error) {
     prx_reply reply;
     call_back(task, NULL, &reply);
-    praxo_status status = prx_forked ? prx_refuse_forked(error)
-                                     : prx_run_reply(H(task->run), task->id, 1, reply.answer, reply.data, reply.length,
-                                                     OUT(next), OUT(error));
+    praxo_status status = PRX_STATUS(
+        error, prx_run_reply(H(task->run), task->id, 1, reply.answer, reply.data, reply.length, OUT(next), OUT(error)));
     prx_reply_release(&reply);
     return status;
 }
@@ -46,7 +45,7 @@ void prx_perform_parallel(prx_address task) {
 
 praxo_status praxo_run_perform(praxo_run *run, uint64_t task_id, const praxo_task **next, praxo_error **error) {
     int agent_held = 0;
-    praxo_status status = prx_forked ? prx_refuse_forked(error) : prx_run_pin(H(run), &agent_held, OUT(error));
+    praxo_status status = PRX_STATUS(error, prx_run_pin(H(run), &agent_held, OUT(error)));
     if (status) return status;
     const praxo_task *task = NULL;
     status = prx_run_assign(H(run), task_id, OUT(&task), OUT(error));
@@ -66,9 +65,8 @@ static praxo_status drive(praxo_run *run, const praxo_task *task, const prx_read
     while (status == PRAXO_OK && task->kind != PRAXO_TASK_DONE) {
         prx_reply reply;
         call_back(task, reader, &reply);
-        status = prx_forked
-                     ? prx_refuse_forked(error)
-                     : prx_run_advance(H(run), task->id, reply.answer, reply.data, reply.length, OUT(&task), OUT(error));
+        status = PRX_STATUS(
+            error, prx_run_advance(H(run), task->id, reply.answer, reply.data, reply.length, OUT(&task), OUT(error)));
         prx_reply_release(&reply);
     }
     if (prx_forked) return status;
@@ -79,7 +77,7 @@ static praxo_status drive(praxo_run *run, const praxo_task *task, const prx_read
 praxo_status praxo_run_wait(praxo_run *run, praxo_stream_fn fn, void *user, praxo_result **result,
                             praxo_error **error) {
     int agent_held = 0;
-    praxo_status status = prx_forked ? prx_refuse_forked(error) : prx_run_pin(H(run), &agent_held, OUT(error));
+    praxo_status status = PRX_STATUS(error, prx_run_pin(H(run), &agent_held, OUT(error)));
     if (status) return status;
     prx_reader reader = {fn, user};
     return drive(run, NULL, &reader, agent_held, 0, result, error);

@@ -53,11 +53,7 @@ func prx_queue_fd(h handle) C.int {
 
 //export prx_queue_add
 func prx_queue_add(h, run handle, tag address, errorOut *handle) status {
-	return bridge.Guard(errorOut, func() error {
-		q, err := bridge.Lookup[*queueBox](h, "queue")
-		if err != nil {
-			return err
-		}
+	return bridge.GuardWith(h, "queue", errorOut, func(q *queueBox) error {
 		return withRun(run, func(r *runBox) error {
 			q.Add(r.Run, member{run, tag})
 			return nil
@@ -67,11 +63,7 @@ func prx_queue_add(h, run handle, tag address, errorOut *handle) status {
 
 //export prx_queue_next
 func prx_queue_next(h handle, ms C.int64_t, run *handle, tag *address, errorOut *handle) status {
-	return bridge.Guard(errorOut, func() error {
-		q, err := bridge.Lookup[*queueBox](h, "queue")
-		if err != nil {
-			return err
-		}
+	return bridge.GuardWith(h, "queue", errorOut, func(q *queueBox) error {
 		if run == nil {
 			return bridge.ErrNull("the output")
 		}

@@ -2,8 +2,14 @@
  * thread, so a late or foreign one finds nothing. */
 #include "reply.h"
 
+#include <locale.h>
+#include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 #include "_cgo_export.h"
 
@@ -96,19 +102,40 @@ static praxo_status answer_with(praxo_reply *token, praxo_answer answer, const c
     return status;
 }
 
+/* vsnprintf for JSON, where a host's decimal comma would make [1.5] two numbers. */
+#ifdef _WIN32 /* the C library that MinGW links has no locale for one thread alone */
+static int format_json(char *out, size_t size, const char *format, va_list values) {
+    return vsnprintf(out, size, format, values);
+}
+#else
+static locale_t plain_locale;
+
+static void make_plain_locale(void) { plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); }
+
+static int format_json(char *out, size_t size, const char *format, va_list values) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_plain_locale);
+    if (!plain_locale) return -1;
+    locale_t hosts = uselocale(plain_locale);
+    int length = vsnprintf(out, size, format, values);
+    uselocale(hosts);
+    return length;
+}
+#endif
+
 praxo_status praxo_reply_format(praxo_reply *token, const char *format, ...) {
     prx_reply *reply = first_answer(token, PRAXO_ANSWER_JSON);
     if (!reply) return PRAXO_INVALID_ARGUMENT;
     if (!format) return fail(reply, "the format is NULL");
     va_list values;
     va_start(values, format);
-    int length = prx_format(reply->room, sizeof reply->room, format, values);
+    int length = format_json(reply->room, sizeof reply->room, format, values);
     va_end(values);
     if (length < 0) return fail(reply, "the format cannot be printed");
     praxo_status status = make_room(reply, (size_t)length);
     if (status == PRAXO_OK && reply->data != reply->room) {
         va_start(values, format);
-        prx_format(reply->data, reply->length + 1, format, values);
+        format_json(reply->data, reply->length + 1, format, values);
         va_end(values);
     }
     return status;

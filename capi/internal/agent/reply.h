@@ -2,8 +2,6 @@
 #ifndef PRAXO_REPLY_H
 #define PRAXO_REPLY_H
 
-#include <stdarg.h>
-
 #include "bridge.h"
 
 /* Who reads a run's stream. */
@@ -30,8 +28,5 @@ void prx_reply_close(prx_reply *reply, praxo_status returned);
 void prx_reply_release(prx_reply *reply);
 
 void prx_read_part(const prx_reader *reader, const praxo_task *task);
-
-/* vsnprintf for JSON, where a host's decimal comma would make [1.5] two numbers. */
-int prx_format(char *out, size_t size, const char *format, va_list values);
 
 #endif

@@ -14,7 +14,7 @@ praxo_status prx_refuse_forked(praxo_error **error) {
 
 const char *praxo_version(void) { return PRAXO_VERSION; }
 
-size_t praxo_handle_count(void) { PRX_VALUE(size_t, prx_live_handles()); }
+size_t praxo_handle_count(void) { return PRX_VALUE(size_t, prx_live_handles()); }
 
 static const char *text_or(prx_address text, const char *otherwise) { return text ? (const char *)text : otherwise; }
 
@@ -33,9 +33,7 @@ void praxo_error_free(praxo_error *error) {
     if (error) PRX_VOID(prx_error_free(H(error)));
 }
 
-const char *praxo_text_data(const praxo_text *text, size_t *length) {
-    PRX_VALUE(const char *, prx_text_data(H(text), length));
-}
+PRX_WRAP_GETTER(const char *, text_data, (const praxo_text *text, size_t *length), (H(text), length))
 
 void praxo_text_free(praxo_text *text) {
     if (text) PRX_VOID(prx_text_free(H(text)));

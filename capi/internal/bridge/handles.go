@@ -72,6 +72,28 @@ func Lookup[T any](h handle, what string) (T, error) {
 	return value, ErrFreed(what)
 }
 
+// GuardWith is Guard for an export that works on the value behind a handle.
+func GuardWith[T any](h handle, what string, errorOut *handle, body func(T) error) status {
+	return Guard(errorOut, func() error {
+		value, err := Lookup[T](h, what)
+		if err != nil {
+			return err
+		}
+		return body(value)
+	})
+}
+
+// With gives the work of an export with an output: to run build on the value behind a handle.
+func With[T, V any](h handle, what string, build func(T) (V, error)) func() (V, error) {
+	return func() (none V, err error) {
+		value, err := Lookup[T](h, what)
+		if err != nil {
+			return none, err
+		}
+		return build(value)
+	}
+}
+
 // Hold is Lookup for a value that counts its users. It stays open until the caller releases it.
 func Hold[T interface{ Hold() bool }](h handle, what string) (T, error) {
 	value, err := Lookup[T](h, what)

@@ -75,7 +75,7 @@ func readable(message string) string {
 }
 
 // AddressOf gives C memory as a number, which Go's collector never looks at.
-func AddressOf[T any](p *T) uintptr { return uintptr(uintptr(unsafe.Pointer(p))) }
+func AddressOf[T any](p *T) uintptr { return uintptr(unsafe.Pointer(p)) }
 
 // Texts are the C strings that a handle has given out. Each is made when first asked for, and lives until Free.
 type Texts struct {

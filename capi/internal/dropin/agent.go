@@ -42,8 +42,8 @@ type agentRun struct {
 
 func (r *agentRun) Free() { r.run.Close() }
 
-// show describes a task to px_agent_run. At the end it gives the run's error.
-func (r *agentRun) show(t *core.Task) (err error) {
+// describe writes a task for px_agent_run. At the end it gives the run's error.
+func (r *agentRun) describe(t *core.Task) (err error) {
 	r.current, r.task.kind = t, C.praxo_task_kind(t.Kind)
 	switch t.Kind {
 	case core.TaskModel:
@@ -99,7 +99,7 @@ func (r *agentRun) reply(v *C.PxValue) error {
 	if err != nil {
 		return err
 	}
-	return r.show(next) // every task is the caller's, so one is always ready
+	return r.describe(next) // every task is the caller's, so one is always ready
 }
 
 //export prx_px_run_start
@@ -121,7 +121,7 @@ func prx_px_run_start(arena *C.PxArena, maxSteps C.int, maxTokens C.long, messag
 		}
 		r := &agentRun{run: run, arena: arena, task: task, result: result}
 		*out = bridge.NewHandle(r)
-		return r.show(run.Next(-1))
+		return r.describe(run.Next(-1))
 	})
 }
 

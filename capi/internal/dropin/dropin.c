@@ -16,10 +16,10 @@ static bool succeeded(const char *code, const char **out) {
     return !code;
 }
 
-PxValue *px_parse(PxArena *arena, const char *json) { PRX_VALUE(PxValue *, prx_px_parse(arena, json)); }
+PxValue *px_parse(PxArena *arena, const char *json) { return PRX_VALUE(PxValue *, prx_px_parse(arena, json)); }
 
 char *px_stringify(PxArena *arena, const PxValue *value) {
-    PRX_VALUE(char *, prx_px_stringify(arena, (PxValue *)value));
+    return PRX_VALUE(char *, prx_px_stringify(arena, (PxValue *)value));
 }
 
 void px_memory_init(PxMemoryStore *store) {
@@ -43,7 +43,7 @@ size_t px_memory_search(PxArena *arena, const PxMemoryStore *store, const char *
                         PxMemoryRecord **out) {
     OUTPUT(PxMemoryRecord *, out);
     if (!store) return 0;
-    PRX_VALUE(size_t, prx_px_memory_search(arena, store->records, store->len, session, query, limit, out));
+    return PRX_VALUE(size_t, prx_px_memory_search(arena, store->records, store->len, session, query, limit, out));
 }
 
 void px_checkpoint_init(PxAllowlist *allowlist) {
@@ -90,7 +90,7 @@ bool px_path_allowed(PxArena *arena, const PxPathChecker *checker, const char *t
 }
 
 int px_estimate_tokens(const PxContextMessage *messages, size_t count) {
-    PRX_VALUE(int, prx_px_estimate_tokens((PxContextMessage *)messages, count));
+    return PRX_VALUE(int, prx_px_estimate_tokens((PxContextMessage *)messages, count));
 }
 
 bool px_compact_context(PxArena *arena, const PxContextBudget *budget, const PxContextMessage *messages, size_t count,
@@ -109,11 +109,15 @@ PxValue *px_message_wire(PxArena *arena, const PxContextMessage *message) {
     return px_obj_get(wire, "role") && px_obj_get(wire, "content") ? wire : NULL;
 }
 
-char *px_pii_redact(PxArena *arena, const char *text) { PRX_VALUE(char *, prx_px_pii_redact(arena, text)); }
+char *px_pii_redact(PxArena *arena, const char *text) { return PRX_VALUE(char *, prx_px_pii_redact(arena, text)); }
 
-PxValue *px_redact_value(PxArena *arena, PxValue *value) { PRX_VALUE(PxValue *, prx_px_redact_value(arena, value)); }
+PxValue *px_redact_value(PxArena *arena, PxValue *value) {
+    return PRX_VALUE(PxValue *, prx_px_redact_value(arena, value));
+}
 
-PxValue *px_extract_json(PxArena *arena, const char *text) { PRX_VALUE(PxValue *, prx_px_extract_json(arena, text)); }
+PxValue *px_extract_json(PxArena *arena, const char *text) {
+    return PRX_VALUE(PxValue *, prx_px_extract_json(arena, text));
+}
 
 /* Go never touches `ctx`: it may be any number, and Go's runtime aborts on a pointer that is none. */
 char *prx_px_repair(PxArena *arena, const PxStructuredOutput *config, const char *text) {
@@ -122,7 +126,7 @@ char *prx_px_repair(PxArena *arena, const PxStructuredOutput *config, const char
 
 char *px_apply_structured(PxArena *arena, const PxStructuredOutput *config, const char *text) {
     if (!config) return NULL;
-    PRX_VALUE(char *, prx_px_apply_structured(arena, (PxStructuredOutput *)config, text));
+    return PRX_VALUE(char *, prx_px_apply_structured(arena, (PxStructuredOutput *)config, text));
 }
 
 void px_call_limit_init(PxCallLimit *limit, int model_limit, int tool_limit) {
@@ -141,7 +145,7 @@ const char *px_call_limit_tool(PxCallLimit *limit) {
 
 size_t px_stream_kinds(const char ***out) {
     if (out) *out = prx_px_stream_kind_list;
-    PRX_VALUE(size_t, prx_px_stream_kinds());
+    return PRX_VALUE(size_t, prx_px_stream_kinds());
 }
 
 const char *px_fallback(const char *primary, const char *fallback, bool primary_failed) {
@@ -151,7 +155,7 @@ const char *px_fallback(const char *primary, const char *fallback, bool primary_
 size_t px_select_tools(PxArena *arena, const char **selection, size_t selection_count, const char **tools,
                        size_t tool_count, const char ***out) {
     OUTPUT(const char **, out);
-    PRX_VALUE(size_t, prx_px_select_tools(arena, selection, selection_count, tools, tool_count, out));
+    return PRX_VALUE(size_t, prx_px_select_tools(arena, selection, selection_count, tools, tool_count, out));
 }
 
 const char *px_check_tool_selected(const char **selection, size_t count, const char *name) {

@@ -29,4 +29,4 @@ char *px_read_file(const char *path) {
     return text;
 }
 
-char *px_repo_root(void) { PRX_VALUE(char *, prx_px_repo_root()); }
+char *px_repo_root(void) { return PRX_VALUE(char *, prx_px_repo_root()); }

@@ -86,35 +86,29 @@ func (b *builder) next() byte {
 	return b.rest[0]
 }
 
-func (b *builder) take(length int) (token string) {
-	token, b.rest = b.rest[:length], b.rest[length:]
+// token takes a string, a number or a word.
+func (b *builder) token() (token string) {
+	end := jsontext.ValueEnd(b.rest, 0)
+	token, b.rest = b.rest[:end], b.rest[end:]
 	return token
 }
 
-func (b *builder) string() *C.char {
-	end := 1
-	for ; b.rest[end] != '"'; end++ {
-		if b.rest[end] == '\\' {
-			end++
-		}
-	}
-	return arenaText(b.arena, jsontext.Unquote(b.take(end+1)))
-}
+func (b *builder) string() *C.char { return arenaText(b.arena, jsontext.Unquote(b.token())) }
 
 func (b *builder) value() *C.PxValue {
 	switch b.next() {
 	case '"':
 		return newValue(b.arena, C.PX_STR, b.string())
 	case '[':
-		return b.array()
+		return container(b, C.PX_ARR, &b.items, b.value)
 	case '{':
-		return b.object()
+		object := container(b, C.PX_OBJ, &b.pairs, func() C.PxPair { return C.PxPair{key: b.string(), value: b.value()} })
+		if len(pairsOf(object)) >= C.PRX_PX_LARGE {
+			C.prx_px_index_new_object(b.arena, object)
+		}
+		return object
 	}
-	length := strings.IndexAny(b.rest, ",]} \t\r\n")
-	if length < 0 {
-		length = len(b.rest)
-	}
-	switch word := b.take(length); word {
+	switch word := b.token(); word {
 	case "null":
 		return newValue(b.arena, C.PX_NULL, false)
 	case "true", "false":
@@ -128,31 +122,16 @@ func (b *builder) value() *C.PxValue {
 	}
 }
 
-func (b *builder) array() *C.PxValue {
-	start := len(b.items)
-	for b.take(1); b.next() != ']'; {
-		item := b.value()
-		b.items = append(b.items, item)
+// container builds an array or an object. Its children gather on a stack until their number is known.
+func container[T any](b *builder, kind C.PxType, stack *[]T, readChild func() T) *C.PxValue {
+	start := len(*stack)
+	for b.rest = b.rest[1:]; b.next() != ']' && b.rest[0] != '}'; {
+		child := readChild()
+		*stack = append(*stack, child)
 	}
-	b.take(1)
-	array := newContainer(b.arena, C.PX_ARR, b.items[start:])
-	b.items = b.items[:start]
-	return array
-}
-
-func (b *builder) object() *C.PxValue {
-	start := len(b.pairs)
-	for b.take(1); b.next() != '}'; {
-		pair := C.PxPair{key: b.string(), value: b.value()}
-		b.pairs = append(b.pairs, pair)
-	}
-	b.take(1)
-	object := newContainer(b.arena, C.PX_OBJ, b.pairs[start:])
-	if len(b.pairs)-start >= C.PRX_PX_LARGE {
-		C.prx_px_index_new_object(b.arena, object)
-	}
-	b.pairs = b.pairs[:start]
-	return object
+	v := newContainer(b.arena, kind, (*stack)[start:])
+	b.rest, *stack = b.rest[1:], (*stack)[:start]
+	return v
 }
 
 // stringify gives the compact text of a value. The limits end a cycle.

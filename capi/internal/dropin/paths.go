@@ -3,7 +3,13 @@ package dropin
 // #include "dropin.h"
 import "C"
 
-import "github.com/libpraxo/libpraxo/core/paths"
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/libpraxo/libpraxo/core/paths"
+)
 
 func readGrants(first *C.PxPathGrant, count C.size_t) (grants []paths.Grant) {
 	for _, grant := range borrowList(first, count) {
@@ -50,5 +56,18 @@ func prx_px_path_check(first *C.PxPathGrant, count C.size_t, target, need *C.prx
 			out.reason, out.allowed = staticText(decision.Reason), C.bool(decision.Allowed)
 		}
 		return err
+	})
+}
+
+//export prx_px_repo_root
+func prx_px_repo_root() address {
+	return giveMemory(func() (*C.char, error) {
+		folder, err := syscall.Getwd() // os.Getwd would go by $PWD, whose parents may be other folders
+		for below := ""; err == nil && folder != below; below, folder = folder, filepath.Dir(folder) {
+			if _, missing := os.Stat(filepath.Join(folder, "spec", "SPEC_VERSION")); missing == nil {
+				return C.CString(folder), nil
+			}
+		}
+		return nil, err
 	})
 }

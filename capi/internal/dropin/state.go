@@ -49,11 +49,6 @@ func prx_px_memory_search(arena *C.PxArena, first *C.PxMemoryRecord, count C.siz
 	})
 }
 
-// isListed reports whether the caller's allowlist has a kind.
-func isListed(given *C.PxAllowlist, name string) bool {
-	return slices.ContainsFunc(borrowList(given.kinds, given.len), func(kind *C.char) bool { return borrowText(kind) == name })
-}
-
 // readAllowlist gives the core's allowlist for the caller's. NULL allows nothing.
 func readAllowlist(given *C.PxAllowlist) *checkpoint.Allowlist {
 	var allowlist checkpoint.Allowlist
@@ -70,7 +65,8 @@ func prx_px_checkpoint_register(arena *C.PxArena, allowlist *C.PxAllowlist, kind
 	return giveCode(func() error {
 		name := copyText(kind)
 		err := new(checkpoint.Allowlist).Register(name)
-		if err == nil && !isListed(allowlist, name) {
+		same := func(listed *C.char) bool { return borrowText(listed) == name }
+		if err == nil && !slices.ContainsFunc(borrowList(allowlist.kinds, allowlist.len), same) {
 			appendText(arena, &allowlist.kinds, &allowlist.len, name)
 		}
 		return err

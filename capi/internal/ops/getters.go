@@ -4,6 +4,7 @@ package ops
 import "C"
 
 import (
+	"cmp"
 	"math/big"
 	"strconv"
 	"strings"
@@ -43,15 +44,12 @@ func readAt[T any](text *C.prx_str, length uintptr, at *C.prx_str, atLength uint
 // follow gives the value at a JSON Pointer, or "".
 func follow(raw, pointer string) string {
 	for pointer != "" && raw != "" {
-		end := 1 + strings.IndexByte(pointer[1:], '/')
-		if end == 0 {
-			end = len(pointer)
-		}
-		token := pointer[1:end]
+		token, _, _ := strings.Cut(pointer[1:], "/")
+		pointer = pointer[1+len(token):]
 		if strings.IndexByte(token, '~') >= 0 {
 			token = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
 		}
-		raw, pointer = child(raw, token), pointer[end:]
+		raw = child(raw, token)
 	}
 	return raw
 }
@@ -65,22 +63,20 @@ func child(raw, token string) string {
 			}
 		}
 	case '[':
-		if index, err := strconv.ParseUint(token, 10, 31); err == nil && (index > 0) == (token[0] != '0') && (index > 0 || len(token) == 1) {
+		if index, err := strconv.ParseUint(token, 10, 31); err == nil && strconv.FormatUint(index, 10) == token {
 			return gjson.Get(raw, token).Raw
 		}
 	}
 	return ""
 }
 
-func isNumber(raw string) bool { return raw[0] == '-' || '0' <= raw[0] && raw[0] <= '9' }
-
 // integer reads any spelling of an int64, exactly.
 func integer(raw string) (int64, bool) {
-	if !isNumber(raw) {
-		return 0, false
-	}
 	if n, err := strconv.ParseInt(raw, 10, 64); err == nil {
 		return n, true
+	}
+	if raw[0] != '-' && (raw[0] < '0' || raw[0] > '9') {
+		return 0, false
 	}
 	if _, _, err := (jsontext.Limits{}).Parse(raw); err != nil { // it bounds the digits and the exponent
 		return 0, false
@@ -161,9 +157,6 @@ func prx_json_items(text *C.prx_str, n uintptr, at *C.prx_str, m uintptr, out *h
 func prx_json_quote(data *C.prx_str, length uintptr, out *handle) status {
 	return bridge.GiveText(out, nil, func() (string, error) {
 		text, err := bridge.Borrow("the text", data, length)
-		if err == nil {
-			err = bridge.CheckUTF8("the text", text)
-		}
-		return jsontext.Quote(text), err
+		return jsontext.Quote(text), cmp.Or(err, bridge.CheckUTF8("the text", text))
 	})
 }

@@ -22,29 +22,19 @@ func prx_call_limit_new(models, tools C.int64_t, out, errorOut *handle) status {
 	})
 }
 
-func onCalls(h handle, errorOut *handle, body func(*limit.Calls) error) status {
-	return bridge.Guard(errorOut, func() error {
-		calls, err := bridge.Lookup[*limit.Calls](h, "call limit")
-		if err != nil {
-			return err
-		}
-		return body(calls)
-	})
-}
-
 //export prx_call_limit_model
 func prx_call_limit_model(h handle, errorOut *handle) status {
-	return onCalls(h, errorOut, (*limit.Calls).Model)
+	return bridge.GuardWith(h, "call limit", errorOut, (*limit.Calls).Model)
 }
 
 //export prx_call_limit_tool
 func prx_call_limit_tool(h handle, errorOut *handle) status {
-	return onCalls(h, errorOut, (*limit.Calls).Tool)
+	return bridge.GuardWith(h, "call limit", errorOut, (*limit.Calls).Tool)
 }
 
 //export prx_call_limit_used
 func prx_call_limit_used(h handle, modelsOut, toolsOut *C.int64_t, errorOut *handle) status {
-	return onCalls(h, errorOut, func(calls *limit.Calls) error {
+	return bridge.GuardWith(h, "call limit", errorOut, func(calls *limit.Calls) error {
 		models, tools := calls.Used()
 		if modelsOut != nil {
 			*modelsOut = C.int64_t(models)

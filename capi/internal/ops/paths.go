@@ -29,11 +29,10 @@ func prx_grants_new(text *C.prx_str, mode C.praxo_path_mode, out, errorOut *hand
 
 //export prx_grants_check
 func prx_grants_check(h handle, pathText, needText *C.prx_str, out *int32, reasonOut, errorOut *handle) status {
-	return bridge.GiveValue(out, errorOut, func() (int32, error) {
-		checker, handleErr := bridge.Lookup[*paths.Checker](h, "set of grants")
+	return bridge.GiveValue(out, errorOut, bridge.With(h, "set of grants", func(checker *paths.Checker) (int32, error) {
 		path, pathErr := bridge.RequiredText("the path", pathText)
 		need, needErr := bridge.RequiredText("the need", needText)
-		if err := cmp.Or(handleErr, pathErr, needErr); err != nil {
+		if err := cmp.Or(pathErr, needErr); err != nil {
 			return 0, err
 		}
 		decision, err := checker.Check(path, need)
@@ -41,7 +40,7 @@ func prx_grants_check(h handle, pathText, needText *C.prx_str, out *int32, reaso
 			*reasonOut = bridge.NewText(decision.Reason)
 		}
 		return bridge.Truth(decision.Allowed), err
-	})
+	}))
 }
 
 //export prx_grants_free

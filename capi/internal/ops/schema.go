@@ -51,15 +51,14 @@ func prx_schema_new(schemaText, dialectText, limitsText *C.prx_str, out, errorOu
 
 //export prx_schema_validate
 func prx_schema_validate(h handle, data *C.prx_str, length uintptr, out, errorOut *handle) status {
-	return bridge.GiveText(out, errorOut, func() (string, error) {
-		s, handleErr := bridge.Lookup[*schemaBox](h, "schema")
-		text, textErr := bridge.Borrow("the JSON", data, length)
-		if err := cmp.Or(handleErr, textErr); err != nil {
+	return bridge.GiveText(out, errorOut, bridge.With(h, "schema", func(s *schemaBox) (string, error) {
+		text, err := bridge.Borrow("the JSON", data, length)
+		if err != nil {
 			return "", err
 		}
 		violations, err := s.Validate(text)
 		return string(bridge.ViolationsJSON(violations)), err
-	})
+	}))
 }
 
 //export prx_schema_free
@@ -72,17 +71,13 @@ func prx_structured_extract(data *C.prx_str, length uintptr, out, errorOut *hand
 
 //export prx_structured_apply
 func prx_structured_apply(h handle, data *C.prx_str, length uintptr, maxRepairs C.int64_t, fn, user C.prx_address, out, errorOut *handle) status {
-	return bridge.GiveText(out, errorOut, func() (string, error) {
-		s, err := bridge.Lookup[*schemaBox](h, "schema")
-		if err != nil {
-			return "", err
-		}
+	return bridge.GiveText(out, errorOut, bridge.With(h, "schema", func(s *schemaBox) (string, error) {
 		text, err := bridge.BorrowText("the answer", data, length, s.limits)
 		if err != nil {
 			return "", err
 		}
 		return structured.Apply(s.Schema, text, int(maxRepairs), repairBy(fn, user))
-	})
+	}))
 }
 
 func repairBy(fn, user C.prx_address) structured.Repair {

@@ -4,7 +4,6 @@ package ops
 import "C"
 
 import (
-	"cmp"
 	"context"
 	"time"
 	"unsafe"
@@ -37,11 +36,10 @@ func prx_sink_new_recording(out, errorOut *handle) status {
 
 //export prx_sink_new_filter
 func prx_sink_new_filter(h handle, text *C.prx_str, out, errorOut *handle) status {
-	return bridge.GiveHandle(out, errorOut, func() (sink.Sink, error) {
-		target, handleErr := bridge.Lookup[sink.Sink](h, "sink")
-		types, typesErr := bridge.ReadOptional("the event types", text, bridge.ListOf(bridge.ReadName))
-		return sink.Filter{Target: target, Types: types}, cmp.Or(handleErr, typesErr)
-	})
+	return bridge.GiveHandle(out, errorOut, bridge.With(h, "sink", func(target sink.Sink) (sink.Sink, error) {
+		types, err := bridge.ReadOptional("the event types", text, bridge.ListOf(bridge.ReadName))
+		return sink.Filter{Target: target, Types: types}, err
+	}))
 }
 
 //export prx_sink_new_multi
@@ -95,10 +93,9 @@ func readEvent(r *wire.Reader, text string) wire.Event {
 
 //export prx_sink_emit
 func prx_sink_emit(h handle, text *C.prx_str, errorOut *handle) status {
-	return bridge.Guard(errorOut, func() error {
-		s, handleErr := bridge.Lookup[sink.Sink](h, "sink")
-		event, eventErr := bridge.ReadRequired("the event", text, readEvent)
-		if err := cmp.Or(handleErr, eventErr); err != nil {
+	return bridge.GuardWith(h, "sink", errorOut, func(s sink.Sink) error {
+		event, err := bridge.ReadRequired("the event", text, readEvent)
+		if err != nil {
 			return err
 		}
 		return s.Emit(context.Background(), event)
@@ -107,17 +104,13 @@ func prx_sink_emit(h handle, text *C.prx_str, errorOut *handle) status {
 
 //export prx_sink_events
 func prx_sink_events(h handle, out, errorOut *handle) status {
-	return bridge.GiveText(out, errorOut, func() (string, error) {
-		s, err := bridge.Lookup[sink.Sink](h, "sink")
-		if err != nil {
-			return "", err
-		}
+	return bridge.GiveText(out, errorOut, bridge.With(h, "sink", func(s sink.Sink) (string, error) {
 		recorder, ok := s.(*sink.Recorder)
 		if !ok {
 			return "", fault.New(fault.InvalidArgument, "only a recording sink keeps events")
 		}
 		return bridge.ListJSON(recorder.Events(), func(e wire.Event, dst []byte) []byte { return e.AppendJSON(dst) }), nil
-	})
+	}))
 }
 
 //export prx_sink_free

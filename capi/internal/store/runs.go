@@ -4,6 +4,7 @@ package store
 import "C"
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -69,12 +70,9 @@ func prx_store_pending(h handle, tenant *C.prx_str, out, errorOut *handle) statu
 //export prx_store_decide
 func prx_store_decide(h handle, tenant, runID, decisions *C.prx_str, out, errorOut *handle) status {
 	return bridge.OfferText(out, errorOut, withID(h, tenant, runID, func(t tenantStore, id string) (string, error) {
-		text, err := bridge.RequiredJSON("the decisions", decisions)
-		if err != nil {
-			return "", err
-		}
-		verdicts, err := core.ReadVerdicts(text, jsontext.Limits{})
-		if err != nil {
+		text, textErr := bridge.RequiredJSON("the decisions", decisions)
+		verdicts, verdictsErr := core.ReadVerdicts(text, jsontext.Limits{})
+		if err := cmp.Or(textErr, verdictsErr); err != nil {
 			return "", err
 		}
 		left, err := t.Decide(t.ctx, t.tenant, id, verdicts)

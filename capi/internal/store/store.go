@@ -65,38 +65,33 @@ func prx_store_open(text *C.prx_str, mode C.praxo_open_mode, out, errorOut *hand
 	})
 }
 
-// holdAgent holds an agent as an owner, if it has what the key configures.
-func holdAgent(h handle, key string, has func(*core.Config) bool) (*core.Config, owner, error) {
-	a, err := bridge.Hold[*agent.Box](h, "agent")
-	if err != nil {
-		return nil, owner{}, err
-	}
-	if !has(a.Config()) {
+// giveAgentPart is the body of an export whose output is a part of an agent, which then holds that agent.
+// part gives false if the configuration lacks the key.
+func giveAgentPart[T any](h handle, key string, out, errorOut *handle, part func(*core.Config, owner) (T, bool)) status {
+	return bridge.GiveHandle(out, errorOut, func() (none T, err error) {
+		a, err := bridge.Hold[*agent.Box](h, "agent")
+		if err != nil {
+			return none, err
+		}
+		if box, found := part(a.Config(), owner{a.Agent}); found {
+			return box, nil
+		}
 		a.Release()
-		return nil, owner{}, fault.New(fault.InvalidOptions, "the agent's configuration has no %q", key)
-	}
-	return a.Config(), owner{a.Agent}, nil
+		return none, fault.New(fault.InvalidOptions, "the agent's configuration has no %q", key)
+	})
 }
 
 //export prx_agent_store
 func prx_agent_store(h handle, out, errorOut *handle) status {
-	return bridge.GiveHandle(out, errorOut, func() (*storeBox, error) {
-		settings, held, err := holdAgent(h, "store", func(c *core.Config) bool { return c.Archive != nil })
-		if err != nil {
-			return nil, err
-		}
-		return &storeBox{settings.Archive, held}, nil
+	return giveAgentPart(h, "store", out, errorOut, func(c *core.Config, held owner) (*storeBox, bool) {
+		return &storeBox{c.Archive, held}, c.Archive != nil
 	})
 }
 
 //export prx_agent_memory
 func prx_agent_memory(h handle, out, errorOut *handle) status {
-	return bridge.GiveHandle(out, errorOut, func() (*memoryBox, error) {
-		settings, held, err := holdAgent(h, "memory", func(c *core.Config) bool { return c.Memory != nil })
-		if err != nil {
-			return nil, err
-		}
-		return &memoryBox{settings.Memory, held}, nil
+	return giveAgentPart(h, "memory", out, errorOut, func(c *core.Config, held owner) (*memoryBox, bool) {
+		return &memoryBox{c.Memory, held}, c.Memory != nil
 	})
 }
 
