@@ -33,10 +33,11 @@ func translate(a *core.Answer, task core.TaskKind, given hostAnswer) {
 		return
 	}
 	if given.kind == C.PRAXO_ANSWER_TEXT {
-		if task == core.TaskTool { // the tool has acted, so one broken character must not lose its result
-			given.data = strings.ToValidUTF8(given.data, "\uFFFD")
+		notUTF8 := bridge.CheckUTF8("the answer", given.data)
+		if notUTF8 != nil && task == core.TaskTool { // the tool has acted, so one broken character must not lose its result
+			given.data, notUTF8 = strings.ToValidUTF8(given.data, "\uFFFD"), nil
 		}
-		if err := cmp.Or(bridge.CheckSize("the answer", given.data, given.run.Limits()), bridge.CheckUTF8("the answer", given.data)); err != nil {
+		if err := cmp.Or(bridge.CheckSize("the answer", given.data, given.run.Limits()), notUTF8); err != nil {
 			a.Err = errors.New(fault.From(err, fault.InvalidReply).Message)
 			return
 		}
