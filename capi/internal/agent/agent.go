@@ -1,5 +1,5 @@
-// Package agent exports agents, runs, queues, sessions and results. A run hands its host tasks, which tasks.go turns
-// into C structs. The host answers them itself (pull.c), or has them given to its callbacks (perform.c).
+// Package agent exports agents, runs, queues, sessions and results. A run hands its host tasks, which describe.go
+// turns into C structs. The host answers them itself (pull.c), or has them given to its callbacks (perform.c).
 package agent
 
 // #cgo CFLAGS: -I${SRCDIR}/../../../include -I${SRCDIR}/../bridge -Wall -Wextra -Wno-unused-parameter
@@ -33,18 +33,6 @@ type Box struct {
 // Free lets the agent end with the last of its runs.
 func (a *Box) Free() { a.Close() }
 
-// withAgent is the body of an export on an agent, which cannot end meanwhile.
-func withAgent(h handle, errorOut *handle, body func(*Box) error) status {
-	return bridge.Guard(errorOut, func() error {
-		a, err := bridge.Hold[*Box](h, "agent")
-		if err != nil {
-			return err
-		}
-		defer a.Release()
-		return body(a)
-	})
-}
-
 //export prx_agent_new
 func prx_agent_new(text *C.prx_str, out, errorOut *handle) status {
 	return bridge.GiveHandle(out, errorOut, func() (*Box, error) {
@@ -63,7 +51,7 @@ func prx_agent_free(h handle) { bridge.Free[*Box](h) }
 
 //export prx_agent_add_subagent
 func prx_agent_add_subagent(h handle, spec *C.prx_str, childHandle handle, errorOut *handle) status {
-	return withAgent(h, errorOut, func(a *Box) error {
+	return bridge.GuardWith(h, "agent", errorOut, func(a *Box) error {
 		child, childErr := bridge.Lookup[*Box](childHandle, "child agent")
 		text, textErr := bridge.RequiredJSON("the subagent's spec", spec)
 		tool, toolErr := core.ReadTool(text, a.Limits(), true)
@@ -91,7 +79,7 @@ type adder = func(a *core.Agent, host core.Host, text *C.prx_str) error
 func register(h handle, add adder, text *C.prx_str, given *C.prx_binding, errorOut *handle) status {
 	b := (*binding)(C.malloc(C.sizeof_prx_binding))
 	*b = *(*binding)(unsafe.Pointer(given))
-	result := withAgent(h, errorOut, func(a *Box) error {
+	result := bridge.GuardWith(h, "agent", errorOut, func(a *Box) error {
 		err := add(a.Agent, b.host(), text)
 		if err == nil {
 			a.callbacks.keep(b)

@@ -94,30 +94,19 @@ static praxo_status run_blocking(prx_beginning how, praxo_agent *agent, const pr
     return status ? status : drive(run, task, &reader, 1, 1, result, error);
 }
 
-static const prx_reader no_reader = {NULL, NULL};
-
-praxo_status praxo_agent_run(praxo_agent *agent, const praxo_session *session, const char *prompt,
-                             const char *options_json, praxo_result **result, praxo_error **error) {
-    return run_blocking(PRX_START, agent, session, prompt, NULL, options_json, no_reader, result, error);
-}
-
 praxo_status praxo_agent_stream(praxo_agent *agent, const praxo_session *session, const char *prompt,
                                 const char *options_json, praxo_stream_fn fn, void *user, praxo_result **result,
                                 praxo_error **error) {
     return run_blocking(PRX_STREAM, agent, session, prompt, NULL, options_json, (prx_reader){fn, user}, result, error);
 }
 
-praxo_status praxo_agent_resume(praxo_agent *agent, const char *run_id, const char *decisions_json,
-                                const char *options_json, praxo_result **result, praxo_error **error) {
-    return run_blocking(PRX_RESUME, agent, NULL, run_id, decisions_json, options_json, no_reader, result, error);
-}
+#define WRAP_BLOCKING(name, parameters, how, session, text, decisions)                                           \
+    praxo_status praxo_##name(praxo_agent *agent, PRX_LIST parameters, const char *options_json,                 \
+                              praxo_result **result, praxo_error **error) {                                      \
+        return run_blocking(how, agent, session, text, decisions, options_json, (prx_reader){0}, result, error); \
+    }
 
-praxo_status praxo_agent_replay(praxo_agent *agent, const char *run_id, const char *options_json,
-                                praxo_result **result, praxo_error **error) {
-    return run_blocking(PRX_REPLAY, agent, NULL, run_id, NULL, options_json, no_reader, result, error);
-}
-
-praxo_status praxo_agent_generate(praxo_agent *agent, const char *request_json, const char *options_json,
-                                  praxo_result **result, praxo_error **error) {
-    return run_blocking(PRX_GENERATE, agent, NULL, request_json, NULL, options_json, no_reader, result, error);
-}
+WRAP_BLOCKING(agent_run, (const praxo_session *session, const char *prompt), PRX_START, session, prompt, NULL)
+WRAP_BLOCKING(agent_resume, (const char *run_id, const char *decisions_json), PRX_RESUME, NULL, run_id, decisions_json)
+WRAP_BLOCKING(agent_replay, (const char *run_id), PRX_REPLAY, NULL, run_id, NULL)
+WRAP_BLOCKING(agent_generate, (const char *request_json), PRX_GENERATE, NULL, request_json, NULL)

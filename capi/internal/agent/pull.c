@@ -3,6 +3,7 @@
 
 prx_address prx_spare_blocks[PRX_SPARE_BLOCKS];
 
+/* Defines a wrapper that begins a run in one of the ways. */
 #define WRAP_BEGIN(name, parameters, how, session, text, decisions)                                                \
     praxo_status praxo_##name(praxo_agent *agent, PRX_LIST parameters, const char *options_json, praxo_run **run,  \
                               const praxo_task **next, praxo_error **error) {                                      \

@@ -72,35 +72,44 @@ func Lookup[T any](h handle, what string) (T, error) {
 	return value, ErrFreed(what)
 }
 
-// GuardWith is Guard for an export that works on the value behind a handle.
-func GuardWith[T any](h handle, what string, errorOut *handle, body func(T) error) status {
-	return Guard(errorOut, func() error {
-		value, err := Lookup[T](h, what)
-		if err != nil {
-			return err
-		}
-		return body(value)
-	})
+// Counted is a value that counts its users, and closes after the last.
+type Counted interface {
+	Hold() bool
+	Release()
 }
 
-// With gives the work of an export with an output: to run build on the value behind a handle.
+// Hold is Lookup for a Counted value. It stays open until the caller releases it.
+func Hold[T Counted](h handle, what string) (T, error) {
+	value, err := Lookup[T](h, what)
+	if err == nil && !value.Hold() {
+		err = ErrFreed(what)
+	}
+	return value, err
+}
+
+// With gives the work of an export: to run build on the value behind a handle. A Counted one cannot close meanwhile.
 func With[T, V any](h handle, what string, build func(T) (V, error)) func() (V, error) {
 	return func() (none V, err error) {
 		value, err := Lookup[T](h, what)
 		if err != nil {
 			return none, err
 		}
+		if counted, ok := any(value).(Counted); ok {
+			if !counted.Hold() {
+				return none, ErrFreed(what)
+			}
+			defer counted.Release()
+		}
 		return build(value)
 	}
 }
 
-// Hold is Lookup for a value that counts its users. It stays open until the caller releases it.
-func Hold[T interface{ Hold() bool }](h handle, what string) (T, error) {
-	value, err := Lookup[T](h, what)
-	if err == nil && !value.Hold() {
-		err = ErrFreed(what)
-	}
-	return value, err
+// GuardWith is the body of an export that works on a handle as With does, and has no required output.
+func GuardWith[T any](h handle, what string, errorOut *handle, body func(T) error) status {
+	return Guard(errorOut, func() error {
+		_, err := With(h, what, func(value T) (any, error) { return nil, body(value) })()
+		return err
+	})
 }
 
 // ErrFreed is the error for a handle that is not alive.

@@ -86,22 +86,6 @@ func (r *agentRun) finish() error {
 	return nil
 }
 
-func (r *agentRun) reply(v *C.PxValue) error {
-	var answer core.Answer
-	switch r.current.Kind {
-	case core.TaskModel:
-		answer.Response, answer.Err = readResponse(v)
-	case core.TaskTool:
-		text, err := stringify(v)
-		answer.Result.Content, answer.Err = wire.JSON(text), err
-	}
-	next, err := r.run.Reply(r.current.ID, &answer, true)
-	if err != nil {
-		return err
-	}
-	return r.describe(next) // every task is the caller's, so one is always ready
-}
-
 //export prx_px_run_start
 func prx_px_run_start(arena *C.PxArena, maxSteps C.int, maxTokens C.long, messages *C.PxValue, prompt *C.prx_str, task *C.prx_px_task, result *C.PxAgentResult, out *handle) address {
 	return giveCode(func() error {
@@ -126,13 +110,25 @@ func prx_px_run_start(arena *C.PxArena, maxSteps C.int, maxTokens C.long, messag
 }
 
 //export prx_px_run_reply
-func prx_px_run_reply(h handle, answer *C.PxValue) address {
+func prx_px_run_reply(h handle, v *C.PxValue) address {
 	return giveCode(func() error {
 		r, err := bridge.Lookup[*agentRun](h, "run")
 		if err != nil {
 			return err
 		}
-		return r.reply(answer)
+		var answer core.Answer
+		switch r.current.Kind {
+		case core.TaskModel:
+			answer.Response, answer.Err = readResponse(v)
+		case core.TaskTool:
+			text, err := stringify(v)
+			answer.Result.Content, answer.Err = wire.JSON(text), err
+		}
+		next, err := r.run.Reply(r.current.ID, &answer, true)
+		if err != nil {
+			return err
+		}
+		return r.describe(next) // every task is the caller's, so one is always ready
 	})
 }
 

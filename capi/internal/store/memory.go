@@ -20,6 +20,8 @@ type memoryBox struct {
 	owner
 }
 
+var _ bridge.Counted = (*memoryBox)(nil)
+
 //export prx_memory_new
 func prx_memory_new(anyFrame C.int, out, errorOut *handle) status {
 	return bridge.GiveHandle(out, errorOut, func() (*memoryBox, error) {
@@ -33,19 +35,14 @@ func prx_memory_free(h handle) { bridge.Free[*memoryBox](h) }
 
 // withMemory gives the work of an export: to run body on one session's part of a memory that cannot close meanwhile.
 func withMemory(h handle, tenantText, sessionText *C.prx_str, body func(m core.Memory, tenant, session string) (string, error)) func() (string, error) {
-	return func() (string, error) {
-		m, err := bridge.Hold[*memoryBox](h, "memory")
-		if err != nil {
-			return "", err
-		}
-		defer m.Free()
+	return bridge.With(h, "memory", func(m *memoryBox) (string, error) {
 		tenant, tenantErr := bridge.OptionalText("the tenant's id", tenantText)
 		session, sessionErr := bridge.RequiredText("the session's id", sessionText)
 		if err := cmp.Or(tenantErr, sessionErr); err != nil {
 			return "", err
 		}
 		return body(m, tenant, session)
-	}
+	})
 }
 
 func appendMemoryRecord(m wire.MemoryRecord, dst []byte) []byte {

@@ -44,12 +44,7 @@ func prx_store_session(h handle, tenant, sessionID *C.prx_str, out, errorOut *ha
 
 //export prx_store_import_session
 func prx_store_import_session(h, sessionHandle handle, errorOut *handle) status {
-	return bridge.Guard(errorOut, func() error {
-		s, err := bridge.Hold[*storeBox](h, "store")
-		if err != nil {
-			return err
-		}
-		defer s.Free()
+	return bridge.GuardWith(h, "store", errorOut, func(s *storeBox) error {
 		session, err := bridge.Lookup[*agent.SessionBox](sessionHandle, "session")
 		if err != nil {
 			return err

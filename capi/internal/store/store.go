@@ -36,6 +36,7 @@ func newOwner(onClose func()) (owner, error) {
 }
 
 func (o owner) Hold() bool { return o.agent.Hold() }
+func (o owner) Release()   { o.agent.Release() }
 func (o owner) Free()      { o.agent.Release() }
 
 type storeBox struct {
@@ -118,18 +119,13 @@ type tenantStore struct {
 
 // withTenant gives the work of an export: to run body on a store that cannot close meanwhile.
 func withTenant[T any](h handle, tenantText *C.prx_str, body func(tenantStore) (T, error)) func() (T, error) {
-	return func() (none T, err error) {
-		s, err := bridge.Hold[*storeBox](h, "store")
-		if err != nil {
-			return none, err
-		}
-		defer s.Free()
+	return bridge.With(h, "store", func(s *storeBox) (none T, err error) {
 		tenant, err := bridge.OptionalText("the tenant's id", tenantText)
 		if err != nil {
 			return none, err
 		}
 		return body(tenantStore{s.Archive, context.Background(), tenant})
-	}
+	})
 }
 
 // withID is withTenant for a call about the run or the session with an id.
