@@ -29,12 +29,7 @@ const char *praxo_error_message(const praxo_error *error) {
     return text_or(prx_error_message(H(error)), "the error is NULL, freed or no error");
 }
 
-void praxo_error_free(praxo_error *error) {
-    if (error) PRX_VOID(prx_error_free(H(error)));
-}
+PRX_WRAP_FREE(error)
 
 PRX_WRAP_GETTER(const char *, text_data, (const praxo_text *text, size_t *length), (H(text), length))
-
-void praxo_text_free(praxo_text *text) {
-    if (text) PRX_VOID(prx_text_free(H(text)));
-}
+PRX_WRAP_FREE(text)

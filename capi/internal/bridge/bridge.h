@@ -33,8 +33,10 @@ praxo_status prx_refuse_forked(praxo_error **error);
     }
 #define PRX_WRAP_GETTER(type, name, parameters, arguments) \
     type praxo_##name parameters { return PRX_VALUE(type, prx_##name arguments); }
-#define PRX_WRAP_FREE(type) \
-    void praxo_##type##_free(praxo_##type *handle) { PRX_VOID(prx_##type##_free(H(handle))); }
+#define PRX_WRAP_FREE(type)                                 \
+    void praxo_##type##_free(praxo_##type *handle) {        \
+        if (handle) PRX_VOID(prx_##type##_free(H(handle))); \
+    }
 
 /* The handle table's spare entries are listed here for a host's leak checker, which cannot look into Go's heap. */
 extern void *prx_spare_entries[32];
