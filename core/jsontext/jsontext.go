@@ -16,12 +16,12 @@ const (
 
 // Limits bounds what a JSON text may cost. A field that is not positive has its default.
 type Limits struct {
-	Bytes    int // length of the text
-	Depth    int // nesting of arrays and objects
-	Values   int // values in all; Parse only
-	Digits   int // digits of a number; Parse only
-	Exponent int // size of a number's exponent; Parse only
-	Work     int // steps of one schema validation
+	Bytes    int `json:"bytes"`    // length of the text
+	Depth    int `json:"depth"`    // nesting of arrays and objects
+	Values   int `json:"values"`   // values in all; Parse only
+	Digits   int `json:"digits"`   // digits of a number; Parse only
+	Exponent int `json:"exponent"` // size of a number's exponent; Parse only
+	Work     int `json:"work"`     // steps of one schema validation
 }
 
 // WithDefaults gives the limits that are in force.

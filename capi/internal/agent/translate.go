@@ -33,11 +33,11 @@ func translate(a *core.Answer, task core.TaskKind, given hostAnswer) {
 		return
 	}
 	if given.kind == C.PRAXO_ANSWER_TEXT {
-		notUTF8 := bridge.CheckUTF8("the answer", given.data)
-		if notUTF8 != nil && task == core.TaskTool { // the tool has acted, so one broken character must not lose its result
-			given.data, notUTF8 = strings.ToValidUTF8(given.data, "\uFFFD"), nil
+		err := bridge.CheckSize("the answer", given.data, given.run.Limits())
+		if err == nil && task != core.TaskTool { // a tool has acted, so there a broken character is replaced
+			err = bridge.CheckUTF8("the answer", given.data)
 		}
-		if err := cmp.Or(bridge.CheckSize("the answer", given.data, given.run.Limits()), notUTF8); err != nil {
+		if err != nil {
 			a.Err = errors.New(fault.From(err, fault.InvalidReply).Message)
 			return
 		}

@@ -20,19 +20,11 @@ type schemaBox struct {
 	limits jsontext.Limits
 }
 
-func readLimits(r *wire.Reader, text string) jsontext.Limits {
-	var l struct {
-		Bytes    int `json:"bytes"`
-		Depth    int `json:"depth"`
-		Values   int `json:"values"`
-		Digits   int `json:"digits"`
-		Exponent int `json:"exponent"`
-		Work     int `json:"work"`
-	}
+func readLimits(r *wire.Reader, text string) (l jsontext.Limits) {
 	if r.Decode("limits", text, &l); min(l.Bytes, l.Depth, l.Values, l.Digits, l.Exponent, l.Work) < 0 {
 		r.Fail("a limit must not be negative")
 	}
-	return jsontext.Limits(l)
+	return l
 }
 
 //export prx_schema_new

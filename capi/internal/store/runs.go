@@ -14,20 +14,15 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-func readRunFilter(r *wire.Reader, text string) core.RunFilter {
-	var f struct { // Decode does not look into RunFilter's embedded Page
-		SessionID string      `json:"sessionId"`
-		Status    core.Status `json:"status"`
-		Limit     int         `json:"limit"`
-		Offset    int         `json:"offset"`
-	}
+func readRunFilter(r *wire.Reader, text string) (f core.RunFilter) {
 	r.Decode("filter", text, &f)
 	switch f.Status {
 	case "", core.Running, core.Paused, core.Completed, core.Failed:
 	default:
 		r.Fail("a status is running, paused, completed or failed, not %.80q", f.Status)
 	}
-	return core.RunFilter{SessionID: f.SessionID, Status: f.Status, Page: checkPage(r, core.Page{Limit: f.Limit, Offset: f.Offset})}
+	checkPage(r, f.Page)
+	return f
 }
 
 //export prx_store_runs

@@ -107,17 +107,14 @@ func Started(ctx context.Context, a *Archive, start *record.Start, named bool) (
 	if err != nil {
 		return false, err
 	}
-	if len(records) == 0 || records[0].Message == nil || records[0].Session == nil ||
-		relabelled(records[0].Message.Message) != start.Prompt.JSON() || named && records[0].Session.ID != start.Session.ID {
+	stored := len(records) > 0 && records[0].Message != nil && records[0].Session != nil
+	if stored { // as a run would store it now
+		records[0].Message.ContentBlocks = media.Relabel(records[0].Message.ContentBlocks)
+	}
+	if !stored || records[0].Message.JSON() != start.Prompt.JSON() || named && records[0].Session.ID != start.Session.ID {
 		return false, fault.New(fault.RunExists, "run %q exists, with another prompt or session", start.RunID)
 	}
 	return true, nil
-}
-
-// relabelled gives a stored prompt as a run would store it now.
-func relabelled(m wire.Message) wire.JSON {
-	m.ContentBlocks = media.Relabel(m.ContentBlocks)
-	return m.JSON()
 }
 
 // History gives the conversation that a new run continues, and how much of it is stored. The caller's copy may be

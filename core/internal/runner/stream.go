@@ -83,7 +83,7 @@ func (r *Run) stream(t *Task, kind DeltaKind, text string) error {
 }
 
 func (r *Run) hasReader(t *Task) bool {
-	return r.config.Streams&port.StreamMessages != 0 && !t.isSummary()
+	return r.config.Streams&port.StreamMessages != 0 && t.effect.Data.(*machine.ModelCall).Covers == 0
 }
 
 // discard withdraws the deltas so far.

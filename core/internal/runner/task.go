@@ -99,5 +99,3 @@ func (t *Task) Action() port.Action { return *t.effect.Data.(*port.Action) }
 
 // Pending gives what a TaskApproval asks about.
 func (t *Task) Pending() port.Pending { return t.effect.Data.(*machine.Question).Pending }
-
-func (t *Task) isSummary() bool { return t.effect.Data.(*machine.ModelCall).Covers > 0 }

@@ -67,7 +67,6 @@ type Call struct {
 // Path is empty for the run itself. A subagent's has "/STEP.CALL" for each call that led there.
 func (s *State) Path() string { return s.path }
 
-func (s *State) Started() bool         { return s.started }
 func (s *State) Paused() bool          { return s.paused }
 func (s *State) Ended() bool           { return s.ended }
 func (s *State) Steps() int            { return s.steps }
