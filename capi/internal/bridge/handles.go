@@ -4,6 +4,7 @@ package bridge
 import "C"
 
 import (
+	"math"
 	"sync"
 	"unsafe"
 
@@ -16,49 +17,65 @@ import (
 // handles: malloc reuses them at once, and freeing a stale one aborts the process.
 type handle = uintptr
 
-// firstHandle lies above every address and every small number that a confused caller might pass.
-const firstHandle = 1 << 56
+// A handle's low bits are its row in the table, which is several times as quick to find as a map's key. The others
+// count the row's uses, from a number above every address that a confused caller might pass.
+const (
+	maxRows     = 1 << 30
+	firstHandle = 1 << 56
+)
 
 var table struct {
 	sync.Mutex
-	last    handle
-	entries map[handle]unsafe.Pointer
-	spares  int // how many of prx_spare_entries are in use
+	rows   []row
+	unused []handle // the next handle of each free row
+	live   int
+	spares int // how many of prx_spare_entries are in use
+}
+
+type row struct {
+	handle handle
+	entry  unsafe.Pointer
 }
 
 // slot is what an entry holds. Entries are reused, because making and freeing one takes two calls into C,
 // a tenth of the shortest run.
 type slot struct{ value any }
 
-// slotOf gives an entry's slot, or an empty one for nil.
-func slotOf(entry unsafe.Pointer) *slot {
-	if found, ok := pointer.Restore(entry).(*slot); ok {
-		return found
+// slotOf gives a handle's slot, or nil if the handle is not alive.
+func slotOf(h handle) *slot {
+	if i := int(h % maxRows); h != 0 && i < len(table.rows) && table.rows[i].handle == h {
+		return pointer.Restore(table.rows[i].entry).(*slot)
 	}
-	return &slot{}
+	return nil
 }
 
 // NewHandle keeps a value until DropHandle.
 func NewHandle(value any) handle {
 	table.Lock()
 	defer table.Unlock()
-	if table.entries == nil {
-		table.entries, table.last = map[handle]unsafe.Pointer{}, firstHandle
+	h := firstHandle + handle(len(table.rows))
+	if n := len(table.unused); n > 0 {
+		h, table.unused = table.unused[n-1], table.unused[:n-1]
+	} else {
+		table.rows = append(table.rows, row{})
 	}
-	if table.last++; table.spares == 0 {
-		table.entries[table.last] = pointer.Save(&slot{value})
+	if table.live++; table.spares == 0 {
+		table.rows[h%maxRows] = row{h, pointer.Save(&slot{value})}
 	} else {
 		table.spares--
-		entry := C.prx_spare_entries[table.spares]
-		slotOf(entry).value, table.entries[table.last] = value, entry
+		table.rows[h%maxRows] = row{h, C.prx_spare_entries[table.spares]}
+		slotOf(h).value = value
 	}
-	return table.last
+	return h
 }
 
 // Lookup gives the value behind a handle. what names the type that it must have.
 func Lookup[T any](h handle, what string) (T, error) {
+	var kept any
 	table.Lock()
-	kept := slotOf(table.entries[h]).value
+	if found := slotOf(h); found != nil {
+		kept = found.value
+	}
 	table.Unlock()
 	value, ok := kept.(T)
 	switch {
@@ -121,12 +138,18 @@ func ErrFreed(what string) error {
 func DropHandle[T any](h handle) (value T, ok bool) {
 	table.Lock()
 	defer table.Unlock()
-	entry := table.entries[h]
-	kept := slotOf(entry)
+	kept := slotOf(h)
+	if kept == nil {
+		return value, false
+	}
 	if value, ok = kept.value.(T); !ok {
 		return value, false
 	}
-	delete(table.entries, h)
+	entry := table.rows[h%maxRows].entry
+	table.rows[h%maxRows] = row{}
+	if table.live--; h < math.MaxInt64-maxRows { // a row whose count is used up is retired
+		table.unused = append(table.unused, h+maxRows)
+	}
 	if kept.value = nil; table.spares < len(C.prx_spare_entries) {
 		C.prx_spare_entries[table.spares] = entry
 		table.spares++
@@ -170,5 +193,5 @@ func Get[T, V any](h handle, read func(T) V) (value V) {
 func prx_live_handles() C.size_t {
 	table.Lock()
 	defer table.Unlock()
-	return C.size_t(len(table.entries))
+	return C.size_t(table.live)
 }

@@ -60,6 +60,9 @@ func (l *loop) wants(kind Events) bool {
 
 // emit raises an event.
 func (l *loop) emit(kind Events, data wire.JSON) {
+	if !l.wants(kind) {
+		return
+	}
 	name := eventNames[bits.TrailingZeros16(uint16(kind))]
 	if l.streams(port.StreamDebug) {
 		l.send(wire.StreamDebug, name, cmp.Or(data, "{}"))

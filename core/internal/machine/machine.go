@@ -60,7 +60,7 @@ const (
 // Init makes a zero Machine that of a run. The config must not change afterwards.
 func (m *Machine) Init(config *Config) {
 	m.config, m.effects = config, m.firstEffects[:0]
-	m.root.Scope = Scope{Agent: config.Agent, State: config.State, RunID: config.RunID, Session: config.Session}
+	m.root.Agent, m.root.State, m.root.RunID, m.root.Session = config.Agent, config.State, config.RunID, config.Session
 	m.root.init(m, nil)
 }
 

@@ -88,7 +88,10 @@ func (w *Window) Fit(added []*wire.Entry, limit int) error {
 }
 
 func (w *Window) open(budget, added int) {
-	*w = Window{Source: w.Source, budget: budget, seen: make([]*wire.Entry, 0, len(w.History)+added+3)}
+	if w.seen != nil {
+		*w = Window{Source: w.Source}
+	}
+	w.budget, w.seen = budget, make([]*wire.Entry, 0, len(w.History)+added+3)
 	if w.System != nil {
 		w.seen = append(w.seen, w.View.Entry(w.System))
 	}

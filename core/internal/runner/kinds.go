@@ -154,7 +154,8 @@ func (r *Run) readTurn(t *Task, a *Answer) (*machine.Turn, error) {
 		r.endModelSpan(t, turn, fault.From(err, fault.Model))
 		return turn, err
 	}
-	message := &wire.Entry{Message: response.Message}
+	message := new(wire.Entry)
+	message.Message = response.Message
 	if turn.Message = message; t.hosted && message.Content == "" && len(message.ContentBlocks) == 0 {
 		message.Content = turn.Text
 	}

@@ -25,10 +25,10 @@ func open(plan *Plan, owner Owner, options *port.Options, begin func(*Run) error
 	r := spareRuns.Get().(*Run)
 	r.plan, r.owner, r.options = plan, owner, cmp.Or(options, &noOptions)
 	r.outbox.items, r.ready.items, r.out = r.scratch.outbox[:0], r.scratch.ready[:0], r.scratch.out[:0]
-	r.config = machine.Config{
-		Agent: &plan.Agent, State: &r.state, RunID: r.options.RunID, Session: wire.SessionRef{TenantID: r.options.TenantID},
-		Attributes: r.options.Attributes, Streams: r.options.Stream, Traced: plan.Tracer != nil,
-	}
+	config := &r.config
+	config.Agent, config.State, config.Traced = &plan.Agent, &r.state, plan.Tracer != nil
+	config.RunID, config.Session.TenantID = r.options.RunID, r.options.TenantID
+	config.Attributes, config.Streams = r.options.Attributes, r.options.Stream
 	var err error
 	r.locked(func() {
 		if r.config.Traced {
