@@ -156,7 +156,7 @@ func TestAnyTextSurvivesAndTenantsAreApart(t *testing.T) {
 			equal(t, len(must(store.Runs(ctx, text, core.RunFilter{SessionID: "common"}))), 1)
 			equal(t, len(must(store.Sessions(ctx, text, core.Page{}))), 2)
 		}
-		tooLong := string(longest) + "x"
+		tooLong := strings.Repeat("x", sqlstore.MaxIDBytes+1)
 		fails(t, errOf(start(store, tooLong)), fault.InvalidArgument)
 		fails(t, store.CreateSession(ctx, wire.SessionRef{TenantID: tooLong}, nil), fault.InvalidArgument)
 		fails(t, errOf(store.Put(ctx, "", tooLong, wire.MemoryRecord{})), fault.InvalidArgument)

@@ -83,27 +83,16 @@ func (r *Reader) messageMember(m *Message, key, value string) bool {
 }
 
 // ContentBlock reads a content block.
-func (r *Reader) ContentBlock(text string) (b ContentBlock) {
-	for key, value := range jsontext.Members(r.Object("a content block", text)) {
-		switch key {
-		case "type":
-			b.Type = r.String(key, value)
-		case "text":
-			b.Text = r.String(key, value)
-		case "image_url":
-			b.ImageURL = r.String(key, value)
-		case "data":
-			b.Data = r.String(key, value)
-		case "mimeType", "mime_type":
-			b.MimeType = r.String(key, value)
-		default:
-			r.Unknown("a content block", key)
-		}
+func (r *Reader) ContentBlock(text string) ContentBlock {
+	var b struct {
+		ContentBlock
+		SnakeCase string `json:"mime_type"`
 	}
-	if b.Type == "" {
+	if r.Decode("block", text, &b); b.Type == "" {
 		r.Fail("a content block needs a type")
 	}
-	return b
+	b.MimeType = cmp.Or(b.MimeType, b.SnakeCase)
+	return b.ContentBlock
 }
 
 // ToolCall reads a call. Its arguments may be a string that holds them, as many servers write it.

@@ -119,7 +119,7 @@ func (a *Archive) format1Repairs(ctx context.Context, past *session.Session) (ma
 // Decide records verdicts on a paused run and runs nothing. A later resume acts on them. It gives what is
 // still pending.
 func (a *Archive) Decide(ctx context.Context, tenant, runID string, verdicts map[string]port.Verdict) (pending []port.Pending, err error) {
-	err = a.amend(ctx, tenant, runID, func(run *Run, s *state.State, add func(string, record.Record)) error {
+	err = a.amend(ctx, tenant, runID, func(run *Run, s *state.State, add func(record.Placed)) error {
 		if run.Info.Expired {
 			return ErrExpired()
 		}
@@ -132,7 +132,7 @@ func (a *Archive) Decide(ctx context.Context, tenant, runID string, verdicts map
 			return invalid
 		}
 		for _, approval := range approvals {
-			add(approval.Path, &approval.Approval)
+			add(approval)
 		}
 		pending = s.Pending(runID, run.Session)
 		return nil
@@ -142,12 +142,12 @@ func (a *Archive) Decide(ctx context.Context, tenant, runID string, verdicts map
 
 // Abandon ends a paused or crashed run with RUN_ABANDONED, which frees its session.
 func (a *Archive) Abandon(ctx context.Context, tenant, runID, reason string) error {
-	return a.amend(ctx, tenant, runID, func(run *Run, _ *state.State, add func(string, record.Record)) error {
+	return a.amend(ctx, tenant, runID, func(run *Run, _ *state.State, add func(record.Placed)) error {
 		why := fault.New(fault.RunAbandoned, "%s", cmp.Or(reason, "the run was abandoned"))
 		if run.Info.Expired {
 			why = ErrExpired()
 		}
-		add("", &record.End{Error: why})
+		add(record.Placed{Record: &record.End{Error: why}})
 		return nil
 	})
 }
@@ -158,7 +158,7 @@ func ErrExpired() *fault.Error {
 }
 
 // amend claims an unfinished run, and commits the records that edit adds. Unless they end it, the run is then paused.
-func (a *Archive) amend(ctx context.Context, tenant, runID string, edit func(*Run, *state.State, func(string, record.Record)) error) error {
+func (a *Archive) amend(ctx context.Context, tenant, runID string, edit func(*Run, *state.State, func(record.Placed)) error) error {
 	run, err := Claim(ctx, a, tenant, runID)
 	if err != nil {
 		return err
@@ -175,9 +175,9 @@ func (a *Archive) amend(ctx context.Context, tenant, runID string, edit func(*Ru
 		return fault.New(fault.JournalCorrupt, "run %q has an end, but the store says that it is unfinished", runID)
 	}
 	w.KeepExpiry(run.Info.ExpiresAt, s)
-	err = edit(run, s, func(path string, r record.Record) {
-		s.Apply(path, r)
-		w.Add(path, r, time.Now())
+	err = edit(run, s, func(r record.Placed) {
+		s.Apply(r.Path, r.Record)
+		w.Add(r, time.Now())
 	})
 	if err != nil || !w.Unsaved() {
 		return err

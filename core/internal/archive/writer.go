@@ -23,8 +23,8 @@ type Writer struct {
 }
 
 // Add takes a record.
-func (w *Writer) Add(path string, r record.Record, at time.Time) {
-	flat := record.Flat(r, path, at)
+func (w *Writer) Add(r record.Placed, at time.Time) {
+	flat := record.Flat(r, at)
 	w.unsaved = append(w.unsaved, string(flat.AppendJSON(make([]byte, 0, 512))))
 }
 

@@ -40,7 +40,7 @@ const (
 
 // The kinds that are the runner's own.
 const (
-	Commit      Kind = -1 - iota // *Fact: store it before any later effect acts
+	Commit      Kind = -1 - iota // *record.Placed: store it before any later effect acts
 	Begin                        // the scope starts or goes on
 	End                          // *fault.Error: the scope has ended or paused. The root's -> nothing, once all is stored
 	SetTimer                     // *Timer, which the scope's End stops
@@ -100,12 +100,6 @@ func (s *Scope) AppendKey(dst []byte, call record.Call) []byte {
 		dst = append(append(append(strconv.AppendInt(dst, int64(len(tenant)), 10), ':'), tenant...), ':')
 	}
 	return state.AppendPlace(append(dst, s.RunID...), call)
-}
-
-// Fact is a record, with the path of the scope that it belongs to.
-type Fact struct {
-	Path   string
-	Record record.Record
 }
 
 // ModelCall asks for a turn or a summary.

@@ -76,7 +76,7 @@ func commit[R any, P interface {
 	record.Record
 }](l *loop, r P) {
 	if l.m.config.State.Apply(l.path, r); l.m.config.Journaled {
-		l.m.give(Effect{Kind: Commit, Scope: &l.Scope, Data: &Fact{l.path, P(new(*r))}})
+		l.m.give(Effect{Kind: Commit, Scope: &l.Scope, Data: &record.Placed{Path: l.path, Record: P(new(*r))}})
 	}
 	if l.streams(port.StreamUpdates) && l.State != nil {
 		l.sendUpdates()

@@ -19,7 +19,7 @@ func (m *Machine) resume(r *Resumption) {
 	approvals, unsound := root.State.Approvals(r.Verdicts, root.Agent.JSON)
 	for i := 0; i < len(approvals) && unsound == nil; i++ {
 		if owner := loops[approvals[i].Path]; owner != nil {
-			unsound = owner.readEdit(&approvals[i].Approval)
+			unsound = owner.readEdit(approvals[i].Record.(*record.Approval))
 		}
 	}
 	if err = cmp.Or(err, unsound); err != nil {
@@ -30,7 +30,7 @@ func (m *Machine) resume(r *Resumption) {
 	root.begin()
 	commit(root, &record.Resume{})
 	for _, approval := range approvals {
-		commit(&loop{m: m, path: approval.Path}, &approval.Approval) // the subagent's own loop may not be restored yet
+		commit(&loop{m: m, path: approval.Path}, approval.Record.(*record.Approval)) // the subagent's own loop may not be restored yet
 	}
 	_ = root.restore(r, loops) // a retry has ended a subagent's run
 	root.emit(eventResumed, "")

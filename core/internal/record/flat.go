@@ -10,9 +10,9 @@ import (
 )
 
 // Flat gives a record's form on disk.
-func Flat(r Record, path string, at time.Time) journal.Record {
+func Flat(r Placed, at time.Time) journal.Record {
 	flat := r.flat()
-	flat.Path, flat.At = path, at
+	flat.Path, flat.At = r.Path, at
 	return flat
 }
 

@@ -12,6 +12,12 @@ import (
 // Record is one fact about a run or a subagent's run: a pointer to one of the types below.
 type Record interface{ flat() journal.Record }
 
+// Placed is a record with the path of the run that it belongs to.
+type Placed struct {
+	Path string
+	Record
+}
+
 // Call places a tool call: the step of its turn, and its number in the turn, from 1.
 type Call struct{ Step, Number int }
 

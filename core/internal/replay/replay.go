@@ -91,7 +91,7 @@ func (r *Replay) step(in *machine.Input) {
 		switch e.Kind {
 		case machine.SetTimer:
 		case machine.Commit:
-			r.observe(e.Scope, e.Data.(*machine.Fact).Record)
+			r.observe(e.Scope, e.Data.(*record.Placed).Record)
 		case machine.AskPolicy:
 			r.asked++
 			r.out = append(r.out, e)

@@ -26,12 +26,6 @@ type committer struct {
 
 func (c *committer) dirty() bool { return c.Unsaved() || c.writing }
 
-func (r *Run) addRecord(fact *machine.Fact) {
-	if !r.commits.closed {
-		r.commits.Add(fact.Path, fact.Record, r.plan.Now())
-	}
-}
-
 // useStore does work on the store. Nothing cancels it, and the machine does not move meanwhile.
 func (r *Run) useStore(work func(ctx context.Context) error, done func(error)) {
 	if r.commits == nil {

@@ -59,8 +59,8 @@ func (c deadlineContext) Deadline() (time.Time, bool) { return c.deadline, true 
 
 func (r *Run) spawn(t *Task) {
 	ctx, stop := context.WithCancel(context.Background())
-	if deadline := r.deadline(t.effect.Scope); t.Kind == machine.CallModel && !deadline.IsZero() {
-		ctx = deadlineContext{ctx, deadline}
+	if times := r.deadlines(t.effect.Scope); t.Kind == machine.CallModel && len(times) > 0 {
+		ctx = deadlineContext{ctx, slices.MinFunc(times, time.Time.Compare)}
 	}
 	t.stop = stop
 	r.share()

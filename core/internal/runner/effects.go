@@ -6,6 +6,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -65,7 +66,9 @@ func (r *Run) step(in *machine.Input) {
 	for i := range effects {
 		switch e := &effects[i]; e.Kind {
 		case machine.Commit:
-			r.addRecord(e.Data.(*machine.Fact))
+			if !r.commits.closed {
+				r.commits.Add(*e.Data.(*record.Placed), r.plan.Now())
+			}
 		case machine.Begin:
 			r.beginScope(e.Scope)
 		case machine.SetTimer:

@@ -8,8 +8,6 @@ type fifo[T any] struct {
 
 func (q *fifo[T]) len() int { return len(q.items) - q.head }
 
-func (q *fifo[T]) first() *T { return &q.items[q.head] }
-
 func (q *fifo[T]) all() []T { return q.items[q.head:] }
 
 func (q *fifo[T]) push(item T) {

@@ -77,11 +77,10 @@ func memoryID(s *machine.Scope) string {
 }
 
 // perform does a task whose port is Go code.
-func perform(ctx context.Context, t *Task, stream port.Stream) *Answer {
-	a := new(Answer)
-	if err := fault.Guard(func() { kinds[t.Kind].perform(ctx, t, stream, a) }); err != nil {
-		a.Err = err
-	}
+func perform(ctx context.Context, t *Task, stream port.Stream) (a *Answer) {
+	a = new(Answer)
+	defer fault.Recover(&a.Err)
+	kinds[t.Kind].perform(ctx, t, stream, a)
 	return a
 }
 

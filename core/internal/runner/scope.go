@@ -10,9 +10,9 @@ import (
 
 // openScope is the span and the timers of the run, or of a subagent's run.
 type openScope struct {
-	span     *span
-	timers   []*time.Timer
-	deadline time.Time // when the first of them fires
+	span      *span
+	timers    []*time.Timer
+	deadlines []time.Time // when they fire
 }
 
 func (r *Run) openScope(scope *machine.Scope) *openScope {
@@ -32,7 +32,7 @@ func (r *Run) beginScope(scope *machine.Scope) {
 
 func (r *Run) setTimer(scope *machine.Scope, timer *machine.Timer) {
 	open := r.openScope(scope)
-	open.deadline = earlier(open.deadline, time.Now().Add(timer.After))
+	open.deadlines = append(open.deadlines, time.Now().Add(timer.After))
 	open.timers = append(open.timers, r.after(timer.After, func() {
 		if r.scopes[scope] != nil {
 			r.step(&machine.Input{Kind: machine.Cancel, To: machine.Effect{Scope: scope}, Data: &timer.Then})
@@ -54,19 +54,12 @@ func (r *Run) endScope(scope *machine.Scope, err *fault.Error) {
 	}
 }
 
-// deadline gives the time by which a scope or one above it is cancelled, or the zero time.
-func (r *Run) deadline(scope *machine.Scope) (deadline time.Time) {
+// deadlines gives the times at which a scope or one above it is cancelled.
+func (r *Run) deadlines(scope *machine.Scope) (times []time.Time) {
 	for ; scope != nil; scope = scope.Parent {
 		if open := r.scopes[scope]; open != nil {
-			deadline = earlier(deadline, open.deadline)
+			times = append(times, open.deadlines...)
 		}
 	}
-	return deadline
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
+	return times
 }

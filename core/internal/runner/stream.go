@@ -34,7 +34,7 @@ func (r *Run) Delta(id uint64, kind DeltaKind, text string, takeNext bool) (next
 	if err := r.stream(r.out[i], kind, text); err != nil {
 		return nil, err
 	}
-	if takeNext && r.ready.len() > 0 && (*r.ready.first()).Kind == machine.SendPart {
+	if takeNext && r.ready.len() > 0 && r.ready.all()[0].Kind == machine.SendPart {
 		next = r.take()
 	}
 	return next, nil

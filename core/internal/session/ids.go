@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bufio"
 	"crypto/rand"
 	"strings"
 	"sync"
@@ -14,25 +15,15 @@ import (
 const maxIDBytes = 256
 
 // random buffers crypto/rand, so that an id costs no system call.
-var random = sync.Pool{New: func() any { return &randomBlock{used: blockSize} }}
-
-const blockSize = 512
-
-type randomBlock struct {
-	bytes [blockSize]byte
-	used  int
-}
+var random = sync.Pool{New: func() any { return bufio.NewReader(rand.Reader) }}
 
 // NewID gives a random UUID.
 func NewID() string {
-	block := random.Get().(*randomBlock)
-	defer random.Put(block)
-	if block.used == blockSize {
-		_, _ = rand.Read(block.bytes[:]) // it never fails
-		block.used = 0
-	}
-	id := uuid.UUID(block.bytes[block.used:])
-	block.used += len(id)
+	reader := random.Get().(*bufio.Reader)
+	defer random.Put(reader)
+	drawn, _ := reader.Peek(len(uuid.Nil)) // crypto/rand never fails
+	id := uuid.UUID(drawn)
+	_, _ = reader.Discard(len(id))
 	id[6] = id[6]&0x0f | 0x40 // version 4
 	id[8] = id[8]&0x3f | 0x80 // RFC 9562 variant
 	return id.String()

@@ -62,20 +62,15 @@ func (c Call) Approval(v port.Verdict, limits jsontext.Limits) (r record.Approva
 	return record.Approval{Call: c.Place, Verdict: v, PendingID: c.PendingID, Name: c.Name}, nil
 }
 
-// Placed is a verdict's record, with the path of the run that it belongs to.
-type Placed struct {
-	Path string
-	record.Approval
-}
-
 // Approvals checks verdicts, which are by pending id, and gives their records in call order.
-func (s *State) Approvals(verdicts map[string]port.Verdict, limits jsontext.Limits) (approvals []Placed, err *fault.Error) {
+func (s *State) Approvals(verdicts map[string]port.Verdict, limits jsontext.Limits) (approvals []record.Placed, err *fault.Error) {
 	left := maps.Clone(verdicts)
 	s.Walk(func(owner *State, c Call) {
 		if v, given := left[c.PendingID]; given && c.PendingID != "" && err == nil {
 			delete(left, c.PendingID)
-			approvals = append(approvals, Placed{Path: owner.path})
-			approvals[len(approvals)-1].Approval, err = c.Approval(v, limits)
+			approval := new(record.Approval)
+			*approval, err = c.Approval(v, limits)
+			approvals = append(approvals, record.Placed{Path: owner.path, Record: approval})
 		}
 	})
 	if err == nil && len(left) > 0 {
