@@ -143,3 +143,21 @@ func TestBlocksAreLabelledByTheirBytes(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatEndedARunDoesNotEndTheNext(t *testing.T) {
+	filter := func(_ context.Context, r *wire.Request, _ core.Stream) (*wire.Response, error) {
+		turn := say("ok")
+		if turn.Usage.InputTokens = int64(compact.Estimate(messagesOf(r))); strings.Contains(outline(messagesOf(r)), "forbidden") {
+			return nil, fault.New(fault.ModelRefusal, "filtered")
+		} else if r.Messages[len(r.Messages)-1].Content == "look" {
+			turn = use(`t {"text":"forbidden"}`)
+		}
+		return &turn, nil
+	}
+	for prompt, code := range map[string]string{"look": fault.ModelRefusal, strings.Repeat("long ", 500): fault.MaxTokens} {
+		w := newWorld(t)
+		agent := w.quiet(core.Config{Model: modelFunc(filter), Tools: w.tools("t"), Archive: newArchive(t), Settings: core.Settings{MaxTokens: new(int64(200))}})
+		w.ends(code)(agent.Start(session("s"), prompt, nil))
+		equal(t, "the next output", w.ends("")(agent.Start(session("s"), "hello", nil)).Output, "ok")
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -193,7 +194,7 @@ func TestACutOffStreamIsEstimated(t *testing.T) {
 func TestThinkBlocksInAHostsTextAreReasoning(t *testing.T) {
 	w := newWorld(t)
 	run := start(t, w.quiet(core.Config{Model: host}), nil)
-	reply(t, run, take(t, run, core.TaskModel), core.Answer{Response: say("<think>draft</think>\nanswer"), Unparsed: true})
+	reply(t, run, take(t, run, core.TaskModel), core.Answer{Response: must(wire.Parse(`{"content":"<think>draft</think>\nanswer"}`, jsontext.Limits{}, "", (*wire.Reader).Response))})
 	turn := w.ends("")(run, nil).Session().Messages()[1]
 	equal(t, "the turn", []string{turn.Reasoning, turn.Content}, []string{"draft", "answer"})
 }

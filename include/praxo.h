@@ -279,7 +279,7 @@ typedef void (*praxo_free_fn)(void *user);
 praxo_status praxo_reply_json(praxo_reply *reply, const char *json);
 /* JSON by printf, in the "C" locale except on Windows. Put text in with praxo_json_quote. */
 praxo_status praxo_reply_format(praxo_reply *reply, const char *format, ...) PRAXO_PRINTF(2, 3);
-/* Plain text. A tool's becomes a JSON string. In a model's, think blocks are taken as its reasoning. */
+/* Plain text. A tool's becomes a JSON string. In a model's, as in the short form, think blocks are reasoning. */
 praxo_status praxo_reply_text(praxo_reply *reply, const char *text);
 /* A tool's error that is meant for the model, which may try again. From any other callback, a failure. */
 praxo_status praxo_reply_error(praxo_reply *reply, const char *message);

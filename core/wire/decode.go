@@ -173,15 +173,17 @@ func (r *Reader) usageMember(u *Usage, key, value string) bool {
 }
 
 // Response reads a wire response, or its short form, which has the members of the message and of the usage
-// at the top.
+// at the top, and whose content is Unparsed.
 func (r *Reader) Response(text string) (response Response) {
 	if text[0] != '{' {
 		r.Fail("a response must be an object")
 		return response
 	}
+	response.Unparsed = true
 	for key, value := range jsontext.Members(text) {
 		switch key {
 		case "message":
+			response.Unparsed = false
 			r.message(&response.Message, value)
 		case "usage":
 			for key, value := range jsontext.Members(r.Object(key, value)) {

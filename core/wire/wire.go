@@ -158,6 +158,7 @@ type Response struct {
 	FinishReason string  `json:"finishReason,omitempty"`
 
 	UsageMissing bool `json:"-"` // the server reported none, so the token limit counts an estimate
+	Unparsed     bool `json:"-"` // the content is a model's bare text, which may hold think blocks
 	Truncated    bool `json:"-"` // the server's context was full: it surely cut the request or the reply
 }
 

@@ -206,7 +206,8 @@ class Agent(Sealed):
     def generate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
         """Make one model call under the agent's policies, redaction and fallbacks, and give the wire response.
 
-        No tool runs. The keywords are the wire request's, such as `tool_choice` and `temperature`.
+        No tool runs. The keywords are the wire request's, such as `tool_choice`, and the run options `tenant_id`,
+        `attributes` and `traceparent`.
         """
         return _response(complete(self._generate(messages, tools, request)))
 
@@ -288,8 +289,11 @@ class Agent(Sealed):
 
     def _generate(self, messages: Messages, tools: Iterable[Any], fields: dict[str, Any]) -> Run:
         messages = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
+        options = {name: fields.pop(name) for name in ("tenant_id", "attributes", "traceparent") if name in fields}
         request = keywords({"messages": messages, "tools": [wire_spec(tool) for tool in tools] or None, **fields})
-        return Run(self._open()).begin(lib.praxo_run_generate, argument(request, "the request"), None)
+        return Run(self._open()).begin(
+            lib.praxo_run_generate, argument(request, "the request"), _options_json(keywords(options))
+        )
 
 
 def generate(model: Model, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:

@@ -55,9 +55,9 @@ func modelAnswer(a *core.Answer, given hostAnswer) {
 			a.Err = fault.Wrap(a.Err, fault.Model, "the model's answer")
 		}
 	case C.PRAXO_ANSWER_TEXT:
-		a.Response.Message.Content, a.Unparsed = strings.Clone(given.data), true
+		a.Response.Message.Content, a.Response.Unparsed = strings.Clone(given.data), true
 	case C.PRAXO_ANSWER_NONE:
-		if a.Unparsed = true; !given.streamed {
+		if a.Response.Unparsed = true; !given.streamed {
 			a.Err = errors.New("the model gave no answer")
 		}
 	default:

@@ -158,7 +158,7 @@ func (r *Run) readTurn(t *Task, a *Answer) (*machine.Turn, error) {
 	if turn.Message = message; t.hosted && message.Content == "" && len(message.ContentBlocks) == 0 {
 		message.Content = turn.Text
 	}
-	if a.Unparsed {
+	if response.Unparsed && message.Reasoning == "" {
 		if reasoning, answer := think.Split(message.Content); answer != message.Content {
 			r.discard(t) // a reader who has had the reasoning as text gets the turn again
 			message.Reasoning, message.Content, turn.Text, turn.Sent = reasoning, answer, "", false

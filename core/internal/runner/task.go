@@ -54,7 +54,6 @@ type job struct {
 type Answer struct {
 	Err      error
 	Response wire.Response   // TaskModel; with Err, its Usage still counts
-	Unparsed bool            // TaskModel: the response is plain text, which may hold think blocks
 	Result   port.ToolResult // TaskTool
 	Decision port.Decision   // TaskPolicy
 	Verdict  *port.Verdict   // TaskApproval

@@ -135,8 +135,13 @@ func (s *State) end(r *record.End) {
 	if r.Partial != nil {
 		s.added = append(s.added, r.Partial)
 	}
-	if s.steps == 0 && r.Partial == nil {
-		s.added = nil // a prompt that was refused or denied would be so again in every later run
+	// What ended this run must not end every later one: a prompt that was refused, denied or too costly, or results
+	// that a content filter refused. The journal keeps them.
+	if usage := s.totals.Usage; r.Error != nil && len(s.added) == 1 && (s.steps == 0 || usage.InputTokens > usage.OutputTokens) {
+		s.added = nil
+	}
+	for i := len(s.added) - 1; r.Error != nil && r.Error.Code == fault.ModelRefusal && i >= 0 && s.added[i].Role == wire.Tool; i-- {
+		s.added[i] = port.ResultMessage(s.added[i].ToolID, port.ErrorResult("the call ended, but the model's server refused to read its result"))
 	}
 	s.ended, s.output, s.failure = true, r.Output, r.Error
 }
