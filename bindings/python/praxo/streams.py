@@ -17,24 +17,33 @@ if TYPE_CHECKING:
 
 
 class _TextOnly:
-    """Picks the agent's own text from a stream."""
+    """Picks the agent's own text from a stream. Text that turns out to begin with reasoning is discarded, and sent
+    again as that reasoning and the answer so far. The reader has had that answer, so with no on_discard it goes on."""
 
     def __init__(self, on_discard: Callable[[], object] | None) -> None:
-        self._on_discard = on_discard
-        self._step_shown = 0
+        self._on_discard, self._step, self._void, self._was_reasoning = on_discard, 0, "", False
+        self._shown: list[str] = []
 
     def __call__(self, batch: Batch) -> Iterator[str]:
-        if batch.depth == 0 and batch.type == "text":
-            self._step_shown = batch.step
+        kind = batch.type if batch.depth == 0 else ""
+        if kind == "text" and not self._void:
+            self._shown, self._step = self._shown if batch.step == self._step else [], batch.step
+            self._shown += batch.texts
             return iter(batch.texts)
-        if batch.depth == 0 and batch.type == "discard" and batch.step == self._step_shown:
-            if self._on_discard is None:
-                raise Error(
-                    "MODEL_STREAM",
-                    "the model starts again, and its text so far is void: give text() an on_discard to go on",
-                )
-            self._step_shown = 0
-            self._on_discard()
+        if kind == "text":
+            void, self._void = self._void, ""
+            if not (self._was_reasoning and void.rstrip().endswith(batch.texts[0].rstrip())):
+                why = "the model starts again, and its text so far is void: give text() an on_discard to go on"
+                raise Error("MODEL_STREAM", why)
+            self._shown, self._step = list(batch.texts), batch.step
+            return iter(batch.texts[1:])
+        if kind == "reasoning" and self._void:
+            self._was_reasoning = batch.texts[0].strip()[-80:] in self._void
+        elif kind == "discard" and batch.step == self._step:
+            self._step, self._was_reasoning = 0, False
+            self._void = "" if self._on_discard else "".join(self._shown)
+            if self._on_discard:
+                self._on_discard()
         return iter(())
 
 

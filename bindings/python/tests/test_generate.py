@@ -22,5 +22,7 @@ class GenerateTest(unittest.TestCase):
         for model in (lambda request: text, lambda request: {"content": text}, streaming, script):
             turn = praxo.Agent(model).run("Go.").session.messages[-1]
             self.assertEqual((turn["reasoning"], turn["content"]), ("draft", "answer"))
+        stream = praxo.Agent(streaming).stream("Go.")
+        self.assertEqual(("".join(stream.text()), stream.result.output), (text, "answer"))
         whole = {"message": {"role": "assistant", "content": text}}
         self.assertEqual(praxo.Agent(lambda request: whole).run("Go.").output, text)
