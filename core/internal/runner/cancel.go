@@ -19,8 +19,7 @@ func (r *Run) markCancelled(scope *machine.Scope, c *machine.Cancellation) {
 		all[3] = r.commits.held
 	}
 	for _, t := range slices.Concat(all...) {
-		if t.effect.Scope == scope && t.Kind != machine.Emit && t.Kind != machine.SendPart && t.Kind != TaskCancel &&
-			(t.cancelled == nil || c.NoGrace) {
+		if t.effect.Scope == scope && t.Kind != machine.Emit && !t.isNotice() && (t.cancelled == nil || c.NoGrace) {
 			t.cancelled = c
 		}
 	}
@@ -43,7 +42,7 @@ func (r *Run) cancelTasks() {
 	}
 	for _, t := range r.out {
 		switch {
-		case t.Kind == machine.SendPart || t.Kind == TaskCancel || t.Kind == taskJob && !t.job.cancellable:
+		case t.isNotice() || t.Kind == taskJob && !t.job.cancellable:
 		case r.closed || t.Kind == taskJob && r.cancelled != nil:
 			r.giveUp(t, r.cancelled)
 		case r.delaysCancel(t) && t.timer == nil:
@@ -72,7 +71,7 @@ func (r *Run) notifyCancel(t *Task) {
 	}
 	if t.notified = true; t.stop != nil {
 		t.stop()
-	} else if !r.closed && t.Kind != machine.SendPart && t.Kind != TaskCancel {
+	} else if !r.closed && !t.isNotice() {
 		notice := r.newTask(TaskCancel, t.effect.Scope)
 		notice.Cancels = t.ID
 		r.ready = fifo[*Task]{items: slices.Concat([]*Task{notice}, r.ready.all())}

@@ -207,7 +207,7 @@ func (r *Run) Wait(ctx context.Context, read func(*port.Part) error) (*Result, e
 	defer context.AfterFunc(ctx, r.Cancel)()
 	for t := r.Next(-1); t != nil && t.Kind != machine.Done; t = r.Next(-1) {
 		var answer Answer
-		if t.Kind != machine.SendPart && t.Kind != TaskCancel {
+		if !t.isNotice() {
 			answer.Err = port.ErrUnperformed()
 		} else if t.Kind == machine.SendPart && read != nil && read(t.Part) != nil {
 			r.Cancel()

@@ -62,6 +62,9 @@ type Answer struct {
 	data any // of the runner's own kinds
 }
 
+// isNotice reports whether the task only tells the host something, so that the machine awaits no answer.
+func (t *Task) isNotice() bool { return t.Kind == machine.SendPart || t.Kind == TaskCancel }
+
 // RunID gives the id of the run, or of the subagent's run, that the task belongs to.
 func (t *Task) RunID() string { return t.effect.Scope.RunID }
 
