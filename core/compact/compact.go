@@ -52,7 +52,7 @@ func Compact(messages []wire.Message, budget Budget) ([]wire.Message, error) {
 	}
 	if Estimate(kept) > budget.MaxTokens {
 		kept = kept[:1]
-		kept[0].Content = Cut(kept[0].Content, max(budget.MaxTokens-overhead, 0)*bytesPerToken)
+		kept[0].Content = Cut(kept[0].Content, max(budget.MaxTokens-overhead, 0)*BytesPerToken)
 	}
 
 	if budget.KeepRecent <= 0 {
@@ -98,8 +98,9 @@ func Cut(text string, size int) string {
 
 // The contract's estimate: every message, block and call has a fixed cost, and text costs by its bytes.
 const (
-	overhead      = 4
-	bytesPerToken = 4
+	overhead = 4
+	// BytesPerToken is how much text counts as one token, wherever no server has counted.
+	BytesPerToken = 4
 )
 
 // EstimateMessage gives the contract's estimate of one message.
@@ -129,4 +130,4 @@ func Estimate(messages []wire.Message) int {
 	return total
 }
 
-func tokens(text string) int { return len(text) / bytesPerToken }
+func tokens(text string) int { return len(text) / BytesPerToken }

@@ -7,6 +7,8 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 	"strings"
+
+	"github.com/libpraxo/libpraxo/core/compact"
 )
 
 // Vendors count an image by its area, after scaling a large one down, a PDF by its pages and audio by its length.
@@ -17,12 +19,11 @@ const (
 	pageTokens         = 2000
 	pageBytes          = 64 << 10
 	audioBytesPerToken = 500
-	textBytesPerToken  = 4
 )
 
 // Tokens estimates what a model is charged for the content.
 func (c Content) Tokens() int {
-	size, text := base64.StdEncoding.DecodedLen(len(c.Data)), len(c.Text)/textBytesPerToken
+	size, text := base64.StdEncoding.DecodedLen(len(c.Data)), len(c.Text)/compact.BytesPerToken
 	switch c.Kind {
 	case Image:
 		header, _, err := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(c.Data)))
@@ -35,7 +36,7 @@ func (c Content) Tokens() int {
 	case Audio:
 		return text + size/audioBytesPerToken
 	case Unknown:
-		return text + len(c.Note())/textBytesPerToken
+		return text + len(c.Note())/compact.BytesPerToken
 	}
 	return text
 }

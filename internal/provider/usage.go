@@ -7,11 +7,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/libpraxo/libpraxo/core/compact"
 	"github.com/libpraxo/libpraxo/core/think"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
-
-const bytesPerToken = 4
 
 // Sum adds two counts as wire.Usage.Plus does: without wrapping round, and keeping a negative one for the core to refuse.
 func Sum(a, b int64) int64 {
@@ -32,7 +31,7 @@ func (t *Turn) spent(failed bool) wire.Usage {
 		}
 	}
 	usage.InputTokens = cmp.Or(usage.InputTokens, t.request.estimate())
-	usage.OutputTokens = max(usage.OutputTokens, int64(written+bytesPerToken-1)/bytesPerToken)
+	usage.OutputTokens = max(usage.OutputTokens, int64(written+compact.BytesPerToken-1)/compact.BytesPerToken)
 	usage.Estimated = true
 	return usage
 }
@@ -50,7 +49,7 @@ func (r *Request) estimate() int64 {
 	for _, spec := range r.tools.List() {
 		size += len(spec.Name) + len(spec.Description) + len(spec.Parameters)
 	}
-	return int64(tokens + size/bytesPerToken)
+	return int64(tokens + size/compact.BytesPerToken)
 }
 
 // truncated reports whether a server's count shows that it dropped part of the prompt, as Ollama does in silence.
@@ -59,7 +58,7 @@ func (r *Request) truncated(usage wire.Usage) bool {
 	// Some servers leave the cached tokens out of the input.
 	counted := Sum(usage.InputTokens, usage.CachedTokens)
 	refuses := r.Quirks.Like != "" && r.Quirks.Like != "openrouter" // the vendors' own servers never truncate
-	if refuses || counted < smallestContext || counted >= int64(r.textBytes/bytesPerToken) || counted >= leastTokens(r.Items) {
+	if refuses || counted < smallestContext || counted >= int64(r.textBytes/compact.BytesPerToken) || counted >= leastTokens(r.Items) {
 		return false
 	}
 	// A server may also count only what was not in its cache, and not say so. That is the last turn and what follows it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/libpraxo/libpraxo/core/compact"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -48,11 +49,11 @@ func (v *View) cutTo(e *wire.Entry, most int) *wire.Entry {
 		result.ContentBlocks = []wire.ContentBlock{{Type: "text", Text: note}}
 	}
 	// Escapes and the note make a cut text longer than its limit.
-	for limit := min(most*BytesPerToken, v.MaxResult); ; {
+	for limit := min(most*compact.BytesPerToken, v.MaxResult); ; {
 		cut := v.shorten(result, limit)
 		if tokens(cut) <= most || limit == 0 {
 			return cut
 		}
-		limit = max(limit*most/tokens(cut)-BytesPerToken, 0)
+		limit = max(limit*most/tokens(cut)-compact.BytesPerToken, 0)
 	}
 }

@@ -15,7 +15,7 @@ const summaryShare = 8
 // summaryLabel stands between the marker and the summary.
 const summaryLabel = "\nSummary of them:\n"
 
-func (w *Window) summaryBytes() int { return w.budget / summaryShare * BytesPerToken }
+func (w *Window) summaryBytes() int { return w.budget / summaryShare * compact.BytesPerToken }
 
 // Summary gives the summary in force: the run's own, which may be nil, or else the last that its session holds.
 func (w *Window) Summary(own *wire.Summary) wire.Summary {

@@ -6,9 +6,6 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// BytesPerToken is the contract's estimate for text.
-const BytesPerToken = 4
-
 // tokensKey is the Memo key of a message's estimate.
 type tokensKey struct{}
 
@@ -40,12 +37,12 @@ func sumTokens(messages []*wire.Entry) (total int) {
 func RequestTokens(request *wire.Request) int64 {
 	total := sumTokens(request.Messages)
 	for _, spec := range request.Tools.List() {
-		total += (len(spec.Name) + len(spec.Description) + len(spec.Parameters)) / BytesPerToken
+		total += (len(spec.Name) + len(spec.Description) + len(spec.Parameters)) / compact.BytesPerToken
 	}
 	return int64(total)
 }
 
 // ReplyTokens estimates the output of a model call.
 func ReplyTokens(reply *wire.Message) int64 {
-	return int64(compact.EstimateMessage(reply) + len(reply.Reasoning)/BytesPerToken)
+	return int64(compact.EstimateMessage(reply) + len(reply.Reasoning)/compact.BytesPerToken)
 }

@@ -108,7 +108,7 @@ func (w *Window) open(budget, added int) {
 func (w *Window) overhead() int {
 	marker := compact.Marker(len(w.seen))
 	if w.Summarize {
-		return compact.EstimateMessage(&marker) + (w.summaryBytes()+len(summaryLabel))/BytesPerToken + 2
+		return compact.EstimateMessage(&marker) + (w.summaryBytes()+len(summaryLabel))/compact.BytesPerToken + 2
 	}
 	return compact.EstimateMessage(&marker)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/libpraxo/libpraxo/core/compact"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
@@ -148,7 +149,7 @@ func (r *Run) readTurn(t *Task, a *Answer) (*machine.Turn, error) {
 	}
 	if err != nil {
 		if t.deltas.bytes > 0 && turn.Usage == (wire.Usage{}) { // the server charges for what it had begun
-			turn.Usage = wire.Usage{InputTokens: prompt.RequestTokens(&t.Request), OutputTokens: int64(t.deltas.bytes/prompt.BytesPerToken + 1), Estimated: true}
+			turn.Usage = wire.Usage{InputTokens: prompt.RequestTokens(&t.Request), OutputTokens: int64(t.deltas.bytes/compact.BytesPerToken + 1), Estimated: true}
 		}
 		r.endModelSpan(t, turn, fault.From(err, fault.Model))
 		return turn, err
