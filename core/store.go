@@ -16,6 +16,9 @@ type (
 	Batch       = port.Batch      // one atomic write
 	Archive     = archive.Archive // a Store whose contents are understood
 	Session     = session.Session // a conversation, which never changes
+	Ledger      = port.Ledger     // keeps the sums of budgets
+	Account     = port.Account
+	Charge      = port.Charge
 	Status      = port.Status
 	RunInfo     = port.RunInfo
 	RunFilter   = port.RunFilter
@@ -25,6 +28,9 @@ type (
 
 // The states of a run. Completed and Failed are finished.
 const Running, Paused, Completed, Failed = port.Running, port.Paused, port.Completed, port.Failed
+
+// Whose sum a budget keeps.
+const PerRun, PerSession, PerTenant = port.PerRun, port.PerSession, port.PerTenant
 
 // NewSession makes a session, with a random id if ref has none. It mends the pairing of calls and results:
 // results are put in call order, a missing one becomes an error, and one without a call becomes a user's message.

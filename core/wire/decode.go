@@ -76,6 +76,13 @@ func (r *Reader) messageMember(m *Message, key, value string) bool {
 		if m.ContextLimit = optional[ContextLimit](r, key, value); m.ContextLimit != nil {
 			m.ContextLimit.MaxTokens = max(m.ContextLimit.MaxTokens, 0)
 		}
+	case "policyState":
+		m.PolicyState = r.policyState(key, value)
+	case "hidden":
+		m.Hidden = List(r, key, value, func(r *Reader, text string) (h Hidden) {
+			r.Decode(key, text, &h)
+			return h
+		})
 	default:
 		return false
 	}
@@ -161,6 +168,9 @@ func (r *Reader) usageMember(u *Usage, key, value string) bool {
 		count = &u.ReasoningTokens
 	case "estimated":
 		u.Estimated = r.Bool(key, value)
+		return true
+	case "cost":
+		u.Cost = r.Amount(key, value)
 		return true
 	default:
 		return false

@@ -70,6 +70,27 @@ func (o Object) Raw(key string, value JSON) Object {
 	return append(o.Key(key), strings.ReplaceAll(strings.ReplaceAll(string(value), "\n", " "), "\r", " ")...)
 }
 
+// Strings adds a list of strings unless it is empty.
+func (o Object) Strings(key string, values []string) Object {
+	if len(values) == 0 {
+		return o
+	}
+	return AppendStrings(o.Key(key), values)
+}
+
+// Items adds a list unless it is empty.
+func Items[T any](o Object, key string, items []T, appendItem func(item T, dst []byte) []byte) Object {
+	if len(items) == 0 {
+		return o
+	}
+	return AppendList(o.Key(key), items, appendItem)
+}
+
+// AppendStrings appends strings as a JSON array.
+func AppendStrings(dst []byte, values []string) []byte {
+	return AppendList(dst, values, func(value string, dst []byte) []byte { return jsontext.AppendString(dst, value) })
+}
+
 // Close ends the object.
 func (o Object) Close() []byte { return append(o, '}') }
 
@@ -108,7 +129,10 @@ func (m *Message) AppendJSON(dst []byte) []byte {
 	if limit := m.ContextLimit; limit != nil {
 		o = Open(o.Key("contextLimit")).String("model", limit.Model).Int("maxTokens", int64(limit.MaxTokens)).Close()
 	}
-	return o.Close()
+	if m.PolicyState != nil {
+		o = m.PolicyState.AppendJSON(o.Key("policyState"))
+	}
+	return Items(o, "hidden", m.Hidden, Hidden.AppendJSON).Close()
 }
 
 // JSON gives the message's text.
@@ -136,7 +160,7 @@ func (s ToolSpec) AppendJSON(dst []byte) []byte {
 func (u Usage) AppendJSON(dst []byte) []byte {
 	return Open(dst).Int("inputTokens", u.InputTokens).Int("outputTokens", u.OutputTokens).
 		Count("cachedTokens", u.CachedTokens).Count("cacheWriteTokens", u.CacheWriteTokens).
-		Count("reasoningTokens", u.ReasoningTokens).Flag("estimated", u.Estimated).Close()
+		Count("reasoningTokens", u.ReasoningTokens).Flag("estimated", u.Estimated).Raw("cost", u.Cost.JSON()).Close()
 }
 
 // AppendJSON appends the response.
@@ -170,7 +194,7 @@ func (r *Request) AppendJSON(dst []byte, skip int) []byte {
 	o = AppendList(o.Key("messages"), r.Messages[min(skip, len(r.Messages)):], func(e *Entry, dst []byte) []byte {
 		return append(dst, Memoize(&e.Memo, hostForm{}, func() JSON {
 			m := e.Message
-			m.Summary, m.ContextLimit = nil, nil
+			m.Summary, m.ContextLimit, m.PolicyState, m.Hidden = nil, nil, nil, nil
 			if m.Provider != nil && m.Provider.Origin != HostOrigin {
 				m.Provider, m.Reasoning = nil, ""
 			}

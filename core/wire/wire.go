@@ -55,6 +55,9 @@ type Message struct {
 	// EditedArguments, on a tool's message, are those that an approver put in place of the model's.
 	EditedArguments JSON          `json:"editedArguments,omitempty"`
 	ContextLimit    *ContextLimit `json:"contextLimit,omitempty"`
+	PolicyState     *PolicyState  `json:"policyState,omitempty"`
+	// Hidden, on a subagent's result, has the values behind its markers, which only the subagent had seen.
+	Hidden []Hidden `json:"hidden,omitempty"`
 }
 
 // Text gives the message's content, or else the text of its blocks.
@@ -169,10 +172,14 @@ type Usage struct {
 	CachedTokens int64 `json:"cachedTokens,omitempty"`
 
 	// Additions.
-	CacheWriteTokens int64 `json:"cacheWriteTokens,omitempty"`
-	ReasoningTokens  int64 `json:"reasoningTokens,omitempty"`
-	Estimated        bool  `json:"estimated,omitempty"` // a stream was cut off before its server gave the counts
+	CacheWriteTokens int64  `json:"cacheWriteTokens,omitempty"`
+	ReasoningTokens  int64  `json:"reasoningTokens,omitempty"`
+	Estimated        bool   `json:"estimated,omitempty"` // a stream was cut off before its server gave the counts
+	Cost             Amount `json:"cost,omitempty"`      // absent if any of the tokens have no price
 }
+
+// unpriced reports whether there are tokens without a cost.
+func (u *Usage) unpriced() bool { return u.Cost == "" && (u.InputTokens != 0 || u.OutputTokens != 0) }
 
 // Plus adds two usages. A count does not wrap round, and a negative one is kept for the run to refuse.
 func (u Usage) Plus(other Usage) Usage {
@@ -182,9 +189,13 @@ func (u Usage) Plus(other Usage) Usage {
 		}
 		return a + min(b, math.MaxInt64-a)
 	}
+	var cost Amount
+	if (u.Cost != "" || other.Cost != "") && !u.unpriced() && !other.unpriced() {
+		cost = u.Cost.Plus(other.Cost)
+	}
 	return Usage{
 		sum(u.InputTokens, other.InputTokens), sum(u.OutputTokens, other.OutputTokens), sum(u.CachedTokens, other.CachedTokens),
-		sum(u.CacheWriteTokens, other.CacheWriteTokens), sum(u.ReasoningTokens, other.ReasoningTokens), u.Estimated || other.Estimated,
+		sum(u.CacheWriteTokens, other.CacheWriteTokens), sum(u.ReasoningTokens, other.ReasoningTokens), u.Estimated || other.Estimated, cost,
 	}
 }
 

@@ -55,12 +55,12 @@ func (a *Archive) LoadSession(ctx context.Context, tenant, sessionID string) (*s
 		return nil, err
 	}
 	entries, err := readEntries(nil, texts)
-	return session.Of(info.SessionRef, entries), err
+	return session.Of(info.SessionRef, entries), cmp.Or(err, a.checkSeal(&info, entries))
 }
 
 // ImportSession stores a session under its id, which must be free.
 func (a *Archive) ImportSession(ctx context.Context, s *session.Session) error {
-	return a.CreateSession(ctx, s.SessionRef, appendTexts(nil, session.Entries(s)))
+	return a.CreateSession(ctx, s.SessionRef, appendTexts(nil, session.Entries(s)), seal(a.Key, s.SessionRef, session.Entries(s)))
 }
 
 // Fork stores the first turns of a session under newID (random if empty). A turn is a user's message and all that
@@ -167,7 +167,7 @@ func (a *Archive) amend(ctx context.Context, tenant, runID string, edit func(*Ru
 		return fault.New(fault.RunFinished, "run %q has finished", runID)
 	}
 	defer func() { _ = run.Lease.Release(context.WithoutCancel(ctx)) }() // if this fails, the lease runs out
-	s, w := new(state.State), Writer{Chain: run.Chain}
+	s, w := new(state.State), NewWriter(a, run.Chain, run.Session, run.History)
 	if err := s.Restore(run.Records); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/record"
+	"github.com/libpraxo/libpraxo/core/internal/session"
 	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/media"
@@ -69,16 +70,15 @@ func Load(ctx context.Context, a *Archive, tenant, runID string) (*Run, error) {
 		return nil, fault.New(fault.JournalCorrupt, "the journal does not begin with a start")
 	}
 	if run.Session = *start.Session; start.History > 0 {
-		_, texts, err := a.Session(ctx, tenant, run.Session.ID)
+		past, err := a.LoadSession(ctx, tenant, run.Session.ID)
 		if err != nil {
 			return nil, err
 		}
-		if len(texts) < start.History {
-			return nil, fault.New(fault.JournalCorrupt, "the run began after %d messages, but its session has %d", start.History, len(texts))
+		entries := session.Entries(past)
+		if len(entries) < start.History {
+			return nil, fault.New(fault.JournalCorrupt, "the run began after %d messages, but its session has %d", start.History, len(entries))
 		}
-		if run.History, err = readEntries(nil, texts[:start.History]); err != nil {
-			return nil, err
-		}
+		run.History = entries[:start.History:start.History]
 	}
 	return run, nil
 }
@@ -141,7 +141,10 @@ func History(ctx context.Context, a *Archive, ref *wire.SessionRef, given []*wir
 		}
 	}
 	history, err := readEntries(given[:len(given):len(given)], texts[shared:])
-	return history, len(texts), err
+	if err != nil {
+		return nil, 0, err
+	}
+	return history, len(texts), a.checkSeal(&info, history[:len(texts)])
 }
 
 // sameJSON compares by value, since a text may have been through another JSON encoder.

@@ -13,13 +13,22 @@ import (
 
 // Writer collects a run's records, and seals them into batches.
 type Writer struct {
-	Chain  *journal.Chain
-	Seed   []*wire.Entry      // messages of the caller's session that the store lacks; they go in the next batch
-	Memory *wire.MemoryRecord // goes in the batch that completes the run
+	Chain   *journal.Chain
+	Seed    []*wire.Entry      // messages of the caller's session that the store lacks; they go in the next batch
+	Memory  *wire.MemoryRecord // goes in the batch that completes the run
+	Charges []port.Charge      // go in the next batch
 
+	key     []byte
+	session wire.SessionRef
+	history []*wire.Entry
 	unsaved []string
 	expiry  time.Time       // of the pause that the run was taken from
 	waiting map[string]bool // the ids that were pending in it
+}
+
+// NewWriter makes the writer of a run that goes on from history.
+func NewWriter(a *Archive, chain *journal.Chain, session wire.SessionRef, history []*wire.Entry) Writer {
+	return Writer{Chain: chain, key: a.Key, session: session, history: history}
 }
 
 // Add takes a record.
@@ -49,8 +58,12 @@ func (w *Writer) Batch(s *state.State, paused bool, ttl time.Duration) port.Batc
 	for i, text := range w.unsaved {
 		batch.Lines[i] = w.Chain.Seal(text)
 	}
-	switch w.unsaved, w.Seed = nil, nil; {
+	if len(w.Seed) > 0 {
+		batch.Seal = seal(w.key, w.session, w.history)
+	}
+	switch batch.Charges, w.Charges, w.unsaved, w.Seed = w.Charges, nil, nil, nil; {
 	case s.Ended():
+		batch.Seal = seal(w.key, w.session, w.history, s.Added())
 		if batch.Status, batch.Messages = port.Failed, appendTexts(batch.Messages, s.Added()); s.Failure() == nil {
 			batch.Status, batch.Memory = port.Completed, w.Memory
 		}

@@ -12,6 +12,7 @@ import (
 // Every method sees one tenant alone; "" is a tenant like any other. Errors are coded.
 type Store interface {
 	Memory
+	Ledger
 
 	// Begin creates a run, owned by the caller, and commits its first batch, all at once. It creates the
 	// session if need be. It fails with RUN_EXISTS; else with SESSION_BUSY if the session has an
@@ -35,8 +36,8 @@ type Store interface {
 	// Sessions lists sessions, the last changed first.
 	Sessions(ctx context.Context, tenant string, page Page) ([]SessionInfo, error)
 	// CreateSession stores a new session, or fails with SESSION_CONFLICT if the id is taken.
-	CreateSession(ctx context.Context, session wire.SessionRef, messages []wire.JSON) error
-	// DeleteSession removes a session with its runs, their journals and its memory. It fails with
+	CreateSession(ctx context.Context, session wire.SessionRef, messages []wire.JSON, seal string) error
+	// DeleteSession removes a session with its runs, their journals, its memory and its own sums. It fails with
 	// SESSION_NOT_FOUND, or SESSION_BUSY while the owner of one of its runs lives.
 	DeleteSession(ctx context.Context, tenant, sessionID string) error
 
@@ -47,7 +48,8 @@ type Store interface {
 // Lease is the right to write one run. The store renews it in the background until it ends.
 type Lease interface {
 	// Commit writes a batch durably and atomically, or fails with LEASE_LOST if another has claimed the
-	// run. A batch whose status is not Running ends the lease.
+	// run. A batch whose status is not Running ends the lease. If a charge would pass its Max, it fails with
+	// AGENT_POLICY_DENIED, nothing is written, and the lease holds.
 	Commit(ctx context.Context, batch Batch) error
 	// Release ends the lease and leaves the run as it is. It is harmless on a lease that has ended.
 	Release(ctx context.Context) error
@@ -74,6 +76,8 @@ type Batch struct {
 	ExpiresIn time.Duration      // when a paused run expires, by the store's clock; 0 for never
 	Messages  []wire.JSON        // appended to the run's session
 	Memory    *wire.MemoryRecord // put into the session's memory
+	Seal      string             // unless empty, it replaces the session's
+	Charges   []Charge           // made as Ledger.Charge makes them
 }
 
 // RunInfo describes a stored run.
@@ -93,6 +97,7 @@ type RunInfo struct {
 type SessionInfo struct {
 	wire.SessionRef
 	MessageCount int       `json:"messageCount"`
+	Seal         string    `json:"-"` // the hash that protects its labels and facts; empty if it has none
 	CreatedAt    time.Time `json:"createdAt"`
 	UpdatedAt    time.Time `json:"updatedAt"`
 }

@@ -50,7 +50,8 @@ func (r *Run) startStored(start *record.Start, named bool) {
 			return nil
 		}
 		c := r.commits
-		c.Chain, c.Seed, c.isNew, c.stored = journal.NewChain(store.Key, start.Session.TenantID, start.RunID), history[stored:], true, stored
+		c.Writer = archive.NewWriter(store, journal.NewChain(store.Key, start.Session.TenantID, start.RunID), *start.Session, history)
+		c.Seed, c.isNew, c.stored = history[stored:], true, stored
 		r.config.Session, r.config.History, r.config.Journaled, start.History = *start.Session, history, true, len(history)
 		r.begin(machine.Start, start)
 		return nil
@@ -94,7 +95,7 @@ func (r *Run) resume(verdicts map[string]port.Verdict) {
 
 // restore applies a run's records, and lets it go on unless it has ended or expired.
 func (r *Run) restore(run *archive.Run, verdicts map[string]port.Verdict) error {
-	r.commits.Chain, r.commits.head = run.Chain, run.Chain.Head
+	r.commits.Writer, r.commits.head = archive.NewWriter(r.plan.Archive, run.Chain, run.Session, run.History), run.Chain.Head
 	r.config.Session, r.config.History, r.config.Journaled = run.Session, run.History, true
 	switch err := r.state.Restore(run.Records); {
 	case err != nil:

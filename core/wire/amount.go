@@ -1,0 +1,143 @@
+package wire
+
+import (
+	"cmp"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+)
+
+// Amount is an exact number as text: a decimal such as "0.25", or a fraction such as "1/3" if it has no decimal
+// form. The empty one is absent, and counts as 0.
+type Amount string
+
+// maxAmountBytes bounds the text and the exponent of an amount that is read.
+const maxAmountBytes = 4096
+
+// AmountOf gives the amount of a number.
+func AmountOf(number *big.Rat) Amount {
+	if places, ends := number.FloatPrec(); ends {
+		return Amount(number.FloatString(places))
+	}
+	return Amount(number.String())
+}
+
+// CountOf gives the amount of a whole number.
+func CountOf(n int64) Amount { return Amount(strconv.FormatInt(n, 10)) }
+
+// ParseAmount reads a JSON number, or a string that holds one or a fraction.
+func ParseAmount(value string) (_ Amount, ok bool) {
+	if strings.HasPrefix(value, `"`) {
+		value = jsontext.Unquote(value)
+	}
+	if _, power, scaled := strings.Cut(strings.ToLower(value), "e"); scaled {
+		if exponent, err := strconv.ParseInt(power, 10, 32); err != nil || max(exponent, -exponent) > maxAmountBytes {
+			return "", false
+		}
+	}
+	if len(value) > maxAmountBytes || strings.Trim(value, "0123456789+-.eE/") != "" {
+		return "", false
+	}
+	number, ok := new(big.Rat).SetString(value)
+	if !ok {
+		return "", false
+	}
+	return AmountOf(number), true
+}
+
+// Rat gives the amount's value.
+func (a Amount) Rat() *big.Rat {
+	if number, ok := new(big.Rat).SetString(string(a)); ok {
+		return number
+	}
+	return new(big.Rat)
+}
+
+// small gives the value of a whole amount that can be added to another without overflow.
+func (a Amount) small() (int64, bool) {
+	if len(a) > 18 || strings.ContainsAny(string(a), "./") {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(string(cmp.Or(a, "0")), 10, 64)
+	return n, err == nil
+}
+
+// Plus gives the sum.
+func (a Amount) Plus(b Amount) Amount {
+	if x, ok := a.small(); ok {
+		if y, ok := b.small(); ok {
+			return CountOf(x + y)
+		}
+	}
+	return AmountOf(new(big.Rat).Add(a.Rat(), b.Rat()))
+}
+
+// Minus gives the difference.
+func (a Amount) Minus(b Amount) Amount {
+	if positive, negative := strings.CutPrefix(string(b), "-"); negative {
+		return a.Plus(Amount(positive))
+	}
+	return a.Plus("-" + cmp.Or(b, "0"))
+}
+
+// Compare gives -1, 0 or +1 as a is less than, equal to or more than b.
+func (a Amount) Compare(b Amount) int {
+	if x, ok := a.small(); ok {
+		if y, ok := b.small(); ok {
+			return cmp.Compare(x, y)
+		}
+	}
+	return a.Rat().Cmp(b.Rat())
+}
+
+// JSON gives a number, or a string for a fraction. It is absent if the amount is.
+func (a Amount) JSON() JSON {
+	if strings.Contains(string(a), "/") {
+		return JSON(`"` + a + `"`)
+	}
+	return JSON(a)
+}
+
+// MarshalJSON writes what JSON gives.
+func (a Amount) MarshalJSON() ([]byte, error) { return a.JSON().MarshalJSON() }
+
+// UnmarshalJSON reads what ParseAmount does.
+func (a *Amount) UnmarshalJSON(text []byte) error {
+	var r Reader
+	*a = r.Amount("an amount", string(text))
+	return r.Err
+}
+
+// Amount reads an exact number.
+func (r *Reader) Amount(what, value string) Amount {
+	amount, ok := ParseAmount(value)
+	if !ok && value != "null" {
+		r.Fail("%s must be a number", what)
+	}
+	return amount
+}
+
+// Price is what a million tokens cost. CachedInput and CacheWrite are as Input where they are absent.
+type Price struct {
+	Input       Amount `json:"input"`
+	Output      Amount `json:"output"`
+	CachedInput Amount `json:"cachedInput"`
+	CacheWrite  Amount `json:"cacheWrite"`
+}
+
+// Of gives the cost of the tokens.
+func (p *Price) Of(u Usage) Amount {
+	total := new(big.Rat)
+	add := func(tokens int64, price Amount) {
+		if tokens > 0 {
+			total.Add(total, new(big.Rat).Mul(big.NewRat(tokens, 1e6), price.Rat()))
+		}
+	}
+	add(max(u.InputTokens-u.CachedTokens, 0)-u.CacheWriteTokens, p.Input)
+	add(u.CachedTokens, cmp.Or(p.CachedInput, p.Input))
+	add(u.CacheWriteTokens, cmp.Or(p.CacheWrite, p.Input))
+	add(u.OutputTokens, p.Output)
+	return AmountOf(total)
+}
