@@ -12,20 +12,20 @@ func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string
 	if err := checkIDs(session.TenantID, session.ID, runID); err != nil {
 		return nil, err
 	}
-	if err := checkStatus(first.Status); err != nil {
-		return nil, err
+	l := s.newLease(session, runID)
+	w := &write{explain: func(db *executor) error { return l.explainClash(db, stored) }}
+	w.openSession(session, `{now}`)
+	// If this adds no row, the batch finds no lease and is refused.
+	w.add(`INSERT INTO praxo_runs (tenant, id, session, agent, status, lease, lease_until, mark, created_at, updated_at)
+		SELECT tenant, $4, serial, $5, 'running', $6, {now} + $7, $8, {now}, 0
+		FROM praxo_sessions WHERE tenant = $1 AND id = $2 AND message_count = $3 ON CONFLICT DO NOTHING`,
+		[]byte(session.TenantID), []byte(session.ID), stored, []byte(runID), []byte(first.Agent), l.token, s.leaseTime.Microseconds(), l.lockFile.id)
+	l.onlyRunning.Store(true)
+	err := l.addBatch(w, first)
+	if err == nil {
+		err = s.commit(ctx, w)
 	}
-	l := s.newLease(session.TenantID, runID)
-	l.sessionID = session.ID
-	err := s.writes.transact(ctx, func(db *executor) {
-		l.createRun(db, session, stored)
-		if onlyRunning(first) && !touchesSession(first) {
-			l.addLines(db, first.Lines)
-		} else {
-			l.write(db, first)
-		}
-	})
-	if err == nil && first.Status != core.Running {
+	if err == nil && endsLease(first) {
 		l.end(true)
 		return l, nil
 	}
@@ -33,50 +33,55 @@ func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string
 	return l.acquired(err)
 }
 
-// createRun adds the run's row, and the session's if need be.
-func (l *lease) createRun(db *executor, session wire.SessionRef, stored int) {
-	var count int
-	db.one(insertSession+` DO UPDATE SET updated_at = excluded.updated_at RETURNING serial, message_count`,
-		sessionValues(session, 0), &l.session, &count)
-	created := db.one(`INSERT INTO praxo_runs (tenant, id, session, status, lease, lease_until, mark, created_at, updated_at)
-		VALUES ($1, $2, $3, 'running', $4, {now} + $5, $6, {now}, 0) ON CONFLICT DO NOTHING RETURNING serial`,
-		[]any{[]byte(l.tenant), []byte(l.runID), l.session, l.token, l.store.leaseTime.Microseconds(), l.lockFile.id}, &l.run)
-	switch {
-	case !created:
-		db.fail(l.explainClash(db))
-	case count != stored:
-		db.fail(fault.New(fault.SessionBusy, "session %q has changed: it holds %d messages, not %d", session.ID, count, stored))
-	}
-}
-
-// explainClash says which run kept a new one from being added.
-func (l *lease) explainClash(db *executor) error {
-	if len(db.selectRuns(byRunID, []byte(l.tenant), []byte(l.runID))) > 0 {
+// explainClash says what kept a new run from being added.
+func (l *lease) explainClash(db *executor, stored int) error {
+	tenant, session := []byte(l.session.TenantID), l.session.ID
+	if len(db.selectRuns(byRunID, tenant, []byte(l.runID))) > 0 {
 		return fault.New(fault.RunExists, "run %q exists already", l.runID)
 	}
-	var other string
-	db.one(`SELECT id FROM praxo_runs WHERE session = $1 AND status IN ('running', 'paused')`, []any{l.session}, &other)
-	return fault.New(fault.SessionBusy, "session %q has the unfinished run %q", l.sessionID, other)
+	if others := db.selectRuns(`WHERE s.tenant = $1 AND s.id = $2 AND `+unfinished, tenant, []byte(session)); len(others) > 0 {
+		return fault.New(fault.SessionBusy, "session %q has the unfinished run %q", session, others[0].RunID)
+	}
+	var count int
+	db.one(`SELECT message_count FROM praxo_sessions WHERE tenant = $1 AND id = $2`, []any{tenant, []byte(session)}, &count)
+	if count == stored {
+		return fault.New(fault.SessionBusy, "session %q had an unfinished run", session)
+	}
+	return fault.New(fault.SessionBusy, "session %q has changed: it holds %d messages, not %d", session, count, stored)
 }
 
 func (s *store) Claim(ctx context.Context, tenant, runID string) (core.Lease, error) {
-	l := s.newLease(tenant, runID)
-	return l.acquired(s.writes.do(ctx, func(db *executor) {
-		// Look, then take the run only if it is as it was. If not, look again for the reason.
-		for taken := false; !taken && db.err == nil; {
-			run := db.findRun(tenant, runID)
-			switch {
-			case run.Status == core.Completed || run.Status == core.Failed:
-				db.fail(fault.New(fault.RunFinished, "run %q has %s", runID, run.Status))
-			case s.ownerAlive(run.owner):
-				db.fail(errRunBusy(runID))
-			}
-			l.run, l.session, l.sessionID = run.serial, run.session, run.SessionID
-			taken = db.exec(`UPDATE praxo_runs SET lease = $4, lease_until = {now} + $5, mark = $6
-				WHERE `+stillUnowned+` AND status IN ('running', 'paused')`,
-				run.serial, run.owner.token, run.owner.current, l.token, s.leaseTime.Microseconds(), l.lockFile.id)
+	l := s.newLease(wire.SessionRef{TenantID: tenant}, runID)
+	return l.acquired(l.claim(ctx))
+}
+
+// claim looks, and then takes the run only if it is as it was. If not, it looks again for the reason.
+func (l *lease) claim(ctx context.Context) error {
+	s := l.store
+	for {
+		run, err := fetch(ctx, s, func(db *executor) runRow { return db.findRun(l.session.TenantID, l.runID) })
+		switch l.session.ID = run.SessionID; {
+		case err != nil:
+			return err
+		case run.owner.token == l.token: // the reply to the claim was lost
+			return nil
+		case run.Status == core.Completed || run.Status == core.Failed:
+			return fault.New(fault.RunFinished, "run %q has %s", l.runID, run.Status)
+		case s.ownerAlive(run.owner):
+			return errRunBusy(l.runID)
 		}
-	}))
+		if err := s.migrate(ctx); err != nil {
+			return err
+		}
+		var taken bool
+		err = s.writes.do(ctx, func(db *executor) {
+			taken = db.exec(`UPDATE praxo_runs AS r SET lease = $4, lease_until = {now} + $5, mark = $6 WHERE `+stillUnowned+` AND `+unfinished,
+				run.serial, run.owner.token, run.owner.current, l.token, s.leaseTime.Microseconds(), l.lockFile.id)
+		})
+		if taken || err != nil {
+			return err
+		}
+	}
 }
 
 func errRunBusy(runID string) error {

@@ -13,20 +13,15 @@ func (l *lease) Commit(ctx context.Context, batch core.Batch) error {
 	if l.ended.Load() {
 		return l.errLost()
 	}
-	if err := checkStatus(batch.Status); err != nil {
+	w := &write{explain: func(*executor) error { return l.errLost() }}
+	if err := l.addBatch(w, batch); err != nil {
 		return err
 	}
-	last := batch.Status != core.Running
+	last := endsLease(batch)
 	if last {
 		l.ending.Store(true)
 	}
-	var err error
-	if l.onlyRunning.Load() && onlyRunning(batch) && !touchesSession(batch) && len(batch.Lines) > 0 && len(batch.Lines) <= rowsPerInsert {
-		// The usual step is one statement, with no round trips for a transaction.
-		err = l.store.writes.do(ctx, func(db *executor) { l.addLines(db, batch.Lines) })
-	} else {
-		err = l.store.writes.transact(ctx, func(db *executor) { l.write(db, batch) })
-	}
+	err := l.store.commit(ctx, w)
 	l.onlyRunning.Store(err == nil && onlyRunning(batch))
 	if (err == nil && last) || fault.Code(err) == fault.LeaseLost {
 		l.end(true)
@@ -44,60 +39,67 @@ func checkStatus(status core.Status) error {
 	return fault.New(fault.InvalidArgument, "%q is no status of a run: use running, paused, completed or failed", status)
 }
 
-// onlyRunning reports whether a batch leaves its run running, with no pending call or expiry.
+func endsLease(batch core.Batch) bool { return batch.Status != core.Running || batch.Release }
+
+// onlyRunning reports whether a batch leaves its run running and owned, with no pending call or expiry.
 func onlyRunning(batch core.Batch) bool {
-	return batch.Status == core.Running && batch.Pending == "" && batch.ExpiresIn == 0
+	return !endsLease(batch) && batch.Pending == "" && batch.ExpiresIn == 0
 }
 
-func touchesSession(batch core.Batch) bool { return len(batch.Messages) > 0 || batch.Memory != nil }
+// ownRun is the serial of the run whose lease is $1. It keeps others from claiming the run until the transaction ends.
+const ownRun = `coalesce((SELECT serial FROM praxo_runs r WHERE lease = $1 AND lease <> 0 {share}), praxo_refuse())`
 
-// write stores a batch within a transaction. Like every operation that locks both, it takes the
+// addBatch adds what stores a batch, if the lease holds. Like every operation that locks both, it takes the
 // session before the run, so that none deadlock.
-func (l *lease) write(db *executor, batch core.Batch) {
-	if touchesSession(batch) {
-		var count int
-		l.fenced(db, db.one(`UPDATE praxo_sessions SET message_count = message_count + $2, updated_at = {now}
-			WHERE serial = $1 RETURNING message_count`, []any{l.session, len(batch.Messages)}, &count))
-		db.addMessages(l.session, count-len(batch.Messages), batch.Messages)
+func (l *lease) addBatch(w *write, batch core.Batch) error {
+	if err := checkStatus(batch.Status); err != nil {
+		return err
 	}
+	if len(batch.Messages) > 0 || batch.Memory != nil || batch.Seal != "" {
+		w.extendSession(l.session, batch.Messages, batch.Seal)
+	}
+	w.addLines(l.token, batch.Lines)
 	if batch.Memory != nil {
-		db.remember(l.tenant, l.sessionID, *batch.Memory)
+		if _, err := w.remember(l.session.TenantID, l.session.ID, *batch.Memory); err != nil {
+			return err
+		}
 	}
-	l.addLines(db, batch.Lines)
-	l.setState(db, batch)
+	if !l.onlyRunning.Load() || !onlyRunning(batch) {
+		w.setState(l.token, batch)
+	}
+	return w.addCharges(l.session, batch.Charges)
 }
 
-// addLines appends to the journal, if the lease holds.
-func (l *lease) addLines(db *executor, lines []journal.Line) {
+// insertLines holds the statement for each number of lines.
+var insertLines = forEachCount(func(count int) string {
+	return `INSERT INTO praxo_journal (run, seq, stored_at, hash, record)
+		SELECT ` + ownRun + `, v.column1, {now}, v.column2, v.column3 FROM (` + values(count, 2, "BIGINT", "TEXT", "{bytes}") + `) v`
+})
+
+// addLines appends to the journal, and refuses the write unless the lease holds.
+func (w *write) addLines(token int64, lines []journal.Line) {
+	if len(lines) == 0 {
+		w.add(`SELECT `+ownRun, token)
+	}
 	for chunk := range slices.Chunk(lines, rowsPerInsert) {
-		args := append(make([]any, 0, 2+3*len(chunk)), l.run, l.token)
+		args := append(make([]any, 0, 1+3*len(chunk)), token)
 		for _, line := range chunk {
 			args = append(args, line.Seq, line.Hash, []byte(line.Record))
 		}
-		l.fenced(db, db.exec(`INSERT INTO praxo_journal (run, seq, stored_at, hash, record)
-			SELECT r.serial, v.column1, {now}, v.column2, v.column3
-			FROM praxo_runs r, (`+values(len(chunk), 3, "BIGINT", "TEXT", "{bytes}")+`) v
-			WHERE r.serial = $1 AND r.lease = $2 {share}`, args...))
+		w.add(insertLines(len(chunk)), args...)
 	}
 }
 
-// setState replaces the run's status, pending calls and expiry, if the lease holds.
-func (l *lease) setState(db *executor, batch core.Batch) {
-	var keep int64
-	if batch.Status == core.Running {
-		keep = l.token
+// setState replaces the run's status, pending calls and expiry.
+func (w *write) setState(token int64, batch core.Batch) {
+	keep := token
+	if endsLease(batch) {
+		keep = 0
 	}
 	var expiresIn any // NULL for never
 	if batch.ExpiresIn != 0 {
 		expiresIn = batch.ExpiresIn.Microseconds()
 	}
-	l.fenced(db, db.exec(`UPDATE praxo_runs SET status = $3, pending = $4, expires_at = {now} + $5, lease = $6, updated_at = {now}
-		WHERE serial = $1 AND lease = $2`, l.run, l.token, string(batch.Status), []byte(batch.Pending), expiresIn, keep))
-}
-
-// fenced reads the outcome of a write that misses its row only if the lease has ended.
-func (l *lease) fenced(db *executor, written bool) {
-	if !written {
-		db.fail(l.errLost())
-	}
+	w.add(`UPDATE praxo_runs SET status = $2, pending = $3, expires_at = {now} + $4, lease = $5, updated_at = {now}
+		WHERE lease = $1 AND lease <> 0`, token, string(batch.Status), []byte(batch.Pending), expiresIn, keep)
 }

@@ -33,10 +33,15 @@ type Dialect struct {
 	//	{list}    a query for the integers in the JSON array $1
 	//	{holds}   whether the column folded holds the bytes $3
 	//	{tables}  a query for the name of everything that a new store would clash with
+	//	{greatest}  the function that gives the greater of two numbers
+	//	{functions} the statements that create these functions, unless each connection has them:
+	//
+	// praxo_refuse() fails, and Triage reports that as ErrRefused. praxo_add(a, b, sign) gives a + sign * b, for
+	// fractions that are written "N/D" with D above 0, and NULL if a is.
 	Words []string
 	// Setup, if any, runs outside a transaction once the database is known to be ours or empty.
 	Setup string
-	// Lock, if any, makes those who create the tables take turns.
+	// Lock, if any, holds the integer $1 until the transaction ends. Without it, transactions must take turns anyway.
 	Lock string
 	// Triage is told of each failure. It gives the pause after which to try again, if the operation
 	// had no effect and the cause will pass; or else the error to report.

@@ -25,8 +25,8 @@ func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) err
 		// The range also holds its subagents' memory, whose ids go on with a NUL.
 		remembered := db.exec(`DELETE FROM praxo_memory WHERE tenant = $1 AND session_id >= $2 AND session_id < $3`,
 			[]byte(tenant), []byte(sessionID), []byte(sessionID+"\x01"))
-		if !found {
-			if !remembered {
+		if charged := db.deleteSums(tenant, sessionID); !found {
+			if !remembered && !charged {
 				db.fail(errNoSession(sessionID))
 			}
 			return
@@ -54,6 +54,9 @@ func (s *store) deleteUnowned(db *executor, run runRow) bool {
 
 // erase commits a deletion and has the database purge what is left of it.
 func (s *store) erase(ctx context.Context, deletion func(*executor)) error {
+	if err := s.migrate(ctx); err != nil {
+		return err
+	}
 	if err := s.writes.transact(ctx, deletion); err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func TestAFailedStatementFailsItsWholeOperation(t *testing.T) {
 			{"Begin", everyTable, func() error { return errOf(store.Begin(ctx, fresh, "new", 0, batch(1, core.Running))) }},
 			{"Commit", everyTable, func() error { return lease.Commit(ctx, batch(2, core.Completed)) }},
 			{"Claim", "sessions runs journal", func() error { return errOf(store.Claim(ctx, "", "paused")) }},
-			{"CreateSession", "sessions messages", func() error { return store.CreateSession(ctx, fresh, messages) }},
+			{"CreateSession", "sessions messages", func() error { return store.CreateSession(ctx, fresh, messages, "") }},
 			{"DeleteRun", "sessions runs journal", func() error { return store.DeleteRun(ctx, "", "paused") }},
 			{"DeleteSession", everyTable, func() error { return store.DeleteSession(ctx, "", "paused") }},
 			{"Run", "sessions runs journal", func() error { return errOf(store.Run(ctx, "", "paused")) }},

@@ -7,15 +7,16 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // lease is the right to write a run for as long as the run's row holds its token.
 type lease struct {
-	store                    *store
-	token                    int64
-	lockFile                 *lockFile
-	tenant, runID, sessionID string
-	run, session             int64 // serials
+	store    *store
+	token    int64
+	lockFile *lockFile
+	session  wire.SessionRef
+	runID    string
 
 	onlyRunning atomic.Bool // the row is running, with no pending call or expiry, so a like batch need not update it
 	ending      atomic.Bool // we are clearing the token ourselves, so its absence is no loss
@@ -26,8 +27,8 @@ type lease struct {
 	reportLost context.CancelFunc
 }
 
-func (s *store) newLease(tenant, runID string) *lease {
-	l := &lease{store: s, token: randomID(), lockFile: s.lockFiles.acquire(), tenant: tenant, runID: runID}
+func (s *store) newLease(session wire.SessionRef, runID string) *lease {
+	l := &lease{store: s, token: randomID(), lockFile: s.lockFiles.acquire(), session: session, runID: runID}
 	l.lost, l.reportLost = context.WithCancel(context.Background())
 	return l
 }

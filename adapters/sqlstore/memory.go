@@ -26,22 +26,27 @@ func (s *store) Put(ctx context.Context, tenant, session string, record wire.Mem
 	if len(subagent) > maxSubagentBytes {
 		return stored, fault.New(fault.InvalidArgument, "the subagent's name %.40q... has %d bytes; a store takes at most %d", subagent, len(subagent), maxSubagentBytes)
 	}
-	return fetch(ctx, s.writes, func(db *executor) wire.MemoryRecord { return db.remember(tenant, session, record) })
+	w := new(write)
+	if record, err = w.remember(tenant, session, record); err == nil {
+		err = s.commit(ctx, w)
+	}
+	if err != nil {
+		return stored, err
+	}
+	return record, nil
 }
 
 // remember stores a record beside its folded content, since no database folds case as Unicode does.
-func (db *executor) remember(tenant, session string, record wire.MemoryRecord) wire.MemoryRecord {
+func (w *write) remember(tenant, session string, record wire.MemoryRecord) (wire.MemoryRecord, error) {
 	if len(record.CreatedAt) > maxTimeBytes {
-		db.fail(fault.New(fault.InvalidArgument, "a memory record's createdAt has %d bytes; a store takes at most %d", len(record.CreatedAt), maxTimeBytes))
-		return record
+		return record, fault.New(fault.InvalidArgument, "a memory record's createdAt has %d bytes; a store takes at most %d", len(record.CreatedAt), maxTimeBytes)
 	}
 	record, err := memory.Complete(record, time.Now())
-	db.fail(err)
-	db.exec(`INSERT INTO praxo_memory (tenant, session_id, time_key, folded, id, frame, created_at, content, metadata)
+	w.add(`INSERT INTO praxo_memory (tenant, session_id, time_key, folded, id, frame, created_at, content, metadata)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 		[]byte(tenant), []byte(session), []byte(memory.SortKey(record.CreatedAt)), []byte(memory.Fold(record.Content)),
 		[]byte(record.ID), []byte(record.Frame), []byte(record.CreatedAt), []byte(record.Content), []byte(record.Metadata))
-	return record
+	return record, err
 }
 
 func (s *store) Search(ctx context.Context, tenant, session, query string, limit int) ([]wire.MemoryRecord, error) {
@@ -50,7 +55,7 @@ func (s *store) Search(ctx context.Context, tenant, session, query string, limit
 	if err != nil {
 		return nil, err
 	}
-	return fetch(ctx, s.reads, func(db *executor) (records []wire.MemoryRecord) {
+	return fetch(ctx, s, func(db *executor) (records []wire.MemoryRecord) {
 		var r wire.MemoryRecord
 		db.each(`SELECT id, frame, created_at, content, metadata FROM praxo_memory
 			WHERE tenant = $1 AND session_id = $2 AND {holds} ORDER BY time_key DESC, serial DESC`+page,

@@ -32,7 +32,7 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		ok(t, db.open(t).Close())
 		raw := db.raw(t)
-		must(raw.Exec("UPDATE praxo_format SET version = 2"))
+		must(raw.Exec("UPDATE praxo_format SET version = 3"))
 		ok(t, raw.Close())
 		refusedUntouched(t, db)
 	})

@@ -38,15 +38,6 @@ func (l *poolLimiter) do(ctx context.Context, work func(*executor)) error {
 	return l.doNow(ctx, work)
 }
 
-// fetch is do for work that gives a value.
-func fetch[T any](ctx context.Context, l *poolLimiter, work func(*executor) T) (T, error) {
-	var value, none T
-	if err := l.do(ctx, func(db *executor) { value = work(db) }); err != nil {
-		return none, err
-	}
-	return value, nil
-}
-
 // transact is do with all statements in one transaction.
 func (l *poolLimiter) transact(ctx context.Context, work func(*executor)) error {
 	return l.do(ctx, func(db *executor) {

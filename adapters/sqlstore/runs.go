@@ -13,8 +13,8 @@ import (
 // runRow is a stored run. Owned is not filled in.
 type runRow struct {
 	core.RunInfo
-	serial, session int64
-	owner           ownership
+	serial int64
+	owner  ownership
 }
 
 // selectRuns gives the runs that the clauses select from the runs r and their sessions s.
@@ -26,10 +26,10 @@ func (db *executor) selectRuns(clauses string, args ...any) (runs []runRow) {
 		expires                         sql.NullInt64
 	)
 	// Most commits leave the run's row alone, so the time of its last change is that of its last journal line.
-	db.each(`SELECT `+ownershipColumns+`, r.serial, r.session, r.id, s.id, r.status, r.pending, r.created_at, r.updated_at,
+	db.each(`SELECT `+ownershipColumns+`, r.serial, r.tenant, r.id, s.id, `+db.sinceFormat2("r.agent")+`, r.status, r.pending, r.created_at, r.updated_at,
 		coalesce((SELECT stored_at FROM praxo_journal WHERE run = r.serial ORDER BY seq DESC LIMIT 1), 0), r.expires_at, {now}
 		FROM praxo_runs r JOIN praxo_sessions s ON s.serial = r.session `+clauses, args,
-		append(run.owner.targets(), &run.serial, &run.session, &run.RunID, &run.SessionID, &run.Status, &pending,
+		append(run.owner.targets(), &run.serial, &run.TenantID, &run.RunID, &run.SessionID, &run.Agent, &run.Status, &pending,
 			&created, &updated, &appended, &expires, &now),
 		func() {
 			row := run
@@ -43,7 +43,10 @@ func (db *executor) selectRuns(clauses string, args ...any) (runs []runRow) {
 	return runs
 }
 
-const byRunID = `WHERE r.tenant = $1 AND r.id = $2`
+const (
+	byRunID    = `WHERE r.tenant = $1 AND r.id = $2`
+	unfinished = `r.status IN ('running', 'paused')`
+)
 
 // findRun fails if there is no such run.
 func (db *executor) findRun(tenant, runID string) runRow {
@@ -65,7 +68,7 @@ func (s *store) describe(run runRow) core.RunInfo {
 }
 
 func (s *store) Run(ctx context.Context, tenant, runID string) (core.RunInfo, error) {
-	return fetch(ctx, s.reads, func(db *executor) core.RunInfo { return s.describe(db.findRun(tenant, runID)) })
+	return fetch(ctx, s, func(db *executor) core.RunInfo { return s.describe(db.findRun(tenant, runID)) })
 }
 
 func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) ([]core.RunInfo, error) {
@@ -84,7 +87,7 @@ func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) 
 	if err != nil {
 		return nil, err
 	}
-	return fetch(ctx, s.reads, func(db *executor) []core.RunInfo {
+	return fetch(ctx, s, func(db *executor) []core.RunInfo {
 		runs := db.selectRuns(where+` ORDER BY r.serial DESC`+page, args...)
 		infos := make([]core.RunInfo, len(runs))
 		for i, run := range runs {
@@ -95,7 +98,7 @@ func (s *store) Runs(ctx context.Context, tenant string, filter core.RunFilter) 
 }
 
 func (s *store) Journal(ctx context.Context, tenant, runID string) ([]journal.Line, error) {
-	return fetch(ctx, s.reads, func(db *executor) (lines []journal.Line) {
+	return fetch(ctx, s, func(db *executor) (lines []journal.Line) {
 		var line journal.Line
 		var found, isLine bool // for a run with no lines, the join gives one row of NULLs
 		db.each(`SELECT coalesce(j.seq, 0), coalesce(j.hash, ''), coalesce(j.record, ''), j.seq IS NOT NULL

@@ -9,76 +9,101 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// insertSession takes sessionValues, and lacks only what to do about a conflict.
-const insertSession = `INSERT INTO praxo_sessions (tenant, id, workspace, message_count, created_at, updated_at)
-	VALUES ($1, $2, $3, $4, {now}, {now}) ON CONFLICT (tenant, id)`
-
-func sessionValues(session wire.SessionRef, messages int) []any {
-	return []any{[]byte(session.TenantID), []byte(session.ID), []byte(session.WorkspaceID), messages}
-}
-
-func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, messages []wire.JSON) error {
+func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, messages []wire.JSON, seal string) error {
 	if err := checkIDs(session.TenantID, session.ID); err != nil {
 		return err
 	}
-	return s.writes.transact(ctx, func(db *executor) {
-		var serial int64
-		if !db.one(insertSession+` DO NOTHING RETURNING serial`, sessionValues(session, len(messages)), &serial) {
-			db.fail(fault.New(fault.SessionConflict, "session %q exists already", session.ID))
-		}
-		db.addMessages(serial, 0, messages)
-	})
+	w := &write{explain: func(*executor) error {
+		return fault.New(fault.SessionConflict, "session %q exists already", session.ID)
+	}}
+	w.openSession(session, `praxo_refuse()`)
+	w.extendSession(session, messages, seal)
+	return s.commit(ctx, w)
 }
 
-// addMessages appends to a session that holds count messages.
-func (db *executor) addMessages(session int64, count int, messages []wire.JSON) {
+// openSession adds an empty session. If there is one already, its time of change becomes the expression ifTaken.
+func (w *write) openSession(session wire.SessionRef, ifTaken string) {
+	w.add(`INSERT INTO praxo_sessions (tenant, id, workspace, message_count, created_at, updated_at)
+		VALUES ($1, $2, $3, 0, {now}, {now}) ON CONFLICT (tenant, id) DO UPDATE SET updated_at = `+ifTaken,
+		[]byte(session.TenantID), []byte(session.ID), []byte(session.WorkspaceID))
+}
+
+// insertMessages holds the statement for each number of messages. Each comes with how many follow it.
+var insertMessages = forEachCount(func(count int) string {
+	return `INSERT INTO praxo_messages (session, seq, message) SELECT s.serial, s.message_count - v.column1, v.column2
+		FROM praxo_sessions s, (` + values(count, 3, "BIGINT", "{bytes}") + `) v WHERE s.tenant = $1 AND s.id = $2`
+})
+
+// extendSession appends messages, and replaces the seal unless the new one is empty.
+func (w *write) extendSession(session wire.SessionRef, messages []wire.JSON, seal string) {
+	tenant, id, following := []byte(session.TenantID), []byte(session.ID), len(messages)
+	w.add(`UPDATE praxo_sessions SET message_count = message_count + $3, updated_at = {now},
+		seal = CASE length(CAST($4 AS {bytes})) WHEN 0 THEN seal ELSE $4 END WHERE tenant = $1 AND id = $2`, tenant, id, len(messages), []byte(seal))
 	for chunk := range slices.Chunk(messages, rowsPerInsert) {
-		args := make([]any, 0, 3*len(chunk))
+		args := append(make([]any, 0, 2+2*len(chunk)), tenant, id)
 		for _, message := range chunk {
-			count++
-			args = append(args, session, count, []byte(message))
+			following--
+			args = append(args, following, []byte(message))
 		}
-		db.exec(`INSERT INTO praxo_messages (session, seq, message) `+values(len(chunk), 1, "BIGINT", "BIGINT", "{bytes}"), args...)
+		w.add(insertMessages(len(chunk)), args...)
 	}
 }
 
-// selectSessions gives those of a tenant's sessions that the clauses select. The tenant is $1.
-func (db *executor) selectSessions(clauses string, args ...any) []core.SessionInfo {
-	sessions := []core.SessionInfo{}
-	var info core.SessionInfo
-	var created, updated int64
-	db.each(`SELECT tenant, id, workspace, message_count, created_at, updated_at FROM praxo_sessions WHERE tenant = $1 `+clauses,
-		args, []any{&info.TenantID, &info.ID, &info.WorkspaceID, &info.MessageCount, &created, &updated}, func() {
-			info.CreatedAt, info.UpdatedAt = instant(created), instant(updated)
-			sessions = append(sessions, info)
-		})
-	return sessions
+// incarnation differs for a session that is made again under its id, even in a database restored from a backup.
+const incarnation = `s.serial + s.created_at`
+
+// sessionRow is a stored session, as it is scanned.
+type sessionRow struct {
+	core.SessionInfo
+	created, updated int64
+}
+
+func (db *executor) sessionColumns() string {
+	return `s.tenant, s.id, s.workspace, s.message_count, ` + db.sinceFormat2("s.seal") + `, ` + incarnation + `, s.created_at, s.updated_at`
+}
+
+func (r *sessionRow) targets() []any {
+	return []any{&r.TenantID, &r.ID, &r.WorkspaceID, &r.MessageCount, &r.Seal, &r.Incarnation, &r.created, &r.updated}
+}
+
+func (r *sessionRow) info() core.SessionInfo {
+	r.CreatedAt, r.UpdatedAt = instant(r.created), instant(r.updated)
+	return r.SessionInfo
 }
 
 func (s *store) Session(ctx context.Context, tenant, sessionID string) (core.SessionInfo, []wire.JSON, error) {
-	var info core.SessionInfo
-	var messages []wire.JSON
-	err := s.reads.do(ctx, func(db *executor) {
-		sessions := db.selectSessions(`AND id = $2`, []byte(tenant), []byte(sessionID))
-		if len(sessions) == 0 {
+	return s.SessionAfter(ctx, tenant, sessionID, 0, 0)
+}
+
+func (s *store) SessionAfter(ctx context.Context, tenant, sessionID string, known int64, count int) (core.SessionInfo, []wire.JSON, error) {
+	var row sessionRow
+	messages, err := fetch(ctx, s, func(db *executor) []wire.JSON {
+		if !db.one(`SELECT `+db.sessionColumns()+` FROM praxo_sessions s WHERE tenant = $1 AND id = $2`,
+			[]any{[]byte(tenant), []byte(sessionID)}, row.targets()...) {
 			db.fail(errNoSession(sessionID))
-			return
+		}
+		messages, skipped := []wire.JSON{}, max(count, 0)
+		if row.Incarnation != known || row.MessageCount < count {
+			skipped = 0
+		}
+		if skipped == row.MessageCount {
+			return messages
 		}
 		// Messages are only ever appended, so the first MessageCount go with this description.
-		info, messages = sessions[0], []wire.JSON{}
 		var message string
-		db.each(`SELECT message FROM praxo_messages WHERE seq <= $4 AND
-			session = (SELECT serial FROM praxo_sessions WHERE tenant = $1 AND id = $2 AND created_at = $3) ORDER BY seq`,
-			[]any{[]byte(tenant), []byte(sessionID), info.CreatedAt.UnixMicro(), info.MessageCount},
+		db.each(`SELECT message FROM praxo_messages WHERE seq > $4 AND seq <= $5 AND
+			session = (SELECT serial FROM praxo_sessions s WHERE tenant = $1 AND id = $2 AND `+incarnation+` = $3) ORDER BY seq`,
+			[]any{[]byte(tenant), []byte(sessionID), row.Incarnation, skipped, row.MessageCount},
 			[]any{&message}, func() { messages = append(messages, wire.JSON(message)) })
-		if len(messages) == 0 && info.MessageCount > 0 {
+		if len(messages) == 0 {
 			db.fail(errNoSession(sessionID)) // deleted between the two queries
 		}
+		return messages
 	})
 	if err != nil {
 		return core.SessionInfo{}, nil, err
 	}
-	return info, messages, nil
+	return row.info(), messages, nil
 }
 
 func errNoSession(sessionID string) error {
@@ -91,7 +116,11 @@ func (s *store) Sessions(ctx context.Context, tenant string, page core.Page) ([]
 	if err != nil {
 		return nil, err
 	}
-	return fetch(ctx, s.reads, func(db *executor) []core.SessionInfo {
-		return db.selectSessions(`ORDER BY updated_at DESC, serial DESC`+clause, args...)
+	return fetch(ctx, s, func(db *executor) []core.SessionInfo {
+		sessions := []core.SessionInfo{}
+		var row sessionRow
+		db.each(`SELECT `+db.sessionColumns()+` FROM praxo_sessions s WHERE tenant = $1 ORDER BY updated_at DESC, serial DESC`+clause,
+			args, row.targets(), func() { sessions = append(sessions, row.info()) })
+		return sessions
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -19,7 +20,9 @@ type executor struct {
 	ctx  context.Context
 	pool *poolLimiter
 	err  error
-	to   interface {
+	// format1 says that the store is taken to have that format.
+	format1 bool
+	to      interface {
 		ExecContext(context.Context, string, ...any) (sql.Result, error)
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 	}
@@ -88,6 +91,17 @@ func values(rows, first int, types ...string) string {
 		tuples[row] = strings.Join(casts, ", ")
 	}
 	return "VALUES (" + strings.Join(tuples, "), (") + ")"
+}
+
+// forEachCount builds a statement once for each number of rows, when it is first needed.
+func forEachCount(build func(rows int) string) func(rows int) string {
+	texts := new([rowsPerInsert + 1]atomic.Pointer[string])
+	return func(rows int) string {
+		if texts[rows].Load() == nil {
+			texts[rows].Store(new(build(rows)))
+		}
+		return *texts[rows].Load()
+	}
 }
 
 // parameters collects the arguments of a statement that is built in parts.

@@ -59,6 +59,7 @@ type store struct {
 	leaseTime     time.Duration
 	lockFiles     *ownerLockFiles
 	renewer       *leaseRenewer
+	current       atomic.Bool // the store is known to have this release's format
 	erased        atomic.Bool // something was deleted
 }
 

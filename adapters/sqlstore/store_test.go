@@ -158,7 +158,7 @@ func TestAnyTextSurvivesAndTenantsAreApart(t *testing.T) {
 		}
 		tooLong := strings.Repeat("x", sqlstore.MaxIDBytes+1)
 		fails(t, errOf(start(store, tooLong)), fault.InvalidArgument)
-		fails(t, store.CreateSession(ctx, wire.SessionRef{TenantID: tooLong}, nil), fault.InvalidArgument)
+		fails(t, store.CreateSession(ctx, wire.SessionRef{TenantID: tooLong}, nil, ""), fault.InvalidArgument)
 		fails(t, errOf(store.Put(ctx, "", tooLong, wire.MemoryRecord{})), fault.InvalidArgument)
 		fails(t, errOf(store.Put(ctx, "", "", wire.MemoryRecord{CreatedAt: tooLong})), fault.InvalidArgument)
 	})
@@ -191,8 +191,8 @@ func TestCreateSession(t *testing.T) {
 		for i := range 100 {
 			messages = append(messages, wire.JSON(fmt.Sprint(i)))
 		}
-		ok(t, store.CreateSession(ctx, wire.SessionRef{ID: "s"}, messages))
-		fails(t, store.CreateSession(ctx, wire.SessionRef{ID: "s"}, nil), fault.SessionConflict)
+		ok(t, store.CreateSession(ctx, wire.SessionRef{ID: "s"}, messages, ""))
+		fails(t, store.CreateSession(ctx, wire.SessionRef{ID: "s"}, nil, ""), fault.SessionConflict)
 		_, got, err := store.Session(ctx, "", "s")
 		ok(t, err)
 		equal(t, got, messages)
@@ -223,5 +223,36 @@ func TestDelete(t *testing.T) {
 			ok(t, raw.QueryRow("SELECT count(*) FROM praxo_"+table).Scan(&rows))
 			equal(t, rows, 0)
 		}
+	})
+}
+
+func TestSealStaysUntilReplaced(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		store := db.open(t)
+		seal := func() string { return must(store.Sessions(ctx, "", core.Page{}))[0].Seal }
+		ok(t, store.CreateSession(ctx, wire.SessionRef{ID: "s"}, nil, "first"))
+		lease := must(start(store, "s"))
+		ok(t, lease.Commit(ctx, core.Batch{Status: core.Running, Messages: []wire.JSON{`1`}}))
+		equal(t, seal(), "first")
+		ok(t, lease.Commit(ctx, core.Batch{Status: core.Running, Seal: "second"}))
+		equal(t, seal(), "second")
+	})
+}
+
+func TestSessionAfterLeavesOutWhatIsKnown(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		store, all := db.open(t), []wire.JSON{`1`, `2`, `3`}
+		ok(t, store.CreateSession(ctx, wire.SessionRef{ID: "s"}, all, ""))
+		known := must(store.Sessions(ctx, "", core.Page{}))[0].Incarnation
+		after := func(count int) []wire.JSON {
+			info, messages, err := store.SessionAfter(ctx, "", "s", known, count)
+			ok(t, err)
+			equal(t, info.MessageCount, 3)
+			return messages
+		}
+		equal(t, [][]wire.JSON{after(0), after(2), after(3), after(4)}, [][]wire.JSON{all, {`3`}, {}, all})
+		ok(t, store.DeleteSession(ctx, "", "s"))
+		ok(t, store.CreateSession(ctx, wire.SessionRef{ID: "s"}, all, ""))
+		equal(t, after(2), all)
 	})
 }

@@ -66,9 +66,9 @@ class Format:
             self.assertWhole(story.start("new", "new", **TENANT), ledger)
 
     def test_a_newer_format_is_refused(self):
-        self.database.execute("UPDATE praxo_format SET version = 2")
+        self.database.execute("UPDATE praxo_format SET version = 3")
         ledger = self.new_ledger()
-        with Story(self.config, ledger) as story, self.fails("STORE_FORMAT", "has format 2.*only format 1"):
+        with Story(self.config, ledger) as story, self.fails("STORE_FORMAT", "has format 3.*only formats 1 to 2"):
             story.finish("paused", **TENANT)
         with self.fails("STORE_FORMAT"):
             self.open_store()

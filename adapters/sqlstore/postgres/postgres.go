@@ -27,7 +27,24 @@ const (
 
 	tooManyConnections = "53300"
 	deadlockDetected   = "40P01"
+	refused            = "PX001"
 )
+
+const functions = `
+CREATE FUNCTION praxo_refuse() RETURNS BIGINT LANGUAGE plpgsql AS $$
+BEGIN
+	RAISE 'libpraxo refused a write' USING ERRCODE = '` + refused + `';
+END $$;
+
+CREATE FUNCTION praxo_add(a TEXT, b TEXT, sign INTEGER) RETURNS TEXT LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+DECLARE
+	under_a NUMERIC := split_part(a, '/', 2);
+	under_b NUMERIC := split_part(b, '/', 2);
+	above   NUMERIC := split_part(a, '/', 1)::NUMERIC * under_b + sign * split_part(b, '/', 1)::NUMERIC * under_a;
+	common  NUMERIC := gcd(above, under_a * under_b);
+BEGIN
+	RETURN div(above, common) || '/' || div(under_a * under_b, common);
+END $$;`
 
 // sessionSettings overrides what a server's defaults could break: fencing needs each statement to see
 // the latest commit, a commit must be durable, and a frozen client must not hold its locks for ever.
@@ -73,10 +90,12 @@ func Open(address string, o sqlstore.Options) (core.Store, error) {
 				"{share}", "FOR SHARE OF r",
 				"{list}", "SELECT CAST(json_array_elements_text($1) AS BIGINT)",
 				"{holds}", "position($3 IN folded) > 0",
+				"{greatest}", "greatest",
+				"{functions}", functions,
 				"{tables}", `SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename IN
 					('praxo_format', 'praxo_sessions', 'praxo_messages', 'praxo_runs', 'praxo_journal', 'praxo_memory')`,
 			},
-			Lock:   "SELECT pg_advisory_xact_lock(482955327599)", // "praxo" in ASCII
+			Lock:   "SELECT pg_advisory_xact_lock($1)",
 			Triage: func(err error) (time.Duration, error) { return triage(db, err) },
 		},
 	}, o)
@@ -88,6 +107,9 @@ func Open(address string, o sqlstore.Options) (core.Store, error) {
 
 func triage(db *sql.DB, err error) (time.Duration, error) {
 	refusal, answered := errors.AsType[*pgconn.PgError](err)
+	if answered && refusal.Code == refused {
+		return 0, sqlstore.ErrRefused
+	}
 	if answered && (refusal.Code == tooManyConnections || refusal.Code == deadlockDetected) {
 		return 50 * time.Millisecond, nil
 	}

@@ -4,13 +4,9 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"time"
 
 	"modernc.org/sqlite"
 )
-
-// clockFunction gives the time in microseconds. SQLite's own clock is too coarse to order sessions by.
-const clockFunction = "praxo_now"
 
 // connector opens connections through a driver of its own, so that the host's sees nothing of ours.
 type connector struct {
@@ -20,9 +16,7 @@ type connector struct {
 
 func newConnector(source string) (*connector, error) {
 	c := &connector{source: source}
-	return c, c.driver.RegisterScalarFunction(clockFunction, 0, func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
-		return time.Now().UnixMicro(), nil
-	})
+	return c, registerFunctions(&c.driver)
 }
 
 func (c *connector) Driver() driver.Driver { return &c.driver }

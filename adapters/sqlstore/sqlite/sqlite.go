@@ -57,10 +57,12 @@ func open(given string, o sqlstore.Options) (core.Store, error) {
 				"{bytes}", "BLOB",
 				"{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT",
 				"{packed}", "WITHOUT ROWID",
-				"{now}", clockFunction + "()",
+				"{now}", "praxo_now()",
 				"{share}", "",
 				"{list}", "SELECT value FROM json_each($1)",
 				"{holds}", "instr(folded, $3) > 0",
+				"{greatest}", "max",
+				"{functions}", "",
 				"{tables}", `SELECT name FROM sqlite_schema
 					UNION ALL SELECT 'an application id' FROM pragma_application_id WHERE application_id <> 0
 					UNION ALL SELECT 'a user version' FROM pragma_user_version WHERE user_version <> 0`,
@@ -101,6 +103,10 @@ func triage(err error) (time.Duration, error) {
 		switch failed.Code() & 0xff {
 		case codes.SQLITE_BUSY, codes.SQLITE_PROTOCOL:
 			return time.Millisecond, nil
+		case codes.SQLITE_ERROR:
+			if strings.Contains(failed.Error(), sqlstore.ErrRefused.Error()) {
+				return 0, sqlstore.ErrRefused
+			}
 		case codes.SQLITE_NOTADB:
 			return 0, errNotSQLite()
 		}

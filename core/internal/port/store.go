@@ -33,6 +33,9 @@ type Store interface {
 
 	// Session gives a session and its messages, or fails with SESSION_NOT_FOUND.
 	Session(ctx context.Context, tenant, sessionID string) (SessionInfo, []wire.JSON, error)
+	// SessionAfter is Session for a caller who has the first count messages of that incarnation. It leaves those out,
+	// unless the session is another by now or has fewer. So the messages are always the last of MessageCount.
+	SessionAfter(ctx context.Context, tenant, sessionID string, incarnation int64, count int) (SessionInfo, []wire.JSON, error)
 	// Sessions lists sessions, the last changed first.
 	Sessions(ctx context.Context, tenant string, page Page) ([]SessionInfo, error)
 	// CreateSession stores a new session, or fails with SESSION_CONFLICT if the id is taken.
@@ -78,12 +81,16 @@ type Batch struct {
 	Memory    *wire.MemoryRecord // put into the session's memory
 	Seal      string             // unless empty, it replaces the session's
 	Charges   []Charge           // made as Ledger.Charge makes them
+	Release   bool               // ends the lease even if the run is Running. Given to Begin, it stores a run that nobody owns
+	Agent     string             // the name of the run's agent; only Begin reads it
 }
 
 // RunInfo describes a stored run.
 type RunInfo struct {
 	RunID     string    `json:"runId"`
 	SessionID string    `json:"sessionId"`
+	TenantID  string    `json:"tenantId,omitempty"`
+	Agent     string    `json:"agent,omitempty"` // the name of the agent that began it
 	Status    Status    `json:"status"`
 	Owned     bool      `json:"owned"`   // an owner lives; a Running run without one has crashed
 	Expired   bool      `json:"expired"` // paused, and past ExpiresAt
@@ -98,6 +105,7 @@ type SessionInfo struct {
 	wire.SessionRef
 	MessageCount int       `json:"messageCount"`
 	Seal         string    `json:"-"` // the hash that protects its labels and facts; empty if it has none
+	Incarnation  int64     `json:"-"` // never 0; another for a session that is made again under its id
 	CreatedAt    time.Time `json:"createdAt"`
 	UpdatedAt    time.Time `json:"updatedAt"`
 }
