@@ -24,6 +24,9 @@ type (
 	RunFilter   = port.RunFilter
 	SessionInfo = port.SessionInfo
 	Page        = port.Page
+	FoundRecord = port.FoundRecord
+	Pruned      = port.Pruned
+	UsageRow    = archive.UsageRow
 )
 
 // The states of a run. Completed and Failed are finished.

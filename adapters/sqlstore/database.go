@@ -25,15 +25,17 @@ type Pool struct {
 type Dialect struct {
 	// Words pairs each placeholder in this package's SQL with its replacement:
 	//
-	//	{bytes}   the type of a byte string
-	//	{serial}  the type of a primary key that counts up by itself and is never used again
-	//	{packed}  what makes a table be stored in the order of its primary key
-	//	{now}     the time in microseconds
-	//	{share}   a clause that keeps the selected rows of r from changing until the transaction ends
-	//	{list}    a query for the integers in the JSON array $1
-	//	{holds}   whether the column folded holds the bytes $3
-	//	{tables}  a query for the name of everything that a new store would clash with
+	//	{bytes}     the type of a byte string
+	//	{serial}    the type of a primary key that counts up by itself and is never used again
+	//	{packed}    what makes a table be stored in the order of its primary key
+	//	{now}       the time in microseconds
 	//	{greatest}  the function that gives the greater of two numbers
+	//	{share}     a clause that keeps the selected rows of r from changing until the transaction ends
+	//	{skip}      a clause that locks the selected rows for a change, and leaves out those that others have locked
+	//	{listed}    what follows an integer to ask whether it is in the JSON array $1
+	//	{holds}     whether the column folded holds the bytes $3
+	//	{recorded}  whether the column record holds the bytes $5
+	//	{tables}    a query for the name of everything that a new store would clash with
 	//	{functions} the statements that create these functions, unless each connection has them:
 	//
 	// praxo_refuse() fails, and Triage reports that as ErrRefused. praxo_add(a, b, sign) gives a + sign * b, for
@@ -46,11 +48,13 @@ type Dialect struct {
 	// Triage is told of each failure. It gives the pause after which to try again, if the operation
 	// had no effect and the cause will pass; or else the error to report.
 	Triage func(error) (time.Duration, error)
-	// Purge, if any, removes what is left of deleted rows.
-	Purge func(context.Context, *sql.DB) error
+	// Purge, if any, removes what is left of deleted rows, unless a reader can still see them.
+	Purge func(context.Context, *sql.DB) (done bool, err error)
 	// Rebuild, if any, removes what Purge misses. It is slow, so it runs once, when a store that has
 	// deleted something closes.
 	Rebuild func(context.Context, *sql.DB) error
+	// Backup copies the database to a new file.
+	Backup func(ctx context.Context, path string) error
 }
 
 // ForkGuard keeps a store's files from the children that a host forks. A child would share their locks, and

@@ -2,14 +2,12 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 )
 
 func (s *store) DeleteRun(ctx context.Context, tenant, runID string) error {
-	return s.erase(ctx, func(db *executor) {
+	return s.remove(ctx, func(db *executor) {
 		if !s.deleteUnowned(db, db.findRun(tenant, runID)) {
 			db.fail(errRunBusy(runID))
 		}
@@ -18,13 +16,11 @@ func (s *store) DeleteRun(ctx context.Context, tenant, runID string) error {
 
 func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) error {
 	ids := []any{[]byte(tenant), []byte(sessionID)}
-	return s.erase(ctx, func(db *executor) {
+	return s.remove(ctx, func(db *executor) {
 		var serial int64
 		found := db.one(`DELETE FROM praxo_sessions WHERE tenant = $1 AND id = $2 RETURNING serial`, ids, &serial)
 		// Memory can be put under a session that was never stored, and must be deletable too.
-		// The range also holds its subagents' memory, whose ids go on with a NUL.
-		remembered := db.exec(`DELETE FROM praxo_memory WHERE tenant = $1 AND session_id >= $2 AND session_id < $3`,
-			[]byte(tenant), []byte(sessionID), []byte(sessionID+"\x01"))
+		remembered := db.forget(tenant, sessionID)
 		if charged := db.deleteSums(tenant, sessionID); !found {
 			if !remembered && !charged {
 				db.fail(errNoSession(sessionID))
@@ -52,33 +48,18 @@ func (s *store) deleteUnowned(db *executor, run runRow) bool {
 	return true
 }
 
-// erase commits a deletion and has the database purge what is left of it.
+// remove is erase, followed by a purge.
+func (s *store) remove(ctx context.Context, deletion func(*executor)) error {
+	if err := s.erase(ctx, deletion); err != nil {
+		return err
+	}
+	return s.purge(ctx)
+}
+
+// erase commits a deletion.
 func (s *store) erase(ctx context.Context, deletion func(*executor)) error {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	if err := s.writes.transact(ctx, deletion); err != nil {
-		return err
-	}
-	s.erased.Store(true)
-	return s.clean(ctx, s.dialect.Purge)
-}
-
-// rebuild finishes the work of earlier deletions, if there were any.
-func (s *store) rebuild(ctx context.Context) error {
-	if !s.erased.Swap(false) {
-		return nil
-	}
-	return errors.Join(s.clean(ctx, s.dialect.Rebuild), s.clean(ctx, s.dialect.Purge))
-}
-
-// clean keeps out of the writers' queue, since it may have to wait for a reader elsewhere.
-func (s *store) clean(ctx context.Context, work func(context.Context, *sql.DB) error) error {
-	if work == nil {
-		return nil
-	}
-	if err := s.reads.do(ctx, func(db *executor) { db.fail(work(db.ctx, s.reads.DB)) }); err != nil {
-		return fault.Wrap(err, fault.Store, "the rows are deleted, but their content may still be in the database's files")
-	}
-	return nil
+	return s.writes.transact(ctx, deletion)
 }

@@ -49,6 +49,13 @@ func (w *write) remember(tenant, session string, record wire.MemoryRecord) (wire
 	return record, err
 }
 
+// forget deletes a session's memory, and reports whether it had any. The range also holds its subagents', whose ids
+// go on with a NUL.
+func (db *executor) forget(tenant, sessionID string) bool {
+	return db.exec(`DELETE FROM praxo_memory WHERE tenant = $1 AND session_id >= $2 AND session_id < $3`,
+		[]byte(tenant), []byte(sessionID), []byte(sessionID+"\x01"))
+}
+
 func (s *store) Search(ctx context.Context, tenant, session, query string, limit int) ([]wire.MemoryRecord, error) {
 	args := parameters{[]byte(tenant), []byte(session), []byte(memory.Fold(query))}
 	page, err := args.page(core.Page{Limit: max(limit, 0)})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -145,7 +144,7 @@ func (r *leaseRenewer) renew(ctx context.Context) error {
 	renewed := make(map[int64]bool, len(leases))
 	err := r.store.writes.doNow(ctx, func(db *executor) {
 		var token int64
-		db.each(`UPDATE praxo_runs SET lease_until = {now} + $2 WHERE lease <> 0 AND lease IN ({list}) RETURNING lease`,
+		db.each(`UPDATE praxo_runs SET lease_until = {now} + $2 WHERE lease <> 0 AND lease {listed} RETURNING lease`,
 			[]any{tokenList(leases...), r.store.leaseTime.Microseconds()}, []any{&token}, func() { renewed[token] = true })
 	})
 	if err != nil {
@@ -197,15 +196,13 @@ func (r *leaseRenewer) close() error {
 }
 
 func (db *executor) release(leases ...*lease) {
-	db.exec(`UPDATE praxo_runs SET lease = 0 WHERE lease <> 0 AND lease IN ({list})`, tokenList(leases...))
+	db.exec(`UPDATE praxo_runs SET lease = 0 WHERE lease <> 0 AND lease {listed}`, tokenList(leases...))
 }
 
-// tokenList writes the tokens of one or more leases as a JSON array.
 func tokenList(leases ...*lease) string {
-	list := []byte{'['}
-	for _, l := range leases {
-		list = append(strconv.AppendInt(list, l.token, 10), ',')
+	tokens := make([]int64, len(leases))
+	for i, l := range leases {
+		tokens[i] = l.token
 	}
-	list[len(list)-1] = ']'
-	return string(list)
+	return list(tokens)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -103,6 +104,9 @@ func forEachCount(build func(rows int) string) func(rows int) string {
 		return *texts[rows].Load()
 	}
 }
+
+// list writes the argument for {listed}.
+func list(numbers []int64) string { return strings.ReplaceAll(fmt.Sprint(numbers), " ", ",") }
 
 // parameters collects the arguments of a statement that is built in parts.
 type parameters []any

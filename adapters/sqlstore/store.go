@@ -60,6 +60,7 @@ type store struct {
 	lockFiles     *ownerLockFiles
 	renewer       *leaseRenewer
 	current       atomic.Bool // the store is known to have this release's format
+	purger        purger
 	erased        atomic.Bool // something was deleted
 }
 

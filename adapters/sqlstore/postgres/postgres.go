@@ -88,14 +88,19 @@ func Open(address string, o sqlstore.Options) (core.Store, error) {
 				"{packed}", "",
 				"{now}", "CAST(date_part('epoch', clock_timestamp()) * 1000000 AS BIGINT)",
 				"{share}", "FOR SHARE OF r",
-				"{list}", "SELECT CAST(json_array_elements_text($1) AS BIGINT)",
+				"{skip}", "FOR UPDATE SKIP LOCKED",
+				"{listed}", "= ANY (CAST(translate($1, '[]', '{}') AS BIGINT[]))",
+				"{recorded}", "position($5 IN record) > 0",
 				"{holds}", "position($3 IN folded) > 0",
 				"{greatest}", "greatest",
 				"{functions}", functions,
 				"{tables}", `SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename IN
 					('praxo_format', 'praxo_sessions', 'praxo_messages', 'praxo_runs', 'praxo_journal', 'praxo_memory')`,
 			},
-			Lock:   "SELECT pg_advisory_xact_lock($1)",
+			Lock: "SELECT pg_advisory_xact_lock($1)",
+			Backup: func(context.Context, string) error {
+				return fault.New(fault.InvalidArgument, "PostgreSQL has its own tools for this: use pg_dump")
+			},
 			Triage: func(err error) (time.Duration, error) { return triage(db, err) },
 		},
 	}, o)

@@ -59,7 +59,9 @@ func open(given string, o sqlstore.Options) (core.Store, error) {
 				"{packed}", "WITHOUT ROWID",
 				"{now}", "praxo_now()",
 				"{share}", "",
-				"{list}", "SELECT value FROM json_each($1)",
+				"{skip}", "",
+				"{listed}", "IN (SELECT value FROM json_each($1))",
+				"{recorded}", "instr(record, $5) > 0",
 				"{holds}", "instr(folded, $3) > 0",
 				"{greatest}", "max",
 				"{functions}", "",
@@ -71,6 +73,7 @@ func open(given string, o sqlstore.Options) (core.Store, error) {
 			Triage:  triage,
 			Purge:   purge,
 			Rebuild: rebuild,
+			Backup:  files.backup,
 		},
 	}, o)
 }
@@ -96,9 +99,6 @@ func dataSource(path string) string {
 // triage retries often while the file is locked. SQLite's own back-off grows to 100 ms, under which a
 // busy process starves the others.
 func triage(err error) (time.Duration, error) {
-	if errors.Is(err, errLogInUse) {
-		return 2 * time.Millisecond, nil
-	}
 	if failed, ok := errors.AsType[*sqlite.Error](err); ok {
 		switch failed.Code() & 0xff {
 		case codes.SQLITE_BUSY, codes.SQLITE_PROTOCOL:
@@ -119,20 +119,12 @@ func errNotSQLite() error { return fault.New(fault.StoreFormat, "the file is not
 // maxRebuildBytes bounds the memory that a rebuild takes, and the time for which it keeps writers out.
 const maxRebuildBytes = 128 << 20
 
-// errLogInUse says that another connection kept the write-ahead log from being emptied.
-var errLogInUse = errors.New("the write-ahead log is in use")
-
 // purge empties the write-ahead log, which still holds the pages that secure_delete has overwritten.
-func purge(ctx context.Context, db *sql.DB) error {
+func purge(ctx context.Context, db *sql.DB) (done bool, err error) {
 	var blocked bool
 	var pages, moved int
-	if err := db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &pages, &moved); err != nil {
-		return err
-	}
-	if blocked {
-		return errLogInUse
-	}
-	return nil
+	err = db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &pages, &moved)
+	return !blocked, err
 }
 
 // rebuild writes the file anew. secure_delete overwrites a row where it is, but not the stray copy

@@ -9,7 +9,7 @@ import (
 )
 
 // Store keeps journals, sessions and memory durably. It treats records and messages as opaque text.
-// Every method sees one tenant alone; "" is a tenant like any other. Errors are coded.
+// A method that takes a tenant sees that one alone; "" is a tenant like any other. Errors are coded.
 type Store interface {
 	Memory
 	Ledger
@@ -43,6 +43,20 @@ type Store interface {
 	// DeleteSession removes a session with its runs, their journals, its memory and its own sums. It fails with
 	// SESSION_NOT_FOUND, or SESSION_BUSY while the owner of one of its runs lives.
 	DeleteSession(ctx context.Context, tenant, sessionID string) error
+
+	// Tenants lists, in order, the tenants that have a session or memory.
+	Tenants(ctx context.Context) ([]string, error)
+	// Recoverable lists, across tenants and oldest first, the runs of an agent that nobody owns and no person holds
+	// up: those that are Running, and those that are Paused but have expired or have nothing pending any more.
+	Recoverable(ctx context.Context, agent string) ([]RunInfo, error)
+	// ScanRecords visits, in any order, the records that hold the text and were stored at or after since.
+	ScanRecords(ctx context.Context, tenant, text string, since time.Time, visit func(FoundRecord) error) error
+	// Prune deletes the runs that finished before a time, and then the sessions that have no run left and have
+	// not changed since, with their memory. It changes no sum. If it fails, it still says what it deleted.
+	Prune(ctx context.Context, tenant string, before time.Time) (Pruned, error)
+	// Backup copies all tenants to a new file while the store is in use. It fails with INVALID_ARGUMENT if the
+	// path is taken, or if the database has a tool of its own for this.
+	Backup(ctx context.Context, path string) error
 
 	// Close releases every lease that is still held.
 	Close() error
@@ -108,6 +122,19 @@ type SessionInfo struct {
 	Incarnation  int64     `json:"-"` // never 0; another for a session that is made again under its id
 	CreatedAt    time.Time `json:"createdAt"`
 	UpdatedAt    time.Time `json:"updatedAt"`
+}
+
+// FoundRecord is a journal's record, and where it was found.
+type FoundRecord struct {
+	SessionID string
+	StoredAt  time.Time // in UTC, by the store's clock
+	Record    string
+}
+
+// Pruned counts what Prune deleted.
+type Pruned struct {
+	Runs     int `json:"runs"`
+	Sessions int `json:"sessions"`
 }
 
 // Page selects part of a list. A Limit of 0 means all.
