@@ -17,6 +17,7 @@ type builder struct {
 	env       map[string]string
 	parent    *builder // of a subagent
 	checkOnly bool     // the store is not opened
+	draft     bool     // more will be added before the agent is checked
 	doc       document
 	config    core.Config
 	closers   []func()
@@ -47,7 +48,10 @@ func (b *builder) build(text string) (agent *core.Agent, err error) {
 		return nil, err
 	}
 	agent.OnClose(b.close)
-	if err := b.addSubagents(agent); err != nil {
+	if err = b.addSubagents(agent); err == nil && b.parent == nil && !b.draft {
+		err = agent.Check()
+	}
+	if err != nil {
 		agent.Close()
 		return nil, err
 	}
@@ -68,6 +72,8 @@ func (b *builder) copySettings() {
 	d := &b.doc
 	b.config = core.Config{
 		Name:               d.Name,
+		Sheds:              d.Sheds,
+		CallbackPrice:      d.CallbackPrice,
 		Settings:           d.Settings,
 		Context:            core.ContextBudget{MaxTokens: d.Context.MaxTokens, KeepRecent: d.Context.KeepRecent, Summarize: isOn(d.Context.Summarize)},
 		ReportToolErrors:   d.OnToolError == "report",
@@ -124,10 +130,12 @@ func (b *builder) model(text wire.JSON) (core.Model, error) {
 }
 
 type piiSettings struct {
-	BuiltIn  bool          `json:"builtIn"`
-	Dialect  string        `json:"dialect"`
-	Only     []string      `json:"only"`
-	Patterns []pii.Pattern `json:"patterns"`
+	BuiltIn       bool          `json:"builtIn"`
+	Dialect       string        `json:"dialect"`
+	Only          []string      `json:"only"`
+	Patterns      []pii.Pattern `json:"patterns"`
+	Restore       []string      `json:"restore"`
+	RestoreOutput bool          `json:"restoreOutput"`
 }
 
 func (b *builder) addRedactor() error {
@@ -145,6 +153,9 @@ func (b *builder) addRedactor() error {
 	if settings.Only != nil {
 		redactor = redactor.Only(settings.Only)
 	}
+	if b.config.Restore = (core.Restore{Tools: settings.Restore, Output: settings.RestoreOutput}); settings.Dialect == "contract" && (settings.Restore != nil || settings.RestoreOutput) {
+		return invalid("pii: the contract's markers cannot be restored")
+	}
 	b.config.Redactor, err = redactor.In(settings.Dialect)
 	return err
 }
@@ -153,7 +164,7 @@ func (b *builder) addPolicy() error {
 	if b.doc.Policy == nil {
 		return nil
 	}
-	b.doc.Policy.Compile = compileCondition
+	b.doc.Policy.Compile, b.doc.Policy.Providers = compileCondition, append(slices.Clip(providers()), "callback")
 	policy, err := rules.New(*b.doc.Policy)
 	if err == nil {
 		b.config.Policies = []core.Policy{policy}

@@ -17,11 +17,13 @@ import (
 // document is a config as it is written. A part that has several forms, or that a build may lack, stays JSON.
 type document struct {
 	core.Settings
-	Name        string      `json:"name"`
-	Description string      `json:"description"`
-	Model       wire.JSON   `json:"model"`
-	Fallbacks   []wire.JSON `json:"fallbacks"`
-	Context     struct {
+	Name          string      `json:"name"`
+	Description   string      `json:"description"`
+	Sheds         []string    `json:"sheds"`
+	CallbackPrice *wire.Price `json:"callbackPrice"`
+	Model         wire.JSON   `json:"model"`
+	Fallbacks     []wire.JSON `json:"fallbacks"`
+	Context       struct {
 		MaxTokens  int       `json:"maxTokens"`
 		KeepRecent int       `json:"keepRecent"`
 		Summarize  wire.JSON `json:"summarize"`
@@ -46,6 +48,13 @@ type document struct {
 // env stands for the process's environment. Relative paths start at the working directory.
 func New(text string, env map[string]string) (*core.Agent, error) {
 	b := builder{env: maps.Clone(env)} // a run's options may name a model at any later time
+	return b.build(text)
+}
+
+// Draft is New for an agent whose policy reads labels or facts of subagents that are yet to be added. It leaves out
+// Agent.Check, which its runs still pass.
+func Draft(text string, env map[string]string) (*core.Agent, error) {
+	b := builder{env: maps.Clone(env), draft: true}
 	return b.build(text)
 }
 

@@ -30,7 +30,8 @@ func Model(agent *core.Agent, text string) (core.Model, error) {
 // modelSettings is the object form of a model.
 type modelSettings struct {
 	provider.Config
-	Responses wire.JSON `json:"responses"`
+	Responses wire.JSON   `json:"responses"`
+	Price     *wire.Price `json:"price"`
 }
 
 // openedModel is a model with the connections behind it.
@@ -63,8 +64,27 @@ func openModel(text string, env map[string]string, limits jsontext.Limits) (open
 	if s.TextToolCalls {
 		opened.model = textcalls.Wrap(opened.model)
 	}
+	if s.Price != nil {
+		opened.model = pricedModel{opened.model, opened.model.(core.Described), s.Price}
+	}
 	return opened, nil
 }
+
+// pricedModel is a provider's model with the price that its config gives.
+type pricedModel struct {
+	core.Model
+	core.Described
+	price *wire.Price
+}
+
+func (m pricedModel) Price() *wire.Price { return m.price }
+
+func (m pricedModel) Instant() bool {
+	instant, ok := m.Model.(core.Instant)
+	return ok && instant.Instant()
+}
+
+func providers() []string { return modelSchema().properties["provider"]().enum }
 
 func (s *modelSettings) open(env map[string]string, limits jsontext.Limits) (core.Model, error) {
 	if (s.Provider == "script") != (s.Responses != "") {
@@ -88,5 +108,5 @@ func (s *modelSettings) open(env map[string]string, limits jsontext.Limits) (cor
 		return model, nil
 	}
 	return nil, provider.Invalid(`a string must be "provider:name", where the provider is one of: %s`,
-		strings.Join(modelSchema().properties["provider"]().enum, ", "))
+		strings.Join(providers(), ", "))
 }

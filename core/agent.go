@@ -9,11 +9,14 @@ import (
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/ledger"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
+	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/internal/session"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/pii"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // Agent starts runs. It is safe for concurrent use; a change takes effect in the runs that start afterwards.
@@ -26,6 +29,7 @@ type Agent struct {
 	names     map[string]bool
 	subagents map[int]*Agent // by their place in tools
 	sinks     []machine.Sink
+	ledger    ledger.Ledger // of its budgets, where there is no store
 
 	last    atomic.Pointer[snapshot] // nil after a change
 	holders holders
@@ -41,6 +45,9 @@ func NewAgent(config Config) (*Agent, error) {
 	config.MaxParallelTools = cmp.Or(max(config.MaxParallelTools, 0), DefaultMaxParallelTools)
 	config.MaxSubagentDepth = cmp.Or(max(config.MaxSubagentDepth, 0), DefaultMaxSubagentDepth)
 	config.Fallbacks, config.Policies = slices.Clone(config.Fallbacks), slices.Clone(config.Policies)
+	for point, hooks := range config.Hooks {
+		config.Hooks[point] = slices.Clone(hooks)
+	}
 	if config.Now == nil {
 		config.Now = time.Now
 	}
@@ -51,6 +58,9 @@ func NewAgent(config Config) (*Agent, error) {
 	a.holders.count.Store(1)
 	if a.view = (&prompt.View{MaxResult: cmp.Or(max(config.MaxToolResultBytes, 0), DefaultMaxToolResultBytes)}); config.Redactor != nil {
 		a.view.Redactors = []*pii.Redactor{config.Redactor}
+		if restore := config.Restore; len(restore.Tools) > 0 || restore.Output {
+			a.view.Restores = []*prompt.Restore{{Redactor: config.Redactor, Tools: restore.Tools, Output: restore.Output}}
+		}
 	}
 	for _, t := range config.Tools {
 		if err := a.AddTool(t); err != nil {
@@ -98,6 +108,22 @@ func (a *Agent) SetApprover(approver Approver) { a.change(func(c *Config) { c.Ap
 // SetRepairer names who repairs structured output in the model's place.
 func (a *Agent) SetRepairer(repairer Repairer) { a.change(func(c *Config) { c.Repairer = repairer }) }
 
+// AddHook adds a hook at a point, after those that are there.
+func (a *Agent) AddHook(point Point, hook Hook) error {
+	if point < 0 || point >= port.Points {
+		return fault.New(fault.InvalidOptions, "%d is no point for a hook", point)
+	}
+	a.change(func(c *Config) { c.Hooks[point] = append(c.Hooks[point], hook) })
+	return nil
+}
+
+// SetHookModel names the model that a hook chooses for a step by the name "callback".
+func (a *Agent) SetHookModel(model Model) { a.change(func(c *Config) { c.HookModel = model }) }
+
+// Check finds the mistakes that only the agent's policies, models and subagents together show, such as a label that
+// nothing adds. While there is one, no run starts.
+func (a *Agent) Check() error { return a.snapshot().plan.Mistake }
+
 // AddSink adds a sink for the given event types: nil for the contract's five, and "*" for all.
 func (a *Agent) AddSink(sink Sink, types []string) error {
 	wanted, err := machine.EventsOf(types)
@@ -111,6 +137,9 @@ func (a *Agent) AddSink(sink Sink, types []string) error {
 func (a *Agent) AddTool(t *Tool) error {
 	if t.Invoker == nil {
 		return fault.New(fault.InvalidOptions, "tool %q has nothing to invoke", t.Name)
+	}
+	if t.Sheds != nil {
+		return fault.New(fault.InvalidOptions, "tool %q cannot shed labels: only a subagent can", t.Name)
 	}
 	return a.addTool(t, nil)
 }
@@ -140,6 +169,16 @@ var family sync.Mutex
 func (a *Agent) AddSubagent(t Tool, child *Agent) error {
 	if t.Parameters != "" {
 		return fault.New(fault.InvalidOptions, "subagent %q takes a prompt, and cannot have parameters", t.Name)
+	}
+	if t.Sheds = wire.Union(wire.Union(nil, t.Sheds), child.Config().Sheds); t.Sheds != nil {
+		free := "its answer"
+		if output := child.settings.Output; output != nil {
+			free = output.FreeText()
+		}
+		if free != "" {
+			return fault.New(fault.InvalidOptions, "subagent %q cannot shed labels, as %s can hold any text. Its structuredOutput may have only booleans, enums "+
+				"and numbers with a minimum and a maximum, in objects with \"additionalProperties\": false and arrays with maxItems", t.Name, free)
+		}
 	}
 	t.Parameters = machine.SubagentParameters
 	t.Description = cmp.Or(t.Description, "Hand a task to the agent "+t.Name+".")

@@ -7,6 +7,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/pii"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // Defaults of the bounds that a Config leaves at 0.
@@ -32,10 +33,16 @@ type Config struct {
 	Approver  Approver
 	Repairer  Repairer
 	Redactor  *pii.Redactor
+	Restore   Restore
+	Hooks     [port.Points][]Hook
+	HookModel Model    // the model that a hook chooses by the name "callback"
+	Sheds     []string // the labels that it does not pass up as a subagent
 	Context   ContextBudget
 	Tracer    Tracer
 	JSON      jsontext.Limits
 	OpenModel OpenModel
+
+	CallbackPrice *wire.Price // of the models that do not describe themselves
 
 	// ReportToolErrors tells the model of a failed, unknown, denied or rejected call, which otherwise fails the run.
 	ReportToolErrors   bool
@@ -51,6 +58,12 @@ type Config struct {
 
 	Now   func() time.Time // nil for the system's clock
 	NewID func() string    // nil for random UUIDs
+}
+
+// Restore says where the Redactor's markers become their values again. With either field, each value has its own marker.
+type Restore struct {
+	Tools  []string // names, with the wildcards * and ?
+	Output bool
 }
 
 // What adjusts an agent or one run. The fields are described in internal/port.

@@ -8,7 +8,7 @@ Make an [Agent] from a [Config], or from JSON with package config, and run it:
 	defer agent.Close()
 	result, err := agent.Run(ctx, session, "Refund order 7.", nil)
 
-A [Model], an [Invoker], a [Policy], an [Approver], a [Sink] and a [Store] are ports: the loop knows them only by
+A [Model], an [Invoker], a [Policy], an [Approver], a [Hook], a [Sink] and a [Store] are ports: the loop knows them only by
 their interfaces. Those that are Go code run on goroutines. A [Host] stands for one that lives elsewhere, as in C or
 Python, and its tasks are handed to the caller, who may answer them in any order and from any thread:
 
@@ -32,7 +32,7 @@ data. The runner (internal/runner) does what they say and steps the machine with
 				switch effect.Kind {
 				case Commit:
 					unsaved = append(unsaved, effect)
-				case CallModel, CallTool, AskPolicy, AskApprover, AskRepairer, Emit, SendPart:
+				case CallModel, CallTool, AskPolicy, AskApprover, AskRepairer, CallHook, Emit, SendPart:
 					held = append(held, effect)
 				case SetTimer, CancelTasks, Begin, End:
 					// timers, cancellation and spans

@@ -9,6 +9,7 @@ import (
 type (
 	Model     = port.Model     // makes one turn
 	Described = port.Described // a Model that can say what it is
+	Priced    = port.Priced    // a Model with a price
 	Instant   = port.Instant   // a Model, Policy or Memory that never waits
 	Stream    = port.Stream    // takes a turn as it arrives
 	OpenModel = port.OpenModel // makes the model that a run's options configure
@@ -25,6 +26,17 @@ type (
 	Action      = port.Action
 	Decision    = port.Decision
 	Effect      = port.Effect
+
+	Tracker  = port.Tracker // a Policy with labels, facts and budgets
+	Tracking = port.Tracking
+	Tracked  = port.Tracked
+	Claim    = port.Claim
+	Facts    = port.Facts
+
+	Hook       = port.Hook // looks at a prompt, a step, a result or an answer
+	Point      = port.Point
+	HookCall   = port.HookCall
+	HookAnswer = port.HookAnswer
 
 	Approver = port.Approver // decides on a call that needs approval
 	Pending  = port.Pending
@@ -52,6 +64,13 @@ const (
 	PendingApproval, PendingUnknown       = port.PendingApproval, port.PendingUnknown
 	Approve, Edit, Reject, Respond, Retry = port.Approve, port.Edit, port.Reject, port.Respond, port.Retry
 	SpanRun, SpanModel, SpanTool          = port.SpanRun, port.SpanModel, port.SpanTool
+)
+
+// The points and the verdicts of a Hook, and what a model's Claim may count.
+const (
+	OnPrompt, OnStep, OnResult, OnOutput, OnValidate = port.OnPrompt, port.OnStep, port.OnResult, port.OnOutput, port.OnValidate
+	Pass, Replace, Block, Again                      = port.Pass, port.Replace, port.Block, port.Again
+	UnitCost, UnitTokens                             = port.UnitCost, port.UnitTokens
 )
 
 // ErrorResult is a tool's error that is meant for the model.

@@ -34,6 +34,7 @@ const (
 	TaskEvent    = machine.Emit
 	TaskRepair   = machine.AskRepairer
 	TaskPart     = machine.SendPart
+	TaskHook     = machine.CallHook
 	TaskCancel   = runner.TaskCancel // the task Cancels is no longer wanted
 )
 

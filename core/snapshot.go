@@ -38,7 +38,7 @@ func (a *Agent) newSnapshot() *snapshot {
 	c := &a.config
 	s := &snapshot{config: *c, plan: runner.Plan{
 		Name: c.Name, OpenModel: c.OpenModel, Sources: c.Sources, Recall: c.Recall, Tracer: c.Tracer,
-		Archive: c.Archive, ApprovalTTL: c.ApprovalTTL, Now: c.Now, NewID: c.NewID,
+		Archive: c.Archive, ApprovalTTL: c.ApprovalTTL, Now: c.Now, NewID: c.NewID, CallbackPrice: c.CallbackPrice,
 	}}
 	tools := slices.Clone(a.tools)
 	for i, child := range a.subagents {
@@ -50,29 +50,40 @@ func (a *Agent) newSnapshot() *snapshot {
 	}
 	plan, agent := &s.plan, &s.plan.Agent
 	*agent = machine.Agent{
-		Settings: a.settings, View: a.view, Tools: machine.NewToolset(tools, a.settings.Selection), Sinks: a.sinks,
+		Name: c.Name, Settings: a.settings, View: a.view, Tools: machine.NewToolset(tools, a.settings.Selection), Sinks: a.sinks,
 		Approver: c.Approver, Repairer: c.Repairer, Memory: c.Memory, Recalls: c.Memory != nil && c.Recall > 0,
 		ContextTokens: max(c.Context.MaxTokens, 0), KeepRecent: c.Context.KeepRecent, Summarize: c.Context.Summarize,
 		ReportToolErrors: c.ReportToolErrors, MaxParallelTools: c.MaxParallelTools, MaxSubagentDepth: c.MaxSubagentDepth,
 		ToolTimeout: c.ToolTimeout, JSON: c.JSON, Plan: plan,
 	}
-	plan.Fallbacks, agent.Summarizer = modelsOf(c.Fallbacks...), modelsOf(c.Context.Summarizer)
-	agent.Models = append(modelsOf(c.Model), plan.Fallbacks...)
+	plan.Fallbacks, plan.HookModel = modelsOf(plan, c.Fallbacks...), modelsOf(plan, c.HookModel)
+	if agent.Models = append(modelsOf(plan, c.Model), plan.Fallbacks...); c.Context.Summarizer != nil {
+		agent.Summarizer = append(modelsOf(plan, c.Context.Summarizer), agent.Models...)
+	}
+	for point, hooks := range c.Hooks {
+		for _, hook := range hooks {
+			agent.Hooks[point] = append(agent.Hooks[point], hook)
+		}
+	}
 	for _, policy := range c.Policies {
 		_, toolsOnly := policy.(ToolPolicy)
-		agent.Policies = append(agent.Policies, machine.Policy{Port: policy, Instant: runner.IsInstant(policy), ToolsOnly: toolsOnly})
+		_, tracks := policy.(Tracker)
+		agent.Policies = append(agent.Policies, machine.Policy{
+			Port: policy, Instant: runner.IsInstant(policy), ToolsOnly: toolsOnly, Tracks: tracks, Ledger: &a.ledger,
+		})
 		if checker, ok := policy.(ToolChecker); ok {
 			plan.Checkers = append(plan.Checkers, checker)
 		}
 	}
 	agent.HasSources, agent.ListsTools = len(plan.Sources) > 0, len(plan.Sources)+len(plan.Checkers) > 0
+	plan.Prepare()
 	return s
 }
 
-func modelsOf(models ...Model) (described []machine.Model) {
+func modelsOf(plan *runner.Plan, models ...Model) (described []machine.Model) {
 	for _, model := range models {
 		if model != nil {
-			described = append(described, runner.ModelOf(model))
+			described = append(described, plan.ModelOf(model))
 		}
 	}
 	return described

@@ -117,13 +117,17 @@ func (s *span) End(outcome *core.SpanOutcome) {
 	}
 }
 
-// usageDetails gives the parts of the input and output counts that are not zero, and whether they are an estimate.
+// usageDetails gives the parts of the input and output counts that are not zero, the cost, and whether they are an estimate.
 func usageDetails(usage wire.Usage) []attribute.KeyValue {
 	details := slices.DeleteFunc([]attribute.KeyValue{
 		attribute.Int64("gen_ai.usage.cache_read.input_tokens", usage.CachedTokens),
 		attribute.Int64("gen_ai.usage.cache_creation.input_tokens", usage.CacheWriteTokens),
 		attribute.Int64("gen_ai.usage.reasoning.output_tokens", usage.ReasoningTokens),
 	}, func(a attribute.KeyValue) bool { return a.Value.AsInt64() == 0 })
+	if usage.Cost != "" {
+		cost, _ := usage.Cost.Rat().Float64()
+		details = append(details, attribute.Float64("praxo.usage.cost", cost))
+	}
 	if usage.Estimated {
 		details = append(details, attribute.Bool(estimatedKey, true))
 	}

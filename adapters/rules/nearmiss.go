@@ -7,39 +7,59 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// CheckTools fails with AGENT_INVALID_OPTIONS when an ask or deny rule matches none of the names and is a near miss of
-// one, which it then fails to protect. A rule for a tool that is plainly absent is no error, so policies can be shared.
+// CheckTools fails with AGENT_INVALID_OPTIONS when an ask or deny rule, a label, a fact or a budget matches none of the
+// names and is a near miss of one, which it then fails to govern. One for a tool that is plainly absent is no error, so
+// policies can be shared.
 func (p *policy) CheckTools(names []string) error {
 	if slices.Contains(names, core.AnyTool) {
 		return nil
 	}
 	var spelled [][]spelling
-	for i := range p.rules {
-		r := &p.rules[i]
-		if r.decision.Effect == core.Allow || slices.ContainsFunc(names, r.names) {
-			continue
+	var err error
+	check := func(s *selector, what string, covered func(name string) bool) {
+		if err != nil || s.onModels || slices.ContainsFunc(names, s.names) {
+			return
 		}
 		for _, name := range names[len(spelled):] {
 			spelled = append(spelled, spellings(name))
 		}
-		if meant, found := p.meantBy(r, names, spelled); found {
-			return fault.New(fault.InvalidOptions, "policy: %s: tool %q matches no tool, so this %s rule protects nothing; did you mean %q?",
-				r.place, r.tool, r.decision.Effect, meant)
+		if meant, found := meantBy(s.pattern, names, spelled, covered); found {
+			err = fault.New(fault.InvalidOptions, "policy: %s: tool %q matches no tool, so this %s; did you mean %q?", s.place, s.pattern, what, meant)
 		}
 	}
-	return nil
+	for i := range p.rules {
+		if r := &p.rules[i]; r.decision.Effect != core.Allow {
+			check(&r.selector, string(r.decision.Effect)+" rule protects nothing", func(name string) bool { return p.protects(name, r) })
+		}
+	}
+	for _, stray := range p.labels {
+		check(&stray.selector, "label is never added", func(name string) bool {
+			added := p.Labels(&core.Action{Name: name})
+			return len(wire.Union(added, stray.add)) == len(added)
+		})
+	}
+	for _, stray := range p.facts {
+		check(&stray.selector, "fact stays empty", func(name string) bool { return p.feeds(&core.Action{Name: name}) != nil })
+	}
+	for _, stray := range p.budgets {
+		check(&stray.selector, "budget counts nothing", func(name string) bool {
+			return slices.ContainsFunc(p.budgets, func(b budget) bool { return b.pattern != "*" && b.names(name) })
+		})
+	}
+	return err
 }
 
-// meantBy gives the unprotected tool that r was probably written for. Whole names are tried before parts of names.
-func (p *policy) meantBy(r *rule, names []string, spelled [][]spelling) (meant string, found bool) {
-	patterns := intentions(r.tool)
+// meantBy gives the tool, not covered yet, that a pattern was probably written for. Whole names are tried before parts.
+func meantBy(tool string, names []string, spelled [][]spelling, covered func(name string) bool) (meant string, found bool) {
+	patterns := intentions(tool)
 	for _, cut := range []bool{false, true} {
 		for i, name := range names {
 			for _, form := range spelled[i] {
 				near := func(pattern spelling) bool { return (pattern.cut || form.cut) == cut && pattern.resembles(form) }
-				if slices.ContainsFunc(patterns, near) && !p.protects(name, r) {
+				if slices.ContainsFunc(patterns, near) && !covered(name) {
 					return name, true
 				}
 			}

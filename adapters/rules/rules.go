@@ -1,69 +1,72 @@
-// Package rules is the policy that a config's rules describe. Conditions come from a Compiler, such as
-// the cel subpackage's, so that a build can have rules by name without linking an expression language.
+// Package rules is the policy that a config describes: rules, labels, facts and budgets. Expressions come from a
+// Compiler, such as the cel subpackage's, so that a build can have rules by name without linking a language.
 package rules
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strings"
-
-	"github.com/tidwall/match"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/paths"
 )
 
-// DefaultCostLimit bounds one evaluation of one condition, in units of about one operation.
+// DefaultCostLimit bounds one evaluation of one expression, in units of about one operation.
 const DefaultCostLimit = 1_000_000
 
 // Config is the "policy" object of an agent's config.
 type Config struct {
-	Rules     []Rule        `json:"rules,omitempty"`
-	Grants    []paths.Grant `json:"grants,omitempty"`
-	CostLimit uint64        `json:"costLimit,omitempty"` // 0 for DefaultCostLimit
+	Rules     []Rule            `json:"rules,omitempty"`
+	Labels    []Label           `json:"labels,omitempty"`
+	RunLabels []string          `json:"runLabels,omitempty"` // that come from a run's options or from another agent
+	Facts     map[string]Fact   `json:"facts,omitempty"`
+	Budgets   map[string]Budget `json:"budgets,omitempty"`
+	Grants    []paths.Grant     `json:"grants,omitempty"`
+	CostLimit uint64            `json:"costLimit,omitempty"` // 0 for DefaultCostLimit
 
-	// Compile makes the conditions. Without it, a rule that has one is FEATURE_UNAVAILABLE.
+	// Compile makes the expressions. Without it, a part that has one is FEATURE_UNAVAILABLE.
 	Compile Compiler `json:"-"`
+	// Providers, unless nil, are all that a model can have, so that a pattern for another is a mistake.
+	Providers []string `json:"-"`
 }
 
-// Rule gives an effect to the calls that match its tool pattern and its condition.
+// Rule gives an effect to the calls that it matches.
 type Rule struct {
 	Name   string      `json:"name,omitempty"`
 	Effect core.Effect `json:"effect"`
-	Tool   string      `json:"tool,omitempty"` // with the wildcards * and ?; "" for every tool
+	Tool   string      `json:"tool,omitempty"`  // with the wildcards * and ?; "" for every tool
+	Model  string      `json:"model,omitempty"` // likewise, for "provider:name"; the rule is then on model calls
 	When   string      `json:"when,omitempty"`
 	Reason string      `json:"reason,omitempty"`
-}
-
-// Compiler makes a condition from its source.
-type Compiler func(source string, grants *paths.Checker, costLimit uint64) (Condition, error)
-
-// Condition is a compiled "when". It is safe for concurrent use.
-type Condition interface {
-	core.Instant
-	// Holds evaluates the condition for an action whose arguments and attributes are checked JSON.
-	Holds(action *core.Action) (bool, error)
+	Hint   string      `json:"hint,omitempty"`
 }
 
 type rule struct {
-	decision  core.Decision
-	place     string // for messages
-	tool      string
-	when      string
-	condition Condition // nil for none
+	selector
+	decision core.Decision
 }
 
 type policy struct {
 	rules   []rule
-	instant bool
+	labels  []label
+	facts   []fact
+	budgets []budget
+
+	tracking core.Tracking
+	readers  []selector // whose expressions read facts
+	instant  bool
+	onModels bool
 }
 
-// New compiles the rules. A bad one is AGENT_INVALID_OPTIONS, and the message points at it.
-// Without a list of rules every call is allowed; an empty list allows none.
-func New(config Config) (core.ToolPolicy, error) {
+// toolPolicy is a policy that says nothing of models, and so is not asked about them.
+type toolPolicy struct{ *policy }
+
+func (toolPolicy) ToolsOnly() {}
+
+// New compiles a policy. A bad part is AGENT_INVALID_OPTIONS, and the message points at it.
+// Without a list of rules every call is allowed; an empty list allows no tool.
+func New(config Config) (core.Tracker, error) {
 	grants, err := paths.New(config.Grants)
 	if err != nil {
 		return nil, fault.Wrap(err, fault.InvalidOptions, "policy")
@@ -74,98 +77,90 @@ func New(config Config) (core.ToolPolicy, error) {
 		}
 		config.Rules = []Rule{{Effect: core.Allow}}
 	}
-	compiled := &policy{instant: true}
-	names := make(map[string]bool, len(config.Rules))
-	for i, given := range config.Rules {
-		place := fmt.Sprintf("rules[%d]", i)
-		if given.Name == "" {
-			given.Name = place
+	b := builder{Config: &config, grants: grants, policy: &policy{instant: true}}
+	b.policy.tracking = core.Tracking{Budgets: map[string]string{}, ReadsLabels: map[string]string{}, ReadsFacts: map[string]string{}}
+	b.addRules()
+	b.addLabels()
+	b.addFacts()
+	b.addBudgets()
+	switch {
+	case b.err != nil:
+		return nil, b.err
+	case b.policy.onModels:
+		return b.policy, nil
+	}
+	return toolPolicy{b.policy}, nil
+}
+
+func (b *builder) addRules() {
+	names := make(map[string]bool, len(b.Rules))
+	for i, given := range b.Rules {
+		if b.place = fmt.Sprintf("rules[%d]", i); given.Name == "" {
+			given.Name = b.place
 		} else {
-			place += fmt.Sprintf(" (%q)", given.Name)
+			b.place += fmt.Sprintf(" (%q)", given.Name)
 		}
-		if names[given.Name] {
-			return nil, fault.New(fault.InvalidOptions, "policy: %s: another rule has this name", place)
+		if _, isBudget := b.Budgets[given.Name]; names[given.Name] || isBudget {
+			b.fail("another rule or a budget has this name")
 		}
 		names[given.Name] = true
-
-		one, err := config.compile(given, grants)
-		if err != nil {
-			return nil, fault.Within(err, fault.InvalidOptions, "policy: %s", place)
-		}
-		one.place = place
-		compiled.rules = append(compiled.rules, one)
-		compiled.instant = compiled.instant && (one.condition == nil || one.condition.Instant())
+		decision := core.Decision{Effect: given.Effect, Rule: given.Name, Reason: given.Reason, Hint: given.Hint}
+		b.checkDecision(decision, given.Model)
+		b.policy.rules = append(b.policy.rules, rule{b.selector(given.Tool, given.Model, given.When, Condition), decision})
 	}
-	return compiled, nil
 }
 
-func (c *Config) compile(given Rule, grants *paths.Checker) (rule, error) {
-	decision := core.Decision{Effect: given.Effect, Rule: given.Name, Reason: given.Reason}
-	one := rule{decision: decision, tool: cmp.Or(given.Tool, "*"), when: given.When}
-	if given.Effect != core.Allow && given.Effect != core.Ask && given.Effect != core.Deny {
-		return one, fmt.Errorf("effect %q is not allow, ask or deny", given.Effect)
+func (b *builder) checkDecision(d core.Decision, model string) {
+	switch {
+	case d.Effect != core.Allow && d.Effect != core.Ask && d.Effect != core.Deny:
+		b.fail("effect %q is not allow, ask or deny", d.Effect)
+	case model != "" && d.Effect == core.Ask:
+		b.fail("only a tool call can wait for approval")
+	case d.Hint != "" && (model != "" || d.Effect == core.Allow):
+		b.fail("a hint is told to a model whose tool call is refused, which this never does")
 	}
-	// A pattern written as a list or a regular expression would match nothing, and deny nothing.
-	if strings.ContainsAny(given.Tool, `[]{}()|,^$\ `) {
-		return one, fmt.Errorf("tool %q is not a name with the wildcards * and ?", given.Tool)
-	}
-	if given.When == "" {
-		return one, nil
-	}
-	if c.Compile == nil {
-		return one, fault.New(fault.Unavailable, "this build leaves out conditions (when)")
-	}
-	var err error
-	one.condition, err = c.Compile(given.When, grants, cmp.Or(c.CostLimit, DefaultCostLimit))
-	return one, err
 }
 
-// ToolsOnly marks the policy as one that is not asked about models.
-func (*policy) ToolsOnly() {}
-
-// Instant reports whether no condition reads the file system.
+// Instant reports whether no expression reads the file system.
 func (p *policy) Instant() bool { return p.instant }
 
-// Check gives the first of the strictest rules that match. It denies when none does, and when a rule
-// cannot be evaluated, whatever that rule's effect.
+// Tracking gives what the policy defines and reads.
+func (p *policy) Tracking() *core.Tracking { return &p.tracking }
+
+// Check gives the first of the strictest rules that match, with what the call does to labels, facts and budgets.
 func (p *policy) Check(_ context.Context, action *core.Action) (core.Decision, error) {
-	if action.Type != core.ActionInvoke {
-		return core.Decision{Effect: core.Allow}, nil
+	if len(p.labels)+len(p.facts)+len(p.budgets)+len(p.readers) == 0 {
+		return p.judge(Input{Action: action}), nil
 	}
-	decision := core.Decision{Effect: core.Deny, Reason: "no rule matches"}
+	tracked := new(core.Tracked)
+	in := Input{Action: action, Found: &tracked.Found}
+	decision := p.judge(in)
+	tracked.Labels, tracked.Feeds, tracked.Reads = p.labelsOf(in), p.feeds(action), p.reads(action)
+	if refusal := p.claim(in, tracked); refusal != nil && decision.Effect != core.Deny {
+		decision = *refusal
+	}
+	decision.Tracked = tracked
+	return decision, nil
+}
+
+// judge denies a tool call that no rule matches, and any call when a rule cannot be evaluated, whatever its effect.
+func (p *policy) judge(in Input) core.Decision {
+	var decision core.Decision
 	for i := range p.rules {
 		r := &p.rules[i]
-		matches, err := r.matches(action)
+		matches, err := r.matches(in)
 		switch {
 		case err != nil:
-			reason := fmt.Sprintf("the rule cannot be evaluated: %.300s", err)
-			return core.Decision{Effect: core.Deny, Rule: r.decision.Rule, Reason: reason}, nil
+			return core.Decision{Effect: core.Deny, Rule: r.decision.Rule, Reason: fmt.Sprintf("the rule cannot be evaluated: %.300s", err), Hint: r.decision.Hint}
 		case !matches:
 		case r.decision.Effect == core.Deny:
-			return r.decision, nil
+			return r.decision
 		case decision.Effect != core.Ask && decision.Effect != r.decision.Effect:
 			decision = r.decision
 		}
 	}
-	return decision, nil
-}
-
-// stepsPerByte bounds a match: a name comes from the model or a server, and several stars could backtrack for long.
-const stepsPerByte = 100
-
-// names reports whether the rule's tool matches a name.
-func (r *rule) names(name string) bool {
-	named, _ := match.MatchLimit(name, r.tool, stepsPerByte)
-	return named
-}
-
-func (r *rule) matches(action *core.Action) (bool, error) {
-	named, gaveUp := match.MatchLimit(action.Name, r.tool, stepsPerByte)
-	if gaveUp {
-		return false, errors.New("the tool's name takes too long to match")
+	if in.Type != core.ActionInvoke {
+		return cmp.Or(decision, core.Decision{Effect: core.Allow})
 	}
-	if !named || r.condition == nil {
-		return named, nil
-	}
-	return r.condition.Holds(action)
+	return cmp.Or(decision, core.Decision{Effect: core.Deny, Reason: "no rule matches"})
 }

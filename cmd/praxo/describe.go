@@ -33,6 +33,9 @@ func describeUsage(usage wire.Usage) string {
 	if usage.CachedTokens > 0 {
 		text += fmt.Sprintf(", %d cached", usage.CachedTokens)
 	}
+	if usage.Cost != "" {
+		text += ", cost " + string(usage.Cost)
+	}
 	return text
 }
 

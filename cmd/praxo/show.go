@@ -59,7 +59,7 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		}
 		return string(r.Kind), brief(text)
 	case journal.Answer:
-		words := []string{fmt.Sprintf("step %d (%s)", r.Step, describeUsage(r.Usage))}
+		words := []string{fmt.Sprintf("step %d (%s)", r.Step, describeCost(r))}
 		if message.Content != "" {
 			words = append(words, brief(message.Content))
 		}
@@ -68,14 +68,26 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		}
 		return "model", strings.Join(words, " ")
 	case journal.Spent:
-		return "model", fmt.Sprintf("failed (%s)", describeUsage(r.Usage))
+		return "model", fmt.Sprintf("failed (%s)", describeCost(r))
 	case journal.Overflow:
 		return "overflow", fmt.Sprintf("the request is fitted to %d tokens", r.MaxTokens)
 	case journal.Decision:
-		if r.Call == 0 && r.Effect == string(core.Allow) {
+		if r.Call == 0 && r.Effect == string(core.Allow) && len(r.Sums) == 0 {
 			return "", ""
 		}
-		return r.Effect, brief(describeCall(r.Name, r.Arguments)) + describeReason(r.Rule, r.Reason)
+		return r.Effect, brief(describeCall(cmp.Or(r.Model, r.Name), r.Arguments)) + describeReason(r.Rule, r.Reason) + describeRead(r, brief)
+	case journal.Labels:
+		if len(r.Labels) == 0 {
+			return "", ""
+		}
+		return "labels", strings.Join(r.Labels, ", ")
+	case journal.Hook:
+		if r.Decision == core.Pass {
+			return "", ""
+		}
+		return "hook", strings.TrimSpace(r.Name+": "+r.Decision+" "+brief(compact(r.Value))) + describeReason("", r.Reason)
+	case journal.Outcome:
+		return "", ""
 	case journal.Request:
 		if label = "pending"; r.Unknown {
 			label = "unknown"
@@ -85,9 +97,9 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		text = strings.TrimSpace(describeCall(r.Name, cmp.Or(r.Arguments, r.Result)))
 		return r.Decision, text + " by " + cmp.Or(r.By, "someone unnamed") + describeReason("", r.Reason)
 	case journal.Intent:
-		return "call", brief(describeCall(r.Name, r.Arguments))
+		return "call", brief(describeCall(r.Name, r.Arguments)) + describeList("adds", r.Labels)
 	case journal.Result:
-		return resultWord(message.IsError), r.Name + " " + brief(cmp.Or(r.Text, compact(wire.JSON(message.Content))))
+		return resultWord(message.IsError), r.Name + " " + brief(cmp.Or(r.Text, compact(wire.JSON(message.Content)))) + describeList("facts", describeFacts(r.Facts, brief))
 	case journal.End:
 		if r.Error != nil {
 			return "failed", r.Error.Error()
@@ -95,4 +107,38 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		return "answer", brief(r.Text)
 	}
 	return string(r.Kind), ""
+}
+
+func describeCost(r *journal.Record) string {
+	if r.Model == "" { // format 1
+		return describeUsage(r.Usage)
+	}
+	return strings.TrimSuffix(r.Model, ":") + ", " + describeUsage(r.Usage)
+}
+
+// describeRead gives the labels, facts and sums behind a decision.
+func describeRead(r *journal.Record, brief func(string) string) string {
+	sums := make([]string, len(r.Sums))
+	for i, sum := range r.Sums {
+		sums[i] = fmt.Sprintf("%s %s", strings.TrimSpace(sum.Budget+" "+brief(string(sum.Key))), sum.Spent.Plus(sum.Held))
+		if sum.Amount != "" {
+			sums[i] += " + " + string(sum.Amount)
+		}
+		sums[i] += fmt.Sprintf(" of %s per %s", sum.Max, sum.Per)
+	}
+	return describeList("labels", r.Labels) + describeList("facts", describeFacts(r.Facts, brief)) + describeList("sums", sums)
+}
+
+func describeFacts(facts []wire.Fact, brief func(string) string) (texts []string) {
+	for _, fact := range facts {
+		texts = append(texts, fact.Name+" "+cmp.Or(brief(string(fact.Value)), "not found"))
+	}
+	return texts
+}
+
+func describeList(what string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return " [" + what + ": " + strings.Join(items, ", ") + "]"
 }

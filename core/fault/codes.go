@@ -34,6 +34,7 @@ const (
 	Timeout   = "AGENT_TIMEOUT"
 	Paused    = "AGENT_PAUSED"
 	MaxDepth  = "AGENT_MAX_DEPTH"
+	Blocked   = "AGENT_BLOCKED"
 
 	ModelAuth            = "MODEL_AUTH"
 	ModelRateLimit       = "MODEL_RATE_LIMIT"
@@ -46,6 +47,7 @@ const (
 	ToolTimeout = "TOOL_TIMEOUT"
 	Sink        = "SINK_ERROR"
 	Approver    = "APPROVER_ERROR"
+	Hook        = "HOOK_ERROR"
 	MCP         = "MCP_ERROR"
 
 	Store           = "STORE_ERROR"

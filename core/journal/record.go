@@ -19,21 +19,24 @@ type Kind string
 
 // The kinds of record.
 const (
-	Start    Kind = "start"    // RunID, Session, History, Message (the prompt), Options
-	Recall   Kind = "recall"   // Message: recalled memory, if there was any
-	Decision Kind = "decision" // Name, Arguments, Effect, Rule, Reason, ByTool; Call is 0 for a model call
-	Answer   Kind = "answer"   // Name (of the model), Message, Usage, Estimated, FinishReason, Dropped
-	Spent    Kind = "spent"    // Usage of a model call that failed
+	Start    Kind = "start"    // RunID, Session, History, Message (the prompt), Options; a subagent's Name and Sheds
+	Labels   Kind = "labels"   // Labels that come with the session or the options, Basis, History, Salt
+	Recall   Kind = "recall"   // Message: recalled memory, if there was any; its Labels
+	Hook     Kind = "hook"     // Name (the point), Decision, Value, Reason, Model, Secret, Above, Error
+	Decision Kind = "decision" // Name, Arguments, Effect, Rule, Reason, Hint, ByTool; Model, Risk, Labels, Facts, Sums as read. Call is 0 for a model call
+	Answer   Kind = "answer"   // Name (of the model), Model, Message, Usage, Estimated, FinishReason, Charges, Dropped, Held
+	Spent    Kind = "spent"    // Model, Usage and Charges of a model call that failed
 	Overflow Kind = "overflow" // MaxTokens: the context budget to try, since a server found the request too long
-	Summary  Kind = "summary"  // Text, History (how many messages it covers), Usage, Estimated
+	Summary  Kind = "summary"  // Text, History (how many messages it covers), Model, Usage, Estimated, Charges
 	Request  Kind = "request"  // PendingID, Unknown, Name, Arguments, Rule, Reason, Text (why the last edit is void)
 	Approval Kind = "approval" // PendingID, Decision, By, Depth, Reason, Arguments (edit), Result (respond)
-	Intent   Kind = "intent"   // Name, Arguments, Key: the tool is about to start
-	Result   Kind = "result"   // Name, Message, Error (if it ends the run), Text (a failure that does not)
+	Intent   Kind = "intent"   // Name, Arguments, Key, Labels, Charges: the tool is about to start
+	Outcome  Kind = "outcome"  // Name, Message: what a tool gave, before hooks and facts have had it
+	Result   Kind = "result"   // Name, Message, Facts, Error (if it ends the run), Text (a failure that does not)
 	Repair   Kind = "repair"   // Text from a repairer, or Message, which shows the model its errors
 	Pause    Kind = "pause"
 	Resume   Kind = "resume"
-	End      Kind = "end" // Text (the output), Error
+	End      Kind = "end" // Text (the output), Message, Error
 )
 
 // Record is one fact about a run, in the flat form that every kind has on disk. Inside the core each kind has a type
@@ -74,6 +77,22 @@ type Record struct {
 	Depth     int       `json:"depth"`  // of the subagent whose own approver decided
 	Result    wire.JSON `json:"result"`
 
+	Model   string      `json:"model"` // "provider:name"
+	Risk    string      `json:"risk"`
+	Hint    string      `json:"hint"`
+	Labels  []string    `json:"labels"`
+	Sheds   []string    `json:"sheds"`
+	Facts   []wire.Fact `json:"facts"`
+	Sums    []Sum       `json:"sums"`
+	Charges []Sum       `json:"charges"`
+	Basis   string      `json:"basis"`
+	Salt    string      `json:"salt"`
+
+	Value  wire.JSON `json:"value"`
+	Held   bool      `json:"held"`   // the answer joins the session only once it has passed the hooks
+	Secret bool      `json:"secret"` // the value's model is kept without its secrets
+	Above  int       `json:"above"`  // how many agents up the hook is
+
 	Text  string       `json:"text"`
 	Error *fault.Error `json:"error"`
 }
@@ -96,6 +115,9 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 		Raw("arguments", r.Arguments).Text("key", r.Key).Text("effect", r.Effect).Text("rule", r.Rule).Flag("byTool", r.ByTool).
 		Text("pendingId", r.PendingID).Flag("unknown", r.Unknown).Text("decision", r.Decision).Text("by", r.By).Count("depth", int64(r.Depth)).
 		Text("reason", r.Reason).Raw("result", r.Result).Text("text", r.Text)
+	o = o.Text("model", r.Model).Text("risk", r.Risk).Text("hint", r.Hint).Strings("labels", r.Labels).Strings("sheds", r.Sheds).
+		Text("basis", r.Basis).Text("salt", r.Salt).Raw("value", r.Value).Flag("held", r.Held).Flag("secret", r.Secret).Count("above", int64(r.Above))
+	o = wire.Items(wire.Items(wire.Items(o, "facts", r.Facts, wire.Fact.AppendJSON), "sums", r.Sums, Sum.AppendJSON), "charges", r.Charges, Sum.AppendJSON)
 	if r.Error != nil {
 		o = wire.Open(o.Key("error")).String("code", r.Error.Code).String("message", r.Error.Message).Close()
 	}

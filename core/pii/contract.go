@@ -30,7 +30,7 @@ func redactByContract(text string, wanted kinds) string {
 	if hasAnchor(text) {
 		for _, rule := range contractRules() {
 			if wanted.has(rule.kind) {
-				text = replace(text, rule.matches(text), rule.kind.marker())
+				text = replace(text, rule.matches(text), ruleNames[rule.kind], nil)
 			}
 		}
 	}
@@ -49,17 +49,17 @@ func (r *contractRule) matches(text string) (found []span) {
 	return found
 }
 
-// replace puts marker in place of each match.
-func replace(text string, matches []span, marker string) string {
+// replace puts a rule's marker in place of each match.
+func replace(text string, matches []span, rule string, markers *unique) string {
 	if len(matches) == 0 {
 		return text
 	}
 	var out strings.Builder
-	out.Grow(len(text) + len(marker))
+	out.Grow(len(text) + len("[REDACTED:credit_card]"))
 	copied := 0
 	for _, match := range matches {
 		out.WriteString(text[copied:match.start])
-		out.WriteString(marker)
+		out.WriteString(markers.of(rule, text[match.start:match.end]))
 		copied = match.end
 	}
 	out.WriteString(text[copied:])

@@ -91,7 +91,7 @@ type jsonScan struct {
 func (j *jsonScan) text(plain string) string {
 	if j.inKey = j.inKey && (isKeyLine(plain) || len(plain) < shortestKeyLine); j.inKey && isKeyLine(plain) {
 		j.inKey = !strings.Contains(plain, pemEnd)
-		return credential.marker()
+		return j.unique.of(ruleNames[credential], plain)
 	}
 	value := j.labelled(plain, j.label)
 	if value == plain {
@@ -106,7 +106,7 @@ func (j *jsonScan) text(plain string) string {
 func (j *jsonScan) number(literal string) string {
 	for i := range j.extra {
 		if j.extra[i].matchesAll(literal) {
-			return j.extra[i].marker
+			return j.unique.of(j.extra[i].name, literal)
 		}
 	}
 	digits, found := wholeDigits(literal), none
@@ -123,7 +123,7 @@ func (j *jsonScan) number(literal string) string {
 	if !j.wanted.has(found) {
 		return ""
 	}
-	return found.marker()
+	return j.unique.of(ruleNames[found], digits)
 }
 
 // wholeDigits gives the digits of a whole number, or "". A program that keeps numbers as floats writes

@@ -19,7 +19,8 @@ type Pattern struct {
 type Redactor struct {
 	extra    []customRule
 	wanted   kinds
-	contract bool // the built-in rules are the contract's
+	contract bool    // the built-in rules are the contract's
+	unique   *unique // nil if the values of a rule share one marker
 
 	markersOnce sync.Once
 	markers     *regexp.Regexp
@@ -28,7 +29,7 @@ type Redactor struct {
 // customRule is a user's pattern, compiled.
 type customRule struct {
 	*program
-	name, marker string
+	name string
 }
 
 // kind is what a value is: that of a built-in rule, or one that only a label gives.
@@ -48,8 +49,6 @@ const (
 )
 
 var ruleNames = [...]string{email: "email", ssn: "ssn", card: "credit_card", phone: "phone", iban: "iban", credential: "credential"}
-
-func (k kind) marker() string { return marker(ruleNames[k]) }
 
 type kinds uint16
 
@@ -90,7 +89,7 @@ func New(builtIn bool, extra []Pattern) (*Redactor, error) {
 		if pattern.matchesAll("") {
 			return nil, fault.New(fault.InvalidOptions, "redaction pattern %q matches the empty text", given.Name)
 		}
-		redactor.extra = append(redactor.extra, customRule{pattern, given.Name, marker(given.Name)})
+		redactor.extra = append(redactor.extra, customRule{pattern, given.Name})
 	}
 	return redactor, nil
 }
@@ -123,7 +122,7 @@ func (r *Redactor) Text(text string) string { return r.labelled(text, none) }
 // labelled redacts a text that has a label from its key.
 func (r *Redactor) labelled(text string, label kind) string {
 	for i := range r.extra {
-		text = r.extra[i].replace(text, r.extra[i].marker)
+		text = r.extra[i].replace(text, r.extra[i].name, r.unique)
 	}
 	switch {
 	case r.wanted == 0:
@@ -131,5 +130,5 @@ func (r *Redactor) labelled(text string, label kind) string {
 	case r.contract:
 		return redactByContract(text, r.wanted)
 	}
-	return redact(text, label, r.wanted)
+	return redact(text, label, r.wanted, r.unique)
 }

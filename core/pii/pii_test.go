@@ -16,7 +16,7 @@ import (
 // plain is the definition that the windows must equal.
 func plain(text string) string {
 	for _, rule := range contractRules() {
-		text = rule.pattern.ReplaceAllLiteralString(text, rule.kind.marker())
+		text = rule.pattern.ReplaceAllLiteralString(text, marker(ruleNames[rule.kind]))
 	}
 	return text
 }

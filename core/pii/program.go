@@ -54,11 +54,11 @@ func (p *program) skip(text string, at int) int {
 	return at
 }
 
-// replace puts marker in place of every match.
-func (p *program) replace(text, marker string) string {
+// replace puts a marker in place of every match.
+func (p *program) replace(text, rule string, markers *unique) string {
 	s := p.searches.Get().(*search)
 	defer p.searches.Put(s)
-	return replace(text, s.all(text), marker)
+	return replace(text, s.all(text), rule, markers)
 }
 
 // matchesAll reports whether the first match is the whole text.

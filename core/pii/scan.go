@@ -25,7 +25,7 @@ type finding struct {
 
 const shortestFinding = len("pwd=x")
 
-func redact(text string, label kind, wanted kinds) string {
+func redact(text string, label kind, wanted kinds, markers *unique) string {
 	if len(text) < shortestFinding && label != credential {
 		return text
 	}
@@ -44,12 +44,15 @@ func redact(text string, label kind, wanted kinds) string {
 	var out strings.Builder
 	out.Grow(len(text) + len("[REDACTED:credit_card]"))
 	copied := 0
-	for _, f := range s.found {
-		if start := shifts.original(f.start, true); start >= copied {
-			out.WriteString(text[copied:start])
-			out.WriteString(f.kind.marker())
+	for found := s.found; len(found) > 0; {
+		first := found[0]
+		start, end := shifts.original(first.start, true), shifts.original(first.end, false)
+		for found = found[1:]; len(found) > 0 && shifts.original(found[0].start, true) < end; found = found[1:] {
+			end = max(end, shifts.original(found[0].end, false))
 		}
-		copied = max(copied, shifts.original(f.end, false))
+		out.WriteString(text[copied:start])
+		out.WriteString(markers.of(ruleNames[first.kind], text[start:end]))
+		copied = end
 	}
 	out.WriteString(text[copied:])
 	return out.String()

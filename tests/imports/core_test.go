@@ -18,17 +18,18 @@ var layers = map[string][]string{
 	"prompt":  {},
 	"session": {"port"},
 	"record":  {"port"},
+	"ledger":  {"port"},
 	"state":   {"port", "record"},
 	"machine": {"port", "record", "state", "prompt"},
 	"archive": {"port", "record", "state", "session"},
-	"replay":  {"port", "record", "state", "prompt", "machine"},
-	"runner":  {"port", "record", "state", "prompt", "machine", "session", "archive"},
+	"replay":  {"port", "record", "state", "prompt", "machine", "ledger"},
+	"runner":  {"ledger", "port", "record", "state", "prompt", "machine", "session", "archive"},
 }
 
 // pure are the packages that do no I/O and keep no time. They may import these of the standard library.
 var (
-	pure        = []string{"record", "state", "prompt", "machine", "replay"}
-	pureImports = []string{"cmp", "fmt", "maps", "math", "math/bits", "slices", "strconv", "strings", "time"}
+	pure        = []string{"record", "state", "prompt", "machine", "replay", "ledger"}
+	pureImports = []string{"cmp", "fmt", "maps", "math", "math/bits", "slices", "strconv", "strings", "time", "github.com/tidwall/match"}
 )
 
 func TestTheCoresLayersPointOneWay(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package cel compiles the conditions of rules from the Common Expression Language.
+// Package cel compiles the expressions of a policy from the Common Expression Language.
 //
 // It departs from the standard in one way: there is one kind of number, and it is exact. The type checker
 // is told that every number is an int, and the operators are replaced by ones that take any number.
@@ -12,12 +12,13 @@ import (
 	"cel.dev/cel-go/common/functions"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 	"cel.dev/cel-go/ext"
 
 	"github.com/libpraxo/libpraxo/adapters/rules"
-	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/paths"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // The functions that libpraxo adds.
@@ -34,6 +35,12 @@ var language = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("attributes", object),
 		cel.Variable("session", cel.MapType(cel.StringType, cel.StringType)),
 		cel.Variable("tool", cel.StringType),
+		cel.Variable("model", cel.StringType),
+		cel.Variable("agent", cel.StringType),
+		cel.Variable("risk", cel.StringType),
+		cel.Variable("labels", cel.ListType(cel.StringType)),
+		cel.Variable("facts", cel.MapType(cel.StringType, cel.ListType(cel.DynType))),
+		cel.Variable("result", cel.DynType),
 		cel.Function(grantedFunction, cel.Overload("granted_path", []*cel.Type{cel.StringType, cel.StringType}, cel.BoolType)),
 		cel.Function(numberFunction, cel.Overload("to_number", []*cel.Type{cel.DynType}, cel.IntType, cel.UnaryBinding(toNumber))),
 		cel.OptionalTypes(),
@@ -42,14 +49,15 @@ var language = sync.OnceValues(func() (*cel.Env, error) {
 	)
 })
 
-type condition struct {
+type expression struct {
+	names
 	program    cel.Program
 	costLimit  uint64
 	readsFiles bool
 }
 
 // Compile is a rules.Compiler. An error gives the line and column in source.
-func Compile(source string, grants *paths.Checker, costLimit uint64) (_ rules.Condition, err error) {
+func Compile(source string, use rules.Use, grants *paths.Checker, costLimit uint64) (_ rules.Expression, err error) {
 	defer fault.Recover(&err)
 	env, err := language()
 	if err != nil {
@@ -59,7 +67,7 @@ func Compile(source string, grants *paths.Checker, costLimit uint64) (_ rules.Co
 	if issues.Err() != nil {
 		return nil, issues.Err()
 	}
-	prepared, err := prepare(parsed)
+	prepared, err := prepare(parsed, use)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +75,7 @@ func Compile(source string, grants *paths.Checker, costLimit uint64) (_ rules.Co
 	if issues.Err() != nil {
 		return nil, issues.Err()
 	}
-	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
+	if kind := checked.OutputType().Kind(); use.Condition && kind != types.BoolKind && kind != types.DynKind {
 		return nil, fmt.Errorf("the condition gives %s, not true or false", checked.OutputType())
 	}
 
@@ -86,7 +94,7 @@ func Compile(source string, grants *paths.Checker, costLimit uint64) (_ rules.Co
 	if err != nil {
 		return nil, err
 	}
-	return &condition{program: program, costLimit: costLimit, readsFiles: prepared.readsFiles}, nil
+	return &expression{names: prepared.names, program: program, costLimit: costLimit, readsFiles: prepared.readsFiles}, nil
 }
 
 // replacements gives the implementations that take the place of the library's.
@@ -106,25 +114,70 @@ func replacements(env *cel.Env, grants *paths.Checker, prices tariff) ([]*functi
 	return replaced, nil
 }
 
-// Instant reports whether the condition leaves the file system alone.
-func (c *condition) Instant() bool { return !c.readsFiles }
+// Instant reports whether the expression leaves the file system alone.
+func (e *expression) Instant() bool { return !e.readsFiles }
 
-// Holds evaluates the condition. The library turns a panic into an error.
-func (c *condition) Holds(action *core.Action) (bool, error) {
-	variables := newScope(action, c.costLimit)
+// Reads implements rules.Expression.
+func (e *expression) Reads() (labels, facts []string) { return e.labels, e.facts }
+
+// evaluate gives what read makes of the expression's value, which is valid only until then. The library turns a
+// panic into an error.
+func evaluate[T any](e *expression, in rules.Input, read func(ref.Val) (T, error)) (value T, err error) {
+	variables := newScope(in, e)
 	defer variables.release()
-	result, _, err := c.program.Eval(variables)
+	defer fault.Recover(&err) // listing a value may pass the cost limit
+	result, _, err := e.program.Eval(variables)
+	if err == nil {
+		value, err = read(result)
+	}
 	if variables.unreadable != nil {
-		return false, variables.unreadable
+		var none T
+		return none, variables.unreadable
 	}
-	if err != nil {
-		return false, err
-	}
-	holds, ok := result.(types.Bool)
-	if !ok {
-		return false, fmt.Errorf("the condition gives %s, not true or false", typeName(result))
-	}
-	return bool(holds), nil
+	return value, err
+}
+
+// Holds implements rules.Expression.
+func (e *expression) Holds(in rules.Input) (bool, error) {
+	return evaluate(e, in, func(result ref.Val) (bool, error) {
+		holds, ok := result.(types.Bool)
+		if !ok {
+			return false, fmt.Errorf("the condition gives %s, not true or false", typeName(result))
+		}
+		return bool(holds), nil
+	})
+}
+
+// Amount implements rules.Expression.
+func (e *expression) Amount(in rules.Input) (wire.Amount, error) {
+	return evaluate(e, in, func(result ref.Val) (wire.Amount, error) {
+		if !isNumber(result) {
+			return "", fmt.Errorf("the amount is %s, not a number", typeName(result))
+		}
+		return amount(result), nil
+	})
+}
+
+// Values implements rules.Expression.
+func (e *expression) Values(in rules.Input) ([]wire.JSON, error) {
+	return evaluate(e, in, func(result ref.Val) (values []wire.JSON, _ error) {
+		if optional, ok := result.(*types.Optional); ok && !optional.HasValue() || result == types.NullValue {
+			return nil, nil
+		} else if ok {
+			result = optional.GetValue()
+		}
+		list, isList := result.(traits.Lister)
+		if !isList {
+			list = types.NewRefValList(types.DefaultTypeAdapter, []ref.Val{result})
+		}
+		for each := list.Iterator(); each.HasNext() == types.True; {
+			item := each.Next()
+			if values = append(values, scalar(item)); values[len(values)-1] == "" {
+				return nil, fmt.Errorf("the value is %s, not a string, a number or a boolean", typeName(item))
+			}
+		}
+		return values, nil
+	})
 }
 
 func typeName(value ref.Val) string { return value.Type().TypeName() }

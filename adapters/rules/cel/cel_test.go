@@ -20,7 +20,7 @@ import (
 )
 
 // askWhen makes a policy that asks if the condition holds, allows if not, and denies if it cannot tell.
-func askWhen(when string, grants ...paths.Grant) (core.ToolPolicy, error) {
+func askWhen(when string, grants ...paths.Grant) (core.Tracker, error) {
 	return rules.New(rules.Config{Compile: cel.Compile, Grants: grants, Rules: []rules.Rule{
 		{Effect: core.Allow}, {Name: "probe", Effect: core.Ask, When: when},
 	}})

@@ -58,6 +58,9 @@ func (t tariff) surcharge(function string, args []ref.Val) uint64 {
 		}
 		return min(bulk(first), bulk(second))
 	case operators.In:
+		if _, indexed := second.(*factList); indexed {
+			return total
+		}
 		if _, isList := second.(traits.Lister); isList {
 			return t.weigh(second, 0)
 		}

@@ -15,6 +15,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
 
+	"github.com/libpraxo/libpraxo/adapters/rules"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/paths"
 )
@@ -23,6 +24,7 @@ import (
 type preparation struct {
 	constants  map[int64]ref.Val // the values that stand in for literals, by expression
 	readsFiles bool
+	names      names
 
 	source    []rune
 	positions *ast.SourceInfo
@@ -30,10 +32,15 @@ type preparation struct {
 
 // prepare rewrites a parsed condition so that every number has the type int, and finds the mistakes that
 // the type checker cannot.
-func prepare(parsed *cel.Ast) (*preparation, error) {
+func prepare(parsed *cel.Ast, use rules.Use) (*preparation, error) {
 	tree := parsed.NativeRep()
 	p := &preparation{constants: map[int64]ref.Val{}, source: []rune(parsed.Source().Content()), positions: tree.SourceInfo()}
 	issues := cel.NewIssuesWithSourceInfo(common.NewErrors(parsed.Source()), p.positions)
+	for _, e := range ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.IdentKind)) {
+		if err := p.names.read(e, use); err != nil {
+			issues.ReportErrorAtID(e.ID(), "%s", err)
+		}
+	}
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		var err error
 		switch e.Kind() {

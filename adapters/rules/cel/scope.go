@@ -7,6 +7,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
 
+	"github.com/libpraxo/libpraxo/adapters/rules"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
@@ -15,8 +16,10 @@ var sessionFields = [...]string{"id", "tenantId", "workspaceId"}
 
 // scope holds the variables of one evaluation. Nothing is decoded until the condition reads it.
 type scope struct {
-	action                    *core.Action
-	args, attributes, session object
+	in                               rules.Input
+	factNames                        []string
+	args, attributes, session, facts object
+	result                           ref.Val
 	// unreadable is a value that could not be decoded. It fails the evaluation, because the library's
 	// comparisons of lists and maps would pass over an error among their items.
 	unreadable error
@@ -26,11 +29,11 @@ type scope struct {
 
 var scopes = sync.Pool{New: func() any { return new(scope) }}
 
-func newScope(action *core.Action, values uint64) *scope {
+func newScope(in rules.Input, e *expression) *scope {
 	s := scopes.Get().(*scope)
-	s.action, s.values = action, values
-	s.args.scope, s.args.raw = s, string(action.Arguments)
-	s.attributes.scope, s.attributes.raw = s, string(action.Attributes)
+	s.in, s.factNames, s.values = in, e.facts, e.costLimit
+	s.args.scope, s.args.raw = s, string(in.Arguments)
+	s.attributes.scope, s.attributes.raw = s, string(in.Attributes)
 	return s
 }
 
@@ -38,7 +41,8 @@ func (s *scope) release() {
 	s.args.reset()
 	s.attributes.reset()
 	s.session.reset()
-	s.action, s.unreadable = nil, nil
+	s.facts.reset()
+	s.in, s.result, s.unreadable = rules.Input{}, nil, nil
 	scopes.Put(s)
 }
 
@@ -50,9 +54,33 @@ func (s *scope) ResolveName(name string) (any, bool) {
 	case "attributes":
 		return &s.attributes, true
 	case "tool":
-		return types.String(s.action.Name), true
+		if s.in.Type == core.ActionGenerate {
+			return types.String(""), true
+		}
+		return types.String(s.in.Name), true
+	case "model":
+		return types.String(s.in.Model), true
+	case "agent":
+		return types.String(s.in.Agent), true
+	case "risk":
+		return types.String(s.in.Risk), true
+	case "labels":
+		return types.NewStringList(types.DefaultTypeAdapter, s.in.Labels), true
+	case "facts":
+		if !s.facts.listed {
+			s.facts.listed = true
+			for _, name := range s.factNames {
+				s.facts.add(member{key: name, value: &factList{scope: s, name: name}})
+			}
+		}
+		return &s.facts, true
+	case "result":
+		if s.result == nil {
+			s.result = s.decode(jsontext.Trim(string(s.in.Result)))
+		}
+		return s.result, true
 	case "session":
-		if session := s.action.Session; !s.session.listed {
+		if session := s.in.Session; !s.session.listed {
 			s.session.listed = true
 			for i, value := range [...]string{session.ID, session.TenantID, session.WorkspaceID} {
 				s.session.add(member{key: sessionFields[i], value: types.String(value)})

@@ -22,6 +22,7 @@ type Writer struct {
 	session wire.SessionRef
 	history []*wire.Entry
 	unsaved []string
+	before  journal.Chain   // as it was before the last batch
 	expiry  time.Time       // of the pause that the run was taken from
 	waiting map[string]bool // the ids that were pending in it
 }
@@ -55,6 +56,7 @@ func (w *Writer) KeepExpiry(expiry time.Time, s *state.State) {
 // that is 0.
 func (w *Writer) Batch(s *state.State, paused bool, ttl time.Duration) port.Batch {
 	batch := port.Batch{Status: port.Running, Lines: make([]journal.Line, len(w.unsaved)), Messages: appendTexts(nil, w.Seed)}
+	w.before = *w.Chain
 	for i, text := range w.unsaved {
 		batch.Lines[i] = w.Chain.Seal(text)
 	}
@@ -75,6 +77,16 @@ func (w *Writer) Batch(s *state.State, paused bool, ttl time.Duration) port.Batc
 		batch.Status, batch.Pending, batch.ExpiresIn = port.Paused, port.PendingJSON(pending), ttl
 	}
 	return batch
+}
+
+// Undo takes back the last batch, which the store has refused, without so many records and charges at its end.
+func (w *Writer) Undo(batch *port.Batch, records, charges int) {
+	var kept []string
+	for _, line := range batch.Lines[:len(batch.Lines)-records] {
+		kept = append(kept, line.Record)
+	}
+	*w.Chain, w.unsaved = w.before, append(kept, w.unsaved...)
+	w.Charges = slices.Concat(batch.Charges[:len(batch.Charges)-charges], w.Charges)
 }
 
 func appendTexts(texts []wire.JSON, entries []*wire.Entry) []wire.JSON {

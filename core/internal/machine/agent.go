@@ -16,6 +16,7 @@ import (
 // Agent is all that the machine knows of an agent. It never changes. Each model, tool, policy, sink and so on is an
 // opaque port, which the machine can only name in an effect.
 type Agent struct {
+	Name     string
 	Settings *Settings
 	View     *prompt.View
 	Tools    *Toolset
@@ -24,13 +25,17 @@ type Agent struct {
 	ListsTools, HasSources bool
 
 	Models     []Model // the model, then its fallbacks
-	Summarizer []Model // none, or the one that writes summaries
+	Summarizer []Model // none, or the one that writes summaries and then Models
 	Policies   []Policy
 	Sinks      []Sink
 	Approver   any
 	Repairer   any
 	Memory     any
 	Recalls    bool
+	Hooks      [port.Points][]any
+
+	Tracking Tracking
+	Governed bool // it or a subagent has a policy, a hook or memory, and so a use for the session's labels
 
 	ContextTokens    int
 	KeepRecent       int
@@ -48,6 +53,8 @@ type Agent struct {
 type Model struct {
 	Port           any
 	Provider, Name string
+	ID             string      // "provider:name"
+	Price          *wire.Price // nil for none
 }
 
 // PolicyName gives what policies call the model.
@@ -57,6 +64,8 @@ func (m *Model) PolicyName() string { return cmp.Or(m.Name, m.Provider) }
 type Policy struct {
 	Port               any
 	Instant, ToolsOnly bool
+	Tracks             bool // it is a port.Tracker
+	Ledger             any  // keeps its sums where there is no store
 }
 
 // Sink is a sink's port, with the events that it wants.

@@ -5,36 +5,68 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/internal/record"
+	"github.com/libpraxo/libpraxo/core/internal/state"
 	"github.com/libpraxo/libpraxo/core/memory"
 	"github.com/libpraxo/libpraxo/core/schema"
 	"github.com/libpraxo/libpraxo/core/structured"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// moveAnswer deals with a turn that has no calls: structured output, memory, the end.
+// moveAnswer deals with a turn that has no calls: structured output, hooks, memory, the end.
 func (l *loop) moveAnswer() {
-	output := l.State.Output()
-	if wanted := l.Agent.Settings.Output; wanted != nil {
-		text, violations, err := structured.Check(wanted, output)
-		if err != nil {
-			l.fail(fault.Wrap(err, fault.StructuredOutput, "the answer cannot be checked"), 0)
-			return
-		}
-		if len(violations) > 0 {
-			l.repair(violations)
-			return
-		}
-		output = text
-	}
-	if l.Agent.Memory != nil && !l.remembered {
+	s := l.State
+	written, output, ok := l.readAnswer()
+	switch {
+	case !ok:
+	case l.Agent.Settings.Output != nil && l.awaitsHook(port.OnValidate):
+		l.askHook(&port.HookCall{Point: port.OnValidate, Text: output})
+	case l.awaitsHook(port.OnOutput):
+		l.askHook(&port.HookCall{Point: port.OnOutput, Text: output})
+	case l.Agent.Memory != nil && !l.remembered:
 		// A stored run's memory goes in its last commit, so that it is written once.
-		l.ask(Effect{
-			Kind: Remember, Port: l.Agent.Memory, Data: wire.MemoryRecord{Frame: memory.FrameEvent, Content: output},
-			Blocks: l.m.config.Journaled && l.parent == nil,
-		})
-		return
+		remembered := prompt.Labelled(wire.MemoryRecord{Frame: memory.FrameEvent, Content: written}, s.Labels())
+		l.ask(Effect{Kind: Remember, Port: l.Agent.Memory, Data: remembered, Blocks: l.m.config.Journaled && l.parent == nil})
+	default:
+		end := record.End{Output: output, Message: s.Draft()}
+		if end.Message != nil && end.Message.Text() != written { // the hooks saw nothing else of it
+			end.Message = state.Reworded(end.Message, written)
+		}
+		if l.end(end); end.Message != nil && !l.isScreened() {
+			l.sendWhole(port.PartReasoning, end.Message.Reasoning, s.Steps())
+			l.sendWhole(port.PartText, written, s.Steps())
+		}
 	}
-	l.end(record.End{Output: output})
+}
+
+// readAnswer gives the answer as the model wrote it and with its markers restored. If it does not satisfy its schema,
+// the move is a repair, and ok is false.
+func (l *loop) readAnswer() (written, output string, ok bool) {
+	written, wanted := l.State.Output(), l.Agent.Settings.Output
+	if wanted == nil {
+		return written, l.Restore(written), true
+	}
+	written, violations, err := structured.Check(wanted, written)
+	if output = written; l.Restores && written != "" {
+		output, violations, err = structured.Check(wanted, l.vault().JSON(written))
+	}
+	if err != nil {
+		l.fail(fault.Wrap(err, fault.StructuredOutput, "the answer cannot be checked"), 0)
+	} else if len(violations) > 0 {
+		l.repair(violations)
+	}
+	return written, output, err == nil && len(violations) == 0
+}
+
+// answerAgain shows the model why a hook did not take its answer.
+func (l *loop) answerAgain(reason string) {
+	switch repairs := l.State.Repairs(); {
+	case l.Agent.Settings.Output == nil && repairs >= DefaultMaxRepairs:
+		l.fail(fault.New(fault.Blocked, "a hook took none of %d answers: %s", repairs+1, reason), 0)
+	case l.Agent.Settings.Output != nil && repairs >= l.Agent.Settings.MaxRepairs:
+		l.fail(fault.New(fault.StructuredOutput, "a hook took none of %d answers: %s", repairs+1, reason), 0)
+	default:
+		commit(l, &record.Repair{Step: l.State.Steps(), Request: prompt.Again(reason)})
+	}
 }
 
 func (l *loop) repair(violations []schema.Violation) {
@@ -53,7 +85,9 @@ func (l *loop) repair(violations []schema.Violation) {
 }
 
 func (l *loop) askModelToRepair(violations []schema.Violation) {
-	l.discard(l.State.Steps())
+	if !l.Withholds {
+		l.discard(l.State.Steps())
+	}
 	commit(l, &record.Repair{Step: l.State.Steps(), Request: prompt.Repair(schema.Describe(violations), l.Agent.Settings.Format.Schema)})
 }
 

@@ -68,7 +68,7 @@ func (l *loop) approverAnswered(in *Input) {
 func (l *loop) readEdit(approval *record.Approval) *fault.Error {
 	if t := l.tools.find(approval.Name); t != nil && approval.Decision == port.Edit {
 		var problem string
-		if approval.Arguments, problem = l.readArguments(t, approval.Arguments); problem != "" {
+		if approval.Arguments, problem = l.readArguments(t, approval.Name, approval.Arguments); problem != "" {
 			return state.InvalidEdit(approval.Name, problem)
 		}
 	}

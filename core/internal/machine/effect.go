@@ -36,6 +36,8 @@ const (
 	Emit                    // *wire.Event, without its time -> nothing
 	AskRepairer             // *port.Repair -> string
 	SendPart                // *port.Part, without its time
+	_                       // the runner tells of a cancellation
+	CallHook                // *port.HookCall -> *HookReply
 )
 
 // The kinds that are the runner's own.
@@ -48,10 +50,16 @@ const (
 	Refuse                       // *fault.Error: the Resume is not taken, and nothing has changed
 	NewID                        // -> string
 	ListTools                    // -> *Listing
-	Recall                       // -> string
+	Recall                       // -> record.Recall
 	Remember                     // wire.MemoryRecord -> nothing
 	ResolveTool                  // -> *Resolution
-	Arbitrate                    // record.Decision -> *port.Decision
+	Arbitrate                    // record.Decision -> *record.Decision
+	OpenModel                    // wire.JSON, as a hook chose it -> *Model
+	Imply                        // []wire.ToolCall -> []string, the labels that they add
+	Derive                       // *Derivation -> []wire.Fact, also with Err
+	ReadSums                     // []Claim -> []wire.Amount
+	Reserve                      // Reservation -> bool, whether it was made
+	Charge                       // []Claim: charge them with the records that follow, whatever their sums
 )
 
 // Input is one thing that the runner tells the machine.
@@ -81,16 +89,26 @@ const (
 
 // Scope is the run, or a subagent's run, that an effect belongs to. It is read-only.
 type Scope struct {
-	Agent   *Agent
-	Parent  *Scope
-	State   *state.State
-	View    *prompt.View // with the redaction of its ancestors
-	RunID   string
-	Session wire.SessionRef
-	Depth   int
-	Names   string // the tools' names that led to a subagent, each after a NUL
+	Agent    *Agent
+	Parent   *Scope
+	State    *state.State
+	View     *prompt.View // with the redaction of its ancestors
+	RunID    string
+	Session  wire.SessionRef
+	Depth    int
+	Names    string   // the tools' names that led to a subagent, each after a NUL
+	Policies []Policy // with those of its ancestors
+
+	Withholds bool // a turn's text is not streamed, since a hook may yet stop it
+	Restores  bool // streamed text goes through Restore
 
 	loop *loop
+}
+
+// HooksResults reports whether hooks see the results of the scope's calls.
+func (s *Scope) HooksResults() bool {
+	hook, _ := s.loop.hookAt(port.OnResult, 0)
+	return hook != nil
 }
 
 // AppendKey appends a name for a call that is the same in every process and unlike any other call's.
@@ -133,6 +151,12 @@ type ToolCall struct {
 type ToolOutcome struct {
 	Result port.ToolResult
 	Fatal  *fault.Error // the run ends with it, whatever the agent does about failures
+}
+
+// Derivation asks the policies for the facts that follow from a result.
+type Derivation struct {
+	Action port.Action
+	Result wire.JSON
 }
 
 // Question asks for a verdict.

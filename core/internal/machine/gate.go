@@ -22,6 +22,7 @@ const (
 	passed                  // it may run
 	finished                // it has its result
 	parked                  // it awaits a verdict that only a resume can bring
+	waits                   // it can be decided on only once the earlier calls of its group have ended
 	refused                 // it ends the run, with progress.refusal
 )
 
@@ -30,11 +31,18 @@ func (l *loop) gate(number int) passage {
 	c, p := l.State.Call(number), l.turn.call(number)
 	switch {
 	case c.Result != nil:
+		p.done = true
 		return finished
+	case p.launched || c.Outcome != nil:
+		return passed
 	case p.refusal != nil:
 		return refused
 	case c.Verdict != nil && c.Verdict.Decision == port.Respond:
-		l.recordResult(&c, &record.Result{Message: port.ResultMessage(c.ID, port.ToolResult{Content: c.Verdict.Result})})
+		if message := port.ResultMessage(c.ID, port.ToolResult{Content: c.Verdict.Result}); c.Started && (l.HooksResults() || l.m.facts != nil) {
+			l.takeResult(&c, p, message) // it is the tool's own, which a crash had lost
+		} else {
+			l.recordResult(&c, &record.Result{Message: message})
+		}
 		return moved
 	case c.Verdict != nil && c.Verdict.Decision == port.Reject:
 		why := strings.TrimSuffix(": "+c.Verdict.Reason, ": ")
@@ -48,7 +56,7 @@ func (l *loop) gate(number int) passage {
 		return l.seekVerdict(&c, true)
 	case !p.checked:
 		return l.checkCall(&c, p)
-	case c.Decision.Effect == "":
+	case c.Decision.Effect == "" || p.stale:
 		return l.decideCall(&c, p)
 	case c.Decision.Effect == port.Deny:
 		return l.refuse(&c, denial("tool "+strconv.Quote(c.Name), c.Decision))
@@ -59,7 +67,7 @@ func (l *loop) gate(number int) passage {
 }
 
 func (l *loop) checkCall(c *state.Call, p *progress) passage {
-	if err := limit.Check(l.Agent.Settings.Selection, c.Name); err != nil {
+	if err := cmp.Or(limit.Check(l.Agent.Settings.Selection, c.Name), limit.Check(l.selection(c.Place.Step), c.Name)); err != nil {
 		return l.refuse(c, fault.From(err, fault.ToolNotSelected))
 	}
 	if p.tool == nil {
@@ -71,7 +79,7 @@ func (l *loop) checkCall(c *state.Call, p *progress) passage {
 	}
 	problem := c.Invalid
 	if problem == "" {
-		p.arguments, problem = l.readArguments(p.tool, cmp.Or(p.arguments, c.Arguments))
+		p.arguments, problem = l.readArguments(p.tool, c.Name, cmp.Or(p.arguments, c.Arguments))
 	}
 	switch {
 	case problem == "":
@@ -88,9 +96,15 @@ func (l *loop) checkCall(c *state.Call, p *progress) passage {
 }
 
 // readArguments gives arguments as the rules and the tool get them, or says what is wrong with them.
-func (l *loop) readArguments(t *Tool, arguments wire.JSON) (read wire.JSON, problem string) {
-	if marker := l.View.Marker(arguments); marker != "" {
-		return "", marker + " stands for a value that is hidden from you, and no tool can be given it. The call did not run"
+func (l *loop) readArguments(t *Tool, name string, arguments wire.JSON) (read wire.JSON, problem string) {
+	restores := l.View.RestoresFor(name)
+	if restores {
+		arguments = wire.JSON(l.vault().JSON(string(arguments)))
+	}
+	if marker := l.View.Marker(arguments); marker != "" && restores {
+		return "", "a marker is not one that you were shown: copy it exactly, with its brackets. The call did not run"
+	} else if marker != "" {
+		return "", marker + " stands for a value that is hidden from you, and this tool cannot be given it. The call did not run"
 	}
 	_, violations, err := t.Schema.Arguments(string(arguments))
 	if err != nil {
@@ -107,6 +121,12 @@ func (l *loop) readArguments(t *Tool, arguments wire.JSON) (read wire.JSON, prob
 
 // refuse keeps a call from running: the model is told, or the run is to end.
 func (l *loop) refuse(c *state.Call, why *fault.Error) passage {
+	if c.Decision.Hint != "" {
+		l.recordResult(c, &record.Result{Message: port.ResultMessage(c.ID, port.ToolResult{
+			Content: wire.Open(nil).String("error", why.Message).String("hint", c.Decision.Hint).JSON(), IsError: true,
+		})})
+		return moved
+	}
 	if l.Agent.ReportToolErrors {
 		l.recordError(c, why.Message, nil)
 		return moved

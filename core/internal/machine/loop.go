@@ -8,6 +8,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/internal/record"
+	"github.com/libpraxo/libpraxo/core/internal/state"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -18,10 +19,10 @@ type loop struct {
 	m      *Machine
 	parent *loop
 	path   string
-	number int // of the call that it answers
+	number int    // of the call that it answers
+	name   string // of its agent, or else of its tool
 
 	// What governs it, with what it inherits.
-	policies      []Policy
 	sinks         []Sink
 	events        Events
 	approver      any
@@ -31,12 +32,17 @@ type loop struct {
 
 	begun      bool // the runner was told, and must be told of the end
 	listed     bool
+	inherited  bool
 	prepared   bool
 	busy       bool // an effect is out that all else in this loop waits for
 	out        int  // its effects that await a reply
 	parked     bool // it can go no further without a verdict
 	remembered bool
 	updates    int // how many added messages the stream has had
+
+	implied []string // by calls that were made under other label rules; nil until asked
+	values  *prompt.Vault
+	valued  int // how many added messages it has taken
 
 	failure    *fault.Error // it will end with this
 	failedTask uint64
@@ -51,23 +57,27 @@ type loop struct {
 func (l *loop) init(m *Machine, parent *loop) {
 	a := l.Agent
 	l.m, l.parent, l.loop = m, parent, l
-	l.View, l.policies, l.sinks, l.approver, l.approverDepth = a.View, a.Policies, a.Sinks, a.Approver, l.Depth
+	l.View, l.Policies, l.sinks, l.approver, l.approverDepth = a.View, a.Policies, a.Sinks, a.Approver, l.Depth
 	if !a.HasSources {
 		l.tools = a.Tools.under(a.Settings.Selection)
 	}
 	if parent != nil {
-		l.View, l.policies, l.sinks = l.View.Under(parent.View), slices.Concat(parent.policies, l.policies), slices.Concat(l.sinks, parent.sinks)
+		l.View, l.Policies, l.sinks = l.View.Under(parent.View), slices.Concat(parent.Policies, l.Policies), slices.Concat(l.sinks, parent.sinks)
 		if parent.approver != nil {
 			l.approver, l.approverDepth = parent.approver, parent.approverDepth
 		}
 	}
+	l.Withholds, l.Restores = len(a.Hooks[port.OnOutput]) > 0 || l.isScreened(), l.restoresOutput()
 	for _, sink := range l.sinks {
 		l.events |= sink.Events
 	}
 	if l.State != nil {
-		l.failure, l.updates = l.State.Failure(), len(l.State.Added())
+		l.failure, l.updates = l.State.Failure(), l.passedMessages()
 	}
 }
+
+// isScreened reports whether the loop is a subagent whose answer must pass hooks as a result.
+func (l *loop) isScreened() bool { return l.parent != nil && l.parent.HooksResults() }
 
 // commit applies a record and, in a stored run, gives out a copy for the journal. It is generic so that a record
 // goes on the heap only then.
@@ -145,6 +155,10 @@ func (l *loop) prepare() {
 		l.ask(Effect{Kind: ListTools})
 	case l.tools.missing != "" && l.outage == "" && !l.m.config.OpenTools:
 		l.fail(fault.New(fault.ToolNotFound, "the selection names %s, but there is no such tool", l.tools.missing), 0)
+	case !l.inherited:
+		l.inherited = l.inherit()
+	case l.awaitsHook(port.OnPrompt):
+		l.askHook(&port.HookCall{Point: port.OnPrompt, Text: state.PromptText(l.State.Added()[0])})
 	case a.Recalls && !recalled && l.State.Steps() == 0:
 		l.ask(Effect{Kind: Recall, Port: a.Memory})
 	default:
@@ -182,7 +196,7 @@ func (l *loop) answered(in *Input) {
 		l.m.delivered(in)
 		return
 	default:
-		l.out, l.busy = l.out-1, l.busy && kind == CallTool
+		l.out, l.busy = l.out-1, l.busy && (kind == CallTool || kind == CallHook && in.To.Call > 0)
 	}
 	if in.Kind == Unstarted {
 		in.Err = l.failure
@@ -198,10 +212,27 @@ func (l *loop) answered(in *Input) {
 		l.approverAnswered(in)
 	case kind == AskRepairer:
 		l.repairerAnswered(in)
+	case kind == CallHook:
+		l.hookAnswered(in)
+	case kind == Reserve:
+		l.reserved(in)
+	case kind == Derive:
+		p := l.turn.call(in.To.Call)
+		if p.facts, p.derived = in.Data.([]wire.Fact), true; in.Err != nil {
+			l.warn(in.Err.Error())
+		}
 	case in.Err != nil:
 		l.fail(fault.From(in.Err, fault.Internal), 0)
 	case kind == Arbitrate:
-		l.round.final = in.Data.(*port.Decision)
+		l.round.final = in.Data.(*record.Decision)
+	case kind == ReadSums:
+		l.round.sums = in.Data.([]wire.Amount)
+	case kind == Imply:
+		l.implied = append([]string{}, in.Data.([]string)...)
+	case kind == OpenModel:
+		l.choose(in.Data.(*Model), l.State.Steps()+1)
+	case kind == NewID && in.To.Call == 0:
+		l.m.newSalt = in.Data.(string)
 	case kind == NewID:
 		l.turn.call(in.To.Call).pendingID = in.Data.(string)
 	case kind == ResolveTool:
@@ -209,7 +240,7 @@ func (l *loop) answered(in *Input) {
 	case kind == ListTools:
 		l.takeListing(in.Data.(*Listing))
 	case kind == Recall:
-		commit(l, &record.Recall{Text: in.Data.(string)})
+		commit(l, new(in.Data.(record.Recall)))
 	case kind == Remember:
 		l.remembered = true
 	}
@@ -238,6 +269,9 @@ func (l *loop) cancel(c *Cancellation) {
 
 // endFailed ends a loop that has failed: its subagents first, and only when no effect is out.
 func (l *loop) endFailed() bool {
+	if slices.ContainsFunc(l.turn.running, l.settle) {
+		return true
+	}
 	moved, waiting := false, l.out > 0
 	for i := range l.turn.calls {
 		child := l.turn.calls[i].child
@@ -256,9 +290,9 @@ func (l *loop) endFailed() bool {
 	if moved || waiting {
 		return moved
 	}
-	end := record.End{Error: l.failure, Output: l.model.partial}
-	if end.Output != "" {
-		end.Partial = &wire.Entry{Message: wire.Message{Role: wire.Assistant, Content: end.Output}}
+	end := record.End{Error: l.failure}
+	if text := l.model.partial; text != "" && !l.Withholds {
+		end.Output, end.Message = l.Restore(text), &wire.Entry{Message: wire.Message{Role: wire.Assistant, Content: text}}
 	}
 	l.end(end)
 	return true

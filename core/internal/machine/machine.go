@@ -21,6 +21,7 @@ type Config struct {
 	Session    wire.SessionRef
 	History    []*wire.Entry // the session before the prompt
 	Attributes wire.JSON
+	Labels     []string // that the options add
 	Streams    port.Streams
 	Single     *wire.Request // unless nil, the run is this one model call
 
@@ -38,6 +39,8 @@ type Machine struct {
 	blocked int // effects that block and are out
 	events  []raised
 	elapsed map[string]time.Duration // before the last pause or crash
+	facts   *port.Facts              // of the session and the run; nil if no policy has any
+	newSalt string
 
 	paused  bool
 	closing closing
@@ -61,6 +64,7 @@ const (
 func (m *Machine) Init(config *Config) {
 	m.config, m.effects = config, m.firstEffects[:0]
 	m.root.Agent, m.root.State, m.root.RunID, m.root.Session = config.Agent, config.State, config.RunID, config.Session
+	m.root.name = config.Agent.Name
 	m.root.init(m, nil)
 }
 

@@ -19,16 +19,25 @@ type modelStep struct {
 	attempt
 	call         ModelCall // the last
 	calling      int       // model calls that are out, those of subagents too
-	lastModel    int       // who was sent the last request for a turn
+	lastModel    *Model    // who was sent the last request for a turn
 	sessionLimit int       // the context budget that an earlier run found
 	partial      string    // streamed text that was cut off
+
+	// What hooks chose last.
+	chosen    []Model // with the fallbacks
+	chosenFor int     // which step
+	system    *wire.Entry
+	tools     *Toolset
 }
 
 // attempt is where one request stands among the fallbacks.
 type attempt struct {
+	summarizes bool
 	model      int
 	allowed    bool         // by the policies
-	first      *fault.Error // what the first model failed with
+	claims     []Claim      // of the model that is allowed
+	denied     *fault.Error // the first denial
+	first      *fault.Error // the first failure
 	firstTask  uint64
 	overflowed bool // a model has found the request too long
 }
@@ -40,12 +49,22 @@ func (l *loop) moveModel() {
 		l.fail(fault.New(fault.MaxSteps, "the model gave no answer in %d steps", settings.MaxSteps), 0)
 		return
 	}
+	if !l.followChoice() {
+		return
+	}
 	summary, _ := s.Summary()
 	contextLimit, _ := s.ContextLimit()
-	err := l.window.Fit(s.Added(), cmp.Or(contextLimit, l.model.sessionLimit))
+	err := l.window.Fit(s.Working(), cmp.Or(contextLimit, l.model.sessionLimit))
 	summarize := err == nil && l.window.NeedsSummary(summary)
-	model := &l.candidates(summarize)[l.model.model]
-	if !l.model.allowed && len(l.policies) > 0 && !l.allowModel(model) {
+	if err == nil && !summarize && l.awaitsHook(port.OnStep) {
+		call := &port.HookCall{Point: port.OnStep, Request: wire.Request{Messages: l.window.Peek(summary), Step: s.Steps() + 1}}
+		l.offer(&call.Request)
+		l.askHook(call)
+		return
+	}
+	l.model.summarizes = summarize
+	model := &l.candidates()[l.model.model]
+	if !l.model.allowed && len(l.Policies) > 0 && !l.allowModel(model) {
 		return
 	}
 	for a := l; a != nil && err == nil; a = a.parent {
@@ -64,11 +83,9 @@ func (l *loop) moveModel() {
 		call.Request = *l.m.config.Single
 		call.Request.Messages, _ = l.window.Messages(nil)
 	default:
-		if call.Request.Tools, call.Request.ResponseFormat = l.tools.offered, settings.Format; s.Repairs() > 0 && l.tools.offered != nil {
-			call.Request.ToolChoice = "none" // many servers enforce a schema only where no tool can be called
-		}
-		if call.Request.Messages, call.Kept = l.window.Messages(summary); l.model.lastModel != l.model.model {
-			call.Kept, l.model.lastModel = 0, l.model.model
+		l.offer(&call.Request)
+		if call.Request.Messages, call.Kept = l.window.Messages(summary); l.model.lastModel != model {
+			call.Kept, l.model.lastModel = 0, model
 		}
 	}
 	call.Request.Step = s.Steps() + 1
@@ -76,9 +93,24 @@ func (l *loop) moveModel() {
 	l.ask(Effect{Kind: CallModel, Port: model.Port, Data: call})
 }
 
-func (l *loop) candidates(summarize bool) []Model {
-	if summarize && l.Agent.Summarizer != nil {
+// offer gives a request for a turn its tools and its format.
+func (l *loop) offer(request *wire.Request) {
+	tools := l.tools
+	if step := l.State.Steps() + 1; l.State.Choice(step) != nil {
+		l.model.tools = cmp.Or(l.model.tools, tools).under(l.selection(step))
+		tools = l.model.tools
+	}
+	if request.Tools, request.ResponseFormat = tools.offered, l.Agent.Settings.Format; l.State.Repairs() > 0 && request.ResponseFormat != nil && tools.offered != nil {
+		request.ToolChoice = "none" // many servers enforce a schema only where no tool can be called
+	}
+}
+
+func (l *loop) candidates() []Model {
+	switch {
+	case l.model.summarizes && l.Agent.Summarizer != nil:
 		return l.Agent.Summarizer
+	case !l.model.summarizes && l.model.chosenFor == l.State.Steps()+1:
+		return l.model.chosen
 	}
 	return l.Agent.Models
 }
@@ -107,13 +139,15 @@ func (l *loop) modelAnswered(in *Input) {
 		}
 	}
 	if err == nil && turn.ContextLimit == 0 {
-		l.model.attempt = attempt{}
 		l.takeTurn(turn)
+		l.model.attempt = attempt{}
 		return
 	}
 	step := l.State.Steps() + 1
 	if turn.Usage != (wire.Usage{}) {
-		commit(l, &record.Spent{Step: step, Usage: turn.Usage})
+		spent := record.Spent{Step: step, Cost: record.Cost{Model: l.model.call.Model.ID, Usage: turn.Usage}}
+		l.charge(&spent.Cost)
+		commit(l, &spent)
 	}
 	if l.failure != nil {
 		if l.model.call.Covers == 0 {
@@ -131,26 +165,37 @@ func (l *loop) modelAnswered(in *Input) {
 	}
 }
 
-// fallBack moves on to the next model. After the last it shortens the request if that was too long, and otherwise
-// fails with the first model's error. The fallbacks come first, as one with a larger context loses nothing.
+// fallBack moves on from a model that has failed.
 func (l *loop) fallBack(err *fault.Error, task uint64) {
 	a := &l.model.attempt
 	if a.first == nil {
 		a.first, a.firstTask = err, task
 	}
 	a.overflowed = a.overflowed || err.Code == fault.ModelContextOverflow
-	if err.Code != fault.InvalidUsage && a.model+1 < len(l.candidates(l.model.call.Covers > 0)) {
-		a.model, a.allowed = a.model+1, false // a policy may allow one model and not another
+	if err.Code == fault.InvalidUsage {
+		l.fail(a.first, a.firstTask)
+	} else if l.nextModel() {
 		l.warn("the model failed, and the next is tried: " + err.Error())
-		return
 	}
-	if a.overflowed && err.Code != fault.InvalidUsage {
+}
+
+// nextModel moves on to the next model, and reports whether there is one. After the last it shortens the request if
+// that was too long, and otherwise fails with the first failure, or else the first denial. The fallbacks come first,
+// as one with a larger context loses nothing.
+func (l *loop) nextModel() bool {
+	a := &l.model.attempt
+	if a.model+1 < len(l.candidates()) {
+		a.model, a.allowed = a.model+1, false // a policy may allow one model and not another
+		return true
+	}
+	if a.overflowed {
 		if limit := l.shrink(); limit > 0 {
 			l.overflow(limit)
-			return
+			return false
 		}
 	}
-	l.fail(a.first, a.firstTask)
+	l.fail(cmp.Or(a.first, a.denied), a.firstTask)
+	return false
 }
 
 // shrink gives the context budget to try after an overflow, or 0. The request of a single call is its caller's.
@@ -160,7 +205,7 @@ func (l *loop) shrink() int {
 	}
 	summary, _ := l.State.Summary()
 	_, again := l.State.ContextLimit()
-	return l.window.Shrink(l.State.Added(), summary, again)
+	return l.window.Shrink(l.State.Working(), summary, again)
 }
 
 // overflow starts the step again from the first model, under a smaller context budget.
@@ -173,16 +218,18 @@ func (l *loop) overflow(limit int) {
 // takeTurn records a summary or a turn.
 func (l *loop) takeTurn(turn *Turn) {
 	s, call, message := l.State, &l.model.call, turn.Message
-	step, cost := s.Steps()+1, record.Cost{Usage: turn.Usage, FinishReason: turn.FinishReason}
+	step, cost := s.Steps()+1, record.Cost{Model: call.Model.ID, Usage: turn.Usage, FinishReason: turn.FinishReason}
 	if turn.UsageMissing {
 		cost.Estimated = prompt.RequestTokens(&call.Request) + prompt.ReplyTokens(&message.Message)
 	}
+	l.charge(&cost)
 	summary, newSummary := s.Summary()
 	if call.Covers > 0 {
 		text := cmp.Or(message.Text(), l.window.Summary(summary).Text)
 		commit(l, &record.Summary{Step: step, Cost: cost, Summary: wire.Summary{Covers: call.Covers, Text: text}})
 		return
 	}
+	message.PolicyState, message.Hidden = nil, nil
 	if message.Role, message.Summary, message.ContextLimit = wire.Assistant, nil, nil; newSummary {
 		message.Summary = summary
 	}
@@ -201,16 +248,17 @@ func (l *loop) takeTurn(turn *Turn) {
 	for a := l; a != nil && !dropped; a = a.parent {
 		dropped = a.overBudget(cost.Usage.InputTokens + cost.Usage.OutputTokens + cost.Estimated)
 	}
-	if turn.Text == "" && !dropped {
+	held := l.Withholds && len(message.ToolCalls) == 0
+	if (turn.Text == "" || l.Withholds) && !dropped && !held {
 		if !turn.Sent {
-			l.sendWhole(port.PartReasoning, message.Reasoning)
+			l.sendWhole(port.PartReasoning, message.Reasoning, step)
 		}
-		l.sendWhole(port.PartText, message.Text())
+		l.sendWhole(port.PartText, message.Text(), step)
 	}
-	commit(l, &record.Answer{Step: step, Cost: cost, Model: call.Model.Name, Turn: message, Dropped: dropped})
+	commit(l, &record.Answer{Step: step, Cost: cost, Name: call.Model.Name, Turn: message, Dropped: dropped, Held: held})
 	if l.wants(eventModelResponse) {
 		data := wire.Object(cost.Usage.AppendJSON(wire.Open(nil).Int("step", int64(step)).Key("usage")))
-		l.emit(eventModelResponse, data.Text("finishReason", cost.FinishReason).JSON())
+		l.emit(eventModelResponse, data.Text("finishReason", cost.FinishReason).String("model", cost.Model).JSON())
 	}
 	l.sendState()
 }

@@ -139,9 +139,12 @@ func (l *loop) send(kind, name string, data wire.JSON) {
 }
 
 // sendWhole sends, as one delta, a text that the model did not stream.
-func (l *loop) sendWhole(name, text string) {
+func (l *loop) sendWhole(name, text string, step int) {
 	if text != "" && l.streams(port.StreamMessages) {
-		p := l.NewPart(wire.StreamMessages, name, l.State.Steps()+1)
+		p := l.NewPart(wire.StreamMessages, name, step)
+		if name == port.PartText {
+			text = l.Restore(text)
+		}
 		p.Text, p.Deltas = []byte(text), []int{len(text)}
 		l.sendPart(p)
 	}
@@ -156,8 +159,20 @@ func (l *loop) discard(step int) {
 
 // sendUpdates sends the messages that have joined the history.
 func (l *loop) sendUpdates() {
-	for ; l.streams(port.StreamUpdates) && l.updates < len(l.State.Added()); l.updates++ {
+	for ; l.streams(port.StreamUpdates) && l.updates < l.passedMessages(); l.updates++ {
 		l.send(wire.StreamUpdates, "message", l.State.Added()[l.updates].JSON())
+	}
+}
+
+// passedMessages gives how many of the added messages no hook can stop any more.
+func (l *loop) passedMessages() int {
+	switch s := l.State; {
+	case l.awaitsHook(port.OnPrompt):
+		return 0
+	case s.Draft() != nil && (!s.Ended() || l.isScreened()):
+		return len(s.Added()) - 1
+	default:
+		return len(s.Added())
 	}
 }
 

@@ -2,11 +2,13 @@ package machine
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/internal/state"
+	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/limit"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -15,27 +17,52 @@ import (
 type policyRound struct {
 	action   port.Action
 	next     int
-	decision port.Decision  // the strictest so far
-	by       int            // which policy gave it, from 1; 0 if none had a say
-	final    *port.Decision // the arbiter's
+	decision port.Decision    // the strictest so far
+	by       int              // which policy gave it, from 1; 0 if none had a say
+	final    *record.Decision // the arbiter's
+
+	tracked port.Tracked // what all have said, without their claims
+	claims  []Claim
+	sums    []wire.Amount // of the claims; nil until they are read
 }
 
-// consult asks the next policy about a call, or with number 0 about a model call. It reports true once all have
-// answered.
-func (l *loop) consult(number int, name string, arguments wire.JSON) bool {
+func (l *loop) newAction(kind, name string) port.Action {
+	return port.Action{
+		Type: kind, Name: name, Session: l.Session, RunID: l.RunID, Attributes: l.m.config.Attributes,
+		Agent: l.name, Labels: l.State.Labels(), Facts: l.m.facts,
+	}
+}
+
+func (l *loop) toolAction(c *state.Call, p *progress, arguments wire.JSON) port.Action {
+	action := l.newAction(port.ActionInvoke, c.Name)
+	if action.Arguments = arguments; p.tool != nil {
+		action.Risk = p.tool.Risk
+	}
+	return action
+}
+
+// consult asks the next policy about the round's action: a call, or with number 0 a model call. It reports true once
+// all have answered.
+func (l *loop) consult(number int) bool {
 	r := &l.round
-	for r.next < len(l.policies) && r.decision.Effect != port.Deny {
-		policy := l.policies[r.next]
+	for r.next < len(l.Policies) && r.decision.Effect != port.Deny {
+		policy := &l.Policies[r.next]
 		if r.next++; number > 0 || !policy.ToolsOnly {
-			r.action = port.Action{
-				Type: actionType(number), Name: name, Arguments: arguments, Session: l.Session, RunID: l.RunID, Attributes: l.m.config.Attributes,
-			}
 			l.ask(Effect{Kind: AskPolicy, Port: policy.Port, Call: number, Data: &r.action, Blocks: policy.Instant})
 			return false
 		}
 	}
 	r.decision.Effect = cmp.Or(r.decision.Effect, port.Allow)
 	return true
+}
+
+// endRound readies the round for the next action.
+func (l *loop) endRound() {
+	if r := &l.round; len(l.Policies) > 0 {
+		*r = policyRound{}
+	} else {
+		r.decision.Effect, r.final = "", nil
+	}
 }
 
 func actionType(number int) string {
@@ -51,12 +78,16 @@ func (l *loop) policyAnswered(in *Input) {
 	if in.Err != nil {
 		// It fails the agent that it belongs to, whatever that agent does about the failures of subagents.
 		failure := fault.Wrap(in.Err, fault.Policy, "the policy failed")
-		for a := l; a != nil && r.next <= len(a.policies); a = a.parent {
+		for a := l; a != nil && r.next <= len(a.Policies); a = a.parent {
 			a.fail(failure, in.Task)
 		}
 		return
 	}
 	answer := *in.Data.(*port.Decision)
+	if answer.Tracked != nil {
+		r.track(answer.Tracked, l.Policies[r.next-1].Ledger)
+		answer.Tracked = nil
+	}
 	if answer.Effect != port.Allow && answer.Effect != port.Ask {
 		answer.Effect = port.Deny
 	}
@@ -65,10 +96,22 @@ func (l *loop) policyAnswered(in *Input) {
 	}
 }
 
+// track adds what one policy says. A budget that a subagent has in common with an ancestor is claimed once.
+func (r *policyRound) track(t *port.Tracked, ledger any) {
+	all := &r.tracked
+	all.Labels, all.Feeds, all.Reads = wire.Union(all.Labels, t.Labels), append(all.Feeds, t.Feeds...), append(all.Reads, t.Reads...)
+	all.Found = append(all.Found, t.Found...)
+	for _, claim := range t.Claims {
+		if !slices.ContainsFunc(r.claims, func(c Claim) bool { return c.Budget == claim.Budget }) {
+			r.claims = append(r.claims, Claim{claim, ledger, r.next})
+		}
+	}
+}
+
 // arbitrated reports whether a decision is final, and otherwise asks the arbiter.
 func (l *loop) arbitrated(d *record.Decision) bool {
 	if l.round.final != nil {
-		d.Decision = *l.round.final
+		*d = *l.round.final
 	} else if l.m.config.Arbitrated {
 		l.ask(Effect{Kind: Arbitrate, Call: d.Number, Data: *d, Blocks: true})
 	}
@@ -77,45 +120,70 @@ func (l *loop) arbitrated(d *record.Decision) bool {
 
 // decide records a decision, which ends the round.
 func (l *loop) decide(d *record.Decision) {
-	l.round.next, l.round.by, l.round.decision, l.round.final = 0, 0, port.Decision{}, nil
+	l.endRound()
 	if commit(l, d); l.wants(eventDecision) {
-		l.emit(eventDecision, wire.Open(nil).String("action", actionType(d.Number)).String("name", d.Name).Raw("arguments", d.Arguments).
-			String("effect", string(d.Effect)).Text("rule", d.Rule).Text("reason", d.Reason).JSON())
+		o := wire.Open(nil).String("action", actionType(d.Number)).String("name", d.Name).Raw("arguments", d.Arguments).
+			String("effect", string(d.Effect)).Text("rule", d.Rule).Text("reason", d.Reason).Text("hint", d.Hint).Strings("labels", d.Labels)
+		l.emit(eventDecision, wire.Items(wire.Items(o, "facts", d.Facts, wire.Fact.AppendJSON), "sums", d.Sums, journal.Sum.AppendJSON).JSON())
 	}
 }
 
 // allowModel reports whether the policies have nothing to say about a model call. Otherwise it moves towards their
 // decision.
 func (l *loop) allowModel(model *Model) bool {
-	if !l.consult(0, model.PolicyName(), "") {
+	r := &l.round
+	if r.next == 0 {
+		r.action = l.newAction(port.ActionGenerate, model.PolicyName())
+		r.action.Model = model.ID
+	}
+	if !l.consult(0) {
 		return false
 	}
-	if l.round.by == 0 {
-		l.round.next, l.round.decision.Effect = 0, ""
+	if r.by == 0 {
+		l.endRound()
 		return true
 	}
-	d := record.Decision{Call: record.Call{Step: l.State.Steps() + 1}, Decision: l.round.decision, Name: model.PolicyName()}
+	d := record.Decision{
+		Call: record.Call{Step: l.State.Steps() + 1}, Decision: r.decision, Name: model.PolicyName(), Model: model.ID,
+		Labels: r.action.Labels, Facts: r.tracked.Found,
+	}
 	if d.Effect == port.Ask {
 		d.Effect, d.Reason = port.Deny, "only a tool call can wait for approval"
 	}
-	if l.arbitrated(&d) {
-		l.decide(&d)
-		if l.model.allowed = d.Effect == port.Allow; !l.model.allowed {
-			l.fail(denial("the model call", d.Decision), 0)
+	if l.weigh(&d, model) && l.arbitrated(&d) {
+		l.model.claims, l.model.allowed = r.claims, d.Effect == port.Allow
+		if l.decide(&d); !l.model.allowed {
+			l.model.denied = cmp.Or(l.model.denied, denial("the model call", d.Decision))
+			l.nextModel()
 		}
 	}
 	return false
 }
 
-// decideCall moves a call towards the policies' decision, and counts it against the limits.
+// decideCall moves a call towards the policies' decision, and counts it against the limits and the budgets.
 func (l *loop) decideCall(c *state.Call, p *progress) passage {
-	arguments := cmp.Or(p.arguments, c.Arguments)
-	if !l.consult(c.Place.Number, c.Name, arguments) {
+	r, arguments := &l.round, cmp.Or(p.arguments, c.Arguments)
+	if r.next == 0 && len(l.Policies) > 0 {
+		l.turn.release(p)
+		r.action = l.toolAction(c, p, arguments)
+		r.action.Labels = wire.Union(r.action.Labels, l.turn.expected)
+	}
+	if l.m.facts != nil && !p.stale && l.awaitsFact(c, p) {
+		l.endRound()
+		return waits
+	}
+	if !l.consult(c.Place.Number) {
 		return moved
 	}
-	d := record.Decision{Call: c.Place, Decision: l.round.decision, Name: c.Name, Arguments: arguments}
+	d := record.Decision{Call: c.Place, Decision: r.decision, Name: c.Name, Arguments: arguments, Risk: r.action.Risk, Labels: r.action.Labels, Facts: r.tracked.Found}
+	if c.Started { // it is run again under its key, and was charged the first time
+		r.claims = nil
+	}
+	if !l.weigh(&d, nil) {
+		return moved
+	}
 	p.askedAbove = 0
-	for a := l.parent; a != nil && d.Effect == port.Ask && l.round.by <= len(a.policies); a = a.parent {
+	for a := l.parent; a != nil && d.Effect == port.Ask && r.by <= len(a.Policies); a = a.parent {
 		p.askedAbove++
 	}
 	if d.Effect == port.Allow && p.tool.RequiresApproval {
@@ -123,15 +191,20 @@ func (l *loop) decideCall(c *state.Call, p *progress) passage {
 	}
 	for a := l; a != nil && d.Effect != port.Deny && !c.Counted; a = a.parent {
 		if err := limit.Tool(a.State.Totals().ToolCalls, a.Agent.Settings.ToolCallLimit); err != nil {
-			l.round, p.refusal, p.limitedBy = policyRound{}, fault.From(err, fault.ToolCallLimit), a
+			l.endRound()
+			p.refusal, p.limitedBy = fault.From(err, fault.ToolCallLimit), a
 			return refused
 		}
 	}
-	if l.arbitrated(&d) {
-		p.arguments = ""
-		if l.decide(&d); d.Effect == port.Allow && len(l.m.events) == 0 { // a sink may yet stop the run
-			return passed
-		}
+	if !l.arbitrated(&d) {
+		return moved
+	}
+	if p.arguments, p.stale, p.decided, p.labelsSeen = "", false, true, r.action.Labels; d.Effect != port.Deny {
+		p.labels, p.feeds, l.turn.expected = r.tracked.Labels, r.tracked.Feeds, wire.Union(l.turn.expected, r.tracked.Labels)
+		l.turn.hold(p, r.claims, d.Sums)
+	}
+	if l.decide(&d); d.Effect == port.Allow && len(l.m.events) == 0 { // a sink may yet stop the run
+		return passed
 	}
 	return moved
 }

@@ -54,7 +54,7 @@ func (l *loop) restore(r *Resumption, loops map[string]*loop) (err *fault.Error)
 		case !lacking && c.Child != nil:
 			p.child = l.newChild(&c, p.tool.Child)
 			err = cmp.Or(p.child.restore(r, loops), err)
-		case lacking && c.Result == nil && c.Counted && decision != port.Reject && decision != port.Respond && !l.m.config.OpenTools:
+		case lacking && c.Result == nil && c.Outcome == nil && c.Counted && decision != port.Reject && decision != port.Respond && !l.m.config.OpenTools:
 			err = fault.New(fault.ToolNotFound, "the run is in a call of tool %q, which this agent lacks", c.Name)
 		}
 	}

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -17,7 +18,7 @@ const SubagentParameters = `{"type":"object","properties":{"prompt":{"type":"str
 // newChild makes the loop of the subagent behind a call. It writes to its parent's journal, under its own path.
 func (l *loop) newChild(c *state.Call, agent *Agent) *loop {
 	place := string(state.AppendPlace(nil, c.Place))
-	child := &loop{path: l.path + place, number: c.Place.Number, Scope: Scope{
+	child := &loop{path: l.path + place, number: c.Place.Number, name: cmp.Or(agent.Name, c.Name), Scope: Scope{
 		Agent: agent, Parent: &l.Scope, State: c.Child, RunID: l.RunID + place, Session: l.Session, Depth: l.Depth + 1,
 		Names: l.Names + "\x00" + c.Name,
 	}}
@@ -49,13 +50,21 @@ func (l *loop) startChild(c *state.Call, timeout time.Duration) {
 	if p.child.begin(); c.Child != nil {
 		return
 	}
-	task := &wire.Entry{Message: wire.Message{Role: wire.User}}
-	for key, value := range jsontext.Members(string(c.Arguments)) {
-		if key == "prompt" {
-			task.Content = jsontext.Unquote(value)
+	task := &wire.Entry{Message: wire.Message{Role: wire.User, Content: promptIn(c.Arguments)}}
+	if added := l.State.Added(); c.Edits == 0 && l.View.RestoresFor(c.Name) { // its model must not see the values either
+		task.Content = cmp.Or(promptIn(added[len(added)-1].ToolCalls[c.Place.Number-1].Arguments), task.Content)
+	}
+	task.Hidden = l.hiddenIn(task.Content)
+	p.child.start(&record.Start{RunID: p.child.RunID, Prompt: task, Name: p.tool.Child.Name, Sheds: p.tool.Sheds})
+}
+
+func promptIn(arguments wire.JSON) string {
+	for key, value := range jsontext.Members(string(arguments)) {
+		if key == "prompt" && value[0] == '"' {
+			return jsontext.Unquote(value)
 		}
 	}
-	p.child.start(&record.Start{RunID: p.child.RunID, Prompt: task})
+	return ""
 }
 
 // moveChild moves the subagent behind a call, and takes its outcome when it has one.
@@ -64,17 +73,24 @@ func (l *loop) moveChild(number int) bool {
 	case child.move():
 	case child.State.Ended():
 		child.stop()
-		c, output := l.State.Call(number), child.State.Output()
+		c, p, output := l.State.Call(number), l.turn.call(number), child.State.Output()
 		if child.failure != nil {
 			failure := fault.Within(child.failure, fault.Tool, "subagent %q", c.Name)
-			failure.ForModel = "" // that was about one of the subagent's calls, and not about all that it did
+			failure.ForModel = ""      // that was about one of the subagent's calls, and not about all that it did
+			if len(p.tool.Sheds) > 0 { // the message may quote what the subagent has read
+				failure = fault.New(failure.Code, "subagent %q failed", c.Name)
+			}
 			l.failCall(&c, failure, child.failedTask)
 			break
 		}
 		if child.Agent.Settings.Output == nil || child.Agent.JSON.Check(output) != nil {
 			output = jsontext.Quote(output)
 		}
-		l.finishCall(&c, &record.Result{Message: port.ResultMessage(c.ID, port.ToolResult{Content: wire.JSON(output)})})
+		message := port.ResultMessage(c.ID, port.ToolResult{Content: wire.JSON(output)})
+		if len(l.View.Restores) > 0 {
+			message.Hidden = child.hiddenIn(output)
+		}
+		l.takeResult(&c, p, message)
 	case child.parked && l.failure == nil:
 		child.stop()
 		l.turn.leave(number)

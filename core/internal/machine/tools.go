@@ -25,6 +25,7 @@ type Tool struct {
 	Schema                                 *schema.Schema
 	Port                                   any
 	Child                                  *Agent // for a subagent, which has no port
+	Sheds                                  []string
 }
 
 // Compile makes a tool ready for use.
@@ -34,7 +35,7 @@ func Compile(t *port.Tool, limits jsontext.Limits) (_ *Tool, err error) {
 	}
 	compiled := &Tool{
 		ToolSpec: t.ToolSpec, Idempotent: t.Idempotent, RequiresApproval: t.RequiresApproval, Parallel: t.Parallel,
-		MaxConcurrent: t.MaxConcurrent, Timeout: Milliseconds(t.TimeoutMs), Port: t.Invoker,
+		MaxConcurrent: t.MaxConcurrent, Timeout: Milliseconds(t.TimeoutMs), Port: t.Invoker, Sheds: t.Sheds,
 	}
 	if t.Parameters != "" {
 		if compiled.Schema, err = schema.Compile(string(t.Parameters), schema.Standard, limits); err != nil {

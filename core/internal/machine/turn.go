@@ -16,13 +16,19 @@ import (
 // a stretch of parallel calls. All of a group passes the gates before any of it runs, and the next group meets the
 // gates only when this one has its results, so a policy always judges the world as the call will find it.
 type turn struct {
-	step     int
-	calls    []progress
-	groupEnd int // the last call of the group
-	gated    int // the last call that has been through the gates
-	started  int // the last call that has been started, or cannot be
-	running  []int
-	parked   bool // a call of the group awaits a resume
+	step       int
+	calls      []progress
+	groupStart int // the first call of the group
+	groupEnd   int // the last call of the group
+	gated      int // the last call that has been through the gates
+	started    int // the last call that has been started, or cannot be
+	running    []int
+	parked     bool // a call of the group awaits a resume
+
+	// What the calls of the group that have passed the policies will do when they start.
+	expected  []string // labels
+	held      map[port.Account]wire.Amount
+	reserving []int // calls that count as running, and wait for their charges
 }
 
 // progress is how far one call has come.
@@ -39,6 +45,15 @@ type progress struct {
 	limitedBy  *loop // whose call limit refused it
 	child      *loop
 	call       ToolCall
+
+	decided, stale bool // in this process; and on what no longer holds
+	launched, done bool
+	hooking        bool     // a hook has its result
+	derived        bool     // its facts are known
+	labelsSeen     []string // by the decision
+	labels, feeds  []string
+	claims         []Claim
+	facts          []wire.Fact
 }
 
 func (t *turn) call(number int) *progress { return &t.calls[number-1] }
@@ -65,6 +80,7 @@ func (l *loop) moveTurn() bool {
 	}
 	if t.started == t.groupEnd && len(t.running) == 0 && !t.parked {
 		parallel := func(number int) bool { return t.call(number).tool != nil && t.call(number).tool.Parallel }
+		t.groupStart, t.expected = t.groupEnd+1, nil
 		for t.groupEnd++; t.groupEnd < len(t.calls) && parallel(t.groupEnd) && parallel(t.groupEnd+1); t.groupEnd++ {
 		}
 	}
@@ -81,19 +97,35 @@ func (l *loop) moveTurn() bool {
 			return true
 		case parked:
 			t.parked = true
-		}
-	}
-	for ; t.started < t.groupEnd; t.started++ {
-		if c := l.State.Call(t.started + 1); c.Result == nil && c.PendingID == "" {
-			if !l.hasRoom(t.call(t.started + 1).tool) {
-				break
-			}
-			l.startCall(&c)
+		case waits:
+			t.groupEnd = t.gated
 			return true
 		}
 	}
+	for ; t.started < t.groupEnd; t.started++ {
+		c, p := l.State.Call(t.started+1), t.call(t.started+1)
+		switch {
+		case c.Result != nil || c.PendingID != "" || p.launched:
+			continue
+		case c.Outcome != nil: // it ran before a crash
+			p.launched, t.running = true, append(t.running, c.Place.Number)
+			continue
+		case !l.hasRoom(p.tool):
+		case l.outdated(&c, p):
+			t.decideAgain(c.Place.Number)
+			return true
+		default:
+			l.startCall(&c, p)
+			return true
+		}
+		break
+	}
+	if t.reserving != nil {
+		l.reserve()
+		return true
+	}
 	for _, number := range t.running {
-		if t.call(number).child != nil && l.moveChild(number) {
+		if t.call(number).child != nil && l.moveChild(number) || l.settle(number) {
 			return true
 		}
 	}
@@ -104,12 +136,12 @@ func (l *loop) moveTurn() bool {
 // person must decide. Then the loop is parked.
 func (l *loop) lookAhead() bool {
 	for t := &l.turn; t.gated < len(t.calls); t.gated++ {
-		if l.State.Call(t.gated+1).Decision.Effect == port.Deny && l.Agent.ReportToolErrors {
+		if d := l.State.Call(t.gated + 1).Decision; d.Effect == port.Deny && (l.Agent.ReportToolErrors || d.Hint != "") {
 			continue // its turn has not come, and by then the rules may be others
 		}
 		if passage := l.gate(t.gated + 1); passage == moved {
 			return true
-		} else if passage == refused {
+		} else if passage == refused || passage == waits {
 			break
 		}
 	}
@@ -131,43 +163,65 @@ func (l *loop) hasRoom(tool *Tool) bool {
 }
 
 // startCall announces a call that has passed the gates, and at the next move starts it.
-func (l *loop) startCall(c *state.Call) {
-	p := l.turn.call(c.Place.Number)
+func (l *loop) startCall(c *state.Call, p *progress) {
 	if c.Child == nil && !p.announced && l.wants(eventToolCall) {
 		p.announced = true
 		l.emit(eventToolCall, callData(c.Name, c.Arguments).JSON())
 		return
 	}
 	l.turn.started++
-	l.turn.running = append(l.turn.running, c.Place.Number)
-	if c.Child == nil {
-		intent := record.Intent{Call: c.Place, Name: c.Name, Arguments: c.Arguments}
-		if l.m.config.Journaled {
-			intent.Key = string(l.AppendKey(nil, c.Place))
-		}
-		if commit(l, &intent); l.streams(port.StreamTasks) {
-			l.send(wire.StreamTasks, "tool.started", callData(c.Name, c.Arguments).String("id", c.ID).JSON())
-		}
-	}
-	timeout := cmp.Or(p.tool.Timeout, l.Agent.ToolTimeout)
-	if p.tool.Child != nil {
-		l.startChild(c, timeout)
+	p.launched, l.turn.running = true, append(l.turn.running, c.Place.Number)
+	if len(p.claims) > 0 {
+		l.turn.reserving = append(l.turn.reserving, c.Place.Number)
 		return
 	}
-	p.call = ToolCall{c.ToolCall, c.Place, p.tool.Parallel, timeout}
-	l.out++
-	l.m.give(Effect{Kind: CallTool, Scope: &l.Scope, Port: p.tool.Port, Call: c.Place.Number, Data: &p.call})
+	if c.Child == nil {
+		intent := l.intent(c, p)
+		commit(l, &intent)
+	}
+	l.launch(c, p)
+}
+
+func (l *loop) intent(c *state.Call, p *progress) record.Intent {
+	intent := record.Intent{Call: c.Place, Name: c.Name, Arguments: c.Arguments, Labels: p.labels}
+	if l.m.config.Journaled {
+		intent.Key = string(l.AppendKey(nil, c.Place))
+	}
+	return intent
+}
+
+// launch gives out a call whose intent is recorded.
+func (l *loop) launch(c *state.Call, p *progress) {
+	if c.Child == nil && l.streams(port.StreamTasks) {
+		l.send(wire.StreamTasks, "tool.started", callData(c.Name, c.Arguments).String("id", c.ID).JSON())
+	}
+	switch timeout := cmp.Or(p.tool.Timeout, l.Agent.ToolTimeout); {
+	case l.failure != nil: // while its charges were being stored
+		l.finishUnstarted(c)
+	case p.tool.Child != nil:
+		l.startChild(c, timeout)
+	default:
+		p.call = ToolCall{c.ToolCall, c.Place, p.tool.Parallel, timeout}
+		l.out++
+		l.m.give(Effect{Kind: CallTool, Scope: &l.Scope, Port: p.tool.Port, Call: c.Place.Number, Data: &p.call})
+	}
+}
+
+func (l *loop) finishUnstarted(c *state.Call) {
+	l.finishCall(c, &record.Result{Message: state.NoResult(c.ID, false, l.failure), Fatal: l.failure})
 }
 
 func (l *loop) toolAnswered(in *Input) {
-	switch c := l.State.Call(in.To.Call); {
+	c := l.State.Call(in.To.Call)
+	switch outcome, _ := in.Data.(*ToolOutcome); {
 	case in.Kind == Unstarted:
-		l.finishCall(&c, &record.Result{Message: state.NoResult(c.ID, false, l.failure), Fatal: l.failure})
+		l.finishUnstarted(&c)
 	case in.Err != nil:
 		l.failCall(&c, fault.From(in.Err, fault.Tool), in.Task)
-	default:
-		outcome := in.Data.(*ToolOutcome)
+	case outcome.Fatal != nil:
 		l.finishCall(&c, &record.Result{Message: port.ResultMessage(c.ID, outcome.Result), Fatal: outcome.Fatal})
+	default:
+		l.takeResult(&c, l.turn.call(in.To.Call), port.ResultMessage(c.ID, outcome.Result))
 	}
 }
 
@@ -221,6 +275,11 @@ func (l *loop) recordResult(c *state.Call, r *record.Result) {
 	if r.Call, r.Name = c.Place, c.Name; c.Edits > 0 {
 		r.Message.EditedArguments = c.Arguments
 	}
+	p := l.turn.call(c.Place.Number)
+	if p.done = true; !p.launched && len(p.labels) > 0 {
+		l.turn.expect()
+	}
+	l.turn.release(p)
 	l.fail(r.Fatal, 0)
 	if commit(l, r); l.wants(eventToolResult) {
 		l.emit(eventToolResult, resultData(c, r.Message))

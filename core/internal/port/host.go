@@ -7,7 +7,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// Host is a model, tool, policy, approver, sink or repairer that lives outside Go. Its tasks are not performed,
+// Host is a model, tool, policy, approver, sink, repairer or hook that lives outside Go. Its tasks are not performed,
 // but handed out by Run.Next under this number.
 type Host uintptr
 
@@ -37,3 +37,8 @@ func (Host) Emit(context.Context, wire.Event) error { return ErrUnperformed() }
 
 // Repair makes a Host a Repairer.
 func (Host) Repair(context.Context, *Repair) (string, error) { return "", ErrUnperformed() }
+
+// Inspect makes a Host a Hook.
+func (Host) Inspect(context.Context, *HookCall) (HookAnswer, error) {
+	return HookAnswer{}, ErrUnperformed()
+}

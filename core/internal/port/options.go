@@ -54,4 +54,5 @@ type Saved struct {
 	Settings
 	Model      wire.JSON `json:"model,omitempty"`
 	Attributes wire.JSON `json:"attributes,omitempty"`
+	Labels     []string  `json:"labels,omitempty"` // added to the session's
 }

@@ -20,6 +20,11 @@ type Described interface {
 	Describe() (provider, name string)
 }
 
+// Priced is a Model with a price. The run then works out the cost of its calls.
+type Priced interface {
+	Price() *wire.Price
+}
+
 // Instant is a Model or Policy that can promise never to wait or do I/O. The runner then calls it
 // in place, not on a goroutine.
 type Instant interface {
@@ -43,11 +48,12 @@ type Stream interface {
 // Tool is something that a model can ask to run.
 type Tool struct {
 	wire.ToolSpec
-	Idempotent       bool  `json:"idempotent,omitempty"`       // may run again when a crash left its outcome unknown
-	RequiresApproval bool  `json:"requiresApproval,omitempty"` // every call is asked for, whatever the policy allows
-	Parallel         bool  `json:"parallel,omitempty"`         // may run beside other parallel calls of its turn
-	MaxConcurrent    int   `json:"maxConcurrent,omitempty"`    // its calls at once within a turn; 0 for the agent's bound
-	TimeoutMs        int64 `json:"timeoutMs,omitempty"`        // 0 for the agent's
+	Idempotent       bool     `json:"idempotent,omitempty"`       // may run again when a crash left its outcome unknown
+	RequiresApproval bool     `json:"requiresApproval,omitempty"` // every call is asked for, whatever the policy allows
+	Parallel         bool     `json:"parallel,omitempty"`         // may run beside other parallel calls of its turn
+	MaxConcurrent    int      `json:"maxConcurrent,omitempty"`    // its calls at once within a turn; 0 for the agent's bound
+	TimeoutMs        int64    `json:"timeoutMs,omitempty"`        // 0 for the agent's
+	Sheds            []string `json:"sheds,omitempty"`            // of a subagent: labels that it does not pass up
 
 	Invoker Invoker `json:"-"`
 }
@@ -97,56 +103,6 @@ type ToolSource interface {
 	// *Tool values again, so their schemas are compiled once. warn reports a tool that was left out.
 	// With an error that has fault.Error.ForModel, a run in report mode goes on with the tools that were given.
 	Tools(ctx context.Context, headers map[string]map[string]string, warn func(string)) ([]*Tool, error)
-}
-
-// Action types.
-const (
-	ActionGenerate = "model.generate"
-	ActionInvoke   = "tool.invoke"
-)
-
-// Action is what a policy is asked about.
-type Action struct {
-	Type       string
-	Name       string    // of the tool or the model
-	Arguments  wire.JSON // a tool's; absent for a model
-	Session    wire.SessionRef
-	RunID      string
-	Attributes wire.JSON // the run's; an object, or absent
-}
-
-// Effect is a policy's verdict. Anything but Allow and Ask denies.
-type Effect string
-
-// The effects, from the mildest to the strictest.
-const (
-	Allow Effect = "allow"
-	Ask   Effect = "ask"
-	Deny  Effect = "deny"
-)
-
-// Decision is a policy's answer.
-type Decision struct {
-	Effect Effect
-	Rule   string // which rule decided, if the policy has rules
-	Reason string
-}
-
-// Policy decides whether an action may happen. An error fails the run.
-type Policy interface {
-	Check(ctx context.Context, action *Action) (Decision, error)
-}
-
-// ToolPolicy is a Policy that is asked about tool calls alone.
-type ToolPolicy interface {
-	Policy
-	ToolsOnly()
-}
-
-// ToolChecker is a Policy that names tools, and can find a name that was mistyped.
-type ToolChecker interface {
-	// CheckTools gets the names of the agent's tools and of its subagents'. An error fails the run before it acts.
-	CheckTools(names []string) error
 }
 
 // Repair asks for structured output to be mended.

@@ -15,7 +15,10 @@ import (
 // View turns a message of the history into the one that a model sees.
 type View struct {
 	Redactors []*pii.Redactor
-	MaxResult int // bytes; a longer result is cut
+	MaxResult int        // bytes; a longer result is cut
+	Restores  []*Restore // of those redactors that give each value its own marker
+
+	salted salted
 }
 
 // Under gives the view of a subagent, which hides what its parent's does too.
@@ -23,7 +26,7 @@ func (v *View) Under(parent *View) *View {
 	if len(parent.Redactors) == 0 {
 		return v
 	}
-	return &View{slices.Concat(parent.Redactors, v.Redactors), v.MaxResult}
+	return &View{Redactors: slices.Concat(parent.Redactors, v.Redactors), MaxResult: v.MaxResult, Restores: slices.Concat(parent.Restores, v.Restores)}
 }
 
 // Entry gives a message as a model sees it. That is worked out once.
@@ -31,7 +34,11 @@ func (v *View) Entry(e *wire.Entry) *wire.Entry {
 	if len(v.Redactors) == 0 && (e.Role != wire.Tool || len(e.Content) <= v.MaxResult && e.EditedArguments == "") {
 		return e
 	}
-	return wire.Memoize(&e.Memo, v, func() *wire.Entry { return v.shorten(v.Redact(e.Message), v.MaxResult) })
+	var key any = v
+	if v.salted.salt != "" {
+		key = v.salted // which later runs of the session share
+	}
+	return wire.Memoize(&e.Memo, key, func() *wire.Entry { return v.shorten(v.Redact(e.Message), v.MaxResult) })
 }
 
 // shorten cuts a result to limit bytes, and says in it what an approver changed. The message is redacted already:
@@ -53,6 +60,16 @@ func (v *View) shorten(m wire.Message, limit int) *wire.Entry {
 
 // Redact hides personal data in all that a model can read of a message.
 func (v *View) Redact(m wire.Message) wire.Message {
+	if v.salted.salt == "" {
+		return v.redact(m)
+	}
+	hidden := slices.Clip(m.Hidden)
+	m = v.unique(func(marker, value string) { hidden = append(hidden, wire.Hidden{Marker: marker, Value: value}) }).redact(m)
+	m.Hidden = hidden
+	return m
+}
+
+func (v *View) redact(m wire.Message) wire.Message {
 	if m.Role == wire.Tool {
 		m.Content = v.JSON(m.Content)
 	} else {
@@ -90,6 +107,9 @@ func (v *View) block(block wire.ContentBlock) wire.ContentBlock {
 
 // Text redacts plain text.
 func (v *View) Text(text string) string {
+	if v.salted.salt != "" {
+		v = v.unique(nil)
+	}
 	for _, r := range v.Redactors {
 		text = r.Text(text)
 	}
@@ -98,6 +118,9 @@ func (v *View) Text(text string) string {
 
 // JSON redacts JSON text. A session from elsewhere may hold a result that is plain text.
 func (v *View) JSON(text string) string {
+	if v.salted.salt != "" {
+		v = v.unique(nil)
+	}
 	for _, r := range v.Redactors {
 		if text == "" {
 			break

@@ -104,6 +104,20 @@ func (w *Window) open(budget, added int) {
 	w.prompt = len(w.seen)
 }
 
+// SetSystem puts the next requests under another system prompt, which may be nil.
+func (w *Window) SetSystem(system *wire.Entry) {
+	if system != w.System {
+		w.System = system
+		*w = Window{Source: w.Source}
+	}
+}
+
+// Peek gives what Messages would, for a reader other than the model.
+func (w Window) Peek(summary *wire.Summary) []*wire.Entry {
+	messages, _ := w.Messages(summary)
+	return messages
+}
+
 // overhead is what the marker and a summary may cost.
 func (w *Window) overhead() int {
 	marker := compact.Marker(len(w.seen))

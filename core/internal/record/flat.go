@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/internal/port"
@@ -17,28 +18,43 @@ func Flat(r Placed, at time.Time) journal.Record {
 }
 
 func (r *Start) flat() journal.Record {
-	return journal.Record{Kind: journal.Start, RunID: r.RunID, Session: r.Session, History: r.History, Options: r.Options, Message: r.Prompt}
+	return journal.Record{Kind: journal.Start, RunID: r.RunID, Session: r.Session, History: r.History, Options: r.Options, Message: r.Prompt,
+		Name: r.Name, Sheds: r.Sheds}
+}
+
+func (r *Labels) flat() journal.Record {
+	return journal.Record{Kind: journal.Labels, Labels: r.Labels, Basis: r.Basis, History: r.History, Salt: r.Salt}
+}
+
+func (r *Hook) flat() journal.Record {
+	return journal.Record{Kind: journal.Hook, Step: r.Step, Call: r.Number, Name: port.PointNames[r.Point], Decision: r.Verdict,
+		Value: r.Value, Reason: r.Reason, Model: r.Model, Secret: r.Secret, Above: r.Above, Error: r.Error}
 }
 
 func (r *Recall) flat() journal.Record {
 	if r.Text == "" {
 		return journal.Record{Kind: journal.Recall}
 	}
-	return journal.Record{Kind: journal.Recall, Message: &wire.Entry{Message: wire.Message{Role: wire.System, Content: r.Text}}}
+	return journal.Record{Kind: journal.Recall, Labels: r.Labels, Message: &wire.Entry{Message: wire.Message{Role: wire.System, Content: r.Text}}}
 }
 
 func (r *Decision) flat() journal.Record {
 	return journal.Record{Kind: journal.Decision, Step: r.Step, Call: r.Number, Name: r.Name, Arguments: r.Arguments,
-		Effect: string(r.Effect), Rule: r.Rule, Reason: r.Reason, ByTool: r.ByTool}
+		Effect: string(r.Effect), Rule: r.Rule, Reason: r.Reason, Hint: r.Hint, ByTool: r.ByTool,
+		Model: r.Model, Risk: r.Risk, Labels: r.Labels, Facts: r.Facts, Sums: r.Sums}
+}
+
+func (c *Cost) addTo(f journal.Record) journal.Record {
+	f.Model, f.Usage, f.Estimated, f.FinishReason, f.Charges = c.Model, c.Usage, c.Estimated, c.FinishReason, c.Charges
+	return f
 }
 
 func (r *Answer) flat() journal.Record {
-	return journal.Record{Kind: journal.Answer, Step: r.Step, Name: r.Model, Message: r.Turn, Dropped: r.Dropped,
-		Usage: r.Usage, Estimated: r.Estimated, FinishReason: r.FinishReason}
+	return r.addTo(journal.Record{Kind: journal.Answer, Step: r.Step, Name: r.Name, Message: r.Turn, Dropped: r.Dropped, Held: r.Held})
 }
 
 func (r *Spent) flat() journal.Record {
-	return journal.Record{Kind: journal.Spent, Step: r.Step, Usage: r.Usage}
+	return r.addTo(journal.Record{Kind: journal.Spent, Step: r.Step})
 }
 
 func (r *Overflow) flat() journal.Record {
@@ -46,8 +62,7 @@ func (r *Overflow) flat() journal.Record {
 }
 
 func (r *Summary) flat() journal.Record {
-	return journal.Record{Kind: journal.Summary, Step: r.Step, History: r.Covers, Text: r.Text,
-		Usage: r.Usage, Estimated: r.Estimated, FinishReason: r.FinishReason}
+	return r.addTo(journal.Record{Kind: journal.Summary, Step: r.Step, History: r.Covers, Text: r.Text})
 }
 
 func (r *Request) flat() journal.Record {
@@ -61,11 +76,17 @@ func (r *Approval) flat() journal.Record {
 }
 
 func (r *Intent) flat() journal.Record {
-	return journal.Record{Kind: journal.Intent, Step: r.Step, Call: r.Number, Name: r.Name, Arguments: r.Arguments, Key: r.Key}
+	return journal.Record{Kind: journal.Intent, Step: r.Step, Call: r.Number, Name: r.Name, Arguments: r.Arguments, Key: r.Key,
+		Labels: r.Labels, Charges: r.Charges}
+}
+
+func (r *Outcome) flat() journal.Record {
+	return journal.Record{Kind: journal.Outcome, Step: r.Step, Call: r.Number, Name: r.Name, Message: r.Message}
 }
 
 func (r *Result) flat() journal.Record {
-	return journal.Record{Kind: journal.Result, Step: r.Step, Call: r.Number, Name: r.Name, Message: r.Message, Error: r.Fatal, Text: r.Reported}
+	return journal.Record{Kind: journal.Result, Step: r.Step, Call: r.Number, Name: r.Name, Message: r.Message, Error: r.Fatal, Text: r.Reported,
+		Facts: r.Facts}
 }
 
 func (r *Repair) flat() journal.Record {
@@ -76,23 +97,30 @@ func (*Pause) flat() journal.Record  { return journal.Record{Kind: journal.Pause
 func (*Resume) flat() journal.Record { return journal.Record{Kind: journal.Resume} }
 
 func (r *End) flat() journal.Record {
-	return journal.Record{Kind: journal.End, Text: r.Output, Message: r.Partial, Error: r.Error}
+	return journal.Record{Kind: journal.End, Text: r.Output, Message: r.Message, Error: r.Error}
 }
 
 // Read gives the record that a flat one stands for, or nil if its kind is unknown.
 func Read(f *journal.Record) Record {
-	call, cost := Call{f.Step, f.Call}, Cost{f.Usage, f.Estimated, f.FinishReason}
+	call, cost := Call{f.Step, f.Call}, Cost{f.Model, f.Usage, f.Estimated, f.FinishReason, f.Charges}
 	switch f.Kind {
 	case journal.Start:
-		return &Start{f.RunID, f.Session, f.History, f.Options, f.Message}
+		return &Start{f.RunID, f.Session, f.History, f.Options, f.Message, f.Name, f.Sheds}
+	case journal.Labels:
+		return &Labels{f.Labels, f.Basis, f.History, f.Salt}
+	case journal.Hook:
+		if point := slices.Index(port.PointNames[:], f.Name); point >= 0 {
+			return &Hook{call, port.Point(point), port.HookAnswer{Verdict: f.Decision, Value: f.Value, Reason: f.Reason}, f.Model, f.Secret, f.Above, f.Error}
+		}
 	case journal.Recall:
-		return &Recall{cmp.Or(f.Message, new(wire.Entry)).Content}
+		return &Recall{cmp.Or(f.Message, new(wire.Entry)).Content, f.Labels}
 	case journal.Decision:
-		return &Decision{call, port.Decision{Effect: port.Effect(f.Effect), Rule: f.Rule, Reason: f.Reason}, f.Name, f.Arguments, f.ByTool}
+		decision := port.Decision{Effect: port.Effect(f.Effect), Rule: f.Rule, Reason: f.Reason, Hint: f.Hint}
+		return &Decision{call, decision, f.Name, f.Arguments, f.ByTool, f.Model, f.Risk, f.Labels, f.Facts, f.Sums}
 	case journal.Answer:
-		return &Answer{f.Step, cost, f.Name, f.Message, f.Dropped}
+		return &Answer{f.Step, cost, f.Name, f.Message, f.Dropped, f.Held}
 	case journal.Spent:
-		return &Spent{f.Step, f.Usage}
+		return &Spent{f.Step, cost}
 	case journal.Overflow:
 		return &Overflow{f.Step, f.MaxTokens}
 	case journal.Summary:
@@ -103,9 +131,11 @@ func Read(f *journal.Record) Record {
 		verdict := port.Verdict{Decision: f.Decision, Arguments: f.Arguments, Result: f.Result, By: f.By, Reason: f.Reason}
 		return &Approval{call, verdict, f.PendingID, f.Name, f.Depth}
 	case journal.Intent:
-		return &Intent{call, f.Name, f.Arguments, f.Key}
+		return &Intent{call, f.Name, f.Arguments, f.Key, f.Labels, f.Charges}
+	case journal.Outcome:
+		return &Outcome{call, f.Name, f.Message}
 	case journal.Result:
-		return &Result{call, f.Name, f.Message, f.Error, f.Text}
+		return &Result{call, f.Name, f.Message, f.Error, f.Text, f.Facts}
 	case journal.Repair:
 		return &Repair{f.Step, f.Text, f.Message}
 	case journal.Pause:

@@ -28,10 +28,34 @@ type Start struct {
 	History int              // how many messages the session had
 	Options wire.JSON
 	Prompt  *wire.Entry
+	Name    string   // of a subagent, if it is not that of its tool
+	Sheds   []string // the labels that a subagent does not pass up
+}
+
+// Labels are those that a run has from its session, its options and calls that were made under other rules.
+type Labels struct {
+	Labels  []string
+	Basis   string // names the label rules
+	History int    // how many messages the session had
+	Salt    string // of the session's markers
+}
+
+// Hook is a hook's answer. Its Number is 0 unless it is on a result. The Value of an answer is always a string.
+type Hook struct {
+	Call
+	Point port.Point
+	port.HookAnswer
+	Model  string       // that a step's Value chooses
+	Secret bool         // the Value has that model without its secrets
+	Above  int          // how many agents up the hook is
+	Error  *fault.Error // with Block
 }
 
 // Recall is what memory had for the prompt, as the model is shown it. It may be empty.
-type Recall struct{ Text string }
+type Recall struct {
+	Text   string
+	Labels []string // that the runs had which it comes from
+}
 
 // Decision is the policies' answer on a tool call, or with Number 0 on a model call.
 type Decision struct {
@@ -40,28 +64,37 @@ type Decision struct {
 	Name      string
 	Arguments wire.JSON // as the schema read them
 	ByTool    bool      // the tool itself requires approval
+
+	// What was read.
+	Model, Risk string
+	Labels      []string
+	Facts       []wire.Fact
+	Sums        []journal.Sum
 }
 
 // Cost is how a model call ended, and what it used.
 type Cost struct {
+	Model        string // "provider:name"
 	Usage        wire.Usage
 	Estimated    int64 // tokens counted against the limit for want of a report
 	FinishReason string
+	Charges      []journal.Sum
 }
 
 // Answer is a model's turn.
 type Answer struct {
 	Step int
 	Cost
-	Model   string
+	Name    string // of the model
 	Turn    *wire.Entry
 	Dropped bool // it passed the token limit, and does not join the history
+	Held    bool // it joins the session only once it has passed the hooks
 }
 
 // Spent is the usage of a model call that gave no turn.
 type Spent struct {
-	Step  int
-	Usage wire.Usage
+	Step int
+	Cost
 }
 
 // Overflow lowers the context budget, since a server found the request too long.
@@ -100,6 +133,15 @@ type Intent struct {
 	Name      string
 	Arguments wire.JSON
 	Key       string
+	Labels    []string // that it adds
+	Charges   []journal.Sum
+}
+
+// Outcome is what a tool gave, kept while hooks look at it and facts are read from it.
+type Outcome struct {
+	Call
+	Name    string
+	Message *wire.Entry
 }
 
 // Result ends a call, whether it ran or not.
@@ -109,6 +151,7 @@ type Result struct {
 	Message  *wire.Entry
 	Fatal    *fault.Error // a failure that ends the run
 	Reported string       // a failure that does not, in full
+	Facts    []wire.Fact  // that it adds
 }
 
 // Repair is a repairer's text, or else the message that shows the model its errors.
@@ -127,6 +170,6 @@ type Resume struct{}
 // End is the last record of a run.
 type End struct {
 	Output  string
-	Partial *wire.Entry // streamed text that was cut off
+	Message *wire.Entry // the answer that was held back, as it passed; with an Error, streamed text that was cut off
 	Error   *fault.Error
 }

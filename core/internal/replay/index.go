@@ -1,9 +1,15 @@
 package replay
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/state"
 	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
 // place says where in a run a record stands.
@@ -30,6 +36,8 @@ func newIndex(records []journal.Record) index {
 		switch x.pause[i] = pause; r.Kind {
 		case journal.Pause:
 			pause = i
+		case journal.Hook:
+			at.kind = hookKind(r.Name)
 		case journal.Intent:
 			started[turn] = max(started[turn], r.Call)
 		case journal.Result:
@@ -85,4 +93,36 @@ func ofCall(kind journal.Kind, s *state.State, number int) place {
 // ofNextStep gives the place of the next model call's records of one kind.
 func ofNextStep(kind journal.Kind, s *state.State) place {
 	return place{kind, s.Path(), s.Steps() + 1, 0}
+}
+
+// salt gives that of the run's markers. If the run had none, any will do.
+func (x *index) salt() string {
+	for i := range x.records {
+		if salt := x.records[i].Salt; salt != "" {
+			return salt
+		}
+	}
+	return "replay"
+}
+
+// models gives stand-ins for the run's own models, in the order in which it came to them.
+func (x *index) models() (models []machine.Model) {
+	for i := range x.records {
+		r := &x.records[i]
+		if r.Model != "" && r.Path == "" && r.Kind != journal.Summary && !slices.ContainsFunc(models, func(m machine.Model) bool { return m.ID == r.Model }) {
+			models = append(models, standInModel(r.Model))
+		}
+	}
+	return models
+}
+
+func standInModel(id string) machine.Model {
+	provider, name, _ := strings.Cut(id, ":")
+	return machine.Model{Provider: provider, Name: name, ID: id, Price: asRecorded}
+}
+
+// namesModel reports whether the run's options put another model in the place of the agent's.
+func (x *index) namesModel() bool {
+	_, named := maps.Collect(jsontext.Members(string(x.records[0].Options)))["model"]
+	return named
 }

@@ -36,7 +36,7 @@ func placeOf(e machine.Effect) place {
 // rank gives the position in the journal of an effect's answer, or else of its scope's end. It is -1 for an effect
 // that need not wait for its turn.
 func (r *Replay) rank(e machine.Effect) int {
-	if e.Kind <= machine.Done || r.declines(e) {
+	if e.Kind <= machine.Done || e.Kind == machine.CallHook || r.declines(e) {
 		return -1
 	}
 	if i := r.journal.next(placeOf(e)); i >= 0 {
@@ -98,13 +98,22 @@ func (r *Replay) answer(e machine.Effect) machine.Input {
 	s, in := e.Scope.State, machine.Input{Kind: machine.Reply}
 	switch {
 	case e.Kind == machine.End:
+	case e.Kind == machine.Reserve:
+		r.reserve(e)
+		in.Data = true
 	case r.cancelled[e.Scope]:
 		in.Kind = machine.Unstarted
+	case e.Kind == machine.ReadSums:
+		in.Data = r.readSums(e)
+	case e.Kind == machine.CallHook:
+		in.Data = r.answerHook(e)
+	case e.Kind == machine.NewID && e.Call == 0:
+		in.Data = r.journal.salt()
 	case e.Kind == machine.NewID:
 		r.ids++
 		in.Data = strconv.Itoa(r.ids)
 	case e.Kind == machine.Recall:
-		in.Data = record.Read(cmp.Or(r.journal.last(place{journal.Recall, s.Path(), 0, 0}), &journal.Record{Kind: journal.Recall})).(*record.Recall).Text
+		in.Data = *record.Read(cmp.Or(r.journal.last(place{journal.Recall, s.Path(), 0, 0}), &journal.Record{Kind: journal.Recall})).(*record.Recall)
 	case e.Kind == machine.ResolveTool:
 		in.Data = r.standInTool(e.Scope, e.Call)
 	case e.Kind == machine.Arbitrate:
@@ -154,6 +163,9 @@ func (r *Replay) answerModel(e machine.Effect) machine.Input {
 		return in
 	}
 	turn.Usage, turn.FinishReason, turn.UsageMissing = turn.Usage.Plus(recorded.Usage), recorded.FinishReason, recorded.Estimated > 0
+	if price := e.Data.(*machine.ModelCall).Model.Price; price != nil && price != asRecorded && !turn.UsageMissing {
+		turn.Usage.Cost = price.Of(turn.Usage)
+	}
 	if turn.Message = (&wire.Entry{Message: wire.Message{Content: recorded.Text}}); recorded.Message != nil {
 		turn.Message = recorded.Message
 	}
@@ -164,10 +176,13 @@ func (r *Replay) answerModel(e machine.Effect) machine.Input {
 func (r *Replay) fellBack(e machine.Effect) bool {
 	s, call, models := e.Scope.State, e.Data.(*machine.ModelCall), e.Scope.Agent.Models
 	last := cmp.Or(r.journal.last(ofNextStep(journal.Decision, s)), r.journal.last(ofNextStep(journal.Answer, s)))
-	for len(models) > 0 && &models[0] != call.Model {
+	for len(models) > 1 && &models[0] != call.Model && s.Choice(s.Steps()+1) == nil {
 		models = models[1:]
 	}
-	return last != nil && call.Covers == 0 && slices.IndexFunc(models, func(m machine.Model) bool { return m.PolicyName() == last.Name }) > 0
+	answered := func(m machine.Model) bool {
+		return m.ID == last.Model || last.Model == "" && m.PolicyName() == last.Name
+	}
+	return last != nil && call.Covers == 0 && !answered(*call.Model) && slices.ContainsFunc(models[1:], answered)
 }
 
 // standInTool gives a tool for a call that the recorded run had one for, since a replay needs none of its own.
@@ -176,7 +191,7 @@ func (r *Replay) standInTool(scope *machine.Scope, number int) *machine.Resoluti
 	result := r.journal.last(ofCall(journal.Result, s, number))
 	resolution := &machine.Resolution{Tool: new(machine.Tool), GroupEnd: r.journal.groupEnd[ofCall(journal.Result, s, number)]}
 	if decision := r.journal.last(ofCall(journal.Decision, s, number)); decision != nil {
-		resolution.Tool.RequiresApproval = decision.ByTool
+		resolution.Tool.RequiresApproval, resolution.Tool.Risk = decision.ByTool, decision.Risk
 		if s.Call(number).Edits == 0 { // as the schema read them
 			resolution.Arguments = r.journal.records[r.journal.next(ofCall(journal.Decision, s, number))].Arguments
 		}
@@ -185,8 +200,10 @@ func (r *Replay) standInTool(scope *machine.Scope, number int) *machine.Resoluti
 	} else if result != nil && result.Error.Code == fault.ToolNotFound {
 		return new(machine.Resolution)
 	}
-	if r.journal.next(place{journal.Start, string(state.AppendPlace([]byte(s.Path()), s.Call(number).Place)), 0, 0}) >= 0 {
-		resolution.Tool.Child = standInFor(&machine.Agent{ // it has nothing to refuse
+	if start := r.journal.last(place{journal.Start, string(state.AppendPlace([]byte(s.Path()), s.Call(number).Place)), 0, 0}); start != nil {
+		resolution.Tool.Sheds = start.Sheds
+		resolution.Tool.Child = r.standInFor(&machine.Agent{ // it has nothing to refuse
+			Name:     start.Name,
 			Settings: &machine.Settings{MaxSteps: math.MaxInt}, View: &prompt.View{MaxResult: math.MaxInt}, Tools: new(machine.Toolset),
 			ReportToolErrors: scope.Agent.ReportToolErrors, MaxParallelTools: math.MaxInt, MaxSubagentDepth: math.MaxInt, Plan: scope.Agent.Plan,
 		}, map[*machine.Agent]*machine.Agent{})

@@ -4,9 +4,12 @@ package replay
 
 import (
 	"slices"
+	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/ledger"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
+	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/internal/state"
 	"github.com/libpraxo/libpraxo/core/journal"
@@ -25,6 +28,10 @@ type Replay struct {
 	started   map[place]bool // the calls that this pass has started
 	resumed   int            // the position up to which pauses have been gone through
 	ids       int
+	denied    map[place]bool // the calls that ran then, and would not now
+	ledger    ledger.Ledger
+	now       time.Time // of the last decision
+	hooks     [port.Points][]any
 
 	interrupted bool // by the caller
 	report      report
@@ -32,8 +39,12 @@ type Replay struct {
 
 // New starts the replay of verified records under the config's agent.
 func New(config machine.Config, records []journal.Record) *Replay {
-	r := &Replay{config: config, journal: newIndex(records), cancelled: map[*machine.Scope]bool{}, started: map[place]bool{}}
-	r.config.Agent, r.config.State = standInFor(config.Agent, map[*machine.Agent]*machine.Agent{}), new(state.State)
+	r := &Replay{config: config, journal: newIndex(records), cancelled: map[*machine.Scope]bool{}, started: map[place]bool{}, denied: map[place]bool{}}
+	r.hooks = r.journal.standInHooks()
+	r.config.Agent, r.config.State = r.standInFor(config.Agent, map[*machine.Agent]*machine.Agent{}), new(state.State)
+	if models := r.journal.models(); models != nil && (len(config.Agent.Models) == 0 || r.journal.namesModel()) {
+		r.config.Agent.Models = models
+	}
 	r.report.listed = map[place]bool{}
 	r.config.Journaled, r.config.OpenTools, r.config.Arbitrated = true, true, true
 	r.restart(machine.Start, record.Read(&records[0]))
@@ -51,7 +62,7 @@ func (r *Replay) restart(kind machine.InputKind, data any) {
 type fromJournal struct{ real bool }
 
 // standInFor gives an agent that asks for all that a journal may hold, and has no effect of its own.
-func standInFor(real *machine.Agent, made map[*machine.Agent]*machine.Agent) *machine.Agent {
+func (r *Replay) standInFor(real *machine.Agent, made map[*machine.Agent]*machine.Agent) *machine.Agent {
 	if made[real] != nil {
 		return made[real]
 	}
@@ -59,14 +70,14 @@ func standInFor(real *machine.Agent, made map[*machine.Agent]*machine.Agent) *ma
 	for i, t := range tools {
 		if t.Child != nil {
 			tools[i] = new(*t)
-			tools[i].Child = standInFor(t.Child, made)
+			tools[i].Child = r.standInFor(t.Child, made)
 		}
 	}
 	if len(a.Models) == 0 {
-		a.Models = []machine.Model{{Provider: "callback"}}
+		a.Models = []machine.Model{{Provider: "callback", ID: "callback:", Price: asRecorded}}
 	}
 	a.Tools, a.ListsTools, a.HasSources = machine.NewToolset(tools, a.Settings.Selection), false, false
-	a.Sinks, a.Memory, a.Recalls = nil, nil, true
+	a.Sinks, a.Memory, a.Recalls, a.Hooks = nil, nil, true, r.hooks
 	a.Approver, a.Repairer, made[real] = fromJournal{}, fromJournal{real.Repairer != nil}, a
 	return a
 }
@@ -92,7 +103,9 @@ func (r *Replay) step(in *machine.Input) {
 		case machine.SetTimer:
 		case machine.Commit:
 			r.observe(e.Scope, e.Data.(*record.Placed).Record)
-		case machine.AskPolicy:
+		case machine.Charge:
+			r.charge(e.Scope, e.Data.([]machine.Claim))
+		case machine.AskPolicy, machine.Imply, machine.Derive:
 			r.asked++
 			r.out = append(r.out, e)
 		case machine.CancelTasks:

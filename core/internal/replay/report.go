@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -30,33 +31,39 @@ func (r *report) differ(s *state.State, step int, call wire.ToolCall, recorded, 
 	}
 }
 
-// stop notes a call that ran then and would not simply run now.
+// stop notes a call that ran then and would not simply run now. With number 0 it is the next model call.
 func (r *Replay) stop(s *state.State, number int, call wire.ToolCall, d port.Decision) {
 	at := ofCall(journal.Intent, s, number)
-	if intent := r.journal.last(at); intent != nil && intent.Arguments == call.Arguments && !r.report.listed[at] {
-		r.report.listed[at] = true
+	if number == 0 {
+		at = ofNextStep(journal.Answer, s)
+	}
+	if ran := r.journal.last(at); ran != nil && ran.Arguments == call.Arguments && !r.report.listed[at] {
+		r.report.listed[at], r.denied[at] = true, d.Effect == port.Deny
 		r.report.stopped = append(r.report.stopped, wire.Open(nil).String("name", call.Name).Raw("arguments", call.Arguments).Text("path", s.Path()).
 			Int("step", int64(at.step)).String("effect", string(d.Effect)).Text("rule", d.Rule).Text("reason", d.Reason).JSON())
 	}
 }
 
 // compare sets a new decision beside the recorded one, and gives the one that the run is to follow: the recorded.
-func (r *Replay) compare(s *state.State, now record.Decision) *port.Decision {
-	then, call := port.Decision{Effect: port.Allow}, wire.ToolCall{} // a model call that no policy was asked about
-	if now.Number > 0 {
-		then, call = now.Decision, wire.ToolCall{Name: now.Name, Arguments: now.Arguments}
+func (r *Replay) compare(s *state.State, now record.Decision) *record.Decision {
+	then, call := now, wire.ToolCall{Name: cmp.Or(now.Model, now.Name), Arguments: now.Arguments}
+	if now.Number == 0 { // a model call that no policy was asked about
+		then.Decision = port.Decision{Effect: port.Allow}
 	}
 	// The last decision stands, and of those on a step's models, the last on this one.
 	named := false
 	for _, i := range r.journal.positions[place{journal.Decision, s.Path(), now.Step, now.Number}] {
-		if old := record.Read(&r.journal.records[i]).(*record.Decision); old.Arguments == now.Arguments && (old.Name == now.Name || !named) {
-			then, named = old.Decision, old.Name == now.Name
+		old := record.Read(&r.journal.records[i]).(*record.Decision)
+		same := old.Name == now.Name && cmp.Or(old.Model, now.Model) == now.Model
+		if old.Arguments == now.Arguments && (same || !named) {
+			then.Decision, then.Sums, named = old.Decision, old.Sums, same
 		}
 	}
 	if then.Effect == now.Effect {
-		return &now.Decision
+		now.Sums = then.Sums // an approval covered these
+		return &now
 	}
-	if r.report.differ(s, now.Step, call, string(then.Effect), string(now.Effect)); now.Number > 0 && now.Effect != port.Allow {
+	if r.report.differ(s, now.Step, call, string(then.Effect), string(now.Effect)); now.Effect != port.Allow {
 		r.stop(s, now.Number, call, now.Decision)
 	}
 	return &then

@@ -20,6 +20,8 @@ type committer struct {
 	closed  bool   // nothing more is written
 	head    string // the last hash that is known to be stored
 
+	reservation *reservation // that the next commit decides
+
 	isNew  bool // the store does not have the run yet
 	stored int  // for a new run: how many messages its session had
 }
@@ -60,6 +62,8 @@ func (r *Run) commit() bool {
 		return err
 	}, func(err error) {
 		switch {
+		case r.answerReservation(&batch, err):
+			return
 		case err != nil && isNew:
 			r.refuse(fault.From(err, fault.Store))
 			return

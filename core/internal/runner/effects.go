@@ -36,7 +36,7 @@ func (r *Run) advance() {
 		switch {
 		case r.immediate.Blocks:
 			r.answerAtOnce()
-		case r.commit(), !r.ending, r.releaseLease():
+		case r.commit(), !r.ending, r.saveCharges(), r.releaseLease():
 			return
 		case r.stepper == nil:
 			r.finish(nil)
@@ -69,6 +69,8 @@ func (r *Run) step(in *machine.Input) {
 			if !r.commits.closed {
 				r.commits.Add(*e.Data.(*record.Placed), r.plan.Now())
 			}
+		case machine.Charge:
+			r.charge(e.Data.([]machine.Claim))
 		case machine.Begin:
 			r.beginScope(e.Scope)
 		case machine.SetTimer:
@@ -110,6 +112,18 @@ func (r *Run) answerAtOnce() {
 		in.Data = planOf(in.To.Scope.Agent).NewID()
 	case machine.Remember:
 		r.commits.Memory = new(in.To.Data.(wire.MemoryRecord))
+	case machine.Imply:
+		in.Data, in.Err = imply(in.To.Scope, in.To.Data.([]wire.ToolCall))
+	case machine.Derive:
+		in.Data, in.Err = derive(in.To.Scope, in.To.Data.(*machine.Derivation))
+	case machine.OpenModel:
+		in.Data, _, _, in.Err = planOf(in.To.Scope.Agent).chosenModel(in.To.Data.(wire.JSON))
+	case machine.ReadSums:
+		r.readSums(in.To)
+		return
+	case machine.Reserve:
+		r.reserve(in.To)
+		return
 	}
 	r.step(in)
 }
@@ -131,6 +145,8 @@ func (r *Run) issue(e *machine.Effect) {
 		t.call = *data
 	case *port.Repair:
 		t.Repair = data
+	case *port.HookCall:
+		t.Hook, t.Request = data, data.Request
 	case *wire.Event:
 		if t.Event = data; data.At.IsZero() { // the next sink gets the same time
 			data.At = planOf(e.Scope.Agent).Now().UTC()

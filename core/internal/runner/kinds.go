@@ -11,6 +11,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/prompt"
+	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/think"
@@ -52,6 +53,9 @@ var kinds = map[machine.Kind]taskKind{
 	machine.AskRepairer: {func(ctx context.Context, t *Task, _ port.Stream, a *Answer) {
 		a.Text, a.Err = t.effect.Port.(port.Repairer).Repair(ctx, t.Repair)
 	}, func(a Answer) any { return a.Text }},
+	machine.CallHook: {perform: func(ctx context.Context, t *Task, _ port.Stream, a *Answer) {
+		a.Hook, a.Err = t.effect.Port.(port.Hook).Inspect(ctx, t.Hook)
+	}},
 
 	machine.ListTools: {perform: func(ctx context.Context, t *Task, _ port.Stream, a *Answer) {
 		a.data, a.Err = planOf(t.effect.Scope.Agent).listTools(ctx, t.options.MCPHeaders)
@@ -59,7 +63,7 @@ var kinds = map[machine.Kind]taskKind{
 	machine.Recall: {perform: func(ctx context.Context, t *Task, _ port.Stream, a *Answer) {
 		s := t.effect.Scope
 		records, err := t.effect.Port.(port.Memory).Search(ctx, s.Session.TenantID, memoryID(s), "", planOf(s.Agent).Recall)
-		a.data, a.Err = prompt.Recall(records), err
+		a.data, a.Err = record.Recall{Text: prompt.Recall(records), Labels: prompt.LabelsOf(records)}, err
 	}},
 	machine.Remember: {perform: func(ctx context.Context, t *Task, _ port.Stream, a *Answer) {
 		s := t.effect.Scope
@@ -98,6 +102,8 @@ func (r *Run) reply(t *Task, a *Answer) {
 		in.Data, in.Err = r.readTurn(t, a)
 	case machine.CallTool:
 		in.Data, in.Err = r.readResult(t, a)
+	case machine.CallHook:
+		in.Data, in.Err = readHook(t, a)
 	case machine.Recall, machine.Remember:
 		if a.Err != nil {
 			failure := fault.Within(a.Err, fault.Store, "memory")
@@ -144,12 +150,15 @@ func (r *Run) readTurn(t *Task, a *Answer) (*machine.Turn, error) {
 		Usage: response.Usage, FinishReason: response.FinishReason, UsageMissing: response.UsageMissing, Truncated: response.Truncated,
 		Text: string(t.deltas.text), Sent: t.deltas.sent,
 	}
-	if u := &turn.Usage; min(u.InputTokens, u.OutputTokens, u.CachedTokens, u.CacheWriteTokens, u.ReasoningTokens) < 0 {
+	if u := &turn.Usage; min(u.InputTokens, u.OutputTokens, u.CachedTokens, u.CacheWriteTokens, u.ReasoningTokens) < 0 || strings.HasPrefix(string(u.Cost), "-") {
 		*u, err = wire.Usage{}, fault.New(fault.InvalidUsage, "the model reported negative usage")
 	}
 	if err != nil {
 		if t.deltas.bytes > 0 && turn.Usage == (wire.Usage{}) { // the server charges for what it had begun
 			turn.Usage = wire.Usage{InputTokens: prompt.RequestTokens(&t.Request), OutputTokens: int64(t.deltas.bytes/compact.BytesPerToken + 1), Estimated: true}
+		}
+		if turn.Usage != (wire.Usage{}) {
+			price(t, &turn.Usage, turn.Usage)
 		}
 		r.endModelSpan(t, turn, fault.From(err, fault.Model))
 		return turn, err
@@ -165,9 +174,21 @@ func (r *Run) readTurn(t *Task, a *Answer) (*machine.Turn, error) {
 			message.Reasoning, message.Content, turn.Text, turn.Sent = reasoning, answer, "", false
 		}
 	}
+	if price(t, &turn.Usage, turn.Usage); turn.UsageMissing && turn.Usage.Cost != "" { // or a silent server would cost nothing
+		turn.Usage.Estimated = true
+		price(t, &turn.Usage, turn.Usage.Plus(wire.Usage{InputTokens: prompt.RequestTokens(&t.Request), OutputTokens: prompt.ReplyTokens(&message.Message)}))
+	}
+	r.flushDeltas(t)
 	nameCalls(message.ToolCalls, planOf(t.effect.Scope.Agent).NewID)
 	r.endModelSpan(t, turn, nil)
 	return turn, nil
+}
+
+// price gives a model call's usage the cost of so many tokens, if the model has a price.
+func price(t *Task, usage *wire.Usage, tokens wire.Usage) {
+	if p := t.effect.Data.(*machine.ModelCall).Model.Price; p != nil {
+		usage.Cost = p.Of(tokens)
+	}
 }
 
 // nameCalls gives each call an id of its own. A new one has 9 letters or digits, which every provider accepts.

@@ -12,22 +12,26 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/archive"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // Plan is an agent as its runs see it: what the machine knows, and the ports that only the runner uses.
 type Plan struct {
-	Agent       machine.Agent
-	Name        string
-	Fallbacks   []machine.Model
-	OpenModel   port.OpenModel
-	Sources     []port.ToolSource
-	Checkers    []port.ToolChecker
-	Recall      int
-	Tracer      port.Tracer
-	Archive     *archive.Archive
-	ApprovalTTL time.Duration
-	Now         func() time.Time
-	NewID       func() string
+	Agent         machine.Agent
+	Name          string
+	Fallbacks     []machine.Model
+	HookModel     []machine.Model // none, or the one that a hook may choose
+	CallbackPrice *wire.Price
+	Mistake       error // in its policies, so that no run starts
+	OpenModel     port.OpenModel
+	Sources       []port.ToolSource
+	Checkers      []port.ToolChecker
+	Recall        int
+	Tracer        port.Tracer
+	Archive       *archive.Archive
+	ApprovalTTL   time.Duration
+	Now           func() time.Time
+	NewID         func() string
 
 	listed atomic.Pointer[listedTools]
 }
@@ -41,12 +45,18 @@ type listedTools struct {
 func planOf(agent *machine.Agent) *Plan { return agent.Plan.(*Plan) }
 
 // ModelOf describes a model to the machine.
-func ModelOf(model port.Model) machine.Model {
+func (p *Plan) ModelOf(model port.Model) machine.Model {
 	m := machine.Model{Port: model}
 	if described, ok := model.(port.Described); ok {
 		m.Provider, m.Name = described.Describe()
 	}
+	if priced, ok := model.(port.Priced); ok {
+		m.Price = priced.Price()
+	} else if m.Provider == "" {
+		m.Price = p.CallbackPrice
+	}
 	m.Provider = cmp.Or(m.Provider, "callback")
+	m.ID = m.Provider + ":" + m.Name
 	return m
 }
 

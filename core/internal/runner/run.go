@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/ledger"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/record"
@@ -42,6 +43,7 @@ type Run struct {
 	commits *committer // nil for a run that is not stored
 	scopes  map[*machine.Scope]*openScope
 	tracer  tracer
+	ledger  ledger.Ledger // of its own budgets
 
 	lastID    uint64
 	immediate machine.Effect // a blocking effect that is answered on the spot

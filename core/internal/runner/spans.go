@@ -84,7 +84,7 @@ func (r *Run) endToolSpan(t *Task, result port.ToolResult, err *fault.Error) {
 	if err == nil && result.IsError {
 		outcome.Err = fault.New(fault.Tool, "the tool reported an error")
 	}
-	if r.tracer.content {
+	if r.tracer.content && !t.effect.Scope.HooksResults() { // the span ends before a hook could stop it
 		outcome.Output = &t.effect.Scope.View.Entry(port.ResultMessage(t.call.ID, result)).Message
 	}
 	r.endSpan(t.span, t.effect.Scope, outcome)
@@ -95,7 +95,7 @@ func (r *Run) endModelSpan(t *Task, turn *machine.Turn, err *fault.Error) {
 		return
 	}
 	outcome := port.SpanOutcome{Err: err, Usage: turn.Usage, FinishReason: turn.FinishReason}
-	if err == nil && r.tracer.content {
+	if err == nil && r.tracer.content && (!t.effect.Scope.Withholds || len(turn.Message.ToolCalls) > 0) {
 		outcome.Output = new(t.effect.Scope.View.Redact(turn.Message.Message))
 	}
 	r.endSpan(t.span, t.effect.Scope, outcome)

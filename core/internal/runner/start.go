@@ -28,13 +28,13 @@ func open(plan *Plan, owner Owner, options *port.Options, begin func(*Run) error
 	config := &r.config
 	config.Agent, config.State, config.Traced = &plan.Agent, &r.state, plan.Tracer != nil
 	config.RunID, config.Session.TenantID = r.options.RunID, r.options.TenantID
-	config.Attributes, config.Streams = r.options.Attributes, r.options.Stream
+	config.Attributes, config.Labels, config.Streams = r.options.Attributes, r.options.Labels, r.options.Stream
 	var err error
 	r.locked(func() {
 		if r.config.Traced {
 			r.tracer.try(func() { r.tracer.content = plan.Tracer.Content() })
 		}
-		if err = cmp.Or(session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID)); err == nil {
+		if err = cmp.Or(plan.Mistake, session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID)); err == nil {
 			err = begin(r)
 		}
 		if err != nil {
@@ -88,7 +88,7 @@ func Generate(plan *Plan, owner Owner, request wire.Request, options *port.Optio
 		}
 		agent, settings, messages := *r.config.Agent, *r.config.Agent.Settings, session.Paired(request.Messages)
 		settings.System, settings.Selection = nil, nil
-		agent.Settings, agent.Sinks, agent.ContextTokens = &settings, nil, 0
+		agent.Settings, agent.Sinks, agent.ContextTokens, agent.Hooks = &settings, nil, 0, [port.Points][]any{}
 		agent.ListsTools, agent.HasSources, agent.Recalls = false, false, false
 		r.config.Agent, r.config.Single, r.config.History = &agent, &request, messages[:len(messages)-1]
 		r.begin(machine.Start, &record.Start{Prompt: messages[len(messages)-1]})
@@ -119,8 +119,14 @@ func (r *Run) configure(options *port.Saved) (kept archive.Options, err error) {
 			return kept, err
 		}
 		agent = new(*agent)
-		if agent.Models, kept.Model = slices.Concat([]machine.Model{ModelOf(model)}, r.plan.Fallbacks), public; hadSecrets {
+		if agent.Models, kept.Model = slices.Concat([]machine.Model{r.plan.ModelOf(model)}, r.plan.Fallbacks), public; hadSecrets {
 			kept.Secrets = append(kept.Secrets, "model")
+		}
+		if agent.Summarizer != nil {
+			agent.Summarizer = slices.Concat(agent.Summarizer[:1], agent.Models)
+		}
+		if err := checkPrices(trackersOf(agent.Policies), agent.Models[:1]); err != nil {
+			return kept, err
 		}
 	}
 	if len(r.options.MCPHeaders) > 0 {

@@ -63,8 +63,8 @@ func (r *Run) locate(runID string) error {
 	if r.plan.Archive == nil {
 		return fault.New(fault.InvalidOptions, "the agent has no store")
 	}
-	if r.options.Settings != (port.Settings{}) || r.options.Attributes != "" {
-		return fault.New(fault.InvalidOptions, "a stored run keeps its own prompt, selection, limits and attributes")
+	if r.options.Settings != (port.Settings{}) || r.options.Attributes != "" || r.options.Labels != nil {
+		return fault.New(fault.InvalidOptions, "a stored run keeps its own prompt, selection, limits, labels and attributes")
 	}
 	r.config.RunID = runID
 	return session.CheckID("a run's id", runID)
@@ -124,7 +124,8 @@ func (r *Run) proceed(run *archive.Run, verdicts map[string]port.Verdict) error 
 			return fault.New(fault.InvalidOptions, "the run's option %q held secrets, which are not stored: give it again", secret)
 		}
 	}
-	kept.Model, r.config.Attributes = cmp.Or(r.options.Model, kept.Model), kept.Attributes
+	kept.Model, r.config.Attributes, r.config.Labels = cmp.Or(r.options.Model, kept.Model), kept.Attributes, kept.Labels
+	r.ledger.Restore(run.Session, run.Records)
 	resumption := &machine.Resumption{Elapsed: run.Elapsed()}
 	if _, err = r.configure(&kept.Saved); err == nil {
 		resumption.Verdicts, err = run.NewVerdicts(&r.state, verdicts)
@@ -166,7 +167,7 @@ func Replay(plan *Plan, owner Owner, runID string, options *port.Options, replay
 			if r.config.Agent, err = r.withSettings(&kept.Settings); err != nil {
 				return err
 			}
-			r.config.Session, r.config.History, r.config.Attributes = run.Session, run.History, kept.Attributes
+			r.config.Session, r.config.History, r.config.Attributes, r.config.Labels = run.Session, run.History, kept.Attributes, kept.Labels
 			r.config.Streams, r.config.Traced, r.commits.closed = 0, false, true
 			r.stepper = replay(r.config, run.Records)
 			return nil

@@ -6,6 +6,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -45,6 +46,7 @@ type deltas struct {
 	text  []byte // kept for the case that the turn is cut off
 	bytes int    // of text and reasoning, discarded or not
 	sent  bool   // a reader has had some
+	open  string // the start of a marker, which waits for its end
 }
 
 // stream takes a delta, and passes it to the reader.
@@ -65,6 +67,12 @@ func (r *Run) stream(t *Task, kind DeltaKind, text string) error {
 	if t.deltas.bytes += len(text); text == "" || !r.hasReader(t) {
 		return nil
 	}
+	if scope := t.effect.Scope; scope.Restores && kind == DeltaText {
+		text, t.deltas.open = pii.CutOpenMarker(t.deltas.open + text)
+		if text = scope.Restore(text); text == "" {
+			return nil
+		}
+	}
 	t.deltas.sent = true
 	if ready := r.ready.all(); len(ready) > 0 && (r.commits == nil || len(r.commits.held) == 0) {
 		last := ready[len(ready)-1]
@@ -75,15 +83,26 @@ func (r *Run) stream(t *Task, kind DeltaKind, text string) error {
 			return nil
 		}
 	}
-	part := t.effect.Scope.NewPart(wire.StreamMessages, name, t.Request.Step)
-	part.Text, part.Deltas = []byte(text), []int{len(text)}
-	r.sendPart(t.effect.Scope, part)
+	r.sendDelta(t, name, text)
 	r.pump()
 	return nil
 }
 
+func (r *Run) sendDelta(t *Task, name, text string) {
+	part := t.effect.Scope.NewPart(wire.StreamMessages, name, t.Request.Step)
+	part.Text, part.Deltas = []byte(text), []int{len(text)}
+	r.sendPart(t.effect.Scope, part)
+}
+
+// flushDeltas sends what turned out to be no marker.
+func (r *Run) flushDeltas(t *Task) {
+	if t.deltas.open != "" {
+		r.sendDelta(t, port.PartText, t.deltas.open)
+	}
+}
+
 func (r *Run) hasReader(t *Task) bool {
-	return r.config.Streams&port.StreamMessages != 0 && t.effect.Data.(*machine.ModelCall).Covers == 0
+	return r.config.Streams&port.StreamMessages != 0 && t.effect.Data.(*machine.ModelCall).Covers == 0 && !t.effect.Scope.Withholds
 }
 
 // discard withdraws the deltas so far.
@@ -91,7 +110,7 @@ func (r *Run) discard(t *Task) {
 	if t.deltas.sent {
 		r.sendPart(t.effect.Scope, t.effect.Scope.NewPart(wire.StreamMessages, port.PartDiscard, t.Request.Step))
 	}
-	t.deltas.text, t.deltas.sent = t.deltas.text[:0], false
+	t.deltas.text, t.deltas.sent, t.deltas.open = t.deltas.text[:0], false, ""
 }
 
 func (r *Run) sendPart(scope *machine.Scope, part *port.Part) {

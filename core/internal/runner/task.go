@@ -21,12 +21,13 @@ type Task struct {
 	Kind machine.Kind
 	Host port.Host // whose task it is
 
-	Request wire.Request // TaskModel
-	Kept    int          // TaskModel: leading messages that this model was sent in the previous request
-	Event   *wire.Event  // TaskEvent
-	Repair  *port.Repair // TaskRepair
-	Part    *port.Part   // TaskPart
-	Cancels uint64       // TaskCancel
+	Request wire.Request   // TaskModel, and a TaskHook at OnStep
+	Kept    int            // TaskModel: leading messages that this model was sent in the previous request
+	Event   *wire.Event    // TaskEvent
+	Repair  *port.Repair   // TaskRepair
+	Hook    *port.HookCall // TaskHook
+	Part    *port.Part     // TaskPart
+	Cancels uint64         // TaskCancel
 
 	effect  machine.Effect
 	call    machine.ToolCall // a copy: the loop may go on without the answer
@@ -58,6 +59,7 @@ type Answer struct {
 	Decision port.Decision   // TaskPolicy
 	Verdict  *port.Verdict   // TaskApproval
 	Text     string          // TaskRepair
+	Hook     port.HookAnswer // TaskHook
 
 	data any // of the runner's own kinds
 }

@@ -30,6 +30,9 @@ func (s *Session) Messages() []wire.Message {
 	return messages
 }
 
+// Labels gives what the session has touched, sorted.
+func (s *Session) Labels() []string { return slices.Clone(wire.Labels(s.entries)) }
+
 // AppendJSON appends the session as core.ReadSession takes it.
 func (s *Session) AppendJSON(dst []byte) []byte {
 	o := s.AddTo(wire.Open(dst))

@@ -22,8 +22,16 @@ func (s *State) Apply(path string, r record.Record) {
 	switch r := r.(type) {
 	case *record.Start:
 		s.started, s.added = true, append(make([]*wire.Entry, 0, 4), r.Prompt)
+		if s.parent != nil {
+			s.tracked = tracked{labels: s.parent.Labels(), basis: s.parent.Basis(), sheds: r.Sheds}
+		}
+	case *record.Labels:
+		s.takeLabels(r)
+	case *record.Hook:
+		s.takeHook(r)
 	case *record.Recall:
 		s.recalled, s.recall = true, r.Text
+		s.label(r.Labels)
 	case *record.Spent:
 		s.spend(r.Usage, 0, 0)
 	case *record.Overflow:
@@ -34,10 +42,16 @@ func (s *State) Apply(path string, r record.Record) {
 		s.summary, s.newSummary = new(r.Summary), true
 	case *record.Answer:
 		s.spend(r.Usage, r.Estimated, 1)
-		if s.steps, s.newSummary, s.overflows = s.steps+1, false, 0; !r.Dropped {
+		if s.steps, s.newSummary, s.overflows, s.model = s.steps+1, false, 0, r.Model; !r.Dropped {
 			s.openTurn(r.Turn, r.FinishReason)
 		}
+		if r.Held && s.answered {
+			s.holdBack()
+		}
 	case *record.Repair:
+		if s.hooked != nil {
+			s.hooked.answers[port.OnOutput], s.hooked.answers[port.OnValidate] = 0, 0
+		}
 		if s.repairs, s.output = s.repairs+1, r.Text; r.Request != nil {
 			s.answered, s.added = false, append(s.added, r.Request)
 		}
@@ -47,7 +61,7 @@ func (s *State) Apply(path string, r record.Record) {
 		}
 	case *record.Request:
 		c := &s.calls[r.Number-1]
-		if c.PendingID, c.Unknown, c.Approved, c.Voided = r.PendingID, r.Unknown, false, r.Voided; r.Voided != "" {
+		if c.PendingID, c.Unknown, c.Approved, c.Voided, c.shown = r.PendingID, r.Unknown, false, r.Voided, c.over; r.Voided != "" {
 			c.Arguments, c.Verdict, c.Edits = r.Arguments, nil, c.Edits-1
 		}
 	case *record.Approval:
@@ -55,14 +69,26 @@ func (s *State) Apply(path string, r record.Record) {
 	case *record.Intent:
 		c := &s.calls[r.Number-1]
 		c.Started, c.Approved, c.Verdict, c.PendingID, c.Unknown = true, false, nil, "", false
+		s.label(r.Labels)
+	case *record.Outcome:
+		c := &s.calls[r.Number-1]
+		c.Outcome, c.Child = r.Message, nil
 	case *record.Result:
+		if len(r.Facts) > 0 {
+			s.root().tracked.facts = append(s.Facts(), r.Facts...)
+		}
 		s.failure = cmp.Or(s.failure, r.Fatal)
 		s.finishCall(&s.calls[r.Number-1], r.Message)
 	case *record.Pause:
 		s.paused = true
 	case *record.Resume: // the policies of the new process decide anew on all that has not run
 		s.paused = false
-		s.Walk(func(owner *State, c Call) { owner.calls[c.Place.Number-1].Decision.Effect = "" })
+		s.forgetSecrets()
+		s.Walk(func(owner *State, c Call) {
+			if owner.calls[c.Place.Number-1].Decision.Effect = ""; c.Child != nil {
+				c.Child.forgetSecrets()
+			}
+		})
 	case *record.End:
 		s.end(r)
 	}
@@ -92,6 +118,15 @@ func (s *State) decide(c *Call, r *record.Decision) {
 	if c.Decision, c.Arguments = r.Decision, r.Arguments; r.Effect == port.Allow {
 		c.PendingID = ""
 	}
+	c.over = nil
+	for _, sum := range r.Sums {
+		if sum.Over { // an approval does not reach to a budget that nobody was told of
+			c.over, c.Approved = append(c.over, sum.Budget), c.Approved && slices.Contains(c.shown, sum.Budget)
+		}
+	}
+	if c.PendingID != "" {
+		c.shown = c.over
+	}
 	if r.Effect != port.Deny && !c.Counted {
 		for c.Counted = true; s != nil; s = s.parent {
 			s.totals.ToolCalls++
@@ -114,7 +149,7 @@ func (c *Call) takeVerdict(v *record.Approval) {
 
 // finishCall gives a call its result. With the last one, the results join the history in call order.
 func (s *State) finishCall(c *Call, result *wire.Entry) {
-	c.Result, c.Started, c.PendingID, c.Child = result, false, "", nil
+	c.Result, c.Started, c.PendingID, c.Child, c.Outcome = result, false, "", nil, nil
 	if s.unfinished--; s.unfinished == 0 {
 		for i := range s.calls {
 			s.added = append(s.added, s.calls[i].Result)
@@ -128,12 +163,16 @@ func (s *State) end(r *record.End) {
 		s.unfinished, s.added = 0, s.added[:len(s.added)-1]
 	}
 	for i := range s.OpenCalls() {
-		if c := &s.calls[i]; c.Result == nil {
+		if c := &s.calls[i]; c.Outcome != nil {
+			s.finishCall(c, Withheld(c.ID, r.Error))
+		} else if c.Result == nil {
 			s.finishCall(c, NoResult(c.ID, c.Started, r.Error))
 		}
 	}
-	if r.Partial != nil {
-		s.added = append(s.added, r.Partial)
+	if r.Message != nil && r.Error == nil {
+		s.added[len(s.added)-1] = r.Message
+	} else if r.Message != nil {
+		s.added = append(s.added, r.Message)
 	}
 	// What ended this run must not end every later one: a prompt that was refused, denied or too costly, or results
 	// that a content filter refused. The journal keeps them.
@@ -143,6 +182,7 @@ func (s *State) end(r *record.End) {
 	for i := len(s.added) - 1; r.Error != nil && r.Error.Code == fault.ModelRefusal && i >= 0 && s.added[i].Role == wire.Tool; i-- {
 		s.added[i] = port.ResultMessage(s.added[i].ToolID, port.ErrorResult("the call ended, but the model's server refused to read its result"))
 	}
+	s.leavePolicyState()
 	s.ended, s.output, s.failure = true, r.Output, r.Error
 }
 
@@ -198,8 +238,11 @@ func (s *State) expects(r *journal.Record) bool {
 		return onCall || r.Call == 0
 	case journal.Request, journal.Approval, journal.Intent:
 		return onCall
-	case journal.Result:
+	case journal.Result, journal.Outcome:
 		return onCall && r.Message != nil
+	case journal.Hook:
+		hook, known := record.Read(r).(*record.Hook)
+		return known && s.expectsHook(hook, onCall)
 	case journal.Start:
 		return r.Message != nil
 	case journal.Answer:

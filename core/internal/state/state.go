@@ -32,9 +32,12 @@ type State struct {
 	contextLimit int
 	overflows    int
 
-	output, finishReason string
-	repairs              int
-	failure              *fault.Error
+	output, finishReason, model string
+	repairs                     int
+	failure                     *fault.Error
+
+	tracked tracked
+	hooked  *hooked
 }
 
 // Totals are what a run has used, with its subagents.
@@ -59,8 +62,12 @@ type Call struct {
 	Unedited  wire.JSON        // the arguments before the last edit
 	Voided    string           // why that edit does not stand
 
-	Started bool   // there is an intent, and no result yet
-	Child   *State // of the subagent behind it
+	over, shown []string // the budgets that it would pass, and those of them that the last request told of
+
+	Started bool        // there is an intent, and no result yet
+	Child   *State      // of the subagent behind it
+	Outcome *wire.Entry // what the tool gave, as the hooks have left it so far
+	Hooked  int         // how many have answered on it
 	Result  *wire.Entry
 }
 
@@ -74,6 +81,7 @@ func (s *State) Totals() Totals        { return s.totals }
 func (s *State) Repairs() int          { return s.repairs }
 func (s *State) Output() string        { return s.output }
 func (s *State) FinishReason() string  { return s.finishReason }
+func (s *State) Model() string         { return s.model }
 func (s *State) Failure() *fault.Error { return s.failure }
 
 // Tokens gives what counts against the token limit.

@@ -1,0 +1,92 @@
+// Package ledger keeps the sums of budgets in memory. The caller gives it the time, and does the locking.
+package ledger
+
+import (
+	"maps"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Ledger is a set of accounts. The zero value is empty.
+type Ledger struct {
+	accounts map[name]*account
+	sweepAt  int // the number of accounts at which the empty ones are dropped
+}
+
+type name struct {
+	tenant, session string
+	port.Account
+}
+
+// account is a running sum, with the charges that will leave its window, oldest first.
+type account struct {
+	sum     wire.Amount
+	charges []charge
+}
+
+type charge struct {
+	amount wire.Amount
+	until  time.Time
+}
+
+func nameOf(session wire.SessionRef, a port.Account) name {
+	if a.Per == port.PerTenant {
+		session.ID = ""
+	}
+	return name{session.TenantID, session.ID, a}
+}
+
+func (a *account) at(now time.Time) wire.Amount {
+	for len(a.charges) > 0 && !a.charges[0].until.After(now) {
+		a.sum, a.charges = a.sum.Minus(a.charges[0].amount), a.charges[1:]
+	}
+	return a.sum
+}
+
+// Sum gives what an account holds now.
+func (l *Ledger) Sum(session wire.SessionRef, of port.Account, now time.Time) wire.Amount {
+	if a := l.accounts[nameOf(session, of)]; a != nil {
+		return a.at(now)
+	}
+	return "0"
+}
+
+// Add makes a charge, whatever its Max.
+func (l *Ledger) Add(session wire.SessionRef, c port.Charge, now time.Time) {
+	key := nameOf(session, c.Account)
+	a := l.accounts[key]
+	if a == nil {
+		l.makeRoom(now)
+		a = new(account)
+		l.accounts[key] = a
+	}
+	if a.sum = a.sum.Plus(c.Amount); c.Window > 0 {
+		a.charges = append(a.charges, charge{c.Amount, now.Add(c.Window)})
+	}
+}
+
+func (l *Ledger) makeRoom(now time.Time) {
+	const fewest = 1024
+	if l.accounts == nil {
+		l.accounts = map[name]*account{}
+	}
+	if len(l.accounts) >= max(l.sweepAt, fewest) {
+		maps.DeleteFunc(l.accounts, func(_ name, a *account) bool { return a.at(now) == "0" })
+		l.sweepAt = 2 * len(l.accounts)
+	}
+}
+
+// Restore makes again the charges that a run's records made to its own budgets.
+func (l *Ledger) Restore(session wire.SessionRef, records []journal.Record) {
+	for i := range records {
+		for _, s := range records[i].Charges {
+			if s.Per == port.PerRun {
+				account := port.Account{Budget: s.Budget, Per: s.Per, Key: s.Key}
+				l.Add(session, port.Charge{Account: account, Amount: s.Amount, Window: time.Duration(s.WindowMs) * time.Millisecond}, records[i].At)
+			}
+		}
+	}
+}

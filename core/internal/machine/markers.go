@@ -1,0 +1,49 @@
+package machine
+
+import (
+	"slices"
+
+	"github.com/libpraxo/libpraxo/core/internal/prompt"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// vault gives the values behind all the markers that the loop's model may have seen.
+func (l *loop) vault() *prompt.Vault {
+	if l.values == nil {
+		l.values = new(prompt.Vault)
+		l.values.Take(l.View, slices.Concat([]*wire.Entry{l.Agent.Settings.System}, l.window.History, l.window.Notes)...)
+	}
+	if choice := l.State.Choice(l.State.Steps()); choice != nil && choice.SystemPrompt != nil {
+		l.values.Take(l.View, prompt.Notes(*choice.SystemPrompt)...)
+	}
+	working := l.State.Working()
+	l.values.Take(l.View, l.window.System)
+	l.values.Take(l.View, working[l.valued:]...)
+	l.valued = len(working)
+	return l.values
+}
+
+// hiddenIn gives the values behind the markers in a text that goes to another agent.
+func (l *loop) hiddenIn(text string) []wire.Hidden {
+	if len(l.View.Restores) == 0 || !l.prepared {
+		return nil
+	}
+	return l.vault().In(text)
+}
+
+// restoresOutput reports whether markers become values in what the loop says. Under a parent that redacts, they stay.
+func (l *loop) restoresOutput() bool {
+	own := l.Agent.View.Restores
+	return len(own) > 0 && own[0].Output && l.m.config.Single == nil && (l.parent == nil || len(l.parent.View.Redactors) == 0)
+}
+
+// Restore gives streamed text as a reader gets it.
+func (s *Scope) Restore(text string) string {
+	switch {
+	case !s.Restores:
+		return text
+	case s.Agent.Settings.Output != nil:
+		return s.loop.vault().Escaped(text)
+	}
+	return s.loop.vault().Text(text)
+}

@@ -1,0 +1,110 @@
+package prompt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/match"
+
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/pii"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// Restore says where a redactor's markers become their values again.
+type Restore struct {
+	Redactor *pii.Redactor
+	Tools    []string // names, with the wildcards * and ?
+	Output   bool
+}
+
+// salted names a view of one session.
+type salted struct {
+	of   *View
+	salt string
+}
+
+// Salted gives the view of the session that has this salt.
+func (v *View) Salted(salt string) *View {
+	return &View{Redactors: v.Redactors, MaxResult: v.MaxResult, Restores: v.Restores, salted: salted{v, salt}}
+}
+
+// unique gives a view whose redactors write the session's markers.
+func (v *View) unique(found func(marker, value string)) *View {
+	redactors := slices.Clone(v.Redactors)
+	for _, r := range v.Restores {
+		redactors[slices.Index(redactors, r.Redactor)] = r.Redactor.Unique(v.salted.salt, found)
+	}
+	return &View{Redactors: redactors}
+}
+
+// RestoresFor reports whether a tool is given values for markers. A subagent cannot add to its parent's list.
+func (v *View) RestoresFor(tool string) bool {
+	const stepsPerByte = 100
+	for _, r := range v.Restores {
+		if !slices.ContainsFunc(r.Tools, func(pattern string) bool {
+			named, _ := match.MatchLimit(tool, pattern, stepsPerByte)
+			return named
+		}) {
+			return false
+		}
+	}
+	return v.salted.salt != ""
+}
+
+// Vault has the values behind the markers that a model was shown.
+type Vault struct {
+	values map[string]string
+	shared map[string]bool // markers of two values, which are not restored
+}
+
+// Take notes the values that a view hides in messages.
+func (t *Vault) Take(v *View, entries ...*wire.Entry) {
+	if t.values == nil {
+		t.values, t.shared = map[string]string{}, map[string]bool{}
+	}
+	for _, e := range entries {
+		if e == nil {
+			continue
+		}
+		for _, h := range v.Entry(e).Hidden {
+			value := t.Text(h.Value) // one rule's value may hold the marker of an earlier rule
+			if other, known := t.values[h.Marker]; known && other != value {
+				t.shared[h.Marker] = true
+			}
+			t.values[h.Marker] = value
+		}
+	}
+}
+
+func (t *Vault) lookUp(marker string) (value string, known bool) {
+	value, known = t.values[marker]
+	return value, known && !t.shared[marker]
+}
+
+// Text restores plain text.
+func (t *Vault) Text(text string) string { return pii.Restore(text, t.lookUp) }
+
+// JSON restores checked JSON.
+func (t *Vault) JSON(text string) string { return pii.RestoreJSON(text, t.lookUp) }
+
+// Escaped restores a piece of JSON that is not whole yet.
+func (t *Vault) Escaped(text string) string {
+	return pii.Restore(text, func(marker string) (string, bool) {
+		value, known := t.lookUp(marker)
+		quoted := jsontext.Quote(value)
+		return quoted[1 : len(quoted)-1], known
+	})
+}
+
+// In gives the markers in a text with their values, for a message that goes to another agent.
+func (t *Vault) In(text string) (hidden []wire.Hidden) {
+	seen := map[string]bool{}
+	pii.Restore(text, func(marker string) (string, bool) {
+		if value, known := t.lookUp(marker); known && !seen[marker] {
+			seen[marker], hidden = true, append(hidden, wire.Hidden{Marker: strings.Clone(marker), Value: value})
+		}
+		return "", false
+	})
+	return hidden
+}

@@ -1,0 +1,54 @@
+package replay
+
+import (
+	"slices"
+
+	"github.com/libpraxo/libpraxo/core/internal/machine"
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// asRecorded is the price of a model that the replay does not have: its calls cost what they did.
+var asRecorded = &wire.Price{Input: "1"}
+
+// readSums gives the sums that the recorded decision read. A budget that it did not read, or that is the run's own,
+// has what this pass has charged to it, at the times of the records.
+func (r *Replay) readSums(e machine.Effect) (sums []wire.Amount) {
+	s := e.Scope.State
+	at := ofCall(journal.Decision, s, e.Call)
+	if e.Call == 0 {
+		at = ofNextStep(journal.Decision, s)
+	}
+	var read []journal.Sum
+	for _, i := range r.journal.positions[at] {
+		read, r.now = append(read, r.journal.records[i].Sums...), r.journal.records[i].At
+	}
+	slices.Reverse(read) // the last decision stands
+	for _, claim := range e.Data.([]machine.Claim) {
+		i := slices.IndexFunc(read, func(sum journal.Sum) bool {
+			return sum.Per != port.PerRun && claim.Account == port.Account{Budget: sum.Budget, Per: sum.Per, Key: sum.Key}
+		})
+		if i >= 0 {
+			sums = append(sums, read[i].Spent)
+		} else {
+			sums = append(sums, r.ledger.Sum(e.Scope.Session, claim.Account, r.now))
+		}
+	}
+	return sums
+}
+
+// reserve charges the calls that would still run.
+func (r *Replay) reserve(e machine.Effect) {
+	for _, call := range e.Data.(machine.Reservation) {
+		if r.observe(e.Scope, call.Intent); !r.denied[ofCall(journal.Intent, e.Scope.State, call.Intent.Number)] {
+			r.charge(e.Scope, call.Claims)
+		}
+	}
+}
+
+func (r *Replay) charge(scope *machine.Scope, claims []machine.Claim) {
+	for _, claim := range claims {
+		r.ledger.Add(scope.Session, claim.Charge, r.now)
+	}
+}

@@ -1,0 +1,167 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/record"
+	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// hooked is what the hooks have said. It is nil in a run that has none.
+type hooked struct {
+	answers [port.Points]int // how many have answered on the prompt, on the step that Choice is for, and on the answer
+	choice  Choice
+	// drafts are the answers that have not passed the hooks, by their place in added, where a note stands for them.
+	drafts map[int]*wire.Entry
+}
+
+// Choice is what the hooks have changed for one step.
+type Choice struct {
+	port.StepChange
+	Step   int
+	secret bool // the journal lacks what its model needs
+}
+
+func (s *State) hooks() *hooked {
+	if s.hooked == nil {
+		s.hooked = &hooked{drafts: map[int]*wire.Entry{}}
+	}
+	return s.hooked
+}
+
+// Hooked gives how many hooks have answered on the prompt, on the next step or on the answer.
+func (s *State) Hooked(point port.Point) int {
+	if s.hooked == nil || point == port.OnStep && s.hooked.choice.Step != s.steps+1 {
+		return 0
+	}
+	return s.hooked.answers[point]
+}
+
+// Choice gives what the hooks have changed for a step, or nil.
+func (s *State) Choice(step int) *Choice {
+	if s.hooked == nil || s.hooked.choice.Step != step {
+		return nil
+	}
+	return new(s.hooked.choice)
+}
+
+// Draft gives the answer if it is held back, or else nil.
+func (s *State) Draft() *wire.Entry {
+	if s.hooked == nil || !s.answered {
+		return nil
+	}
+	return s.hooked.drafts[len(s.added)-1]
+}
+
+// Working gives Added as the model sees it in this run: with its own drafts.
+func (s *State) Working() []*wire.Entry {
+	if s.hooked == nil || len(s.hooked.drafts) == 0 {
+		return s.Added()
+	}
+	working := slices.Clone(s.added)
+	for i, draft := range s.hooked.drafts {
+		working[i] = draft
+	}
+	return working
+}
+
+// Reworded gives an answer with another text, and with nothing else that the model wrote.
+func Reworded(answer *wire.Entry, text string) *wire.Entry {
+	return &wire.Entry{Message: wire.Message{Role: wire.Assistant, Content: text, Summary: answer.Summary, ContextLimit: answer.ContextLimit}}
+}
+
+// holdBack makes a draft of the answer.
+func (s *State) holdBack() {
+	last := len(s.added) - 1
+	s.hooks().drafts[last], s.added[last] = s.added[last], Reworded(s.added[last], "[this answer was withheld]")
+}
+
+// Withheld gives the message for a call whose result had not passed the hooks when its run ended.
+func Withheld(callID string, end *fault.Error) *wire.Entry {
+	return port.ResultMessage(callID, port.ErrorResult("the call ran, but its result is withheld: the run ended with "+end.Code))
+}
+
+// PromptText gives all the text of a prompt.
+func PromptText(prompt *wire.Entry) string {
+	text := prompt.Content
+	for _, block := range prompt.ContentBlocks {
+		if text != "" && block.Text != "" {
+			text += "\n"
+		}
+		text += block.Text
+	}
+	return text
+}
+
+func (s *State) takeHook(r *record.Hook) {
+	h := s.hooks()
+	if r.Verdict == port.Block {
+		for owner, above := s, 0; owner != nil && above <= r.Above; owner, above = owner.parent, above+1 {
+			owner.failure = cmp.Or(owner.failure, r.Error)
+		}
+		return
+	}
+	switch replaced := r.Verdict == port.Replace; {
+	case r.Point == port.OnResult:
+		s.calls[r.Number-1].takeHook(r)
+		return
+	case r.Point == port.OnStep:
+		if h.choice.Step != r.Step {
+			h.choice, h.answers[port.OnStep] = Choice{Step: r.Step}, 0
+		}
+		h.choice.take(r)
+	case r.Point == port.OnPrompt && replaced:
+		files := slices.DeleteFunc(slices.Clone(s.added[0].ContentBlocks), func(b wire.ContentBlock) bool { return b.Text != "" })
+		s.added[0] = &wire.Entry{Message: wire.Message{Role: wire.User, Content: jsontext.Unquote(string(r.Value)), ContentBlocks: files, Hidden: s.added[0].Hidden}}
+	case replaced:
+		if s.output = jsontext.Unquote(string(r.Value)); s.Draft() == nil {
+			s.holdBack()
+		}
+		h.drafts[len(s.added)-1] = Reworded(s.Draft(), s.output)
+	}
+	h.answers[r.Point]++
+}
+
+func (c *Call) takeHook(r *record.Hook) {
+	hidden := c.Outcome.Hidden
+	switch c.Hooked++; r.Verdict {
+	case port.Replace:
+		c.Outcome = port.ResultMessage(c.ID, port.ToolResult{Content: r.Value, IsError: c.Outcome.IsError})
+		c.Outcome.Hidden = hidden
+	case port.Again:
+		c.Outcome = port.ResultMessage(c.ID, port.ErrorResult(r.Reason))
+	}
+}
+
+func (c *Choice) take(r *record.Hook) {
+	change, _ := port.ReadStepChange(cmp.Or(r.Value, "{}")) // it was checked when the hook gave it
+	c.SystemPrompt, c.ToolSelection = cmp.Or(change.SystemPrompt, c.SystemPrompt), cmp.Or(change.ToolSelection, c.ToolSelection)
+	if change.Model != "" {
+		c.Model, c.secret = change.Model, r.Secret
+	}
+}
+
+// forgetSecrets has the hooks of the next step asked again if the journal cannot make the model that they chose.
+func (s *State) forgetSecrets() {
+	if choice := s.Choice(s.steps + 1); choice != nil && choice.secret {
+		s.hooked.choice = Choice{}
+	}
+}
+
+func (s *State) expectsHook(r *record.Hook, onCall bool) bool {
+	switch hasText := r.Verdict != port.Replace || strings.HasPrefix(string(r.Value), `"`); r.Point {
+	case port.OnPrompt:
+		return hasText && s.steps == 0
+	case port.OnStep:
+		return r.Step == s.steps+1
+	case port.OnResult:
+		return onCall && s.calls[r.Number-1].Outcome != nil
+	default:
+		return hasText && s.answered
+	}
+}
