@@ -65,6 +65,9 @@ func compareSchema(t *testing.T, path string, s *schemaNode, goType reflect.Type
 	case reflect.Float64:
 		want = "number"
 	}
+	if goType == reflect.TypeFor[wire.Amount]() {
+		want = "number"
+	}
 	if goType != reflect.TypeFor[wire.JSON]() && !slices.Contains(s.types, want) {
 		t.Errorf("%s: the schema takes %v, and the field is %v", path, s.types, goType)
 	}

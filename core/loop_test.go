@@ -38,7 +38,7 @@ func TestLoopOrder(t *testing.T) {
 	equal(t, "request", outline(messagesOf(&w.requests[0])), "system:be brief | user:hi | assistant:hello | user:go")
 	equal(t, "history", history(result), `user:hi | assistant:hello | user:go | assistant: | tool:{"n":9007199254740993} | tool:{} | assistant:done`)
 	equal(t, "result", string(result.AppendJSON(nil)),
-		`{"runId":"mine","output":"done","steps":2,"usage":{"inputTokens":20,"outputTokens":2},"status":"completed","sessionId":"s"}`)
+		`{"runId":"mine","output":"done","steps":2,"usage":{"inputTokens":20,"outputTokens":2},"status":"completed","sessionId":"s","model":"callback:"}`)
 	equal(t, "the caller's session", len(before.Messages()), 2)
 	equal(t, "tool.call", w.events[1].Data, `{"name":"a","arguments":{"n":9007199254740993}}`)
 	for _, e := range w.events {

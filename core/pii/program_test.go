@@ -19,7 +19,7 @@ func agreesWithRegexp(t *testing.T, pattern string, texts ...string) {
 		return
 	}
 	for _, text := range texts {
-		if got, want := ours.replace(text, "#"), theirs.ReplaceAllLiteralString(text, "#"); got != want {
+		if got, want := ours.replace(text, "x", nil), theirs.ReplaceAllLiteralString(text, marker("x")); got != want {
 			t.Fatalf("%q makes %q of %q, want %q", pattern, got, text, want)
 		}
 	}
@@ -53,7 +53,7 @@ func TestLongUndecidedMatches(t *testing.T) {
 		t.Fatal(err)
 	}
 	const n = 300_000 // regexp would take many minutes
-	if got := p.replace(strings.Repeat("a", n)+" "+strings.Repeat("a", n)+"b", "#"); got != strings.Repeat("#", n)+" #" {
+	if got := p.replace(strings.Repeat("a", n)+" "+strings.Repeat("a", n)+"b", "x", nil); got != strings.Repeat(marker("x"), n)+" "+marker("x") {
 		t.Errorf("got %d bytes, ending in %q", len(got), got[max(0, len(got)-5):])
 	}
 }
@@ -70,7 +70,8 @@ func BenchmarkOwnPattern(b *testing.B) {
 	for i, pattern := range []string{`\bEMP-\d+`, `sk-[A-Za-z0-9]{20,}`, `[a-z]+@corp`} {
 		ours, _ := compile(pattern)
 		for name, replace := range map[string]func(text, marker string) string{
-			"program": ours.replace, "regexp": regexp.MustCompile(pattern).ReplaceAllLiteralString,
+			"program": func(text, rule string) string { return ours.replace(text, rule, nil) },
+			"regexp":  regexp.MustCompile(pattern).ReplaceAllLiteralString,
 		} {
 			b.Run(fmt.Sprint(i, "/", name), func(b *testing.B) {
 				b.SetBytes(int64(len(text)))

@@ -25,7 +25,7 @@ type Agent struct {
 	ListsTools, HasSources bool
 
 	Models     []Model // the model, then its fallbacks
-	Summarizer []Model // none, or the one that writes summaries and then Models
+	Summarizer []Model // none, or the one that writes summaries, and then Models for when it is denied
 	Policies   []Policy
 	Sinks      []Sink
 	Approver   any

@@ -32,7 +32,7 @@ type Reserved struct {
 // weigh sets a decision against the budgets that its action claims. It reports whether it is done, and otherwise has
 // asked for their sums. model is nil for a tool call.
 func (l *loop) weigh(d *record.Decision, model *Model) bool {
-	r := &l.round
+	r := l.round
 	if d.Effect == port.Deny || len(r.claims) == 0 {
 		return true
 	}
@@ -101,17 +101,17 @@ func (t *turn) hold(p *progress, claims []Claim, sums []journal.Sum) {
 			if t.held == nil {
 				t.held = map[port.Account]wire.Amount{}
 			}
-			p.claims, t.held[claim.Account] = append(p.claims, claim), t.held[claim.Account].Plus(claim.Amount)
+			p.tracked.claims, t.held[claim.Account] = append(p.tracked.claims, claim), t.held[claim.Account].Plus(claim.Amount)
 		}
 	}
 }
 
 // release undoes hold.
 func (t *turn) release(p *progress) {
-	for _, claim := range p.claims {
+	for _, claim := range p.track().claims {
 		t.held[claim.Account] = t.held[claim.Account].Minus(claim.Amount)
+		p.tracked.claims = nil
 	}
-	p.claims = nil
 }
 
 // reserve asks for the charges of the calls that wait only for those.
@@ -119,8 +119,8 @@ func (l *loop) reserve() {
 	reservation := make(Reservation, len(l.turn.reserving))
 	for i, number := range l.turn.reserving {
 		p := l.turn.call(number)
-		reservation[i] = Reserved{new(l.intent(new(l.State.Call(number)), p)), p.claims}
-		for _, claim := range p.claims {
+		reservation[i] = Reserved{new(l.intent(new(l.State.Call(number)), p)), p.track().claims}
+		for _, claim := range p.track().claims {
 			reservation[i].Intent.Charges = append(reservation[i].Intent.Charges, claim.sum(claim.Amount))
 		}
 	}

@@ -103,8 +103,10 @@ func (l *loop) readArguments(t *Tool, name string, arguments wire.JSON) (read wi
 	}
 	if marker := l.View.Marker(arguments); marker != "" && restores {
 		return "", "a marker is not one that you were shown: copy it exactly, with its brackets. The call did not run"
+	} else if marker != "" && len(l.View.Restores) > 0 {
+		return "", "a marker stands for a value that is hidden from you, and this tool cannot be given it. The call did not run"
 	} else if marker != "" {
-		return "", marker + " stands for a value that is hidden from you, and this tool cannot be given it. The call did not run"
+		return "", marker + " stands for a value that is hidden from you, and no tool can be given it. The call did not run"
 	}
 	_, violations, err := t.Schema.Arguments(string(arguments))
 	if err != nil {

@@ -184,7 +184,7 @@ func (l *loop) takeResult(c *state.Call, p *progress, message *wire.Entry) {
 
 // mayFeed reports whether facts may follow from a result. Of a call that began in another process, nothing is known.
 func (l *loop) mayFeed(p *progress, result *wire.Entry) bool {
-	return l.m.facts != nil && !result.IsError && (!p.decided || len(p.feeds) > 0)
+	return l.m.facts != nil && !result.IsError && (!p.decided || len(p.track().feeds) > 0)
 }
 
 // settle makes one move with a result that is held, and reports whether it did. Hooks see parallel calls side by side.
@@ -204,8 +204,8 @@ func (l *loop) settle(number int) bool {
 		l.ask(Effect{Kind: Derive, Call: number, Data: &Derivation{l.toolAction(&c, p, c.Arguments), result.Content}, Blocks: true})
 	default:
 		r := &record.Result{Message: &wire.Entry{Message: c.Outcome.Message}}
-		if len(p.facts) > 0 {
-			r.Facts = l.m.facts.Add(p.facts)
+		if len(p.track().facts) > 0 {
+			r.Facts = l.m.facts.Add(p.track().facts)
 		}
 		l.finishCall(&c, r)
 	}

@@ -105,8 +105,8 @@ func (l *loop) awaitsFact(c *state.Call, p *progress) bool {
 			if len(reads) > 0 {
 				return true
 			}
-		case readsAny && len(earlier.feeds) > 0 && earlier.tool != p.tool,
-			slices.ContainsFunc(earlier.feeds, func(name string) bool { return slices.Contains(reads, name) }):
+		case readsAny && len(earlier.track().feeds) > 0 && earlier.tool != p.tool,
+			slices.ContainsFunc(earlier.track().feeds, func(name string) bool { return slices.Contains(reads, name) }):
 			return true
 		}
 	}
@@ -115,7 +115,7 @@ func (l *loop) awaitsFact(c *state.Call, p *progress) bool {
 
 // outdated reports whether the session has gained a label since a call was decided on.
 func (l *loop) outdated(c *state.Call, p *progress) bool {
-	return len(l.Policies) > 0 && !c.Started && len(wire.Union(p.labelsSeen, l.State.Labels())) > len(p.labelsSeen)
+	return len(l.Policies) > 0 && !c.Started && len(wire.Union(p.track().seen, l.State.Labels())) > len(p.track().seen)
 }
 
 // decideAgain sends a call that has not started back to the gates.
@@ -128,7 +128,7 @@ func (t *turn) expect() {
 	t.expected = nil
 	for number := t.groupStart; number <= len(t.calls); number++ {
 		if p := t.call(number); !p.done {
-			t.expected = wire.Union(t.expected, p.labels)
+			t.expected = wire.Union(t.expected, p.track().labels)
 		}
 	}
 }

@@ -49,7 +49,7 @@ type loop struct {
 
 	window prompt.Window
 	model  modelStep
-	round  policyRound
+	round  *policyRound // nil where nobody has a say
 	turn   turn
 }
 
@@ -68,6 +68,9 @@ func (l *loop) init(m *Machine, parent *loop) {
 		}
 	}
 	l.Withholds, l.Restores = len(a.Hooks[port.OnOutput]) > 0 || l.isScreened(), l.restoresOutput()
+	if len(l.Policies) > 0 || m.config.Arbitrated {
+		l.round = new(policyRound)
+	}
 	for _, sink := range l.sinks {
 		l.events |= sink.Events
 	}
@@ -218,7 +221,8 @@ func (l *loop) answered(in *Input) {
 		l.reserved(in)
 	case kind == Derive:
 		p := l.turn.call(in.To.Call)
-		if p.facts, p.derived = in.Data.([]wire.Fact), true; in.Err != nil {
+		p.tracked = new(*p.track())
+		if p.tracked.facts, p.derived = in.Data.([]wire.Fact), true; in.Err != nil {
 			l.warn(in.Err.Error())
 		}
 	case in.Err != nil:

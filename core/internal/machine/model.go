@@ -36,7 +36,6 @@ type attempt struct {
 	model      int
 	allowed    bool         // by the policies
 	claims     []Claim      // of the model that is allowed
-	denied     *fault.Error // the first denial
 	first      *fault.Error // the first failure
 	firstTask  uint64
 	overflowed bool // a model has found the request too long
@@ -165,37 +164,53 @@ func (l *loop) modelAnswered(in *Input) {
 	}
 }
 
-// fallBack moves on from a model that has failed.
+// fallBack moves on from a model that has failed. If none is left, the run fails with the first failure.
 func (l *loop) fallBack(err *fault.Error, task uint64) {
 	a := &l.model.attempt
 	if a.first == nil {
 		a.first, a.firstTask = err, task
 	}
 	a.overflowed = a.overflowed || err.Code == fault.ModelContextOverflow
-	if err.Code == fault.InvalidUsage {
+	switch ownSummarizer := a.summarizes && l.Agent.Summarizer != nil && a.model == 0; {
+	case err.Code == fault.InvalidUsage:
 		l.fail(a.first, a.firstTask)
-	} else if l.nextModel() {
+	case !ownSummarizer && l.nextModel():
 		l.warn("the model failed, and the next is tried: " + err.Error())
+	default:
+		l.giveUp(a.first, a.firstTask)
 	}
 }
 
-// nextModel moves on to the next model, and reports whether there is one. After the last it shortens the request if
-// that was too long, and otherwise fails with the first failure, or else the first denial. The fallbacks come first,
-// as one with a larger context loses nothing.
+// giveWay moves on from a model that is denied. If none is left, the run fails with the denial.
+func (l *loop) giveWay(denial *fault.Error) {
+	if first := l.model.first; first != nil {
+		denial.Message += "; the model before it failed with " + first.Error()
+	}
+	if !l.nextModel() {
+		l.giveUp(denial, 0)
+	}
+}
+
+// nextModel moves on to the next model, and reports whether there is one.
 func (l *loop) nextModel() bool {
 	a := &l.model.attempt
-	if a.model+1 < len(l.candidates()) {
-		a.model, a.allowed = a.model+1, false // a policy may allow one model and not another
-		return true
+	if a.model+1 == len(l.candidates()) {
+		return false
 	}
-	if a.overflowed {
+	a.model, a.allowed = a.model+1, false // a policy may allow one model and not another
+	return true
+}
+
+// giveUp shortens a request that was too long, and otherwise fails. The fallbacks came first, as one with a larger
+// context loses nothing.
+func (l *loop) giveUp(err *fault.Error, task uint64) {
+	if l.model.overflowed {
 		if limit := l.shrink(); limit > 0 {
 			l.overflow(limit)
-			return false
+			return
 		}
 	}
-	l.fail(cmp.Or(a.first, a.denied), a.firstTask)
-	return false
+	l.fail(err, task)
 }
 
 // shrink gives the context budget to try after an overflow, or 0. The request of a single call is its caller's.

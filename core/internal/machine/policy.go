@@ -44,7 +44,7 @@ func (l *loop) toolAction(c *state.Call, p *progress, arguments wire.JSON) port.
 // consult asks the next policy about the round's action: a call, or with number 0 a model call. It reports true once
 // all have answered.
 func (l *loop) consult(number int) bool {
-	r := &l.round
+	r := l.round
 	for r.next < len(l.Policies) && r.decision.Effect != port.Deny {
 		policy := &l.Policies[r.next]
 		if r.next++; number > 0 || !policy.ToolsOnly {
@@ -58,10 +58,8 @@ func (l *loop) consult(number int) bool {
 
 // endRound readies the round for the next action.
 func (l *loop) endRound() {
-	if r := &l.round; len(l.Policies) > 0 {
-		*r = policyRound{}
-	} else {
-		r.decision.Effect, r.final = "", nil
+	if l.round != nil {
+		*l.round = policyRound{}
 	}
 }
 
@@ -74,7 +72,7 @@ func actionType(number int) string {
 
 // policyAnswered takes one policy's answer. The strictest wins, and among equals the first.
 func (l *loop) policyAnswered(in *Input) {
-	r := &l.round
+	r := l.round
 	if in.Err != nil {
 		// It fails the agent that it belongs to, whatever that agent does about the failures of subagents.
 		failure := fault.Wrap(in.Err, fault.Policy, "the policy failed")
@@ -131,7 +129,7 @@ func (l *loop) decide(d *record.Decision) {
 // allowModel reports whether the policies have nothing to say about a model call. Otherwise it moves towards their
 // decision.
 func (l *loop) allowModel(model *Model) bool {
-	r := &l.round
+	r := l.round
 	if r.next == 0 {
 		r.action = l.newAction(port.ActionGenerate, model.PolicyName())
 		r.action.Model = model.ID
@@ -153,19 +151,18 @@ func (l *loop) allowModel(model *Model) bool {
 	if l.weigh(&d, model) && l.arbitrated(&d) {
 		l.model.claims, l.model.allowed = r.claims, d.Effect == port.Allow
 		if l.decide(&d); !l.model.allowed {
-			l.model.denied = cmp.Or(l.model.denied, denial("the model call", d.Decision))
-			l.nextModel()
+			l.giveWay(denial("the model call", d.Decision))
 		}
 	}
 	return false
 }
 
-// decideCall moves a call towards the policies' decision, and counts it against the limits and the budgets.
-func (l *loop) decideCall(c *state.Call, p *progress) passage {
-	r, arguments := &l.round, cmp.Or(p.arguments, c.Arguments)
-	if r.next == 0 && len(l.Policies) > 0 {
+// judgeCall moves a call towards what the policies and the budgets say, and reports passed once d has it.
+func (l *loop) judgeCall(c *state.Call, p *progress, d *record.Decision) passage {
+	r := l.round
+	if r.next == 0 {
 		l.turn.release(p)
-		r.action = l.toolAction(c, p, arguments)
+		r.action = l.toolAction(c, p, d.Arguments)
 		r.action.Labels = wire.Union(r.action.Labels, l.turn.expected)
 	}
 	if l.m.facts != nil && !p.stale && l.awaitsFact(c, p) {
@@ -175,16 +172,27 @@ func (l *loop) decideCall(c *state.Call, p *progress) passage {
 	if !l.consult(c.Place.Number) {
 		return moved
 	}
-	d := record.Decision{Call: c.Place, Decision: r.decision, Name: c.Name, Arguments: arguments, Risk: r.action.Risk, Labels: r.action.Labels, Facts: r.tracked.Found}
+	d.Decision, d.Risk, d.Labels, d.Facts = r.decision, r.action.Risk, r.action.Labels, r.tracked.Found
 	if c.Started { // it is run again under its key, and was charged the first time
 		r.claims = nil
 	}
-	if !l.weigh(&d, nil) {
+	if !l.weigh(d, nil) {
 		return moved
 	}
 	p.askedAbove = 0
 	for a := l.parent; a != nil && d.Effect == port.Ask && r.by <= len(a.Policies); a = a.parent {
 		p.askedAbove++
+	}
+	return passed
+}
+
+// decideCall moves a call towards its decision, and counts it against the limits.
+func (l *loop) decideCall(c *state.Call, p *progress) passage {
+	d := record.Decision{Call: c.Place, Decision: port.Decision{Effect: port.Allow}, Name: c.Name, Arguments: cmp.Or(p.arguments, c.Arguments)}
+	if l.round != nil {
+		if passage := l.judgeCall(c, p, &d); passage != passed {
+			return passage
+		}
 	}
 	if d.Effect == port.Allow && p.tool.RequiresApproval {
 		d.Decision, d.ByTool = port.Decision{Effect: port.Ask, Rule: "requiresApproval"}, true
@@ -196,12 +204,11 @@ func (l *loop) decideCall(c *state.Call, p *progress) passage {
 			return refused
 		}
 	}
-	if !l.arbitrated(&d) {
+	if l.round != nil && !l.arbitrated(&d) {
 		return moved
 	}
-	if p.arguments, p.stale, p.decided, p.labelsSeen = "", false, true, r.action.Labels; d.Effect != port.Deny {
-		p.labels, p.feeds, l.turn.expected = r.tracked.Labels, r.tracked.Feeds, wire.Union(l.turn.expected, r.tracked.Labels)
-		l.turn.hold(p, r.claims, d.Sums)
+	if p.arguments, p.stale, p.decided = "", false, true; l.round != nil && d.Effect != port.Deny {
+		l.turn.admit(p, l.round, &d)
 	}
 	if l.decide(&d); d.Effect == port.Allow && len(l.m.events) == 0 { // a sink may yet stop the run
 		return passed

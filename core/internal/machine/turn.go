@@ -50,10 +50,29 @@ type progress struct {
 	launched, done bool
 	hooking        bool     // a hook has its result
 	derived        bool     // its facts are known
-	labelsSeen     []string // by the decision
-	labels, feeds  []string
-	claims         []Claim
-	facts          []wire.Fact
+	tracked        *tracked // nil until a policy or a fact has a use for it
+}
+
+// tracked is what a call has to do with labels, facts and budgets.
+type tracked struct {
+	seen          []string // the labels that its decision read
+	labels, feeds []string
+	claims        []Claim
+	facts         []wire.Fact
+}
+
+// untracked is never written.
+var untracked tracked
+
+func (p *progress) track() *tracked { return cmp.Or(p.tracked, &untracked) }
+
+// admit notes what a call that was not denied will do when it starts.
+func (t *turn) admit(p *progress, r *policyRound, d *record.Decision) {
+	if p.tracked = nil; len(d.Labels)+len(r.tracked.Labels)+len(r.tracked.Feeds)+len(r.claims) > 0 {
+		p.tracked = &tracked{seen: d.Labels, labels: r.tracked.Labels, feeds: r.tracked.Feeds}
+		t.expected = wire.Union(t.expected, r.tracked.Labels)
+		t.hold(p, r.claims, d.Sums)
+	}
 }
 
 func (t *turn) call(number int) *progress { return &t.calls[number-1] }
@@ -171,7 +190,7 @@ func (l *loop) startCall(c *state.Call, p *progress) {
 	}
 	l.turn.started++
 	p.launched, l.turn.running = true, append(l.turn.running, c.Place.Number)
-	if len(p.claims) > 0 {
+	if len(p.track().claims) > 0 {
 		l.turn.reserving = append(l.turn.reserving, c.Place.Number)
 		return
 	}
@@ -183,7 +202,7 @@ func (l *loop) startCall(c *state.Call, p *progress) {
 }
 
 func (l *loop) intent(c *state.Call, p *progress) record.Intent {
-	intent := record.Intent{Call: c.Place, Name: c.Name, Arguments: c.Arguments, Labels: p.labels}
+	intent := record.Intent{Call: c.Place, Name: c.Name, Arguments: c.Arguments, Labels: p.track().labels}
 	if l.m.config.Journaled {
 		intent.Key = string(l.AppendKey(nil, c.Place))
 	}
@@ -276,7 +295,7 @@ func (l *loop) recordResult(c *state.Call, r *record.Result) {
 		r.Message.EditedArguments = c.Arguments
 	}
 	p := l.turn.call(c.Place.Number)
-	if p.done = true; !p.launched && len(p.labels) > 0 {
+	if p.done = true; !p.launched && len(p.track().labels) > 0 {
 		l.turn.expect()
 	}
 	l.turn.release(p)
