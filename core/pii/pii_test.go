@@ -69,7 +69,7 @@ func TestWindowsEqualThePlainPatterns(t *testing.T) {
 			t.Fatalf("%q: got %q, want %q", text.String(), got, want)
 		}
 		for _, rule := range contractRules() {
-			hits[marker(ruleNames[rule.kind])] += strings.Count(want, rule.kind.marker())
+			hits[marker(ruleNames[rule.kind])] += strings.Count(want, marker(ruleNames[rule.kind]))
 		}
 	}
 	for marker, n := range hits {
