@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/libpraxo/libpraxo/config"
+	"github.com/libpraxo/libpraxo/config/configfile"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -14,10 +15,10 @@ func (a *app) check([]string) error {
 	if err != nil {
 		return err
 	}
-	if err := config.Check(file.text, a.env); err != nil {
-		return file.explain(err)
+	if err := config.Check(file.Text, a.env); err != nil {
+		return file.Explain(err)
 	}
-	if _, err := file.need("model"); err != nil {
+	if _, err := file.Need("model"); err != nil {
 		return err
 	}
 	var tools []*core.Tool
@@ -34,7 +35,7 @@ func (a *app) check([]string) error {
 		a.printJSON(report.Close())
 		return nil
 	}
-	a.printLine("%s: ok", file.name)
+	a.printLine("%s: ok", file.Name)
 	var rows [][]string
 	for _, t := range tools {
 		summary, _, _ := strings.Cut(t.Description, "\n")
@@ -44,11 +45,11 @@ func (a *app) check([]string) error {
 	return nil
 }
 
-func (a *app) listTools(file *configFile) (tools []*core.Tool, err error) {
+func (a *app) listTools(file *configfile.File) (tools []*core.Tool, err error) {
 	stop := watchSignals()
-	agent, err := config.New(file.text, a.env)
+	agent, err := config.New(file.Text, a.env)
 	if err != nil {
-		return nil, file.explain(err)
+		return nil, file.Explain(err)
 	}
 	defer agent.Close()
 	for _, source := range agent.Config().Sources {
@@ -57,7 +58,7 @@ func (a *app) listTools(file *configFile) (tools []*core.Tool, err error) {
 			return nil, stop.status()
 		}
 		if err != nil {
-			return nil, file.explain(err)
+			return nil, file.Explain(err)
 		}
 		tools = append(tools, offered...)
 	}

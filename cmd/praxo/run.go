@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/libpraxo/libpraxo/config"
+	"github.com/libpraxo/libpraxo/config/configfile"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -20,7 +21,7 @@ func (a *app) run(arguments []string) error {
 		if a.session == "" {
 			return usageError("--session is empty")
 		}
-		if _, err := file.need("store"); err != nil { // without one, the conversation would be forgotten
+		if _, err := file.Need("store"); err != nil { // without one, the conversation would be forgotten
 			return err
 		}
 	}
@@ -28,9 +29,9 @@ func (a *app) run(arguments []string) error {
 	if err != nil {
 		return err
 	}
-	agent, err := config.New(file.text, a.env)
+	agent, err := config.New(file.Text, a.env)
 	if err != nil {
-		return file.explain(err)
+		return file.Explain(err)
 	}
 	defer agent.Close()
 	options, err := a.runOptions(agent)
@@ -48,7 +49,7 @@ func (a *app) run(arguments []string) error {
 
 func readPrompt(prompt string) (string, error) {
 	if prompt == "-" {
-		text, err := readText(os.Stdin)
+		text, err := configfile.ReadText(os.Stdin)
 		if err != nil {
 			return "", usageError("the prompt: %v", err)
 		}

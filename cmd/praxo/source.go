@@ -5,9 +5,18 @@ import (
 	"strings"
 
 	"github.com/libpraxo/libpraxo/config"
+	"github.com/libpraxo/libpraxo/config/configfile"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
+
+// enterConfig reads the config file that the first argument names, and works in its folder.
+func (a *app) enterConfig() (*configfile.File, error) {
+	if a.keyEnv != "" && !config.IsStoreURL(a.source) {
+		return nil, usageError("--key-env goes with a store's URL; a config has store.keyEnv")
+	}
+	return configfile.Enter(a.source)
+}
 
 // withArchive does work on the store that the first argument names. It creates none.
 func (a *app) withArchive(work func(context.Context, *core.Archive) error) error {
@@ -17,7 +26,7 @@ func (a *app) withArchive(work func(context.Context, *core.Archive) error) error
 		if err != nil {
 			return err
 		}
-		if store, err = file.need("store"); err != nil {
+		if store, err = file.Need("store"); err != nil {
 			return err
 		}
 	}
@@ -35,7 +44,7 @@ func (a *app) storedAgent() (*core.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := file.need("store")
+	store, err := file.Need("store")
 	if err != nil {
 		return nil, err
 	}
@@ -44,8 +53,8 @@ func (a *app) storedAgent() (*core.Agent, error) {
 		return nil, err
 	}
 	defer func() { _ = archive.Close() }() // nothing was written
-	agent, err := config.New(file.text, a.env)
-	return agent, file.explain(err)
+	agent, err := config.New(file.Text, a.env)
+	return agent, file.Explain(err)
 }
 
 // suggestion gives a command on the same store and tenant, ready for a shell.

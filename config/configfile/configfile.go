@@ -1,4 +1,5 @@
-package main
+// Package configfile reads a config as a person saved it, for the commands.
+package configfile
 
 import (
 	"bytes"
@@ -21,15 +22,15 @@ import (
 // maxBrackets bounds the nesting that hujson, which has no bound of its own, could meet.
 const maxBrackets = 100_000
 
-// configFile is a config as a person saved it.
-type configFile struct {
-	name string
-	text string // standard JSON, with each token on the line where the file has it
+// File is a config as a person saved it.
+type File struct {
+	Name string
+	Text string // standard JSON, with each token on the line where the file has it
 	tree hujson.Value
 }
 
-// readText reads UTF-8, or UTF-16 with a byte order mark.
-func readText(from io.Reader) ([]byte, error) {
+// ReadText reads UTF-8, or UTF-16 with a byte order mark.
+func ReadText(from io.Reader) ([]byte, error) {
 	limit := jsontext.Limits{}.MaxBytes()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 	if len(text) > limit {
@@ -38,15 +39,11 @@ func readText(from io.Reader) ([]byte, error) {
 	return text, err
 }
 
-// enterConfig reads the config file, and makes its folder the working directory. Its relative paths then mean the
+// Enter reads a config file, and makes its folder the working directory. Its relative paths then mean the
 // same wherever the command is given, also those that only an MCP server knows to be paths.
-func (a *app) enterConfig() (*configFile, error) {
-	name := a.source
+func Enter(name string) (*File, error) {
 	if config.IsStoreURL(name) {
 		return nil, usageError("this needs the agent's config file, not a store's URL")
-	}
-	if a.keyEnv != "" {
-		return nil, usageError("--key-env goes with a store's URL; a config has store.keyEnv")
 	}
 	file, err := os.Open(name)
 	if err != nil {
@@ -56,13 +53,13 @@ func (a *app) enterConfig() (*configFile, error) {
 		return nil, usageError("%v", err)
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	text, err := readText(file)
+	text, err := ReadText(file)
 	if err != nil {
 		return nil, usageError("%s: %v", name, err)
 	}
-	f := &configFile{name: name}
+	f := &File{Name: name}
 	if err := f.parse(text); err != nil {
-		return nil, f.explain(err)
+		return nil, f.Explain(err)
 	}
 	// A pipe has no folder, and leaves the working directory as it is.
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
@@ -75,7 +72,7 @@ func (a *app) enterConfig() (*configFile, error) {
 	return f, nil
 }
 
-func (f *configFile) parse(text []byte) (err error) {
+func (f *File) parse(text []byte) (err error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return fault.New(fault.JSONInvalid, "the file is empty")
 	}
@@ -95,23 +92,23 @@ func (f *configFile) parse(text []byte) (err error) {
 	}
 	standard := f.tree.Clone()
 	standard.Standardize()
-	f.text = standard.String()
+	f.Text = standard.String()
 	return nil
 }
 
-// explain puts the file's name, and the line if it is known, before an error's message.
-func (f *configFile) explain(err error) error {
+// Explain puts the file's name, and the line if it is known, before an error's message.
+func (f *File) Explain(err error) error {
 	if err == nil {
 		return nil
 	}
 	if mistake, ok := errors.AsType[*config.Mistake](err); ok {
-		return fault.New(fault.InvalidOptions, "%s: line %d: %s", f.name, f.lineOf(mistake.Path), strings.TrimSpace(mistake.Error()))
+		return fault.New(fault.InvalidOptions, "%s: line %d: %s", f.Name, f.lineOf(mistake.Path), strings.TrimSpace(mistake.Error()))
 	}
-	return fault.Within(err, fault.InvalidOptions, "%s", f.name)
+	return fault.Within(err, fault.InvalidOptions, "%s", f.Name)
 }
 
 // lineOf gives the line of the key or element that a path ends in. Of a repeated key it takes the last.
-func (f *configFile) lineOf(path []any) int {
+func (f *File) lineOf(path []any) int {
 	value, offset := &f.tree, f.tree.StartOffset
 	for _, step := range path {
 		switch inner := value.Value.(type) {
@@ -128,14 +125,18 @@ func (f *configFile) lineOf(path []any) int {
 			}
 		}
 	}
-	return 1 + strings.Count(f.text[:offset], "\n")
+	return 1 + strings.Count(f.Text[:offset], "\n")
 }
 
-// need gives the JSON of a key that the command cannot do without.
-func (f *configFile) need(key string) (string, error) {
-	part, err := config.Part(f.text, key)
+// Need gives the JSON of a key that the command cannot do without.
+func (f *File) Need(key string) (string, error) {
+	part, err := config.Part(f.Text, key)
 	if err == nil && part == "" {
 		err = fault.New(fault.InvalidOptions, "it has no %q, which this needs", key)
 	}
-	return part, f.explain(err)
+	return part, f.Explain(err)
+}
+
+func usageError(format string, args ...any) error {
+	return fault.New(fault.InvalidArgument, format, args...)
 }
