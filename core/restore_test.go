@@ -59,7 +59,7 @@ func TestMarkersBecomeValuesForTheNamedToolsAlone(t *testing.T) {
 func TestTheAnswerAndItsStreamAreRestoredButNotTheHistory(t *testing.T) {
 	for schema, answer := range map[wire.JSON][2]string{
 		"": {"Use $1 [or [REDACTED:x] [", `Use hunter"2x9 [or [REDACTED:x] [`},
-		`{"type":"object","properties":{"p":{"pattern":"^hunter"}}}`: {`{"p":"$1"}`, `{"p":"hunter\"2x9"}`},
+		`{"type":"object","properties":{"p":{"pattern":"^hunt"}}}`: {`{"p":"$1"}`, `{"p":"hunter\"2x9"}`},
 	} {
 		w := newWorld(t)
 		config := restoring(w, w.quoting("!vault", answer[0]))

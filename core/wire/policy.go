@@ -6,8 +6,8 @@ import (
 	"github.com/libpraxo/libpraxo/core/jsontext"
 )
 
-// PolicyState is what a session's policies remember. A run leaves it on its last message, so it goes wherever the
-// messages go: into later runs, exports and forks. No provider sends it.
+// PolicyState is what a session's policies remember. A run leaves it on its last message, and its labels also on each
+// message at which they grew, so it goes wherever the messages go: into later runs, exports and forks. No provider sends it.
 type PolicyState struct {
 	Labels []string `json:"labels"` // all that the session had by then, sorted
 	Facts  []Fact   `json:"facts"`  // those that this run added

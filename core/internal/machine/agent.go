@@ -23,6 +23,7 @@ type Agent struct {
 	// ListsTools says that the tools must be asked for at each run: their names are checked, or with HasSources, some
 	// are not in Tools.
 	ListsTools, HasSources bool
+	ListsAtOnce            bool // neither it nor a subagent has a source to ask
 
 	Models     []Model // the model, then its fallbacks
 	Summarizer []Model // none, or the one that writes summaries, and then Models for when it is denied

@@ -15,8 +15,9 @@ import (
 // Claim is a claim on a budget, with the policy that makes it.
 type Claim struct {
 	port.Claim
-	Ledger any // that of the policy's agent, for a run without a store
-	by     int // the policy's place, from 1
+	Ledger any         // that of the policy's agent, for a run without a store
+	Held   wire.Amount // of its account, by the earlier calls of its group
+	by     int         // the policy's place, from 1
 }
 
 // Reservation asks to make the charges of calls that are about to start, and to record their intents, all or nothing.
@@ -37,16 +38,18 @@ func (l *loop) weigh(d *record.Decision, model *Model) bool {
 		return true
 	}
 	if r.sums == nil {
+		for i := range r.claims {
+			if held := l.turn.held[r.claims[i].Account]; held != "0" {
+				r.claims[i].Held = held
+			}
+		}
 		l.ask(Effect{Kind: ReadSums, Call: d.Number, Data: r.claims, Blocks: true})
 		return false
 	}
 	byBudget := false
 	for i, claim := range r.claims {
 		sum := claim.sum(claim.Amount)
-		sum.Spent, sum.Max = r.sums[i], claim.Max
-		if held := l.turn.held[claim.Account]; model == nil && held != "0" {
-			sum.Held = held
-		}
+		sum.Spent, sum.Held, sum.Max = r.sums[i], claim.Held, claim.Max
 		why := overdraft(&claim, sum.Spent.Plus(sum.Held), model)
 		sum.Over = why != ""
 		if d.Sums = append(d.Sums, sum); !sum.Over || d.Effect == port.Deny {

@@ -155,7 +155,7 @@ func (l *loop) prepare() {
 	recall, recalled := l.State.Recall()
 	switch {
 	case a.ListsTools && !l.listed:
-		l.ask(Effect{Kind: ListTools})
+		l.ask(Effect{Kind: ListTools, Blocks: a.ListsAtOnce})
 	case l.tools.missing != "" && l.outage == "" && !l.m.config.OpenTools:
 		l.fail(fault.New(fault.ToolNotFound, "the selection names %s, but there is no such tool", l.tools.missing), 0)
 	case !l.inherited:

@@ -101,7 +101,7 @@ func (r *policyRound) track(t *port.Tracked, ledger any) {
 	all.Found = append(all.Found, t.Found...)
 	for _, claim := range t.Claims {
 		if !slices.ContainsFunc(r.claims, func(c Claim) bool { return c.Budget == claim.Budget }) {
-			r.claims = append(r.claims, Claim{claim, ledger, r.next})
+			r.claims = append(r.claims, Claim{Claim: claim, Ledger: ledger, by: r.next})
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package replay
 
 import (
-	"slices"
-
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/journal"
@@ -20,17 +18,16 @@ func (r *Replay) readSums(e machine.Effect) (sums []wire.Amount) {
 	if e.Call == 0 {
 		at = ofNextStep(journal.Decision, s)
 	}
-	var read []journal.Sum
-	for _, i := range r.journal.positions[at] {
-		read, r.now = append(read, r.journal.records[i].Sums...), r.journal.records[i].At
+	recorded := map[port.Account]wire.Amount{}
+	for _, i := range r.journal.positions[at] { // the last decision stands
+		r.now = r.journal.records[i].At
+		for _, sum := range r.journal.records[i].Sums {
+			recorded[port.Account{Budget: sum.Budget, Per: sum.Per, Key: sum.Key}] = sum.Spent.Plus(sum.Held)
+		}
 	}
-	slices.Reverse(read) // the last decision stands
 	for _, claim := range e.Data.([]machine.Claim) {
-		i := slices.IndexFunc(read, func(sum journal.Sum) bool {
-			return sum.Per != port.PerRun && claim.Account == port.Account{Budget: sum.Budget, Per: sum.Per, Key: sum.Key}
-		})
-		if i >= 0 {
-			sums = append(sums, read[i].Spent)
+		if spent, read := recorded[claim.Account]; read && claim.Per != port.PerRun {
+			sums = append(sums, spent.Minus(claim.Held))
 		} else {
 			sums = append(sums, r.ledger.Sum(e.Scope.Session, claim.Account, r.now))
 		}

@@ -42,8 +42,6 @@ func (t *Task) isInstant() bool {
 	switch t.Kind {
 	case machine.CallModel, machine.Recall, machine.Remember:
 		return IsInstant(t.effect.Port)
-	case machine.ListTools:
-		return planOf(t.effect.Scope.Agent).listsAtOnce()
 	}
 	return false
 }

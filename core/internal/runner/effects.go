@@ -112,6 +112,8 @@ func (r *Run) answerAtOnce() {
 		in.Data = planOf(in.To.Scope.Agent).NewID()
 	case machine.Remember:
 		r.commits.Memory = new(in.To.Data.(wire.MemoryRecord))
+	case machine.ListTools:
+		in.Data, in.Err = planOf(in.To.Scope.Agent).listTools(context.Background(), nil)
 	case machine.Imply:
 		in.Data, in.Err = imply(in.To.Scope, in.To.Data.([]wire.ToolCall))
 	case machine.Derive:

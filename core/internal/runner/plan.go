@@ -79,12 +79,6 @@ func (p *Plan) family() []*Plan {
 	return family
 }
 
-// listsAtOnce reports whether listTools has no source to ask.
-func (p *Plan) listsAtOnce() bool {
-	return len(p.Sources) == 0 &&
-		(p.listed.Load() != nil || !slices.ContainsFunc(p.family(), func(member *Plan) bool { return len(member.Sources) > 0 }))
-}
-
 // listTools gives the agent's own tools and those of its sources. One whose schema cannot be enforced is left out.
 func (p *Plan) listTools(ctx context.Context, headers map[string]map[string]string) (*machine.Listing, error) {
 	listing := new(machine.Listing)

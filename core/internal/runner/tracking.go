@@ -29,8 +29,10 @@ func (p *Plan) Prepare() {
 	var rules string
 	var labels []string
 	a := &p.Agent
+	a.ListsAtOnce = true
 	for _, member := range p.family() {
 		m := &member.Agent
+		a.ListsAtOnce = a.ListsAtOnce && !m.HasSources
 		a.Governed = a.Governed || len(m.Policies) > 0 || m.Memory != nil || slices.ContainsFunc(m.Hooks[:], func(hooks []any) bool { return hooks != nil })
 		for _, tracker := range trackersOf(m.Policies) {
 			t := tracker.Tracking()

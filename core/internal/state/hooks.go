@@ -116,8 +116,9 @@ func (s *State) takeHook(r *record.Hook) {
 		}
 		h.choice.take(r)
 	case r.Point == port.OnPrompt && replaced:
-		files := slices.DeleteFunc(slices.Clone(s.added[0].ContentBlocks), func(b wire.ContentBlock) bool { return b.Text != "" })
-		s.added[0] = &wire.Entry{Message: wire.Message{Role: wire.User, Content: jsontext.Unquote(string(r.Value)), ContentBlocks: files, Hidden: s.added[0].Hidden}}
+		prompt := &wire.Entry{Message: s.added[0].Message}
+		prompt.ContentBlocks = slices.DeleteFunc(slices.Clone(prompt.ContentBlocks), func(b wire.ContentBlock) bool { return b.Text != "" })
+		prompt.Content, s.added[0] = jsontext.Unquote(string(r.Value)), prompt
 	case replaced:
 		if s.output = jsontext.Unquote(string(r.Value)); s.Draft() == nil {
 			s.holdBack()

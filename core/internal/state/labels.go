@@ -53,6 +53,8 @@ func (s *State) label(labels []string) {
 	}
 	if s.parent != nil {
 		s.parent.label(slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return slices.Contains(t.sheds, label) }))
+	} else { // so that a caller who drops the run's last messages keeps the labels of the rest
+		s.markLast(&wire.PolicyState{Labels: t.labels})
 	}
 }
 
@@ -68,7 +70,10 @@ func (s *State) leavePolicyState() {
 	if s.parent != nil || len(s.added) == 0 || len(t.labels)+len(t.facts)+len(t.basis)+len(t.salt) == 0 {
 		return
 	}
+	s.markLast(&wire.PolicyState{Labels: t.labels, Facts: t.facts, Basis: t.basis, Covers: t.history + len(s.added), Salt: t.salt})
+}
+
+func (s *State) markLast(state *wire.PolicyState) {
 	last := &wire.Entry{Message: s.added[len(s.added)-1].Message}
-	last.PolicyState = &wire.PolicyState{Labels: t.labels, Facts: t.facts, Basis: t.basis, Covers: t.history + len(s.added), Salt: t.salt}
-	s.added[len(s.added)-1] = last
+	last.PolicyState, s.added[len(s.added)-1] = state, last
 }
