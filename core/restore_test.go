@@ -9,6 +9,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/memory"
 	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -84,4 +85,20 @@ func TestMarkersGoDownToASubagentAndComeBackUp(t *testing.T) {
 	agent.SetModel(w.quoting(`!send {"to":"$3"}`, "Done."))
 	w.ends("")(agent.Start(result.Session(), "Ask her.", nil))
 	equal(t, "calls", w.ran(), `send {"to":"ann@example.com"}, send {"to":"eve@example.net"}`)
+}
+
+func TestARestoredValueThatIsQuotedIsHiddenAgain(t *testing.T) {
+	w := newWorld(t)
+	config := restoring(w, w.quoting(`!post {"text":"use $1 now"}`, "It is $1", "It is $1"), "post")
+	config.Restore.Output, config.Memory, config.Recall = true, memory.NewBounded(), 1
+	config.Hooks[core.OnOutput] = []core.Hook{hookFunc(func(call *core.HookCall) (core.HookAnswer, error) {
+		if call.Step == 2 {
+			return core.HookAnswer{Verdict: core.Again, Reason: "not " + call.Text}, nil
+		}
+		return replacing(wire.JSON(`"` + call.Text + `!"`)), nil
+	})}
+	agent := w.agent(config)
+	result := w.ends("")(agent.Start(nil, "password: hunter2x9", nil))
+	equal(t, "the call and the output", w.ran()+" "+result.Output, `post {"text":"use hunter2x9 now"} It is hunter2x9!`)
+	w.ends("")(agent.Start(result.Session(), "go", nil))
 }

@@ -103,3 +103,20 @@ func BenchmarkCheckTools(b *testing.B) {
 		}
 	}
 }
+
+func TestANearMissOfALabelAFactOrABudgetIsFoundToo(t *testing.T) {
+	for message, config := range map[string]rules.Config{
+		"label is never added":  {Labels: []rules.Label{{Tool: "wbe_*", Add: []string{"x"}}}},
+		"fact stays empty":      {Facts: map[string]rules.Fact{"f": {Tool: "webFetch"}}},
+		"budget counts nothing": {Budgets: map[string]rules.Budget{"b": {Tool: "web_fetches", Max: "1"}}},
+		"<nil>":                 {Labels: []rules.Label{{Tool: "crm_*", Add: []string{"x"}}}, Rules: []rules.Rule{{Effect: core.Deny, Model: "web_fetc*"}}},
+	} {
+		policy, err := rules.New(config)
+		if err == nil {
+			err = policy.(core.ToolChecker).CheckTools([]string{"web_fetch"})
+		}
+		if !strings.Contains(fmt.Sprint(err), message) {
+			t.Errorf("got %v, want %s", err, message)
+		}
+	}
+}

@@ -71,8 +71,8 @@ func Restore(text string, lookUp func(marker string) (value string, known bool))
 	}
 }
 
-// RestoreJSON is Restore for the strings and keys of checked JSON.
-func RestoreJSON(text string, lookUp func(marker string) (value string, known bool)) string {
+// MapStrings gives checked JSON with each string and key changed by a function.
+func MapStrings(text string, change func(string) string) string {
 	var out []byte
 	copied := 0
 	for start, end := nextToken(text, 0); start < len(text); start, end = nextToken(text, end) {
@@ -80,8 +80,8 @@ func RestoreJSON(text string, lookUp func(marker string) (value string, known bo
 			continue
 		}
 		plain := jsontext.Unquote(text[start:end])
-		if restored := Restore(plain, lookUp); restored != plain {
-			out, copied = jsontext.AppendString(append(out, text[copied:start]...), restored), end
+		if changed := change(plain); changed != plain {
+			out, copied = jsontext.AppendString(append(out, text[copied:start]...), changed), end
 		}
 	}
 	if out == nil {

@@ -56,7 +56,7 @@ type Message struct {
 	EditedArguments JSON          `json:"editedArguments,omitempty"`
 	ContextLimit    *ContextLimit `json:"contextLimit,omitempty"`
 	PolicyState     *PolicyState  `json:"policyState,omitempty"`
-	// Hidden, on a subagent's result, has the values behind its markers, which only the subagent had seen.
+	// Hidden has the values behind markers that came from another agent, or were restored and may be quoted here.
 	Hidden []Hidden `json:"hidden,omitempty"`
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// factList is a fact's values as a CEL list. A search costs the same however many there are, and notes only what it
-// found. Any other use lists, and notes, them all.
+// factList is a fact's values as a CEL list. A search or a count costs the same however many there are, and notes one
+// value. Any other use lists, and notes, them all.
 type factList struct {
 	scope *scope
 	name  string
@@ -43,22 +43,35 @@ func (f *factList) whole() traits.Lister {
 
 // Contains implements traits.Container.
 func (f *factList) Contains(value ref.Val) ref.Val {
-	const mostNoted = 64 // a loop may search many times
 	fact := wire.Fact{Name: f.name, Value: scalar(value)}
 	has := f.scope.in.Facts.Has(fact)
 	if !has {
 		fact.Value = ""
 	}
+	f.note(fact)
+	return types.Bool(has)
+}
+
+// Size implements traits.Sizer.
+func (f *factList) Size() ref.Val {
+	values, newest := f.scope.in.Facts.Values(f.name), wire.Fact{Name: f.name}
+	if len(values) > 0 {
+		newest.Value = values[len(values)-1]
+	}
+	f.note(newest)
+	return types.Int(len(values))
+}
+
+func (f *factList) note(fact wire.Fact) {
+	const mostNoted = 64 // a loop may search many times
 	if found := f.scope.in.Found; found != nil && len(*found) < mostNoted && !slices.Contains(*found, fact) {
 		*found = append(*found, fact)
 	}
-	return types.Bool(has)
 }
 
 func (f *factList) Add(other ref.Val) ref.Val                   { return f.whole().Add(other) }
 func (f *factList) Get(index ref.Val) ref.Val                   { return f.whole().Get(index) }
 func (f *factList) Iterator() traits.Iterator                   { return f.whole().Iterator() }
-func (f *factList) Size() ref.Val                               { return f.whole().Size() }
 func (f *factList) Equal(other ref.Val) ref.Val                 { return f.whole().Equal(other) }
 func (f *factList) ConvertToType(to ref.Type) ref.Val           { return f.whole().ConvertToType(to) }
 func (f *factList) ConvertToNative(t reflect.Type) (any, error) { return f.whole().ConvertToNative(t) }

@@ -24,7 +24,7 @@ func (l *loop) moveAnswer() {
 		l.askHook(&port.HookCall{Point: port.OnOutput, Text: output})
 	case l.Agent.Memory != nil && !l.remembered:
 		// A stored run's memory goes in its last commit, so that it is written once.
-		remembered := prompt.Labelled(wire.MemoryRecord{Frame: memory.FrameEvent, Content: written}, s.Labels())
+		remembered := prompt.Labelled(wire.MemoryRecord{Frame: memory.FrameEvent, Content: prompt.Hide(written, l.lastHidden())}, s.Labels())
 		l.ask(Effect{Kind: Remember, Port: l.Agent.Memory, Data: remembered, Blocks: l.m.config.Journaled && l.parent == nil})
 	default:
 		end := record.End{Output: output, Message: s.Draft()}
@@ -65,8 +65,20 @@ func (l *loop) answerAgain(reason string) {
 	case l.Agent.Settings.Output != nil && repairs >= l.Agent.Settings.MaxRepairs:
 		l.fail(fault.New(fault.StructuredOutput, "a hook took none of %d answers: %s", repairs+1, reason), 0)
 	default:
-		commit(l, &record.Repair{Step: l.State.Steps(), Request: prompt.Again(reason)})
+		l.tell(prompt.Again(reason))
 	}
+}
+
+// tell sends the model back to its answer with a message, which may quote the answer.
+func (l *loop) tell(request *wire.Entry) {
+	request.Hidden = l.lastHidden()
+	commit(l, &record.Repair{Step: l.State.Steps(), Request: request})
+}
+
+// lastHidden gives the values that were restored in the answer.
+func (l *loop) lastHidden() []wire.Hidden {
+	added := l.State.Added()
+	return added[len(added)-1].Hidden
 }
 
 func (l *loop) repair(violations []schema.Violation) {
@@ -88,7 +100,7 @@ func (l *loop) askModelToRepair(violations []schema.Violation) {
 	if !l.Withholds {
 		l.discard(l.State.Steps())
 	}
-	commit(l, &record.Repair{Step: l.State.Steps(), Request: prompt.Repair(schema.Describe(violations), l.Agent.Settings.Format.Schema)})
+	l.tell(prompt.Repair(schema.Describe(violations), l.Agent.Settings.Format.Schema))
 }
 
 func (l *loop) repairerAnswered(in *Input) {

@@ -23,12 +23,26 @@ func (l *loop) vault() *prompt.Vault {
 	return l.values
 }
 
-// hiddenIn gives the values behind the markers in a text that goes to another agent.
+// hiddenIn gives the values behind the markers in a text.
 func (l *loop) hiddenIn(text string) []wire.Hidden {
 	if len(l.View.Restores) == 0 || !l.prepared {
 		return nil
 	}
 	return l.vault().In(text)
+}
+
+// Written gives a call of the open turn as the model wrote it: with its markers.
+func (s *Scope) Written(number int) wire.JSON {
+	added := s.State.Added()
+	return added[len(added)-1].ToolCalls[number-1].Arguments
+}
+
+// Restored gives the values that a call of the open turn was given for markers.
+func (s *Scope) Restored(number int) []wire.Hidden {
+	if !s.View.RestoresFor(s.State.Call(number).Name) {
+		return nil
+	}
+	return s.loop.hiddenIn(string(s.Written(number)))
 }
 
 // restoresOutput reports whether markers become values in what the loop says. Under a parent that redacts, they stay.

@@ -263,6 +263,9 @@ func (l *loop) takeTurn(turn *Turn) {
 	for a := l; a != nil && !dropped; a = a.parent {
 		dropped = a.overBudget(cost.Usage.InputTokens + cost.Usage.OutputTokens + cost.Estimated)
 	}
+	if l.Restores && len(message.ToolCalls) == 0 {
+		message.Hidden = l.hiddenIn(message.Text())
+	}
 	held := l.Withholds && len(message.ToolCalls) == 0
 	if (turn.Text == "" || l.Withholds) && !dropped && !held {
 		if !turn.Sent {

@@ -51,8 +51,8 @@ func (l *loop) startChild(c *state.Call, timeout time.Duration) {
 		return
 	}
 	task := &wire.Entry{Message: wire.Message{Role: wire.User, Content: promptIn(c.Arguments)}}
-	if added := l.State.Added(); c.Edits == 0 && l.View.RestoresFor(c.Name) { // its model must not see the values either
-		task.Content = cmp.Or(promptIn(added[len(added)-1].ToolCalls[c.Place.Number-1].Arguments), task.Content)
+	if c.Edits == 0 && l.View.RestoresFor(c.Name) { // its model must not see the values either
+		task.Content = cmp.Or(promptIn(l.Written(c.Place.Number)), task.Content)
 	}
 	task.Hidden = l.hiddenIn(task.Content)
 	p.child.start(&record.Start{RunID: p.child.RunID, Prompt: task, Name: p.tool.Child.Name, Sheds: p.tool.Sheds})

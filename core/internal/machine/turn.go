@@ -294,6 +294,9 @@ func (l *loop) recordResult(c *state.Call, r *record.Result) {
 	if r.Call, r.Name = c.Place, c.Name; c.Edits > 0 {
 		r.Message.EditedArguments = c.Arguments
 	}
+	if len(l.View.Restores) > 0 {
+		r.Message.Hidden = slices.Concat(r.Message.Hidden, l.Restored(c.Place.Number))
+	}
 	p := l.turn.call(c.Place.Number)
 	if p.done = true; !p.launched && len(p.track().labels) > 0 {
 		l.turn.expect()

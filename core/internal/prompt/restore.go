@@ -52,6 +52,25 @@ func (v *View) RestoresFor(tool string) bool {
 	return v.salted.salt != ""
 }
 
+// Hide puts markers in place of values that were restored. A rule may have found such a value only by its label, and
+// would not find it again where a tool or a hook quotes it.
+func Hide(text string, hidden []wire.Hidden) string {
+	if len(hidden) == 0 {
+		return text
+	}
+	var pairs []string
+	for _, h := range slices.SortedStableFunc(slices.Values(hidden), func(a, b wire.Hidden) int { return len(b.Value) - len(a.Value) }) {
+		if h.Value != "" {
+			pairs = append(pairs, h.Marker, h.Marker, h.Value, h.Marker)
+		}
+	}
+	replace := strings.NewReplacer(pairs...).Replace
+	if jsontext.Check(text) == nil {
+		return pii.MapStrings(text, replace)
+	}
+	return replace(text)
+}
+
 // Vault has the values behind the markers that a model was shown.
 type Vault struct {
 	values map[string]string
@@ -86,7 +105,7 @@ func (t *Vault) lookUp(marker string) (value string, known bool) {
 func (t *Vault) Text(text string) string { return pii.Restore(text, t.lookUp) }
 
 // JSON restores checked JSON.
-func (t *Vault) JSON(text string) string { return pii.RestoreJSON(text, t.lookUp) }
+func (t *Vault) JSON(text string) string { return pii.MapStrings(text, t.Text) }
 
 // Escaped restores a piece of JSON that is not whole yet.
 func (t *Vault) Escaped(text string) string {
@@ -97,7 +116,7 @@ func (t *Vault) Escaped(text string) string {
 	})
 }
 
-// In gives the markers in a text with their values, for a message that goes to another agent.
+// In gives the markers in a text with their values, for a message that goes to another agent or may quote the values.
 func (t *Vault) In(text string) (hidden []wire.Hidden) {
 	seen := map[string]bool{}
 	pii.Restore(text, func(marker string) (string, bool) {

@@ -70,6 +70,9 @@ func (v *View) Redact(m wire.Message) wire.Message {
 }
 
 func (v *View) redact(m wire.Message) wire.Message {
+	if len(v.Redactors) > 0 {
+		m.Content, m.EditedArguments = Hide(m.Content, m.Hidden), wire.JSON(Hide(string(m.EditedArguments), m.Hidden))
+	}
 	if m.Role == wire.Tool {
 		m.Content = v.JSON(m.Content)
 	} else {

@@ -6,6 +6,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/internal/prompt"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -20,6 +21,7 @@ func (t *tracer) try(work func()) { t.failure = cmp.Or(fault.Guard(work), t.fail
 type span struct {
 	port.Span   // nil if it could not be started
 	traceparent string
+	restored    []wire.Hidden // what a tool was given for markers
 }
 
 // startSpan opens a span under the nearest one that is open.
@@ -48,7 +50,7 @@ func outputType(format *wire.ResponseFormat) string {
 
 func (r *Run) endSpan(s *span, scope *machine.Scope, outcome port.SpanOutcome) {
 	if err := outcome.Err; err != nil {
-		outcome.Err = &fault.Error{Code: err.Code, Message: scope.View.Text(err.Message)}
+		outcome.Err = &fault.Error{Code: err.Code, Message: scope.View.Text(prompt.Hide(err.Message, s.restored))}
 	}
 	if s.Span != nil {
 		r.tracer.try(func() { s.End(&outcome) })
@@ -57,6 +59,7 @@ func (r *Run) endSpan(s *span, scope *machine.Scope, outcome port.SpanOutcome) {
 
 func (r *Run) startTaskSpan(t *Task) {
 	var info port.SpanInfo
+	var restored []wire.Hidden
 	switch {
 	case !r.config.Traced:
 		return
@@ -68,12 +71,14 @@ func (r *Run) startTaskSpan(t *Task) {
 		}
 	case t.Kind == machine.CallTool:
 		if info = (port.SpanInfo{Kind: port.SpanTool, Name: t.call.Name, CallID: t.call.ID}); r.tracer.content {
-			info.Arguments = wire.JSON(t.effect.Scope.View.JSON(string(t.call.Arguments)))
+			restored = t.effect.Scope.Restored(t.effect.Call)
+			info.Arguments = wire.JSON(t.effect.Scope.View.JSON(prompt.Hide(string(t.call.Arguments), restored)))
 		}
 	default:
 		return
 	}
 	t.span = r.startSpan(t.effect.Scope, info)
+	t.span.restored = restored
 }
 
 func (r *Run) endToolSpan(t *Task, result port.ToolResult, err *fault.Error) {
@@ -85,7 +90,9 @@ func (r *Run) endToolSpan(t *Task, result port.ToolResult, err *fault.Error) {
 		outcome.Err = fault.New(fault.Tool, "the tool reported an error")
 	}
 	if r.tracer.content && !t.effect.Scope.HooksResults() { // the span ends before a hook could stop it
-		outcome.Output = &t.effect.Scope.View.Entry(port.ResultMessage(t.call.ID, result)).Message
+		message := port.ResultMessage(t.call.ID, result)
+		message.Hidden = t.span.restored
+		outcome.Output = &t.effect.Scope.View.Entry(message).Message
 	}
 	r.endSpan(t.span, t.effect.Scope, outcome)
 }
