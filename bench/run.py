@@ -6,6 +6,7 @@ installed. bench/peers/README.md defines the workloads.
 
 import contextlib
 import json
+import math
 import os
 import re
 import resource
@@ -56,6 +57,7 @@ ONLY = {
     "threads": {"praxo-c", "eino-react", "eino-adk"},
     "governed": {"praxo-c", "praxo-python"},
     "busy": {"praxo-python"},
+    "decision": set(),
     "sqlite": {"praxo-c"},
     "postgres": {"praxo-c"},
 }
@@ -74,6 +76,8 @@ GOALS: dict[str, tuple[float, float | None]] = {
     "threads": (2, None),
     "governed": (1, None),
 }
+
+DECISION_GOAL = 3  # times the cost of the rules alone
 
 PYTHON_PEERS = ("openai-agents", "langgraph", "llama-index")
 PEERS_PYTHON = ENV / "py/langgraph/bin/python"  # the same interpreter for all, where the peers are installed
@@ -174,6 +178,22 @@ def print_bare_commit(database: str) -> None:
         print(f"bare-commit\t-\t{database}\t{float(nanoseconds) / 1e3:.1f}\t-\t-", flush=True)
 
 
+def print_decisions() -> None:
+    """Print what a policy adds to a tool call: ten rules alone, and with labels, a fact and a budget."""
+    command = ["go", "test", "-run=^$", "-bench=^BenchmarkDecision$", "-count=5", "./core"]
+    report = subprocess.run(command, cwd=HERE.parent, stdout=subprocess.PIPE, text=True, check=True).stdout
+    times: dict[tuple[str, int], float] = {}
+    for policy, calls, nanoseconds in re.findall(r"Decision/(\w+)/(\d+).* ([\d.]+) ns/call", report):
+        times[policy, int(calls)] = min(float(nanoseconds) / 1e3, times.get((policy, int(calls)), math.inf))
+    print("\ncalls\tno_policy_us\trules_add_us\tremembering_adds_us\tratio\tgoal\t")
+    for calls in sorted({calls for _, calls in times}):
+        base = times["none", calls]
+        rules, remembering = times["rules", calls] - base, times["remembering", calls] - base
+        verdict = "met" if remembering <= DECISION_GOAL * rules else "MISSED"
+        figures = "\t".join(f"{figure:.2f}" for figure in (base, rules, remembering, remembering / rules))
+        print(f"{calls}\t{figures}\tat most {DECISION_GOAL}\t{verdict}", flush=True)
+
+
 def print_ratios(results: dict[tuple[str, str], Figures]) -> None:
     rows = []
     for (ours, workload), figures in results.items():
@@ -206,7 +226,7 @@ def pick(index: int, known: list[str]) -> list[str]:
 
 def main() -> bool:
     build()
-    workloads = pick(1, list(WORKLOADS))
+    workloads = pick(1, [*WORKLOADS, "decision"])
     peers = pick(2, [peer for peer, command in PEERS.items() if Path(command[0]).exists()])
     versions = {peer: start(peer, dict(mode="version")) for peer in peers}
     results: dict[tuple[str, str], Figures] = {}
@@ -223,6 +243,8 @@ def main() -> bool:
         if workload in ("sqlite", "postgres") and ("praxo-c", workload) in results:
             print_bare_commit(workload)
     print_ratios(results)
+    if "decision" in workloads:
+        print_decisions()
     return failed
 
 

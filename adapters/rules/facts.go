@@ -55,11 +55,13 @@ func (p *policy) reads(action *core.Action) (names []string) {
 	return names
 }
 
+var onlyTrue = []wire.JSON{"true"}
+
 // Facts gives those that follow from a call that succeeded.
 func (p *policy) Facts(action *core.Action, result wire.JSON) (facts []wire.Fact, unread error) {
 	in := Input{Action: action, Result: result}
 	for i := range p.facts {
-		f, values := &p.facts[i], []wire.JSON{"true"}
+		f, values := &p.facts[i], onlyTrue
 		matches, err := f.matches(in)
 		if matches && f.value != nil {
 			values, err = f.value.Values(in)

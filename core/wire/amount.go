@@ -57,7 +57,7 @@ func (a Amount) Rat() *big.Rat {
 
 // small gives the value of a whole amount that can be added to another without overflow.
 func (a Amount) small() (int64, bool) {
-	if len(a) > 18 || strings.ContainsAny(string(a), "./") {
+	if len(a) > 18 || strings.IndexByte(string(a), '.') >= 0 {
 		return 0, false
 	}
 	n, err := strconv.ParseInt(string(cmp.Or(a, "0")), 10, 64)

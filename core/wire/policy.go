@@ -44,6 +44,9 @@ func Scalar(value JSON) JSON {
 
 // Union gives the labels that are in either of two sorted lists. It changes neither, and gives a itself if b adds nothing.
 func Union(a, b []string) []string {
+	if len(a) == 0 && len(b) == 1 {
+		return b
+	}
 	for _, label := range b {
 		if i, found := slices.BinarySearch(a, label); !found {
 			a = slices.Insert(slices.Clip(a), i, label)

@@ -160,7 +160,7 @@ func (e *expression) Amount(in rules.Input) (wire.Amount, error) {
 
 // Values implements rules.Expression.
 func (e *expression) Values(in rules.Input) ([]wire.JSON, error) {
-	return evaluate(e, in, func(result ref.Val) (values []wire.JSON, _ error) {
+	return evaluate(e, in, func(result ref.Val) (values []wire.JSON, err error) {
 		if optional, ok := result.(*types.Optional); ok && !optional.HasValue() || result == types.NullValue {
 			return nil, nil
 		} else if ok {
@@ -168,16 +168,20 @@ func (e *expression) Values(in rules.Input) ([]wire.JSON, error) {
 		}
 		list, isList := result.(traits.Lister)
 		if !isList {
-			list = types.NewRefValList(types.DefaultTypeAdapter, []ref.Val{result})
+			return appendScalar(nil, result)
 		}
-		for each := list.Iterator(); each.HasNext() == types.True; {
-			item := each.Next()
-			if values = append(values, scalar(item)); values[len(values)-1] == "" {
-				return nil, fmt.Errorf("the value is %s, not a string, a number or a boolean", typeName(item))
-			}
+		for each := list.Iterator(); err == nil && each.HasNext() == types.True; {
+			values, err = appendScalar(values, each.Next())
 		}
-		return values, nil
+		return values, err
 	})
+}
+
+func appendScalar(values []wire.JSON, item ref.Val) ([]wire.JSON, error) {
+	if value := scalar(item); value != "" {
+		return append(values, value), nil
+	}
+	return nil, fmt.Errorf("the value is %s, not a string, a number or a boolean", typeName(item))
 }
 
 func typeName(value ref.Val) string { return value.Type().TypeName() }

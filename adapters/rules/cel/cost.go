@@ -58,10 +58,9 @@ func (t tariff) surcharge(function string, args []ref.Val) uint64 {
 		}
 		return min(bulk(first), bulk(second))
 	case operators.In:
-		if _, indexed := second.(*factList); indexed {
-			return total
-		}
-		if _, isList := second.(traits.Lister); isList {
+		switch second.(type) {
+		case *factList, *labelList:
+		case traits.Lister:
 			return t.weigh(second, 0)
 		}
 	case operators.Add:

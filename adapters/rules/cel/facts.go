@@ -78,6 +78,18 @@ func (f *factList) ConvertToNative(t reflect.Type) (any, error) { return f.whole
 func (f *factList) Value() any                                  { return f.whole().Value() }
 func (*factList) Type() ref.Type                                { return types.ListType }
 
+// labelList is the labels as a CEL list that is searched without being listed.
+type labelList struct {
+	traits.Lister
+	labels []string
+}
+
+// Contains implements traits.Container.
+func (l *labelList) Contains(value ref.Val) ref.Val {
+	label, isText := value.(types.String)
+	return types.Bool(isText && slices.Contains(l.labels, string(label)))
+}
+
 // scalar gives a string, a number or a boolean as wire.Scalar would, or "" for any other value.
 func scalar(value ref.Val) wire.JSON {
 	switch v := value.(type) {

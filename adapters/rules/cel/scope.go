@@ -1,6 +1,7 @@
 package cel
 
 import (
+	"slices"
 	"sync"
 
 	"cel.dev/cel-go/common/types"
@@ -19,6 +20,7 @@ type scope struct {
 	in                               rules.Input
 	factNames                        []string
 	args, attributes, session, facts object
+	labels                           labelList
 	result                           ref.Val
 	// unreadable is a value that could not be decoded. It fails the evaluation, because the library's
 	// comparisons of lists and maps would pass over an error among their items.
@@ -65,7 +67,10 @@ func (s *scope) ResolveName(name string) (any, bool) {
 	case "risk":
 		return types.String(s.in.Risk), true
 	case "labels":
-		return types.NewStringList(types.DefaultTypeAdapter, s.in.Labels), true
+		if s.labels.Lister == nil || !slices.Equal(s.labels.labels, s.in.Labels) { // they seldom change, so the next evaluation may use them
+			s.labels = labelList{types.NewStringList(types.DefaultTypeAdapter, s.in.Labels), s.in.Labels}
+		}
+		return &s.labels, true
 	case "facts":
 		if !s.facts.listed {
 			s.facts.listed = true

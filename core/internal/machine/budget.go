@@ -96,15 +96,17 @@ func (c *Claim) sum(amount wire.Amount) journal.Sum {
 // hold sets aside what a call will be charged, so that the later calls of its group are judged with it. A budget that
 // an approver lets it pass no longer bounds it.
 func (t *turn) hold(p *progress, claims []Claim, sums []journal.Sum) {
-	for _, claim := range claims {
+	if t.held == nil && len(t.calls) > 1 && len(claims) > 0 {
+		t.held = map[port.Account]wire.Amount{}
+	}
+	p.tracked.claims = slices.DeleteFunc(claims, func(claim Claim) bool { return claim.Amount == "0" })
+	for i := range p.tracked.claims {
+		claim := &p.tracked.claims[i]
 		if slices.ContainsFunc(sums, func(s journal.Sum) bool { return s.Over && s.Budget == claim.Budget }) {
 			claim.Max = ""
 		}
-		if claim.Amount != "0" {
-			if t.held == nil {
-				t.held = map[port.Account]wire.Amount{}
-			}
-			p.tracked.claims, t.held[claim.Account] = append(p.tracked.claims, claim), t.held[claim.Account].Plus(claim.Amount)
+		if t.held != nil {
+			t.held[claim.Account] = t.held[claim.Account].Plus(claim.Amount)
 		}
 	}
 }
@@ -112,8 +114,9 @@ func (t *turn) hold(p *progress, claims []Claim, sums []journal.Sum) {
 // release undoes hold.
 func (t *turn) release(p *progress) {
 	for _, claim := range p.track().claims {
-		t.held[claim.Account] = t.held[claim.Account].Minus(claim.Amount)
-		p.tracked.claims = nil
+		if p.tracked.claims = nil; t.held != nil {
+			t.held[claim.Account] = t.held[claim.Account].Minus(claim.Amount)
+		}
 	}
 }
 
@@ -124,7 +127,9 @@ func (l *loop) reserve() {
 		p := l.turn.call(number)
 		reservation[i] = Reserved{new(l.intent(new(l.State.Call(number)), p)), p.track().claims}
 		for _, claim := range p.track().claims {
-			reservation[i].Intent.Charges = append(reservation[i].Intent.Charges, claim.sum(claim.Amount))
+			if l.m.config.Journaled {
+				reservation[i].Intent.Charges = append(reservation[i].Intent.Charges, claim.sum(claim.Amount))
+			}
 		}
 	}
 	l.turn.reserving = nil

@@ -203,7 +203,7 @@ func (l *loop) settle(number int) bool {
 	case !p.derived && l.mayFeed(p, c.Outcome):
 		l.ask(Effect{Kind: Derive, Call: number, Data: &Derivation{l.toolAction(&c, p, c.Arguments), result.Content}, Blocks: true})
 	default:
-		r := &record.Result{Message: &wire.Entry{Message: c.Outcome.Message}}
+		r := &record.Result{Message: c.Outcome}
 		if len(p.track().facts) > 0 {
 			r.Facts = l.m.facts.Add(p.track().facts)
 		}

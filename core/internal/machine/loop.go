@@ -221,7 +221,9 @@ func (l *loop) answered(in *Input) {
 		l.reserved(in)
 	case kind == Derive:
 		p := l.turn.call(in.To.Call)
-		p.tracked = new(*p.track())
+		if p.tracked == nil {
+			p.tracked = new(tracked)
+		}
 		if p.tracked.facts, p.derived = in.Data.([]wire.Fact), true; in.Err != nil {
 			l.warn(in.Err.Error())
 		}

@@ -21,7 +21,7 @@ type policyRound struct {
 	by       int              // which policy gave it, from 1; 0 if none had a say
 	final    *record.Decision // the arbiter's
 
-	tracked port.Tracked // what all have said, without their claims
+	tracked port.Tracked // what all have said; its Claims are not used
 	claims  []Claim
 	sums    []wire.Amount // of the claims; nil until they are read
 }
@@ -96,9 +96,12 @@ func (l *loop) policyAnswered(in *Input) {
 
 // track adds what one policy says. A budget that a subagent has in common with an ancestor is claimed once.
 func (r *policyRound) track(t *port.Tracked, ledger any) {
-	all := &r.tracked
-	all.Labels, all.Feeds, all.Reads = wire.Union(all.Labels, t.Labels), append(all.Feeds, t.Feeds...), append(all.Reads, t.Reads...)
-	all.Found = append(all.Found, t.Found...)
+	if all := &r.tracked; r.next == 1 {
+		*all = *t
+	} else {
+		all.Labels, all.Found = wire.Union(all.Labels, t.Labels), slices.Concat(all.Found, t.Found)
+		all.Feeds, all.Reads = slices.Concat(all.Feeds, t.Feeds), slices.Concat(all.Reads, t.Reads)
+	}
 	for _, claim := range t.Claims {
 		if !slices.ContainsFunc(r.claims, func(c Claim) bool { return c.Budget == claim.Budget }) {
 			r.claims = append(r.claims, Claim{Claim: claim, Ledger: ledger, by: r.next})

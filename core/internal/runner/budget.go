@@ -119,7 +119,11 @@ func (r *Run) saveCharges() bool {
 
 func claimsOf(e *machine.Effect) (claims []machine.Claim) {
 	for _, call := range e.Data.(machine.Reservation) {
-		claims = append(claims, call.Claims...)
+		if claims == nil {
+			claims = slices.Clip(call.Claims)
+		} else {
+			claims = append(claims, call.Claims...)
+		}
 	}
 	return claims
 }
