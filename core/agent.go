@@ -13,6 +13,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/prompt"
+	"github.com/libpraxo/libpraxo/core/internal/runner"
 	"github.com/libpraxo/libpraxo/core/internal/session"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/pii"
@@ -33,6 +34,7 @@ type Agent struct {
 
 	last    atomic.Pointer[snapshot] // nil after a change
 	holders holders
+	roster  runner.Roster
 	closed  atomic.Bool
 }
 

@@ -58,6 +58,6 @@ func (s *oneRunStore) Journal(context.Context, string, string) ([]journal.Line, 
 	return slices.Clone(s.lines), nil
 }
 
-func (s *oneRunStore) Session(_ context.Context, tenant, id string) (core.SessionInfo, []wire.JSON, error) {
-	return core.SessionInfo{SessionRef: wire.SessionRef{ID: id, TenantID: tenant}}, slices.Clone(s.messages), nil
+func (s *oneRunStore) SessionAfter(_ context.Context, tenant, id string, _ int64, _ int) (core.SessionInfo, []wire.JSON, error) {
+	return core.SessionInfo{SessionRef: wire.SessionRef{ID: id, TenantID: tenant}, MessageCount: len(s.messages)}, slices.Clone(s.messages), nil
 }

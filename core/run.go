@@ -72,7 +72,7 @@ func (a *Agent) Generate(request wire.Request, options *Options) (*Run, error) {
 	return runner.Generate(&a.snapshot().plan, &a.holders, request, options)
 }
 
-// Resume goes on with a stored run that is paused or whose owner died. verdicts are by pending id. A resume that
+// Resume goes on with a stored run that is submitted or paused, or whose owner has gone. verdicts are by pending id. A resume that
 // is refused leaves the run as it was. For a finished run and no verdicts, the result is the stored one.
 func (a *Agent) Resume(runID string, verdicts map[string]Verdict, options *Options) (*Run, error) {
 	return runner.Resume(&a.snapshot().plan, &a.holders, runID, verdicts, options)

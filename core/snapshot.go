@@ -38,7 +38,7 @@ func (a *Agent) newSnapshot() *snapshot {
 	c := &a.config
 	s := &snapshot{config: *c, plan: runner.Plan{
 		Name: c.Name, OpenModel: c.OpenModel, Sources: c.Sources, Recall: c.Recall, Tracer: c.Tracer,
-		Archive: c.Archive, ApprovalTTL: c.ApprovalTTL, Now: c.Now, NewID: c.NewID, CallbackPrice: c.CallbackPrice,
+		Archive: c.Archive, ApprovalTTL: c.ApprovalTTL, Now: c.Now, NewID: c.NewID, CallbackPrice: c.CallbackPrice, Roster: &a.roster,
 	}}
 	tools := slices.Clone(a.tools)
 	for i, child := range a.subagents {

@@ -35,6 +35,7 @@ const (
 	Paused    = "AGENT_PAUSED"
 	MaxDepth  = "AGENT_MAX_DEPTH"
 	Blocked   = "AGENT_BLOCKED"
+	Drained   = "AGENT_DRAINED"
 
 	ModelAuth            = "MODEL_AUTH"
 	ModelRateLimit       = "MODEL_RATE_LIMIT"

@@ -15,6 +15,10 @@ type Error struct {
 	Cause   error  `json:"-"`
 	// ForModel is what a model may be told of the failure. Message is for the operator, and may hold secrets.
 	ForModel string `json:"-"`
+
+	// RunID names the stored run that the caller has to deal with, such as the one that keeps a session busy.
+	RunID   string `json:"-"`
+	Pending string `json:"-"` // that run's pending calls, as a JSON array; empty if it has none
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message }

@@ -19,7 +19,7 @@ type Kind string
 
 // The kinds of record.
 const (
-	Start    Kind = "start"    // RunID, Session, History, Message (the prompt), Options; a subagent's Name and Sheds
+	Start    Kind = "start"    // RunID, Session, History, Message (the prompt), Options, Submitted, Origin, Attempt; a subagent's Name and Sheds
 	Labels   Kind = "labels"   // Labels that come with the session or the options, Basis, History, Salt
 	Recall   Kind = "recall"   // Message: recalled memory, if there was any; its Labels
 	Hook     Kind = "hook"     // Name (the point), Decision, Value, Reason, Model, Secret, Above, Error
@@ -30,7 +30,7 @@ const (
 	Summary  Kind = "summary"  // Text, History (how many messages it covers), Model, Usage, Estimated, Charges
 	Request  Kind = "request"  // PendingID, Unknown, Name, Arguments, Rule, Reason, Text (why the last edit is void)
 	Approval Kind = "approval" // PendingID, Decision, By, Depth, Reason, Arguments (edit), Result (respond)
-	Intent   Kind = "intent"   // Name, Arguments, Key, Labels, Charges: the tool is about to start
+	Intent   Kind = "intent"   // Name, Arguments, Key, Labels, Charges: the tool is about to start. Dropped if a retry knows that it never did
 	Outcome  Kind = "outcome"  // Name, Message: what a tool gave, before hooks and facts have had it
 	Result   Kind = "result"   // Name, Message, Facts, Error (if it ends the run), Text (a failure that does not)
 	Repair   Kind = "repair"   // Text from a repairer, or Message, which shows the model its errors
@@ -54,6 +54,11 @@ type Record struct {
 	Session *wire.SessionRef `json:"session"`
 	History int              `json:"history"` // the session's messages before the prompt, which are not copied here
 	Options wire.JSON        `json:"options"`
+
+	Submitted bool   `json:"submitted"` // the run was stored without being started
+	Origin    string `json:"origin"`    // of a retry: the run that first had the prompt
+	Attempt   int    `json:"attempt"`   // of a retry: which one it is, from 1
+	Copied    bool   `json:"copied"`    // a retry has the record from the run that it goes on from
 
 	Name         string      `json:"name"`
 	Message      *wire.Entry `json:"message"`
@@ -104,7 +109,8 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 	if r.Session != nil {
 		o = r.Session.AddTo(wire.Open(o.Key("session"))).Close()
 	}
-	o = o.Count("history", int64(r.History)).Raw("options", r.Options).Text("name", r.Name)
+	o = o.Count("history", int64(r.History)).Raw("options", r.Options).Flag("submitted", r.Submitted).Text("origin", r.Origin).
+		Count("attempt", int64(r.Attempt)).Flag("copied", r.Copied).Text("name", r.Name)
 	if r.Message != nil {
 		o = r.Message.AppendJSON(o.Key("message"))
 	}

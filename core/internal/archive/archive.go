@@ -23,6 +23,8 @@ import (
 type Archive struct {
 	port.Store
 	Key []byte // of the journals' hash chains; may be empty
+
+	cache cache
 }
 
 // Verify checks a run's hash chain, and that a finished run has its end. It gives the chain's length and head. With
@@ -50,17 +52,23 @@ func (a *Archive) ExportJournal(ctx context.Context, tenant, runID string) (text
 
 // LoadSession gives a stored session.
 func (a *Archive) LoadSession(ctx context.Context, tenant, sessionID string) (*session.Session, error) {
-	info, texts, err := a.Session(ctx, tenant, sessionID)
+	h, err := a.refresh(ctx, History{Ref: wire.SessionRef{TenantID: tenant, ID: sessionID}})
 	if err != nil {
 		return nil, err
 	}
-	entries, err := readEntries(nil, texts)
-	return session.Of(info.SessionRef, entries), cmp.Or(err, a.checkSeal(&info, entries))
+	return session.Of(h.Ref, slices.Clip(h.Entries)), nil
 }
 
 // ImportSession stores a session under its id, which must be free.
 func (a *Archive) ImportSession(ctx context.Context, s *session.Session) error {
-	return a.CreateSession(ctx, s.SessionRef, appendTexts(nil, session.Entries(s)), seal(a.Key, s.SessionRef, session.Entries(s)))
+	h, rows := History{Ref: s.SessionRef}.with(a.Key, 0, session.Entries(s))
+	return a.CreateSession(ctx, h.Ref, rows, h.seal)
+}
+
+// DeleteSession is the store's, and also forgets the messages that are kept in memory.
+func (a *Archive) DeleteSession(ctx context.Context, tenant, sessionID string) error {
+	defer a.cache.drop(wire.SessionRef{TenantID: tenant, ID: sessionID})
+	return a.Store.DeleteSession(ctx, tenant, sessionID)
 }
 
 // Fork stores the first turns of a session under newID (random if empty). A turn is a user's message and all that
@@ -119,7 +127,7 @@ func (a *Archive) format1Repairs(ctx context.Context, past *session.Session) (ma
 // Decide records verdicts on a paused run and runs nothing. A later resume acts on them. It gives what is
 // still pending.
 func (a *Archive) Decide(ctx context.Context, tenant, runID string, verdicts map[string]port.Verdict) (pending []port.Pending, err error) {
-	err = a.amend(ctx, tenant, runID, func(run *Run, s *state.State, add func(record.Placed)) error {
+	err = a.amend(ctx, tenant, runID, 0, func(run *Run, s *state.State, add func(record.Placed)) error {
 		if run.Info.Expired {
 			return ErrExpired()
 		}
@@ -142,7 +150,7 @@ func (a *Archive) Decide(ctx context.Context, tenant, runID string, verdicts map
 
 // Abandon ends a paused or crashed run with RUN_ABANDONED, which frees its session.
 func (a *Archive) Abandon(ctx context.Context, tenant, runID, reason string) error {
-	return a.amend(ctx, tenant, runID, func(run *Run, _ *state.State, add func(record.Placed)) error {
+	return a.amend(ctx, tenant, runID, 0, func(run *Run, _ *state.State, add func(record.Placed)) error {
 		why := fault.New(fault.RunAbandoned, "%s", cmp.Or(reason, "the run was abandoned"))
 		if run.Info.Expired {
 			why = ErrExpired()
@@ -158,7 +166,8 @@ func ErrExpired() *fault.Error {
 }
 
 // amend claims an unfinished run, and commits the records that edit adds. Unless they end it, the run is then paused.
-func (a *Archive) amend(ctx context.Context, tenant, runID string, edit func(*Run, *state.State, func(record.Placed)) error) error {
+// A new pause may last for ttl.
+func (a *Archive) amend(ctx context.Context, tenant, runID string, ttl time.Duration, edit func(*Run, *state.State, func(record.Placed)) error) error {
 	run, err := Claim(ctx, a, tenant, runID)
 	if err != nil {
 		return err
@@ -167,7 +176,7 @@ func (a *Archive) amend(ctx context.Context, tenant, runID string, edit func(*Ru
 		return fault.New(fault.RunFinished, "run %q has finished", runID)
 	}
 	defer func() { _ = run.Lease.Release(context.WithoutCancel(ctx)) }() // if this fails, the lease runs out
-	s, w := new(state.State), NewWriter(a, run.Chain, run.Session, run.History)
+	s, w := new(state.State), NewWriter(a, run.Chain, run.Stored, run.History)
 	if err := s.Restore(run.Records); err != nil {
 		return err
 	}
@@ -182,5 +191,5 @@ func (a *Archive) amend(ctx context.Context, tenant, runID string, edit func(*Ru
 	if err != nil || !w.Unsaved() {
 		return err
 	}
-	return run.Lease.Commit(ctx, w.Batch(s, true, 0))
+	return run.Lease.Commit(ctx, w.Batch(s, true, ttl))
 }

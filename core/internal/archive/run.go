@@ -24,7 +24,11 @@ type Run struct {
 	Records []journal.Record
 	Session wire.SessionRef
 	History []*wire.Entry // the session as the run found it
+	Stored  History       // and as it is now, if the run is unfinished
 }
+
+// Submitted reports whether the run was stored without being started, and has not been started since.
+func (r *Run) Submitted() bool { return len(r.Records) == 1 && r.Records[0].Submitted }
 
 // Options are a run's options as its journal has them.
 type Options struct {
@@ -50,14 +54,15 @@ func (r *Run) Options() (kept Options, err error) {
 }
 
 // Elapsed gives, by path, how long the run and each subagent have been running. Pauses and the time after a crash
-// do not count, nor does the time after a subagent's last record, when it only waited for the run to pause.
+// do not count, nor does the time after a subagent's last record, when it only waited for the run to pause, nor that of
+// the run that a retry goes on from.
 func (r *Run) Elapsed() map[string]time.Duration {
 	elapsed, counted := map[string]time.Duration{}, map[string]time.Duration{}
 	var clock, resumed time.Duration // the time that the run has been running: in all, and at its last resume
 	running := true
 	for i := 1; i < len(r.Records); i++ {
 		record := &r.Records[i]
-		if running && record.Kind != journal.Resume && record.Kind != journal.Approval {
+		if running && !record.Copied && record.Kind != journal.Resume && record.Kind != journal.Approval {
 			clock += max(record.At.Sub(r.Records[i-1].At), 0)
 		}
 		switch record.Kind {

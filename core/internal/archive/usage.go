@@ -31,15 +31,16 @@ func (a *Archive) Usage(ctx context.Context, tenant, by string, since time.Time)
 	rows := map[string]UsageRow{}
 	err := a.ScanRecords(ctx, tenant, `"usage":`, since, func(found port.FoundRecord) error {
 		var r struct {
-			Kind  journal.Kind `json:"kind"`
-			Name  string       `json:"name"` // all that older records have of the model
-			Model string       `json:"model"`
-			Usage *wire.Usage  `json:"usage"`
+			Kind   journal.Kind `json:"kind"`
+			Name   string       `json:"name"` // all that older records have of the model
+			Model  string       `json:"model"`
+			Usage  *wire.Usage  `json:"usage"`
+			Copied bool         `json:"copied"` // by a retry, from the run that made the call
 		}
 		if err := json.Unmarshal([]byte(found.Record), &r); err != nil {
 			return fault.Wrap(err, fault.JournalCorrupt, "a record of session %q cannot be read", found.SessionID)
 		}
-		if r.Usage == nil || r.Kind != journal.Answer && r.Kind != journal.Summary && r.Kind != journal.Spent {
+		if r.Usage == nil || r.Copied || r.Kind != journal.Answer && r.Kind != journal.Summary && r.Kind != journal.Spent {
 			return nil
 		}
 		key := cmp.Or(r.Model, r.Name)

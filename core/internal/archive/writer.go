@@ -14,28 +14,44 @@ import (
 // Writer collects a run's records, and seals them into batches.
 type Writer struct {
 	Chain   *journal.Chain
-	Seed    []*wire.Entry      // messages of the caller's session that the store lacks; they go in the next batch
 	Memory  *wire.MemoryRecord // goes in the batch that completes the run
 	Charges []port.Charge      // go in the next batch
 
-	key     []byte
-	session wire.SessionRef
-	history []*wire.Entry
-	unsaved []string
-	before  journal.Chain   // as it was before the last batch
-	expiry  time.Time       // of the pause that the run was taken from
-	waiting map[string]bool // the ids that were pending in it
+	archive      *Archive
+	stored, next History // the session as the store has it, and as the last batch leaves it
+	history      []*wire.Entry
+	unsaved      []string
+	before       journal.Chain   // as it was before the last batch
+	expiry       time.Time       // of the pause that the run was taken from
+	waiting      map[string]bool // the ids that were pending in it
 }
 
-// NewWriter makes the writer of a run that goes on from history.
-func NewWriter(a *Archive, chain *journal.Chain, session wire.SessionRef, history []*wire.Entry) Writer {
-	return Writer{Chain: chain, key: a.Key, session: session, history: history}
+// NewWriter makes the writer of a run that goes on from history. What the stored session lacks of that goes in the
+// first batch. What it has beyond that is a failed run's, and gives way to the run's messages in the last.
+func NewWriter(a *Archive, chain *journal.Chain, stored History, history []*wire.Entry) Writer {
+	return Writer{Chain: chain, archive: a, stored: stored, history: history}
 }
 
 // Add takes a record.
 func (w *Writer) Add(r record.Placed, at time.Time) {
 	flat := record.Flat(r, at)
-	w.unsaved = append(w.unsaved, string(flat.AppendJSON(make([]byte, 0, 512))))
+	w.AddFlat(&flat)
+}
+
+// AddFlat takes a record in its form on disk.
+func (w *Writer) AddFlat(r *journal.Record) {
+	w.unsaved = append(w.unsaved, string(r.AppendJSON(make([]byte, 0, 512))))
+}
+
+// Rows gives how many the stored session has.
+func (w *Writer) Rows() int { return w.stored.Rows }
+
+// Saved notes that the store has taken the last batch.
+func (w *Writer) Saved() {
+	if w.next.Rows != w.stored.Rows {
+		w.stored = w.next
+		w.archive.cache.put(w.stored)
+	}
 }
 
 // Unsaved reports whether there are records for a batch.
@@ -55,18 +71,23 @@ func (w *Writer) KeepExpiry(expiry time.Time, s *state.State) {
 // Batch gives the commit for the unsaved records, which s has applied. A new pause may last for ttl, or for ever if
 // that is 0.
 func (w *Writer) Batch(s *state.State, paused bool, ttl time.Duration) port.Batch {
-	batch := port.Batch{Status: port.Running, Lines: make([]journal.Line, len(w.unsaved)), Messages: appendTexts(nil, w.Seed)}
+	batch := port.Batch{Status: port.Running, Lines: make([]journal.Line, len(w.unsaved))}
 	w.before = *w.Chain
 	for i, text := range w.unsaved {
 		batch.Lines[i] = w.Chain.Seal(text)
 	}
-	if len(w.Seed) > 0 {
-		batch.Seal = seal(w.key, w.session, w.history)
+	w.next = w.stored
+	if kept := min(len(w.history), len(w.stored.Entries)); s.Ended() {
+		w.next, batch.Messages = w.stored.with(w.archive.Key, kept, slices.Concat(w.history[kept:], s.Added()))
+	} else if kept < len(w.history) {
+		w.next, batch.Messages = w.stored.with(w.archive.Key, kept, w.history[kept:])
 	}
-	switch batch.Charges, w.Charges, w.unsaved, w.Seed = w.Charges, nil, nil, nil; {
+	if w.next.seal != w.stored.seal {
+		batch.Seal = w.next.seal
+	}
+	switch batch.Charges, w.Charges, w.unsaved = w.Charges, nil, nil; {
 	case s.Ended():
-		batch.Seal = seal(w.key, w.session, w.history, s.Added())
-		if batch.Status, batch.Messages = port.Failed, appendTexts(batch.Messages, s.Added()); s.Failure() == nil {
+		if batch.Status = port.Failed; s.Failure() == nil {
 			batch.Status, batch.Memory = port.Completed, w.Memory
 		}
 	case paused:
@@ -87,11 +108,4 @@ func (w *Writer) Undo(batch *port.Batch, records, charges int) {
 	}
 	*w.Chain, w.unsaved = w.before, append(kept, w.unsaved...)
 	w.Charges = slices.Concat(batch.Charges[:len(batch.Charges)-charges], w.Charges)
-}
-
-func appendTexts(texts []wire.JSON, entries []*wire.Entry) []wire.JSON {
-	for _, e := range entries {
-		texts = append(texts, e.JSON())
-	}
-	return texts
 }

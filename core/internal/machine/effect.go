@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
@@ -117,7 +118,8 @@ func (s *Scope) AppendKey(dst []byte, call record.Call) []byte {
 		// Its length keeps tenant "a:b" with run "c" apart from tenant "a" with run "b:c".
 		dst = append(append(append(strconv.AppendInt(dst, int64(len(tenant)), 10), ':'), tenant...), ':')
 	}
-	return state.AppendPlace(append(dst, s.RunID...), call)
+	config := s.loop.m.config
+	return state.AppendPlace(append(append(dst, cmp.Or(config.Origin, config.RunID)...), s.loop.path...), call)
 }
 
 // ModelCall asks for a turn or a summary.
@@ -197,6 +199,7 @@ type Resumption struct {
 	Listing  *Listing // of the root, if its agent ListsTools
 	Verdicts map[string]port.Verdict
 	Elapsed  map[string]time.Duration // how long each scope has run, by path
+	First    bool                     // the run is a retry, or was submitted, and so starts now
 }
 
 // Outcome is how a run came out in this process.

@@ -18,6 +18,7 @@ type Config struct {
 	Agent      *Agent
 	State      *state.State // empty, or restored for a Resume
 	RunID      string
+	Origin     string // of a retry: the run whose idempotency keys its calls keep
 	Session    wire.SessionRef
 	History    []*wire.Entry // the session before the prompt
 	Attributes wire.JSON

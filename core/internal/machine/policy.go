@@ -176,7 +176,7 @@ func (l *loop) judgeCall(c *state.Call, p *progress, d *record.Decision) passage
 		return moved
 	}
 	d.Decision, d.Risk, d.Labels, d.Facts = r.decision, r.action.Risk, r.action.Labels, r.tracked.Found
-	if c.Started { // it is run again under its key, and was charged the first time
+	if c.Started || c.Paid == d.Arguments { // it was charged the first time
 		r.claims = nil
 	}
 	if !l.weigh(d, nil) {

@@ -33,7 +33,11 @@ func (m *Machine) resume(r *Resumption) {
 		commit(&loop{m: m, path: approval.Path}, approval.Record.(*record.Approval)) // the subagent's own loop may not be restored yet
 	}
 	_ = root.restore(r, loops) // a retry has ended a subagent's run
-	root.emit(eventResumed, "")
+	if r.First {
+		root.emit(eventStarted, "")
+	} else {
+		root.emit(eventResumed, "")
+	}
 }
 
 // restore makes the loops of the subagents that were running, as far as their tools are known. It fails if a call

@@ -77,7 +77,7 @@ func (r *Approval) flat() journal.Record {
 
 func (r *Intent) flat() journal.Record {
 	return journal.Record{Kind: journal.Intent, Step: r.Step, Call: r.Number, Name: r.Name, Arguments: r.Arguments, Key: r.Key,
-		Labels: r.Labels, Charges: r.Charges}
+		Labels: r.Labels, Charges: r.Charges, Dropped: r.Dropped}
 }
 
 func (r *Outcome) flat() journal.Record {
@@ -131,7 +131,7 @@ func Read(f *journal.Record) Record {
 		verdict := port.Verdict{Decision: f.Decision, Arguments: f.Arguments, Result: f.Result, By: f.By, Reason: f.Reason}
 		return &Approval{call, verdict, f.PendingID, f.Name, f.Depth}
 	case journal.Intent:
-		return &Intent{call, f.Name, f.Arguments, f.Key, f.Labels, f.Charges}
+		return &Intent{call, f.Name, f.Arguments, f.Key, f.Labels, f.Charges, f.Dropped}
 	case journal.Outcome:
 		return &Outcome{call, f.Name, f.Message}
 	case journal.Result:

@@ -135,6 +135,7 @@ type Intent struct {
 	Key       string
 	Labels    []string // that it adds
 	Charges   []journal.Sum
+	Dropped   bool // in a retry: the failed run made the charges, and never started the tool
 }
 
 // Outcome is what a tool gave, kept while hooks look at it and facts are read from it.

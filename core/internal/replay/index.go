@@ -33,7 +33,10 @@ func newIndex(records []journal.Record) index {
 	for i := range records {
 		r := &records[i]
 		at, turn, verdicts := place{r.Kind, r.Path, r.Step, r.Call}, place{path: r.Path, step: r.Step}, place{journal.Approval, r.Path, r.Step, r.Call}
-		switch x.pause[i] = pause; r.Kind {
+		if x.pause[i] = pause; r.Kind == journal.Intent && r.Dropped {
+			continue
+		}
+		switch r.Kind {
 		case journal.Pause:
 			pause = i
 		case journal.Hook:

@@ -74,6 +74,7 @@ func (r *Run) readSums(e machine.Effect) {
 		}
 		r.step(r.input(machine.Reply, &e, 0, err, sums))
 	})
+	r.commits.job.asked = &e
 }
 
 func unsaved(charges []port.Charge, of port.Account) (sum wire.Amount) {
@@ -104,7 +105,7 @@ func (r *Run) addInMemory(claims []machine.Claim) (stored []port.Charge) {
 // saveCharges stores the charges that no commit took, and reports whether there were any. A model's server has been
 // paid even if the run was closed, or is not stored.
 func (r *Run) saveCharges() bool {
-	if r.commits == nil || len(r.commits.Charges) == 0 {
+	if r.commits == nil || r.commits.job != nil || len(r.commits.Charges) == 0 {
 		return false
 	}
 	charges := r.commits.Charges

@@ -9,16 +9,24 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/port"
 )
 
+// stop notes that the whole run is to stop. The first reason stands.
+func (r *Run) stop(why *fault.Error) { r.cancelled, r.cancelling = cmp.Or(r.cancelled, why), true }
+
+// tasks gives all that have not been answered.
+func (r *Run) tasks() []*Task {
+	var held []*Task
+	if r.commits != nil {
+		held = r.commits.held
+	}
+	return slices.Concat(r.outbox.all(), r.ready.all(), r.out, held)
+}
+
 // markCancelled notes which tasks a scope no longer wants. Events and parts are delivered to the end.
 func (r *Run) markCancelled(scope *machine.Scope, c *machine.Cancellation) {
 	if r.cancelling = true; scope.Parent == nil {
-		r.cancelled = cmp.Or(r.cancelled, c.Err)
+		r.stop(c.Err)
 	}
-	all := [][]*Task{r.outbox.all(), r.ready.all(), r.out, nil}
-	if r.commits != nil {
-		all[3] = r.commits.held
-	}
-	for _, t := range slices.Concat(all...) {
+	for _, t := range r.tasks() {
 		if t.effect.Scope == scope && t.Kind != machine.Emit && !t.isNotice() && (t.cancelled == nil || c.NoGrace) {
 			t.cancelled = c
 		}

@@ -106,7 +106,7 @@ func (r *Run) answered(t *Task, answer *Answer) {
 	if t.Kind == machine.SendPart {
 		r.drained(partSize(t.Part))
 	}
-	if !t.givenUp && !r.done {
+	if !t.givenUp && (!r.done || t.Kind == taskJob) {
 		r.reply(t, answer)
 	}
 }

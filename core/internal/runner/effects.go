@@ -22,21 +22,29 @@ func (r *Run) pump() {
 			r.cancelTasks()
 		}
 	}
+	if r.commits != nil {
+		r.watchStore()
+	}
 }
 
 // advance lets the machine make every move that waits for nothing, and then has its records stored. It does not
 // move during a commit, so that the replies that come meanwhile share the next one.
 func (r *Run) advance() {
-	for !r.done && (r.commits == nil || !r.commits.writing) {
+	for !r.done && (r.commits == nil || !r.commits.busy()) {
 		if r.tracer.failure != nil {
 			r.warn(nil, "the tracer failed: "+r.tracer.failure.Error())
 			r.tracer.failure = nil
 		}
-		r.step(&proceed)
+		if !r.halted() {
+			r.step(&proceed)
+		}
 		switch {
 		case r.immediate.Blocks:
 			r.answerAtOnce()
-		case r.commit(), !r.ending, r.saveCharges(), r.releaseLease():
+		case r.commit():
+			return
+		case r.handOver():
+		case !r.ending, r.saveCharges(), r.releaseLease():
 			return
 		case r.stepper == nil:
 			r.finish(nil)

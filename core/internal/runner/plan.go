@@ -29,6 +29,7 @@ type Plan struct {
 	Recall        int
 	Tracer        port.Tracer
 	Archive       *archive.Archive
+	Roster        *Roster
 	ApprovalTTL   time.Duration
 	Now           func() time.Time
 	NewID         func() string
@@ -43,6 +44,14 @@ type listedTools struct {
 }
 
 func planOf(agent *machine.Agent) *Plan { return agent.Plan.(*Plan) }
+
+// CheckStore fails if the agent has no store.
+func (p *Plan) CheckStore() error {
+	if p.Archive == nil {
+		return fault.New(fault.InvalidOptions, "the agent has no store")
+	}
+	return nil
+}
 
 // ModelOf describes a model to the machine.
 func (p *Plan) ModelOf(model port.Model) machine.Model {

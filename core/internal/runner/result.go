@@ -55,6 +55,9 @@ func (r *Run) finish(outcome *machine.Outcome) {
 		close(r.stopped)
 		r.stopped = nil
 	}
+	if r.commits == nil || !r.commits.detached {
+		r.leave()
+	}
 	if r.result = nil; outcome == nil {
 		return
 	}
@@ -68,7 +71,7 @@ func (r *Run) finish(outcome *machine.Outcome) {
 		result.added = result.added[:len(result.added)-1]
 	}
 	if r.commits != nil {
-		if result.Head = r.commits.head; r.commits.closed {
+		if result.Head = r.commits.head; r.commits.closed || r.commits.detached {
 			result.added = nil // the stored run will go on from its journal, not from what was made up to close this one
 		}
 	}

@@ -3,7 +3,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -44,6 +43,7 @@ type Run struct {
 	scopes  map[*machine.Scope]*openScope
 	tracer  tracer
 	ledger  ledger.Ledger // of its own budgets
+	listing listing
 
 	lastID    uint64
 	immediate machine.Effect // a blocking effect that is answered on the spot
@@ -61,6 +61,7 @@ type Run struct {
 
 	cancelled  *fault.Error // why, if the run was cancelled, closed or out of time
 	cancelling bool         // some tasks have yet to hear of that
+	draining   bool         // its agent is being drained
 	ending     bool         // the journal is to be closed
 	rootErr    *fault.Error // for the root's span, which ends then
 	done       bool
@@ -88,7 +89,7 @@ var spareRuns = sync.Pool{New: func() any { return new(Run) }}
 
 // Recycle may follow Close, when nothing will use the run or its tasks again. Its Result stays valid.
 func (r *Run) Recycle() {
-	if !r.shared && r.done {
+	if !r.shared && r.done && !r.listing.known {
 		spare := r.spare
 		*r = Run{}
 		r.spare = spare
@@ -117,6 +118,7 @@ func (r *Run) unlock() {
 			fault.Go(func() { _ = lease.Release(context.Background()) }, nil) // if this fails, the lease runs out
 		}
 		r.finish(nil)
+		r.leave()
 	}
 	if r.wake != nil && (r.hasTask() || r.done || r.closed) {
 		close(r.wake)
@@ -163,7 +165,7 @@ func (r *Run) Cancel() {
 	r.locked(func() {
 		if !r.done {
 			err := fault.New(fault.Cancelled, "the run was cancelled")
-			r.cancelled, r.cancelling = cmp.Or(r.cancelled, err), true
+			r.stop(err)
 			r.step(&machine.Input{Kind: machine.Cancel, Data: &machine.Cancellation{Err: err}})
 		}
 	})
@@ -171,14 +173,16 @@ func (r *Run) Cancel() {
 
 // abort ends the run for this process alone. Nothing more is stored, so the journal stays as a crash would leave it.
 func (r *Run) abort(err *fault.Error) {
-	r.cancelled, r.cancelling = cmp.Or(r.cancelled, err), true
+	r.stop(err)
 	r.closeJournal()
 	r.step(&machine.Input{Kind: machine.Abort, Err: err})
 }
 
 // refuse ends a run that could not start or go on, with no event and no result.
 func (r *Run) refuse(err *fault.Error) {
-	r.refusal, r.stepper, r.ending = err, nil, true
+	if !r.done {
+		r.refusal, r.stepper, r.ending = err, nil, true
+	}
 	if r.commits != nil {
 		r.commits.held = nil
 	}
@@ -224,7 +228,7 @@ func (r *Run) Wait(ctx context.Context, read func(*port.Part) error) (*Result, e
 }
 
 // Close lets go of the run. An unfinished one stops with no ending event, and if it is stored, Close waits until
-// it can be resumed. If the agent ends with it, Close waits for that too.
+// it can be resumed, unless the store is slow to answer. If the agent ends with it, Close waits for that too.
 func (r *Run) Close() {
 	var owner Owner
 	var stopped chan struct{}

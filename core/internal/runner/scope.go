@@ -36,6 +36,9 @@ func (r *Run) setTimer(scope *machine.Scope, timer *machine.Timer) {
 	open.timers = append(open.timers, r.after(timer.After, func() {
 		if r.scopes[scope] != nil {
 			r.step(&machine.Input{Kind: machine.Cancel, To: machine.Effect{Scope: scope}, Data: &timer.Then})
+			if scope.Parent == nil { // the machine does not say so if it only waits for its last commit
+				r.stop(timer.Then.Err)
+			}
 		}
 	}))
 }

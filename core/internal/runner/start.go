@@ -23,18 +23,13 @@ func open(plan *Plan, owner Owner, options *port.Options, begin func(*Run) error
 		return nil, err
 	}
 	r := spareRuns.Get().(*Run)
-	r.plan, r.owner, r.options = plan, owner, cmp.Or(options, &noOptions)
-	r.outbox.items, r.ready.items, r.out = r.scratch.outbox[:0], r.scratch.ready[:0], r.scratch.out[:0]
-	config := &r.config
-	config.Agent, config.State, config.Traced = &plan.Agent, &r.state, plan.Tracer != nil
-	config.RunID, config.Session.TenantID = r.options.RunID, r.options.TenantID
-	config.Attributes, config.Labels, config.Streams = r.options.Attributes, r.options.Labels, r.options.Stream
-	var err error
+	r.owner = owner
+	err := r.init(plan, options)
 	r.locked(func() {
 		if r.config.Traced {
 			r.tracer.try(func() { r.tracer.content = plan.Tracer.Content() })
 		}
-		if err = cmp.Or(plan.Mistake, session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID)); err == nil {
+		if err = cmp.Or(err, plan.Roster.add(r)); err == nil {
 			err = begin(r)
 		}
 		if err != nil {
@@ -48,33 +43,64 @@ func open(plan *Plan, owner Owner, options *port.Options, begin func(*Run) error
 	return r, nil
 }
 
+// init gives a zero Run its agent and its options, and finds the mistakes that keep any run from starting.
+func (r *Run) init(plan *Plan, options *port.Options) error {
+	r.plan, r.options = plan, cmp.Or(options, &noOptions)
+	r.outbox.items, r.ready.items, r.out = r.scratch.outbox[:0], r.scratch.ready[:0], r.scratch.out[:0]
+	config := &r.config
+	config.Agent, config.State, config.Traced = &plan.Agent, &r.state, plan.Tracer != nil
+	config.RunID, config.Session.TenantID = r.options.RunID, r.options.TenantID
+	config.Attributes, config.Labels, config.Streams = r.options.Attributes, r.options.Labels, r.options.Stream
+	return cmp.Or(plan.Mistake, session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID))
+}
+
 // Start starts a run. past and options may be nil.
 func Start(plan *Plan, owner Owner, past *session.Session, prompt string, options *port.Options) (*Run, error) {
 	return open(plan, owner, options, func(r *Run) error {
-		options, config := r.options, &r.config
-		kept, err := r.configure(&options.Saved)
-		if err != nil {
+		if plan.Archive == nil {
+			_, err := r.takePrompt(past, prompt)
+			if err == nil {
+				r.begin(machine.Start, &r.scratch.start)
+			}
 			return err
 		}
-		if past == nil {
-			config.Session.ID = plan.NewID()
-		} else if config.Session, config.History = past.SessionRef, session.Entries(past); options.TenantID != "" && options.TenantID != past.TenantID {
-			return fault.New(fault.InvalidOptions, "the options name tenant %q, and the session tenant %q", options.TenantID, past.TenantID)
-		}
-		start := &r.scratch.start
-		start.Prompt = &wire.Entry{Message: wire.Message{
-			Role: wire.User, Content: cmp.Or(prompt, options.Prompt), ContentBlocks: media.Relabel(options.ContentBlocks),
-		}}
-		if plan.Archive == nil {
-			r.begin(machine.Start, start)
-			return nil
-		}
-		start.RunID, start.Session = config.RunID, new(config.Session)
-		if start.Options, err = kept.JSON(); err == nil {
-			r.startStored(start, past != nil)
+		a, err := r.arrive(past, prompt)
+		if err == nil {
+			r.commits = &committer{tryAgain: func() { r.startStored(a, true) }}
+			r.limitOpening()
+			r.startStored(a, r.config.Traced) // a trace would show a start that was in vain
 		}
 		return err
 	})
+}
+
+// takePrompt puts a new run under its options and in its session, and makes its start record.
+func (r *Run) takePrompt(past *session.Session, prompt string) (kept archive.Options, err error) {
+	options, config := r.options, &r.config
+	if kept, err = r.configure(&options.Saved); err != nil {
+		return kept, err
+	}
+	if past == nil {
+		config.Session.ID = r.plan.NewID()
+	} else if config.Session, config.History = past.SessionRef, session.Entries(past); options.TenantID != "" && options.TenantID != past.TenantID {
+		return kept, fault.New(fault.InvalidOptions, "the options name tenant %q, and the session tenant %q", options.TenantID, past.TenantID)
+	}
+	r.scratch.start.Prompt = &wire.Entry{Message: wire.Message{
+		Role: wire.User, Content: cmp.Or(prompt, options.Prompt), ContentBlocks: media.Relabel(options.ContentBlocks),
+	}}
+	return kept, nil
+}
+
+// arrive is takePrompt for a run that is to be stored.
+func (r *Run) arrive(past *session.Session, prompt string) (*arrival, error) {
+	kept, err := r.takePrompt(past, prompt)
+	if err != nil {
+		return nil, err
+	}
+	a := &arrival{plan: r.plan, options: r.options, start: r.scratch.start, given: r.config.History, named: past != nil}
+	a.start.RunID, a.start.Session = r.config.RunID, new(r.config.Session)
+	a.start.Options, err = kept.JSON()
+	return a, err
 }
 
 // Generate starts a run that is one model call. It raises no event, and is not stored.

@@ -8,7 +8,6 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/archive"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
-	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/internal/session"
 	"github.com/libpraxo/libpraxo/core/internal/state"
 	"github.com/libpraxo/libpraxo/core/journal"
@@ -20,6 +19,8 @@ func (r *Run) orRefuse(then func() error) func(error) {
 	return func(err error) {
 		if err == nil && r.cancelled != nil {
 			err = r.cancelled
+		} else if err == nil && r.draining {
+			err = r.plan.Roster.Check()
 		} else if err == nil {
 			err = then()
 		}
@@ -29,74 +30,103 @@ func (r *Run) orRefuse(then func() error) func(error) {
 	}
 }
 
-// startStored continues the stored conversation. If the run exists already, it is resumed, not started again.
-func (r *Run) startStored(start *record.Start, named bool) {
-	store, history, chosen := r.plan.Archive, r.config.History, r.options.RunID != ""
-	var stored int
-	var exists bool
-	r.useStore(func(ctx context.Context) (err error) {
-		if chosen {
-			if exists, err = archive.Started(ctx, store, start, named); exists || err != nil {
-				return err
-			}
-		}
-		if named {
-			history, stored, err = archive.History(ctx, store, start.Session, history)
-		}
-		return err
-	}, r.orRefuse(func() error {
-		if exists {
-			r.resume(nil)
-			return nil
-		}
-		c := r.commits
-		c.Writer = archive.NewWriter(store, journal.NewChain(store.Key, start.Session.TenantID, start.RunID), *start.Session, history)
-		c.Seed, c.isNew, c.stored = history[stored:], true, stored
-		r.config.Session, r.config.History, r.config.Journaled, start.History = *start.Session, history, true, len(history)
-		r.begin(machine.Start, start)
-		return nil
-	}))
+// readStore does work before the machine begins that leaves no lease, and so need not be waited for by a run that is
+// to stop.
+func (r *Run) readStore(work func(ctx context.Context) error, then func() error) {
+	r.startJob(&job{work: work, done: r.orRefuse(then), cancellable: true})
 }
 
-// locate names the stored run to resume or replay.
-func (r *Run) locate(runID string) error {
-	if r.plan.Archive == nil {
-		return fault.New(fault.InvalidOptions, "the agent has no store")
+// startStored continues the stored conversation. If the run exists already, it is resumed, not started again.
+func (r *Run) startStored(a *arrival, wary bool) {
+	var p place
+	r.readStore(func(ctx context.Context) (err error) {
+		p, err = a.find(ctx, wary)
+		return err
+	}, func() error {
+		if p.exists {
+			r.resume(nil, nil)
+			return nil
+		}
+		start, writer := a.begin(p)
+		c := r.commits
+		c.Writer, c.isNew = writer, true
+		c.opened()
+		c.presence.enter(start.Session.TenantID, start.RunID)
+		r.config.Session, r.config.History, r.config.Journaled = *start.Session, p.history, true
+		r.begin(machine.Start, start)
+		return nil
+	})
+}
+
+// locate names the stored run to go on with or replay. fixed are those of the given settings that it cannot take.
+func (r *Run) locate(runID string, fixed port.Settings) error {
+	if fixed != (port.Settings{}) || r.options.Attributes != "" || r.options.Labels != nil {
+		return fault.New(fault.InvalidOptions, "a stored run keeps its own prompt, selection, labels and attributes, and its limits unless it is retried")
 	}
-	if r.options.Settings != (port.Settings{}) || r.options.Attributes != "" || r.options.Labels != nil {
-		return fault.New(fault.InvalidOptions, "a stored run keeps its own prompt, selection, limits, labels and attributes")
+	if err := cmp.Or(r.plan.CheckStore(), session.CheckID("a run's id", runID)); err != nil {
+		return err
 	}
-	r.config.RunID = runID
-	return session.CheckID("a run's id", runID)
+	r.config.RunID, r.commits = runID, new(committer)
+	r.limitOpening()
+	return nil
 }
 
 // Resume goes on with a stored run.
 func Resume(plan *Plan, owner Owner, runID string, verdicts map[string]port.Verdict, options *port.Options) (*Run, error) {
 	return open(plan, owner, options, func(r *Run) (err error) {
-		if err = r.locate(runID); err == nil {
-			r.resume(verdicts)
+		if err = r.locate(runID, r.options.Settings); err == nil {
+			r.resume(verdicts, nil)
 		}
 		return err
 	})
 }
 
-func (r *Run) resume(verdicts map[string]port.Verdict) {
-	var run *archive.Run
-	r.useStore(func(ctx context.Context) (err error) {
-		run, err = archive.Claim(ctx, r.plan.Archive, r.config.Session.TenantID, r.config.RunID)
-		return err
-	}, func(err error) {
-		if err == nil && run.Lease != nil { // even a run that is refused must release it
-			r.takeLease(run.Lease)
+// TakeUp goes on with a stored run if it still waits for a process.
+func TakeUp(plan *Plan, owner Owner, runID string, options *port.Options) (*Run, error) {
+	return open(plan, owner, options, func(r *Run) (err error) {
+		if err = r.locate(runID, r.options.Settings); err == nil {
+			r.resume(nil, func(info port.RunInfo) bool {
+				return info.Status == port.Running || info.Expired || info.Pending == port.NonePending
+			})
 		}
-		r.orRefuse(func() error { return r.restore(run, verdicts) })(err)
+		return err
 	})
+}
+
+// resume claims the run. wanted, unless nil, says whether it is still there for the taking.
+func (r *Run) resume(verdicts map[string]port.Verdict, wanted func(port.RunInfo) bool) {
+	tenant, runID := r.config.Session.TenantID, r.config.RunID
+	var run *archive.Run
+	claim := func() error {
+		r.useStore(func(ctx context.Context) (err error) {
+			run, err = archive.Claim(ctx, r.plan.Archive, tenant, runID)
+			return err
+		}, func(err error) {
+			if err == nil && run.Lease != nil { // even a run that is refused must release it
+				r.takeLease(run.Lease)
+				r.commits.presence.enter(tenant, runID)
+			}
+			if err == nil && wanted != nil && !wanted(run.Info) {
+				err = fault.New(fault.RunBusy, "another has taken up run %q", runID)
+			}
+			r.orRefuse(func() error { return r.restore(run, verdicts) })(err)
+		})
+		return nil
+	}
+	r.readStore(func(ctx context.Context) error {
+		awaitCancelled(ctx, tenant, runID, 0)
+		return nil
+	}, claim)
 }
 
 // restore applies a run's records, and lets it go on unless it has ended or expired.
 func (r *Run) restore(run *archive.Run, verdicts map[string]port.Verdict) error {
-	r.commits.Writer, r.commits.head = archive.NewWriter(r.plan.Archive, run.Chain, run.Session, run.History), run.Chain.Head
-	r.config.Session, r.config.History, r.config.Journaled = run.Session, run.History, true
+	c := r.commits
+	if c.Writer = archive.NewWriter(r.plan.Archive, run.Chain, run.Stored, run.History); !c.isNew {
+		c.head = run.Chain.Head
+	}
+	c.opened()
+	r.config.Session, r.config.History, r.config.Origin, r.config.Journaled = run.Session, run.History, run.Records[0].Origin, true
 	switch err := r.state.Restore(run.Records); {
 	case err != nil:
 		return err
@@ -126,8 +156,12 @@ func (r *Run) proceed(run *archive.Run, verdicts map[string]port.Verdict) error 
 	}
 	kept.Model, r.config.Attributes, r.config.Labels = cmp.Or(r.options.Model, kept.Model), kept.Attributes, kept.Labels
 	r.ledger.Restore(run.Session, run.Records)
-	resumption := &machine.Resumption{Elapsed: run.Elapsed()}
-	if _, err = r.configure(&kept.Saved); err == nil {
+	isRetry := r.commits.isNew
+	if isRetry {
+		r.raiseLimits(&kept.Settings)
+	}
+	resumption := &machine.Resumption{Elapsed: run.Elapsed(), First: isRetry || run.Submitted()}
+	if kept, err = r.configure(&kept.Saved); err == nil {
 		resumption.Verdicts, err = run.NewVerdicts(&r.state, verdicts)
 	}
 	if err != nil {
@@ -135,6 +169,11 @@ func (r *Run) proceed(run *archive.Run, verdicts map[string]port.Verdict) error 
 	}
 	r.commits.KeepExpiry(run.Info.ExpiresAt, &r.state)
 	begin := func() error {
+		if isRetry {
+			if err := r.copyRecords(run, kept); err != nil {
+				return err
+			}
+		}
 		r.begin(machine.Resume, resumption)
 		return nil
 	}
@@ -152,14 +191,15 @@ func (r *Run) proceed(run *archive.Run, verdicts map[string]port.Verdict) error 
 // Replay reads a stored run, and drives the stepper that replay makes of its records. Nothing is stored.
 func Replay(plan *Plan, owner Owner, runID string, options *port.Options, replay func(machine.Config, []journal.Record) Stepper) (*Run, error) {
 	return open(plan, owner, options, func(r *Run) error {
-		if err := r.locate(runID); err != nil {
+		if err := r.locate(runID, r.options.Settings); err != nil {
 			return err
 		}
 		var run *archive.Run
-		r.useStore(func(ctx context.Context) (err error) {
+		r.readStore(func(ctx context.Context) (err error) {
 			run, err = archive.Load(ctx, plan.Archive, r.config.Session.TenantID, runID)
 			return err
-		}, r.orRefuse(func() error {
+		}, func() error {
+			r.commits.opened()
 			kept, err := run.Options()
 			if err = cmp.Or(new(state.State).Restore(run.Records), err); err != nil {
 				return err
@@ -171,7 +211,7 @@ func Replay(plan *Plan, owner Owner, runID string, options *port.Options, replay
 			r.config.Streams, r.config.Traced, r.commits.closed = 0, false, true
 			r.stepper = replay(r.config, run.Records)
 			return nil
-		}))
+		})
 		return nil
 	})
 }

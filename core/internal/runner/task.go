@@ -49,6 +49,8 @@ type job struct {
 	work        func(ctx context.Context) error
 	done        func(err error)
 	cancellable bool
+	asked       *machine.Effect // that the machine waits to have answered by it
+	grace       *time.Timer     // until the run goes on without it
 }
 
 // Answer is the answer to a task: Err, or the field for its kind.

@@ -67,8 +67,11 @@ func (s *State) Apply(path string, r record.Record) {
 	case *record.Approval:
 		s.calls[r.Number-1].takeVerdict(new(*r))
 	case *record.Intent:
-		c := &s.calls[r.Number-1]
-		c.Started, c.Approved, c.Verdict, c.PendingID, c.Unknown = true, false, nil, "", false
+		if c := &s.calls[r.Number-1]; !r.Dropped {
+			c.Started, c.Approved, c.Verdict, c.PendingID, c.Unknown, c.Paid = true, false, nil, "", false, ""
+		} else if len(r.Charges) > 0 {
+			c.Paid = r.Arguments
+		}
 		s.label(r.Labels)
 	case *record.Outcome:
 		c := &s.calls[r.Number-1]

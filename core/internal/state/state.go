@@ -64,6 +64,7 @@ type Call struct {
 
 	over, shown []string // the budgets that it would pass, and those of them that the last request told of
 
+	Paid    wire.JSON   // the arguments with which it was charged in a failed run, and never started
 	Started bool        // there is an intent, and no result yet
 	Child   *State      // of the subagent behind it
 	Outcome *wire.Entry // what the tool gave, as the hooks have left it so far
