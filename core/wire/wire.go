@@ -9,7 +9,7 @@ import (
 
 // Versions of this library and of the contract that it implements.
 const (
-	Version     = "1.0.0"
+	Version     = "1.1.0"
 	SpecVersion = "0.2.0"
 )
 

@@ -50,6 +50,9 @@ func (l *loop) hookEffect(hook any, number int, call *port.HookCall) Effect {
 
 // askHook asks the next hook about the prompt, the step or the answer.
 func (l *loop) askHook(call *port.HookCall) {
+	if format := l.Agent.Settings.Format; format != nil && call.Point >= port.OnOutput {
+		call.Schema = format.Schema
+	}
 	l.ask(l.hookEffect(l.Agent.Hooks[call.Point][l.State.Hooked(call.Point)], 0, call))
 }
 

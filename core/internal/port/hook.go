@@ -43,6 +43,7 @@ type HookCall struct {
 	Labels     []string
 
 	Text    string        // OnPrompt; OnOutput and OnValidate, where a structured answer is its JSON
+	Schema  wire.JSON     // OnOutput and OnValidate: that of a structured answer, which may be the run's own
 	Request wire.Request  // OnStep, as the model would get it
 	Call    wire.ToolCall // OnResult
 	Result  ToolResult    // OnResult

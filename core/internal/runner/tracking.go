@@ -71,7 +71,8 @@ func (p *Plan) check(above []port.Tracker, labels, facts []string) error {
 		}
 		trackers = append(trackers, tracker)
 	}
-	if err := checkPrices(trackers, slices.Concat(p.Agent.Models, p.Agent.Summarizer, p.HookModel)); err != nil {
+	// A hook may never choose the HookModel. If it does, the budget refuses a call that has no price.
+	if err := checkPrices(trackers, slices.Concat(p.Agent.Models, p.Agent.Summarizer)); err != nil {
 		return err
 	}
 	for _, t := range p.Agent.Tools.All {
