@@ -31,7 +31,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PRAXO_VERSION "1.0.0"      /* of libpraxo */
+#define PRAXO_VERSION "1.1.0"      /* of libpraxo */
 #define PRAXO_SPEC_VERSION "0.2.0" /* of the PRAXO-CORE contract */
 
 #if defined(__GNUC__) && !defined(_WIN32)
@@ -111,6 +111,8 @@ praxo_status praxo_session_new(const char *session_json, praxo_session **session
 /* Its id, and its JSON as praxo_session_new takes it. Both belong to the session. */
 const char *praxo_session_id(const praxo_session *session);
 const char *praxo_session_json(const praxo_session *session, size_t *length);
+/* What it has touched, as a sorted JSON array of labels. It belongs to the session. */
+const char *praxo_session_labels(const praxo_session *session, size_t *length);
 void praxo_session_free(praxo_session *session);
 
 /* ---- Results -------------------------------------------------------------------------------------- */
@@ -122,12 +124,18 @@ const char *praxo_result_run_id(const praxo_result *result);
 int64_t praxo_result_steps(const praxo_result *result);
 int64_t praxo_result_input_tokens(const praxo_result *result);
 int64_t praxo_result_output_tokens(const praxo_result *result);
+/* The exact cost as decimal text, such as "0.0125", or NULL if a model that answered has no price. */
+const char *praxo_result_cost(const praxo_result *result);
+/* "provider:name" of the model that gave the last turn, or "". A callback's provider is "callback". */
+const char *praxo_result_model(const praxo_result *result);
+/* The session's labels after the run, as a sorted JSON array. */
+const char *praxo_result_labels(const praxo_result *result, size_t *length);
 /* What a paused run waits for, else []: a JSON array of {"id", "kind", "name", "arguments", "rule"?, "reason"?}.
  * The kind is "approval", or "outcome_unknown" for a call that a crash cut off. */
 const char *praxo_result_pending(const praxo_result *result, size_t *length);
 /* All of it: {"runId", "output", "steps", "usage", "status", "sessionId", "finishReason"?, "pending"?,
- * "head"?, "error"?}. A finishReason of "length" means that the token limit cut the answer. The head is the
- * last hash of a stored journal. */
+ * "head"?, "model"?, "labels"?, "error"?}. A finishReason of "length" means that the token limit cut the answer.
+ * The head is the last hash of a stored journal. */
 const char *praxo_result_json(const praxo_result *result, size_t *length);
 /* The conversation after the run, as a new handle that the caller frees. */
 praxo_status praxo_result_session(const praxo_result *result, praxo_session **session, praxo_error **error);
@@ -180,7 +188,8 @@ typedef struct praxo_tool_call {
     const char *traceparent;
 } praxo_tool_call;
 
-/* For a policy. Answer allow, deny or ask. A policy that gives no answer has denied. */
+/* For a policy. Answer allow, deny or ask, or JSON: {"effect": "allow" | "deny" | "ask", "reason"?, "hint"?}. A refusal
+ * with a hint is told to the model, and the run goes on. A policy that gives no answer has denied. */
 typedef struct praxo_action {
     praxo_run *run;
     const char *type;      /* "model.generate" or "tool.invoke" */
@@ -192,7 +201,15 @@ typedef struct praxo_action {
     const char *tenant_id;
     const char *workspace_id;
     const char *attributes; /* the run's, a JSON object */
+    const char *agent;      /* the name of the agent or subagent that acts */
+    const char *risk;       /* the tool's */
+    const char *model;      /* "provider:name" for a model, else "" */
+    const char *labels;     /* the session's, a sorted JSON array */
 } praxo_action;
+
+/* The session's facts, as a JSON object with an array of values for each name. It is built when asked for, and lives
+ * as long as the action. */
+const char *praxo_action_facts(const praxo_action *action, size_t *length);
 
 /* For an approver. Answer allow (to approve), deny (to reject), or a JSON decision:
  * {"decision": "approve" | "edit" | "reject" | "respond" | "retry", "arguments"?, "result"?, "by"?, "reason"?}. */
@@ -234,6 +251,40 @@ typedef struct praxo_repair {
     int64_t attempt;    /* from 1 */
 } praxo_repair;
 
+/* Where a hook is asked, and what may replace the value there. */
+typedef enum praxo_point {
+    PRAXO_ON_PROMPT = 0,  /* the user's text: text */
+    PRAXO_ON_STEP = 1,    /* a model's request: JSON {"systemPrompt"?, "toolSelection"?, "model"?}, for this step */
+    PRAXO_ON_RESULT = 2,  /* a tool's result, a subagent's tool's too: JSON or text, as from a tool */
+    PRAXO_ON_OUTPUT = 3,  /* the answer, held back from a stream until it has passed: text, or JSON if it has a schema */
+    PRAXO_ON_VALIDATE = 4 /* a structured answer that satisfies its schema, before PRAXO_ON_OUTPUT: nothing */
+} praxo_point;
+
+/* For a hook. Answer allow to pass the value, text or JSON to replace it, deny to end the run with AGENT_BLOCKED, or
+ * (on a result or an answer) an error, which the model is told so that it can try again. A hook that gives no answer,
+ * or two, has failed: the run ends with HOOK_ERROR. */
+typedef struct praxo_hook_call {
+    praxo_run *run;
+    praxo_point point;
+    int64_t step;
+    const char *text; /* the prompt, the answer, or a result as JSON */
+    size_t text_length;
+    const char *schema;           /* of a structured answer, whose text is then JSON; else "" */
+    const praxo_request *request; /* on a step, else NULL */
+    const char *call_id;          /* this and the next four are a result's */
+    const char *name;
+    const char *arguments;
+    size_t arguments_length;
+    int is_error;
+    const char *run_id;
+    const char *session_id;
+    const char *tenant_id;
+    const char *workspace_id;
+    const char *attributes; /* this and the next two are as in praxo_action */
+    const char *agent;
+    const char *labels;
+} praxo_hook_call;
+
 /* For the reader of a stream. No answer is needed. A slow reader slows the model's stream.
  *   kind        type                            text or data
  *   messages    text, reasoning                 text: adjacent deltas, joined
@@ -269,6 +320,7 @@ typedef praxo_status (*praxo_policy_fn)(void *user, const praxo_action *action, 
 typedef praxo_status (*praxo_approver_fn)(void *user, const praxo_approval *approval, praxo_reply *reply);
 typedef praxo_status (*praxo_sink_fn)(void *user, const praxo_event *event, praxo_reply *reply);
 typedef praxo_status (*praxo_repair_fn)(void *user, const praxo_repair *repair, praxo_reply *reply);
+typedef praxo_status (*praxo_hook_fn)(void *user, const praxo_hook_call *hook, praxo_reply *reply);
 /* Any status but PRAXO_OK cancels the run. */
 typedef praxo_status (*praxo_stream_fn)(void *user, const praxo_part *part);
 typedef void (*praxo_free_fn)(void *user);
@@ -281,7 +333,7 @@ praxo_status praxo_reply_json(praxo_reply *reply, const char *json);
 praxo_status praxo_reply_format(praxo_reply *reply, const char *format, ...) PRAXO_PRINTF(2, 3);
 /* Plain text. A tool's becomes a JSON string. In a model's, as in the short form, think blocks are reasoning. */
 praxo_status praxo_reply_text(praxo_reply *reply, const char *text);
-/* A tool's error that is meant for the model, which may try again. From any other callback, a failure. */
+/* A tool's or a hook's error that is meant for the model, which may try again. From any other callback, a failure. */
 praxo_status praxo_reply_error(praxo_reply *reply, const char *message);
 /* A failure, which ends the run (or moves on to the next fallback model). */
 praxo_status praxo_reply_fail(praxo_reply *reply, const char *message);
@@ -306,6 +358,11 @@ uint64_t praxo_reply_task_id(const praxo_reply *reply);
 /* Make an agent from its configuration (docs/configuration.md); NULL is {}. It opens the store, if there is
  * one; models and MCP servers are reached at the first run. The caller frees the agent. */
 praxo_status praxo_agent_new(const char *config_json, praxo_agent **agent, praxo_error **error);
+/* The same for an agent whose policy reads labels or facts of subagents that are yet to be added. */
+praxo_status praxo_agent_draft(const char *config_json, praxo_agent **agent, praxo_error **error);
+/* Find the mistakes that only the policy, the models and the subagents together show: a label that nothing adds, an
+ * unknown fact, a model without a price under a budget on cost. While there is one, no run starts. */
+praxo_status praxo_agent_check(praxo_agent *agent, praxo_error **error);
 /* Runs in flight go on. With the last of them the agent ends: it waits for its parallel callbacks, stops its
  * MCP servers, closes its store, sends its traces and calls the destructors. If that happens inside a parallel
  * callback, the destructors wait for the next agent that ends on a host thread. */
@@ -322,7 +379,8 @@ void praxo_agent_free(praxo_agent *agent);
 praxo_status praxo_agent_add_tool(praxo_agent *agent, const char *spec_json, praxo_tool_fn fn, void *user,
                                   praxo_free_fn free_user, praxo_error **error);
 /* Offer `child` as a tool that takes {"prompt"}. `spec_json` is as above, without parameters. The child obeys
- * the parent's policies too, and spends its budget. The parent keeps the child alive. */
+ * the parent's policies too, and spends its budget. The parent keeps the child alive. "sheds" lists the labels
+ * that the child does not pass up; its structuredOutput must then take no free text. */
 praxo_status praxo_agent_add_subagent(praxo_agent *agent, const char *spec_json, praxo_agent *child,
                                       praxo_error **error);
 /* Replace the configured model. */
@@ -343,6 +401,12 @@ praxo_status praxo_agent_add_sink(praxo_agent *agent, const char *types_json, pr
 /* Without a repairer, the model itself is shown what is wrong with its structured output. */
 praxo_status praxo_agent_set_repairer(praxo_agent *agent, praxo_repair_fn fn, void *user, praxo_free_fn free_user,
                                       praxo_error **error);
+/* The hooks of a point are asked in the order of their adding, each about what those before it have left. */
+praxo_status praxo_agent_add_hook(praxo_agent *agent, praxo_point point, praxo_hook_fn fn, void *user,
+                                  praxo_free_fn free_user, praxo_error **error);
+/* The model that a hook chooses for a step by {"model": "callback"}. */
+praxo_status praxo_agent_set_hook_model(praxo_agent *agent, praxo_model_fn fn, void *user, praxo_free_fn free_user,
+                                        praxo_error **error);
 
 /* ---- Blocking runs -------------------------------------------------------------------------------- */
 /* `session` and `options_json` may be NULL, and so may `result`. The caller frees the result. To cancel from
@@ -381,7 +445,8 @@ typedef enum praxo_task_kind {
     PRAXO_TASK_EVENT = 5,
     PRAXO_TASK_REPAIR = 6,
     PRAXO_TASK_PART = 7,
-    PRAXO_TASK_CANCEL = 8 /* stop working on another task, then answer both */
+    PRAXO_TASK_CANCEL = 8, /* stop working on another task, then answer both */
+    PRAXO_TASK_HOOK = 9
 } praxo_task_kind;
 
 typedef struct praxo_outcome {
@@ -406,7 +471,7 @@ typedef struct praxo_task {
     uint64_t id;
     praxo_task_kind kind;
     praxo_run *run;
-    void *user; /* as the model, tool, policy, approver, sink or repairer was registered */
+    void *user; /* as the model, tool, policy, approver, sink, repairer or hook was registered */
     union {
         const praxo_outcome *outcome;
         const praxo_request *request;
@@ -417,6 +482,7 @@ typedef struct praxo_task {
         const praxo_repair *repair;
         const praxo_part *part;
         const praxo_cancellation *cancellation;
+        const praxo_hook_call *hook;
     } as;
 } praxo_task;
 

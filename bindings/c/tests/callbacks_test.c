@@ -194,7 +194,7 @@ static void only_a_clean_allow_runs_the_tool(void) {
         {"deny", "AGENT_POLICY_DENIED", "not today"},
         {"nothing", "AGENT_POLICY_DENIED", "no answer"},
         {"ask", "AGENT_INTERRUPT_UNHANDLED", "add"},
-        {"true", "POLICY_ERROR", "does not fit"},
+        {"true", "POLICY_ERROR", "must be an object"},
         {"allow, status", "POLICY_ERROR", "status 1"},
         {"allow, deny", "POLICY_ERROR", "twice"},
     };

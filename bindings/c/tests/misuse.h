@@ -79,6 +79,7 @@ static struct call {
 } call;
 
 /* What a callback that is running was given. */
+static const praxo_action *action_in_hand;
 static const praxo_event *event_in_hand;
 static const praxo_request *request_in_hand;
 static praxo_reply *reply_in_hand;
@@ -201,11 +202,19 @@ static praxo_status attempt_as_sink(void *agent, const praxo_event *event, praxo
     return PRAXO_OK;
 }
 
-/* Every call is made inside a model's callback inside a sink's, so that there is a reply, a request and an event. */
+static praxo_status attempt_as_policy(void *agent, const praxo_action *action, praxo_reply *reply) {
+    action_in_hand = action;
+    praxo_agent_run(agent, NULL, "go", NULL, NULL, NULL);
+    return praxo_reply_allow(reply);
+}
+
+/* Every call is made inside a model's callback, inside a policy's, inside a sink's, so that there is a reply, a
+ * request, an action and an event. */
 static void try_export(const char *name, void (*body)(void), const trial *trials, size_t count) {
-    praxo_agent *inner = agent_of(NULL), *outer = make_agent();
+    praxo_agent *inner = agent_of(NULL), *middle = make_agent(), *outer = make_agent();
     OK(praxo_agent_set_model(inner, attempt_as_model, NULL, NULL, &error));
-    OK(praxo_agent_add_sink(outer, JSON(["run.started"]), attempt_as_sink, inner, NULL, &error));
+    OK(praxo_agent_add_policy(middle, attempt_as_policy, inner, NULL, &error));
+    OK(praxo_agent_add_sink(outer, JSON(["run.started"]), attempt_as_sink, middle, NULL, &error));
     attempt = body;
     for (size_t i = 0; i < 2 * count; i++) {
         size_t handles = praxo_handle_count();
@@ -223,6 +232,7 @@ static void try_export(const char *name, void (*body)(void), const trial *trials
         CHECK_INT(praxo_handle_count(), handles);
     }
     praxo_agent_free(outer);
+    praxo_agent_free(middle);
     praxo_agent_free(inner);
 }
 

@@ -17,8 +17,8 @@ OPTIONAL = re.compile(
         | limits_json | dialect | trust | patterns_json | filter_json | page_json | head | new_id | models | tools
         | stored_json | report_json | manifest_json )
     | (agent_run | agent_stream | run_start)\.session | (agent | run)_resume\.decisions_json
-    | agent_new\.config_json | session_new\.session_json | agent_add_fallback\.model_json | redact_\w+\.redactor
-    | toolcall_extract\.tools_json | checkpoint_unmarshal\.type | store_decide\.pending_json""",
+    | agent_(new | draft)\.config_json | session_new\.session_json | agent_add_fallback\.model_json
+    | redact_\w+\.redactor | toolcall_extract\.tools_json | checkpoint_unmarshal\.type | store_decide\.pending_json""",
     re.VERBOSE,
 )
 
@@ -95,7 +95,7 @@ def argument(function, kind, name, previous, handles):
         return f'handle("{name}", make_{subject}, release_{subject})', ["IS_NULL", "FREED", "WRONG_TYPE", "FORGED"]
     if (function, name) == ("sink_receive", "reply"):  # it is needed only for a failure
         return "reply_in_hand", []
-    if subject in ("reply", "request", "event"):
+    if subject in ("reply", "request", "event", "action"):
         return f'pointer("{name}", {subject}_in_hand)', ["IS_NULL", *["FORGED"] * (subject == "reply")]
     if kind == "praxo_free_fn":
         return "destructor()", []

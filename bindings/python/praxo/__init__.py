@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from ._setup import Sink
 from .agent import Agent, Subagent, agenerate, generate
 from .errors import ToolError
+from .hooks import Blocked, HookContext, Retry, ToolResult
 from .parts import Part
 from .records import Action, Event, Message, Pending, Record, Usage
 from .request import Request
@@ -67,19 +68,21 @@ else:
         return sorted({*globals(), *__all__})
 
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __all__ = [
     "Action",
     "Agent",
     "Allowlist",
     "AsyncStream",
+    "Blocked",
     "CallLimit",
     "Context",
     "Error",
     "Event",
     "FilterSink",
     "Grants",
+    "HookContext",
     "Memory",
     "Message",
     "MultiSink",
@@ -90,6 +93,7 @@ __all__ = [
     "RecordingSink",
     "Request",
     "Result",
+    "Retry",
     "Schema",
     "Session",
     "Sink",
@@ -98,6 +102,7 @@ __all__ = [
     "Subagent",
     "Tool",
     "ToolError",
+    "ToolResult",
     "Usage",
     "agenerate",
     "check_selected",

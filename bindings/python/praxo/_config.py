@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ._json import argument
+from ._json import Exact, argument
 from .errors import Error
 from .records import camel
 
 # The keys whose value is one of our objects, or a list of them.
 _OBJECTS = frozenset(
-    "cache cacheHint context fallbacks grants limits memory message messages model patterns pii policy "
-    "quirks reasoning responseFormat responses rules store structuredOutput summarize telemetry toolCalls usage".split()
+    "cache cacheHint callbackPrice context fallbacks grants labels limits memory message messages model patterns pii "
+    "policy price quirks reasoning responseFormat responses rules store structuredOutput summarize telemetry "
+    "toolCalls usage".split()
 )
 # The keys whose value has the user's names for keys, and our objects for values.
-_NAMED = frozenset(("mcpServers", "subagents"))
+_NAMED = frozenset(("budgets", "facts", "mcpServers", "subagents"))
 # The usual keys of a message, which need no respelling at any depth. A history has thousands of them.
 _SAME_SPELLING = frozenset("role content toolId isError id name arguments".split())
 _FOREIGN_KEYS = {"instructions": "system_prompt", "messageHistory": "session", "maxTurns": "max_steps"}
@@ -36,6 +37,8 @@ def wire(value: Any) -> Any:
             raise Error("INVALID_ARGUMENT", f"{key} is given twice, in two spellings")
         if key in _NAMED and isinstance(item, Mapping):
             item = {user_name: wire(entry) for user_name, entry in item.items()}
+        elif type(item).__name__ == "Decimal":  # such as a price; importing the class is slow
+            item = Exact(item)
         respelled[key] = wire(item) if key in _OBJECTS else item
     return respelled
 

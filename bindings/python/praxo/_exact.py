@@ -4,23 +4,14 @@ from __future__ import annotations
 
 import json
 from decimal import Decimal
-from json.encoder import encode_basestring
 from typing import Any
 
-from ._json import _plain, argument
+from ._json import Digits, _plain, argument, encode_string
 from .errors import Error
 
 
-class _Digits(str):
-    """A number's text. The encoder has no hook for numbers, so it passes as a string that gets no quotes."""
-
-
 def _default(value: Any) -> Any:
-    return _Digits(value) if isinstance(value, Decimal) else _plain(value)
-
-
-def _string(text: str) -> str:
-    return text if type(text) is _Digits else encode_basestring(text)
+    return Digits(value) if isinstance(value, Decimal) else _plain(value)
 
 
 def _number(text: str) -> float | Decimal:
@@ -30,7 +21,7 @@ def _number(text: str) -> float | Decimal:
 
 
 _write = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
-    None, _default, _string, None, ":", ",", False, False, False
+    None, _default, encode_string, None, ":", ",", False, False, False
 )
 _read = json.JSONDecoder(parse_float=_number).decode
 

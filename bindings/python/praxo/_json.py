@@ -40,9 +40,27 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
 
 
-# json.dumps and json.loads set these two up anew for each call, which costs more than a small text does.
+class Exact:
+    """A Decimal that is to be written as a number, with all its digits. Any other becomes a string."""
+
+    def __init__(self, number: object) -> None:
+        self.number = number
+
+
+class Digits(str):
+    """A number's text. The encoder has no hook for numbers, so it passes as a string that gets no quotes."""
+
+
+def encode_string(text: str) -> str:
+    return text if type(text) is Digits else json.encoder.encode_basestring(text)
+
+
+# json.dumps and json.loads set these up anew for each call, which costs more than a small text does.
 _write = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
     None, _plain, json.encoder.encode_basestring, None, ":", ",", False, False, False
+)
+_write_digits = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, _plain, encode_string, None, ":", ",", False, False, False
 )
 _scan: Callable[[str, int], tuple[Any, int]] = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
@@ -79,7 +97,7 @@ def dumps(value: Any) -> bytes:
     try:
         chunks = _write(value, 0)
     except TypeError:
-        chunks = _write(_with_plain_keys(value), 0)
+        chunks = _write_digits(_with_plain_keys(value), 0)
     return "".join(chunks).encode("utf-8", "surrogatepass")
 
 
@@ -92,7 +110,9 @@ def json_answer(value: Any) -> bytes:
 
 
 def _with_plain_keys(value: Any) -> Any:
-    """Make enums, dates and the like plain where they are keys too, which the encoder leaves to us."""
+    """Do what the encoder leaves to us: an Exact, and enums, dates and the like where they are keys."""
+    if type(value) is Exact:
+        return Digits(value.number)
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, dict):
@@ -111,6 +131,11 @@ def argument(value: Any, name: str, write: Callable[[Any], bytes] = dumps) -> by
         return write(value)
     except (TypeError, ValueError, RecursionError) as error:
         raise Error("INVALID_ARGUMENT", f"{name}: {error}") from error
+
+
+def loads_exactly(text: bytes) -> Any:
+    """As `loads`, but a number that a float may round keeps its text."""
+    return scan_exactly(text.decode().lstrip(), 0)[0]
 
 
 def loads(text: bytes) -> Any:

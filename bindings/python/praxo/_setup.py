@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ._config import keywords, wire
 from ._drive.handlers import KINDS, Handler, Registration
-from ._ffi.header import TASK_EVENT, TASK_MODEL, TASK_POLICY, TASK_TOOL
+from ._drive.hooks import POINTS, Hook, Output, chosen_model, validator
+from ._ffi.header import ON_VALIDATE, TASK_EVENT, TASK_MODEL, TASK_POLICY, TASK_TOOL
 from ._json import argument
 from .records import Event
 from .tools import Tool
@@ -25,6 +27,21 @@ def _each(value: Any) -> list[Any]:
     if value is None:
         return []
     return list(value) if type(value) in (list, tuple) else [value]
+
+
+def remembers(config: Any) -> bool:
+    """Say whether a configuration, or that of one of its subagents, has labels, facts or budgets."""
+    if not isinstance(config, dict):
+        return False
+    policy, subagents = config.get("policy"), config.get("subagents")
+    if isinstance(policy, dict):
+        rules = policy.get("rules")
+        conditions = [rule.get("when") for rule in rules if isinstance(rule, dict)] if isinstance(rules, list) else []
+        if not policy.keys().isdisjoint(("labels", "runLabels", "facts", "budgets")) or any(
+            re.search(r"\bin labels\b|(?<![.\w])(labels\.|facts[.\[])", str(condition)) for condition in conditions
+        ):
+            return True
+    return "sheds" in config or (isinstance(subagents, dict) and any(map(remembers, subagents.values())))
 
 
 class Setup:
@@ -74,6 +91,19 @@ class Setup:
             raise TypeError("policy takes one set of rules, and any number of functions")
         if configs or rules:
             self.config["policy"] = wire({**(configs[0] if configs else {}), **({"rules": rules} if rules else {})})
+
+    def add_hooks(self, output: Output, hooks: Mapping[str, Any]) -> None:
+        # Any run may bring an output_type of its own. The library asks this hook only about structured answers.
+        self._add_handler(validator(output), ON_VALIDATE)
+        for name, functions in hooks.items():
+            point, kind = POINTS[name]
+            for function in _each(functions):
+                self._add_handler(Hook(kind, function, output), point)
+        if hooks["on_step"]:
+            self._add_handler(chosen_model())
+
+    def _add_handler(self, handler: Handler, *arguments: int) -> None:
+        self.registrations.append((handler.kind.register, arguments, handler))
 
     def add_sinks(self, sinks: Any) -> None:
         records = isinstance(sinks, list) and all(isinstance(item, Event) for item in sinks)

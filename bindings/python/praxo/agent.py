@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from _thread import RLock
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from os import PathLike
@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 from ._config import decisions_json, keywords, refuse_foreign_keys, wire
 from ._drive import acomplete, complete, run_inline
+from ._drive.hooks import POINTS, Output
 from ._drive.run import NativeAgent, Run
 from ._ffi import c_text, lib
 from ._ffi.header import TASK_APPROVAL, TASK_REPAIR
-from ._json import argument, loads
-from ._setup import Setup
+from ._json import argument, loads, loads_exactly
+from ._setup import Setup, remembers
 from .errors import Error
 from .records import Message, Record, Sealed, Usage
 from .result import Result
@@ -25,6 +26,7 @@ from .streams import AsyncStream, Stream
 from .tools import wire_spec
 
 Model = str | Mapping[str, Any] | Callable[..., Any]
+Hooks = Callable[[Any, Any], Any] | Sequence[Callable[[Any, Any], Any]] | None
 Messages = str | Iterable[Mapping[str, Any]]
 
 
@@ -41,9 +43,12 @@ class Agent(Sealed):
     `model` is a config, "provider:name", or a function of a Request. `policy` is a config, a function of an
     Action, or a list of both. `approver` is a function of a Pending call, `sink` one of an Event (or a list
     to append to), and `repairer` one of the output, its errors and the attempt. Any of them may be async.
+    Each hook is a function of a value and a HookContext, or a list of them: `on_prompt` of the user's text, `on_step`
+    of a Request, `on_result` of a ToolResult, and `on_output` of the answer. None passes, another value replaces.
     The other keywords are the keys of the configuration, in snake_case.
 
-    The library is loaded, and the configuration checked, by the first run or by `check`.
+    The library is loaded, and the configuration checked, by the first run or by `check`. An agent with labels, facts
+    or budgets is checked at once, unless `check=False`.
     """
 
     def __init__(
@@ -57,6 +62,11 @@ class Agent(Sealed):
         repairer: Callable[..., Any] | None = None,
         fallbacks: Model | list[Model] | None = None,
         output_type: Any = None,
+        on_prompt: Hooks = None,
+        on_step: Hooks = None,
+        on_result: Hooks = None,
+        on_output: Hooks = None,
+        check: bool = True,
         **config: Any,
     ) -> None:
         self._native: NativeAgent | None = None
@@ -76,15 +86,25 @@ class Agent(Sealed):
         self._structured = setup.config.get("structuredOutput", {})
         schema, self._convert = _typed_output(output_type)
         if schema:
-            setup.config["structuredOutput"] = schema | self._structured
+            setup.config["structuredOutput"] = (
+                _closed(schema) if "sheds" in setup.config else schema
+            ) | self._structured
+        self._output = Output(setup.config["structuredOutput"]["schema"] if schema else None, self._convert)
+        hooks = {"on_prompt": on_prompt, "on_step": on_step, "on_result": on_result, "on_output": on_output}
+        setup.add_hooks(self._output, hooks)
         self._config = argument(setup.config, "the configuration")
         self._closed = False
         self._opening = RLock()
+        self._remembers: bool = remembers(setup.config) or any(
+            child._remembers or "sheds" in loads(spec) for child, spec in self._subagents
+        )
+        if check and self._remembers:
+            self._check_without_store()
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any], **more: Any) -> Agent:
         """Make an agent from a configuration as a JSON file has it. Keywords add to it, or replace its keys."""
-        own = {name: more.pop(name) for name in ("output_type",) if name in more}
+        own = {name: more.pop(name) for name in ("output_type", *POINTS) if name in more}
         policies = [config.get("policy"), more.get("policy")]
         merged = {**wire(config), **keywords(more)}
         if None not in policies:  # a function must not replace the configured rules
@@ -92,13 +112,41 @@ class Agent(Sealed):
         return cls(**merged, **own)
 
     def as_tool(self, name: str | None = None, description: str | None = None, **options: Any) -> Subagent:
-        """Offer this agent to another, as a tool that takes a prompt. It obeys that agent's policies too."""
+        """Offer this agent to another, as a tool that takes a prompt. It obeys that agent's policies too.
+
+        `sheds` lists the labels that it does not pass up. Its `output_type` must then have no room for text.
+        """
         spec = {"name": name or self._setup.config.get("name"), "description": description, **options}
-        return Subagent(self, argument(keywords(spec), "the subagent"))
+        agent = self._with_closed_output() if options.get("sheds") else self
+        return Subagent(agent, argument(keywords(spec), "the subagent"))
+
+    def _with_closed_output(self) -> Agent:
+        """Give this agent, or a twin of it, whose answers have no keys but those of its type."""
+        config = self._setup.config
+        if self._convert is None or (structured := _closed(config["structuredOutput"])) == config["structuredOutput"]:
+            return self
+        from copy import copy
+
+        twin = copy(self)
+        twin._native, twin._opening, twin._setup = None, RLock(), copy(self._setup)
+        twin._setup.config = config | {"structuredOutput": structured}
+        twin._config = argument(twin._setup.config, "the configuration")
+        return twin
 
     def check(self) -> None:
         """Load the library and check the configuration now. This opens the store, but calls no model."""
-        self._open()
+        self._open().check()
+
+    def _check_without_store(self) -> None:
+        """Check the configuration in a way that waits for nothing, and so suits a constructor on an event loop."""
+        config = self._setup.config
+        if "store" not in config:
+            return self.check()
+        trial = self._make(argument({key: config[key] for key in config if key != "store"}, "the configuration"))
+        try:
+            trial.check()
+        finally:
+            trial.close()
 
     def close(self) -> None:
         """Stop the MCP servers, close the store and send the traces, once the runs in flight have ended."""
@@ -238,10 +286,13 @@ class Agent(Sealed):
                 raise Error("INVALID_HANDLE", "the agent is closed")
             # The interpreter's exit closes every agent, but other threads and exit hooks may still want theirs.
             if self._native is None or self._native.closed:
-                refuse_foreign_keys(self._setup.config, "config: ")
-                children = [(spec, child._open()) for child, spec in self._subagents]
-                self._native = NativeAgent(self._config, self._setup.registrations, children)
+                self._native = self._make(self._config)
             return self._native
+
+    def _make(self, config: bytes) -> NativeAgent:
+        refuse_foreign_keys(self._setup.config, "config: ")
+        children = [(spec, child._open()) for child, spec in self._subagents]
+        return NativeAgent(config, self._setup.registrations, children, self._output)
 
     def _start(self, prompt: str | None, session: Session | str | None, deps: Any, options: dict[str, Any]) -> Run:
         native = self._native
@@ -284,6 +335,7 @@ class Agent(Sealed):
     def _resume(self, run_id: str, decisions: Mapping[str, Any] | None, deps: Any, options: dict[str, Any]) -> Run:
         output_type = options.pop("output_type", None)
         run = Run(self._open(), deps, self._convert if output_type is None else _typed_output(output_type)[1])
+        run.resumed = True
         decided = decisions_json(decisions) if decisions else None
         return run.begin(lib.praxo_run_resume, c_text(run_id, "run_id"), decided, _options_json(keywords(options)))
 
@@ -316,6 +368,12 @@ def _typed_output(output_type: Any) -> tuple[dict[str, Any], Callable[[str], Any
     return structured_output(output_type)
 
 
+def _closed(structured: dict[str, Any]) -> dict[str, Any]:
+    from ._schema.union_schemas import closed
+
+    return structured | {"schema": closed(structured["schema"])}
+
+
 def _options_json(options: dict[str, Any]) -> bytes:
     refuse_foreign_keys(options, "options: ")
     return argument(options, "the options")
@@ -339,5 +397,5 @@ def _session(session: Session | str | None, options: dict[str, Any]) -> Session 
 
 
 def _response(result: Result[Any]) -> Record:
-    response = loads(result.text.encode())
+    response = loads_exactly(result.text.encode())
     return Record(response, message=Message(response["message"]), usage=Usage(response.get("usage", ())))

@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+from _thread import RLock
+from collections.abc import Callable
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+loading = RLock()  # held while the rest of a task is read, so that no other thread answers the task meanwhile
 
 
 def camel(name: str) -> str:
@@ -100,6 +107,16 @@ class Usage(Record):
     reasoning_tokens: int = optional("reasoningTokens", 0)
     estimated: bool = optional("estimated", False)
 
+    @property
+    def cost(self) -> Decimal | None:
+        """The exact cost, or None if a model that answered has no price."""
+        from decimal import Decimal
+
+        if (cost := self.get("cost")) is None:
+            return None
+        number, _, divisor = str(getattr(cost, "text", cost)).partition("/")
+        return Decimal(number) / Decimal(divisor) if divisor else Decimal(number)
+
 
 class Event(Record):
     """What a sink receives. `at` is an RFC 3339 time."""
@@ -116,15 +133,43 @@ class Event(Record):
 
 
 class Action(Record):
-    """What a policy decides on: a "model.generate" or a "tool.invoke". The session holds only its ids."""
+    """What a policy decides on: a "model.generate" or a "tool.invoke". The session holds only its ids.
 
-    __slots__ = ()
+    `agent` names the agent or subagent that acts, `risk` is the tool's, and `model` is "provider:name" for a model.
+    """
+
+    __slots__ = ("__weakref__", "_facts")
+    _facts: Record | Callable[[], Record]
     type: str
     name: str
     arguments: dict[str, Any]
     run_id: str
     session: Record
     attributes: dict[str, Any]
+    agent: str = optional("agent", "")
+    risk: str = optional("risk", "")
+    model: str = optional("model", "")
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.get("labels", ()))
+
+    @property
+    def facts(self) -> Record:
+        """The session's facts: a list of values for each name. They are read from the library when first wanted."""
+        return self._load()
+
+    def _load(self) -> Record:
+        with loading:
+            facts = self._facts if hasattr(self, "_facts") else Record(self.get("facts", ()))
+            self._facts = facts = facts if isinstance(facts, Record) else facts()
+            return facts
+
+    def __missing__(self, key: str) -> Any:
+        return self.facts if key == "facts" else super().__missing__(key)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),), (None, {"_facts": self.facts})
 
 
 class Pending(Record):

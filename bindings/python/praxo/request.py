@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from _thread import RLock
 from ctypes import c_void_p
 from typing import Any, Final
 
 from ._ffi import Views, lib, read, whole
 from ._ffi.header import CMessage, CRequest
 from ._json import loads
-from .records import Message, Record, optional
+from .records import Message, Record, loading, optional
 
 # The messages that were last read from the library, by run id and model. A run's requests share one.
 Histories = dict[tuple[bytes, int], list[Message]]
 
 _REQUESTS, _MESSAGES, _POINTERS = Views(CRequest), Views(CMessage), Views(c_void_p)
 _POINTER_SIZE = 8  # libpraxo has 64-bit targets only
-_loading = RLock()
 
 
 class Request:
@@ -73,7 +71,7 @@ class Request:
 
     def _load(self) -> Record:
         """Read the rest from the library. A run calls this before it answers, if the request is still in use."""
-        with _loading:
+        with loading:
             if self._histories is not None:
                 self._run_id: bytes = _REQUESTS[self._address].run_id
                 history = self._histories.setdefault((self._run_id, self._model), [])
@@ -85,7 +83,7 @@ class Request:
 
     @property
     def run_id(self) -> str:
-        with _loading:
+        with loading:
             return (self._run_id if self._histories is None else bytes(_REQUESTS[self._address].run_id)).decode()
 
     @property

@@ -8,7 +8,7 @@ from sys import is_finalizing
 from typing import Any, Final, Generic, TypeVar
 
 from ._ffi import Handle, bare, lib, read
-from ._json import loads
+from ._json import loads_exactly
 from .records import Pending, Usage, from_wire
 from .session import Session
 
@@ -58,6 +58,7 @@ class Result(Generic[Output]):
         "finishReason", 'Why the model stopped: "length" if the token limit cut the answer.'
     )
     head: Final[str] = from_wire("head", "The last hash of a stored run's journal.")
+    model: Final[str] = from_wire("model", 'The model that gave the last turn, as "provider:name".')
 
     def __init__(self, handle: RunHandle, text: str) -> None:
         self._handle: RunHandle | None = handle
@@ -74,7 +75,7 @@ class Result(Generic[Output]):
     def _wire(self) -> dict[str, Any]:
         if not hasattr(self, "_json"):
             assert self._handle is not None
-            self._json: dict[str, Any] = loads(read(lib.praxo_result_json, self._handle.to_result()))
+            self._json: dict[str, Any] = loads_exactly(read(lib.praxo_result_json, self._handle.to_result()))
         return self._json
 
     @property
@@ -88,6 +89,11 @@ class Result(Generic[Output]):
     @property
     def usage(self) -> Usage:
         return Usage(self._wire["usage"])
+
+    @property
+    def labels(self) -> list[str]:
+        """What the session has touched, after the run."""
+        return list(self._wire.get("labels", ()))
 
     @property
     def pending(self) -> list[Pending]:

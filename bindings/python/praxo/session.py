@@ -65,6 +65,12 @@ class Session(Sealed):
     def messages(self) -> list[Message]:
         return [Message(message) for message in self._wire.get("messages", ())]
 
+    @property
+    def labels(self) -> list[str]:
+        """What the conversation has touched, sorted."""
+        labels: list[str] = loads(read(lib.praxo_session_labels, self._handle))
+        return labels
+
     def __getstate__(self) -> dict[str, Any]:
         return {"_source": self.to_json().encode()}
 

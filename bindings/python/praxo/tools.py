@@ -17,22 +17,34 @@ Deps = TypeVar("Deps")
 WHOLE_RUN = 0  # among the ids of cancelled tasks, which start at 1
 
 
-class Context(Sealed, Generic[Deps]):
-    """What a tool may know of its call. A parameter of this type is filled in, and hidden from the model.
+class TaskContext(Sealed, Generic[Deps]):
+    """What a tool or a hook may know of its run.
 
     `deps` is the caller's own object. `session` has the `id`, `tenant_id` and `workspace_id`.
-    `idempotency_key` is the same for every attempt at this call, in any process.
     """
 
     deps: Deps
     session: Record
     run_id: str
+    _cancelled_tasks: set[int]
+    _task_id: int
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether a plain function should stop early. An async one is cancelled as asyncio does it."""
+        return WHOLE_RUN in self._cancelled_tasks or self._task_id in self._cancelled_tasks
+
+
+class Context(TaskContext[Deps], Generic[Deps]):
+    """What a tool may know of its call. A parameter of this type is filled in, and hidden from the model.
+
+    It has `deps`, `session` and `run_id`. `idempotency_key` is the same for every attempt at this call, in any process.
+    """
+
     call_id: str
     name: str
     idempotency_key: str
     traceparent: str
-    _cancelled_tasks: set[int]
-    _task_id: int
 
     def __init__(self, task_id: int, call: CToolCall, session: Record, deps: Deps, cancelled_tasks: set[int]) -> None:
         vars(self).update(
@@ -46,11 +58,6 @@ class Context(Sealed, Generic[Deps]):
             idempotency_key=call.idempotency_key.decode(),
             traceparent=call.traceparent.decode(),
         )
-
-    @property
-    def cancelled(self) -> bool:
-        """Whether a plain function should stop early. An async one is cancelled as asyncio does it."""
-        return WHOLE_RUN in self._cancelled_tasks or self._task_id in self._cancelled_tasks
 
     def __repr__(self) -> str:
         return f"Context(name={self.name!r}, call_id={self.call_id!r}, run_id={self.run_id!r})"

@@ -4,6 +4,8 @@
 void prx_call_user(prx_address fn, prx_address user) { ((void (*)(void *))fn)((void *)user); }
 
 PRX_WRAP(agent_new, (const char *config_json, praxo_agent **agent), (config_json, OUT(agent)))
+PRX_WRAP(agent_draft, (const char *config_json, praxo_agent **agent), (config_json, OUT(agent)))
+PRX_WRAP(agent_check, (praxo_agent *agent), (H(agent)))
 PRX_WRAP_FREE(agent)
 PRX_WRAP(agent_add_subagent, (praxo_agent *agent, const char *spec_json, praxo_agent *child),
          (H(agent), spec_json, H(child)))
@@ -25,10 +27,13 @@ WRAP_REGISTER(agent_set_approver, (praxo_approver_fn fn), prx_agent_register, PR
 WRAP_REGISTER(agent_add_sink, (const char *types_json, praxo_sink_fn fn),
               prx_agent_register, PRAXO_TASK_EVENT, types_json)
 WRAP_REGISTER(agent_set_repairer, (praxo_repair_fn fn), prx_agent_register, PRAXO_TASK_REPAIR, NULL)
+WRAP_REGISTER(agent_add_hook, (praxo_point point, praxo_hook_fn fn), prx_agent_add_hook, (int)point)
+WRAP_REGISTER(agent_set_hook_model, (praxo_model_fn fn), prx_agent_set_hook_model, NULL)
 
 PRX_WRAP(session_new, (const char *session_json, praxo_session **session), (session_json, OUT(session)))
 PRX_WRAP_GETTER(const char *, session_id, (const praxo_session *session), (H(session)))
 PRX_WRAP_GETTER(const char *, session_json, (const praxo_session *session, size_t *length), (H(session), length))
+PRX_WRAP_GETTER(const char *, session_labels, (const praxo_session *session, size_t *length), (H(session), length))
 PRX_WRAP_FREE(session)
 
 PRX_WRAP_GETTER(const char *, result_output, (const praxo_result *result, size_t *length), (H(result), length))
@@ -36,6 +41,9 @@ PRX_WRAP_GETTER(const char *, result_run_id, (const praxo_result *result), (H(re
 PRX_WRAP_GETTER(int64_t, result_steps, (const praxo_result *result), (H(result)))
 PRX_WRAP_GETTER(int64_t, result_input_tokens, (const praxo_result *result), (H(result)))
 PRX_WRAP_GETTER(int64_t, result_output_tokens, (const praxo_result *result), (H(result)))
+PRX_WRAP_GETTER(const char *, result_cost, (const praxo_result *result), (H(result)))
+PRX_WRAP_GETTER(const char *, result_model, (const praxo_result *result), (H(result)))
+PRX_WRAP_GETTER(const char *, result_labels, (const praxo_result *result, size_t *length), (H(result), length))
 PRX_WRAP_GETTER(const char *, result_pending, (const praxo_result *result, size_t *length), (H(result), length))
 PRX_WRAP_GETTER(const char *, result_json, (const praxo_result *result, size_t *length), (H(result), length))
 PRX_WRAP(result_session, (const praxo_result *result, praxo_session **session), (H(result), OUT(session)))

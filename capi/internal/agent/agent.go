@@ -35,8 +35,22 @@ func (a *Box) Free() { a.Close() }
 
 //export prx_agent_new
 func prx_agent_new(text *C.prx_str, out, errorOut *handle) status {
+	return giveAgent(config.New, text, out, errorOut)
+}
+
+//export prx_agent_draft
+func prx_agent_draft(text *C.prx_str, out, errorOut *handle) status {
+	return giveAgent(config.Draft, text, out, errorOut)
+}
+
+//export prx_agent_check
+func prx_agent_check(h handle, errorOut *handle) status {
+	return bridge.GuardWith(h, "agent", errorOut, (*Box).Check)
+}
+
+func giveAgent(build func(string, map[string]string) (*core.Agent, error), text *C.prx_str, out, errorOut *handle) status {
 	return bridge.GiveHandle(out, errorOut, func() (*Box, error) {
-		agent, err := config.New(jsonOr(text, "{}"), bridge.Environment())
+		agent, err := build(jsonOr(text, "{}"), bridge.Environment())
 		if err != nil {
 			return nil, err
 		}
@@ -70,6 +84,18 @@ func prx_agent_register(h handle, kind C.praxo_task_kind, text *C.prx_str, b *C.
 //export prx_agent_add_fallback
 func prx_agent_add_fallback(h handle, text *C.prx_str, b *C.prx_binding, errorOut *handle) status {
 	return register(h, addFallback, text, b, errorOut)
+}
+
+//export prx_agent_add_hook
+func prx_agent_add_hook(h handle, point C.int, b *C.prx_binding, errorOut *handle) status {
+	return register(h, func(a *core.Agent, host core.Host, _ *C.prx_str) error {
+		return a.AddHook(core.Point(point), host)
+	}, nil, b, errorOut)
+}
+
+//export prx_agent_set_hook_model
+func prx_agent_set_hook_model(h handle, text *C.prx_str, b *C.prx_binding, errorOut *handle) status {
+	return register(h, withoutText((*core.Agent).SetHookModel), text, b, errorOut)
 }
 
 // An adder gives an agent a callback. text is the JSON that came with it, if any.

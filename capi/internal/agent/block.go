@@ -29,7 +29,9 @@ type taskState struct {
 	host     core.Host
 	parallel bool
 	assigned bool // its callback answers it, and nobody else may
-	streamed bool
+	streamed bool // it has had deltas
+
+	structured bool // a hook is shown an answer that is JSON
 }
 
 var freeBlocks struct {

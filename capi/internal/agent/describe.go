@@ -59,8 +59,10 @@ func (r *runBox) describeOutcome(b *block) {
 	c.cached_tokens = C.int64_t(result.Usage.CachedTokens)
 }
 
-func describeRequest(b *block, t *core.Task) {
-	c, news := body[C.praxo_request](b), t.NewMessages()
+func describeRequest(b *block, t *core.Task) { putRequest(b, body[C.praxo_request](b), t) }
+
+func putRequest(b *block, c *C.praxo_request, t *core.Task) {
+	news := t.NewMessages()
 	c.task_id, c.step = C.uint64_t(t.ID), C.int64_t(t.Request.Step)
 	c.message_count, c.tool_count = C.size_t(len(t.Request.Messages)), C.size_t(len(t.Request.Tools.List()))
 	c.kept_count, c.new_count = C.size_t(t.Kept), C.size_t(len(news))
@@ -103,6 +105,31 @@ func describeAction(b *block, t *core.Task) {
 	put(b, &c.run_id, action.RunID)
 	putSession(b, &c.session_id, &c.tenant_id, &c.workspace_id, &action.Session)
 	put(b, &c.attributes, objectText(action.Attributes))
+	put(b, &c.agent, action.Agent)
+	put(b, &c.risk, action.Risk)
+	put(b, &c.model, action.Model)
+	put(b, &c.labels, labelsText(action.Labels))
+}
+
+func describeHook(b *block, t *core.Task) {
+	c, hook := body[C.praxo_hook_call](b), t.Hook
+	if hook.Point == core.OnStep {
+		requests, start := array[C.praxo_request](b, 1)
+		set(&c.request, start)
+		set(&requests[0].run, *body[handle](b))
+		putRequest(b, &requests[0], t)
+	}
+	c.point, c.step, b.structured = C.praxo_point(hook.Point), C.int64_t(hook.Step), hook.Schema != ""
+	c.text_length = put(b, &c.text, cmp.Or(hook.Text, string(hook.Result.Content)))
+	put(b, &c.schema, string(hook.Schema))
+	put(b, &c.call_id, hook.Call.ID)
+	put(b, &c.name, hook.Call.Name)
+	c.arguments_length, c.is_error = put(b, &c.arguments, objectText(hook.Call.Arguments)), C.int(bridge.Truth(hook.Result.IsError))
+	put(b, &c.run_id, hook.RunID)
+	putSession(b, &c.session_id, &c.tenant_id, &c.workspace_id, &hook.Session)
+	put(b, &c.attributes, objectText(hook.Attributes))
+	put(b, &c.agent, hook.Agent)
+	put(b, &c.labels, labelsText(hook.Labels))
 }
 
 func describeApproval(b *block, t *core.Task) {
@@ -153,28 +180,9 @@ func describeCancellation(b *block, t *core.Task) {
 
 func objectText(text wire.JSON) string { return string(cmp.Or(text, "{}")) }
 
-// onDemand is the body of an export that builds a text for a task that the host holds. of is the task's struct.
-func onDemand(h handle, of address, length *uintptr, build func(*core.Task) []byte) address {
-	return bridge.Get(h, func(r *runBox) (text address) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		for _, b := range r.held {
-			if bridge.AddressOf(&b.head().body) == of {
-				r.Inspect(b.id, func(t *core.Task, _ bool) { text = b.extra(build(t), length) })
-			}
-		}
-		return text
-	})
-}
-
-//export prx_request_json
-func prx_request_json(h handle, of address, skip C.size_t, length *uintptr) address {
-	return onDemand(h, of, length, func(t *core.Task) []byte {
-		return t.Request.AppendJSON(nil, int(min(skip, C.size_t(len(t.Request.Messages)))))
-	})
-}
-
-//export prx_event_json
-func prx_event_json(h handle, of address, length *uintptr) address {
-	return onDemand(h, of, length, func(t *core.Task) []byte { return t.Event.AppendJSON(nil) })
+func labelsText(labels []string) string {
+	if len(labels) == 0 {
+		return "[]"
+	}
+	return string(wire.AppendStrings(nil, labels))
 }

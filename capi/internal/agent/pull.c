@@ -38,6 +38,10 @@ const char *praxo_event_json(const praxo_event *event, size_t *length) {
     return PRX_VALUE(const char *, event ? prx_event_json(H(event->run), (prx_address)event, length) : 0);
 }
 
+const char *praxo_action_facts(const praxo_action *action, size_t *length) {
+    return PRX_VALUE(const char *, action ? prx_action_facts(H(action->run), (prx_address)action, length) : 0);
+}
+
 praxo_status praxo_queue_new(praxo_wake_fn wake, void *user, praxo_free_fn free_user, praxo_queue **queue,
                              praxo_error **error) {
     praxo_status status = PRX_STATUS(

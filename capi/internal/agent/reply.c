@@ -77,7 +77,8 @@ static prx_reply *first_answer(praxo_reply *token, praxo_answer answer) {
     if (!reply) return NULL;
     if (reply->answered) {
         /* An "allow" that was taken back must not stand. */
-        if (reply->task->kind == PRAXO_TASK_POLICY || reply->task->kind == PRAXO_TASK_APPROVAL)
+        praxo_task_kind kind = reply->task->kind;
+        if (kind == PRAXO_TASK_POLICY || kind == PRAXO_TASK_APPROVAL || kind == PRAXO_TASK_HOOK)
             fail(reply, "the callback answered twice");
         return NULL;
     }

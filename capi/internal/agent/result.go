@@ -47,6 +47,13 @@ func prx_session_json(h handle, length *uintptr) address {
 	})
 }
 
+//export prx_session_labels
+func prx_session_labels(h handle, length *uintptr) address {
+	return bridge.Get(h, func(s *SessionBox) address {
+		return s.Text(2, length, func() string { return labelsText(s.Labels()) })
+	})
+}
+
 //export prx_session_free
 func prx_session_free(h handle) { bridge.Free[*SessionBox](h) }
 
@@ -79,6 +86,26 @@ func prx_result_pending(h handle, length *uintptr) address {
 //export prx_result_json
 func prx_result_json(h handle, length *uintptr) address {
 	return resultText(h, 3, length, func(r *core.Result) string { return string(r.AppendJSON(nil)) })
+}
+
+//export prx_result_cost
+func prx_result_cost(h handle) address {
+	return bridge.Get(h, func(r *resultBox) address {
+		if r.Usage.Cost == "" {
+			return 0
+		}
+		return r.Text(4, nil, func() string { return string(r.Usage.Cost) })
+	})
+}
+
+//export prx_result_model
+func prx_result_model(h handle) address {
+	return resultText(h, 5, nil, func(r *core.Result) string { return r.Model })
+}
+
+//export prx_result_labels
+func prx_result_labels(h handle, length *uintptr) address {
+	return resultText(h, 6, length, func(r *core.Result) string { return labelsText(r.Labels) })
 }
 
 //export prx_result_steps

@@ -95,7 +95,7 @@ func (r *runBox) reply(id C.uint64_t, assigned bool, kind C.praxo_answer, data *
 		return nil, err
 	}
 	b := r.held[i]
-	translate(&b.answer, b.kind, hostAnswer{kind, text, r.Run, b.streamed})
+	translate(&b.answer, hostAnswer{kind, text, r.Run, &b.taskState})
 	next, err := r.Reply(b.id, &b.answer, takeNext)
 	b.answer = core.Answer{}
 	if r.held = slices.Delete(r.held, i, i+1); r.spare == nil && len(b.memory) == blockSize {

@@ -6,7 +6,7 @@ import "github.com/libpraxo/libpraxo/core"
 var taskKinds = [...]struct {
 	describe  func(*block, *core.Task) // as the C struct that the host reads
 	translate func(*core.Answer, hostAnswer)
-	register  adder // nil if the kind has no callback of its own
+	register  adder // nil if the kind has no callback, or an export of its own adds it
 }{
 	core.TaskModel:    {describeRequest, modelAnswer, withoutText((*core.Agent).SetModel)},
 	core.TaskTool:     {describeCall, toolAnswer, addTool},
@@ -14,6 +14,7 @@ var taskKinds = [...]struct {
 	core.TaskApproval: {describeApproval, approvalAnswer, withoutText((*core.Agent).SetApprover)},
 	core.TaskEvent:    {describeEvent, eventAnswer, addSink},
 	core.TaskRepair:   {describeRepair, repairAnswer, withoutText((*core.Agent).SetRepairer)},
+	core.TaskHook:     {describeHook, hookAnswer, nil},
 	core.TaskPart:     {describePart, ignoreAnswer, nil},
 	core.TaskCancel:   {describeCancellation, ignoreAnswer, nil},
 }

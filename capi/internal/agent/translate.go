@@ -17,18 +17,19 @@ import (
 
 // hostAnswer is what a host answered to a task.
 type hostAnswer struct {
-	kind     C.praxo_answer
-	data     string    // borrowed
-	run      *core.Run // for its limits
-	streamed bool      // the task has had deltas
+	kind C.praxo_answer
+	data string    // borrowed
+	run  *core.Run // for its limits
+	task *taskState
 }
 
 // errWrongKind fails a task, so that a mistake is never taken for consent.
 var errWrongKind = errors.New("that kind of answer does not fit the task")
 
 // translate turns a host's answer to a kind of task into the core's.
-func translate(a *core.Answer, task core.TaskKind, given hostAnswer) {
-	if given.kind == C.PRAXO_ANSWER_FAIL || given.kind == C.PRAXO_ANSWER_ERROR && task != core.TaskTool {
+func translate(a *core.Answer, given hostAnswer) {
+	task := given.task.kind
+	if given.kind == C.PRAXO_ANSWER_FAIL || given.kind == C.PRAXO_ANSWER_ERROR && task != core.TaskTool && task != core.TaskHook {
 		a.Err = errors.New(cmp.Or(given.message(), "no reason was given"))
 		return
 	}
@@ -57,7 +58,7 @@ func modelAnswer(a *core.Answer, given hostAnswer) {
 	case C.PRAXO_ANSWER_TEXT:
 		a.Response.Message.Content, a.Response.Unparsed = strings.Clone(given.data), true
 	case C.PRAXO_ANSWER_NONE:
-		if a.Response.Unparsed = true; !given.streamed {
+		if a.Response.Unparsed = true; !given.task.streamed {
 			a.Err = errors.New("the model gave no answer")
 		}
 	default:
@@ -91,6 +92,47 @@ func policyAnswer(a *core.Answer, given hostAnswer) {
 		a.Decision = core.Decision{Effect: core.Deny, Reason: given.message()}
 	case C.PRAXO_ANSWER_NONE:
 		a.Decision = core.Decision{Effect: core.Deny, Reason: "the policy gave no answer"}
+	case C.PRAXO_ANSWER_JSON:
+		if a.Decision, a.Err = wire.Parse(strings.Clone(given.data), given.run.Limits(), fault.Policy, readDecision); a.Err != nil {
+			a.Err = fault.Wrap(a.Err, fault.Policy, "its answer")
+		}
+	default:
+		a.Err = errWrongKind
+	}
+}
+
+// readDecision refuses a key that comes twice, so that no "allow" can follow a "deny".
+func readDecision(r *wire.Reader, text string) (d core.Decision) {
+	var effect string
+	unread := map[string]*string{"effect": &effect, "reason": &d.Reason, "hint": &d.Hint}
+	for key, value := range jsontext.Members(r.Object("a decision", text)) {
+		if unread[key] == nil {
+			r.Fail("a decision has effect, reason and hint once at most, and no %.80q", key)
+			break
+		}
+		*unread[key], unread[key] = r.String(key, value), nil
+	}
+	if d.Effect = core.Effect(effect); d.Effect != core.Allow && d.Effect != core.Ask && d.Effect != core.Deny {
+		r.Fail(`the effect must be "allow", "ask" or "deny"`)
+	}
+	return d
+}
+
+func hookAnswer(a *core.Answer, given hostAnswer) {
+	switch given.kind {
+	case C.PRAXO_ANSWER_ALLOW:
+		a.Hook.Verdict = core.Pass
+	case C.PRAXO_ANSWER_DENY:
+		a.Hook = core.HookAnswer{Verdict: core.Block, Reason: given.message()}
+	case C.PRAXO_ANSWER_ERROR:
+		a.Hook = core.HookAnswer{Verdict: core.Again, Reason: given.message()}
+	case C.PRAXO_ANSWER_JSON, C.PRAXO_ANSWER_TEXT:
+		a.Hook = core.HookAnswer{Verdict: core.Replace, Value: wire.JSON(strings.Clone(given.data))}
+		if given.kind == C.PRAXO_ANSWER_TEXT && !given.task.structured { // the text of a structured answer is its JSON
+			a.Hook.Value = wire.JSON(jsontext.Quote(given.data))
+		}
+	case C.PRAXO_ANSWER_NONE: // a guard with a path that forgets to answer must not let everything through
+		a.Err = errors.New("it gave no answer: allow is what passes a value")
 	default:
 		a.Err = errWrongKind
 	}

@@ -81,7 +81,7 @@ func AddressOf[T any](p *T) uintptr { return uintptr(unsafe.Pointer(p)) }
 type Texts struct {
 	mu    sync.Mutex
 	freed bool
-	slots [4]struct {
+	slots [7]struct {
 		data   *C.char
 		length int
 	}

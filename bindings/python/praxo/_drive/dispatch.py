@@ -34,6 +34,10 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
         answer = CANCELLED
     else:
         try:
+            if kind.open is not None:
+                arguments, encode = kind.open(handler, run, task_id, task.body)
+                apply = partial(_apply_once, [arguments])
+                del arguments
             if mode is INLINE or (handler.quick if mode is CONCURRENT else not handler.background):
                 value = apply(handler.function, handler, run, task_id, task.body)
             else:  # the task is read now, as it may be gone by the time that the job starts
@@ -59,7 +63,7 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
         except _failures() as error:
             if not isinstance(error, Exception) and (in_job or (run.suspended and mode is INLINE)):
                 raise  # whoever awaits this knows whose cancellation it is
-            answer = run.failure(task_id, error, handler.tool is not None)
+            answer = run.failure(task_id, error, kind.refusals)
     if in_job or (run.suspended and mode is INLINE):
         return answer
     if mode is CONCURRENT:
@@ -67,6 +71,11 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
     else:
         run.reply(task_id, answer)
     return None
+
+
+def _apply_once(arguments: list[tuple[Any, ...]], function: Callable[..., Any], *task: object) -> Any:
+    """Let go of the arguments with the call: a Request that is still held at the answer has to be read whole."""
+    return function(*arguments.pop())
 
 
 def _failures() -> tuple[type[BaseException], ...]:

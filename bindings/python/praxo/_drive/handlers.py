@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from types import MappingProxyType
 from typing import Any
 from weakref import ref
 
 from .._config import decision, wire
 from .._ffi import Views, header, lib, read, whole
-from .._ffi.header import ANSWER_JSON, ANSWER_NONE, ANSWER_TEXT, CAction, CApproval, CRepair, CToolCall
+from .._ffi.header import ANSWER_JSON, ANSWER_NONE, ANSWER_TEXT, CAction, CApproval, CHookCall, CRepair, CToolCall
 from .._json import dumps, json_answer, loads, scan_exactly, utf8
 from ..errors import ToolError
 from ..records import Action, Event, Pending, Record
@@ -17,6 +19,8 @@ from ..tools import Context, Tool, is_async, is_async_generator
 
 Answer = tuple[int, bytes]
 Function = Callable[..., Any]
+Encode = Callable[[Any], Answer]
+Converter = Callable[[str], Any]
 
 NO_ANSWER: Answer = (ANSWER_NONE, b"")
 _TOOL_CALLS, _ACTIONS = Views(CToolCall), Views(CAction)
@@ -30,27 +34,53 @@ class RunData:
     deps: Any
     cancelled_tasks: set[int]
     histories: Histories
-    requests: dict[int, ref[Request]]  # those that model functions have, by task
+    requests: dict[int, ref[Request] | ref[Action]]  # by task: what functions have, and may not have read whole
+    output: object  # the type of the agent's answers, by which its own hooks are told from its subagents'
+    convert: Converter | None  # makes the typed output
+    resumed = False
+    # By the id of the run or of a subagent's. Most runs have none, so `keep` makes these.
+    outputs: Mapping[bytes, tuple[str, Any]] = MappingProxyType({})  # the last answer that was converted, and its value
+    chosen_models: Mapping[bytes, Function] = MappingProxyType({})  # what `on_step` has chosen
+
+    def keep(self, table: str, key: object, value: object) -> None:
+        vars(self).setdefault(table, {})[key] = value  # in one step: jobs may be on two threads at once
+
+    def converted(self, run_id: bytes, text: str, convert: Converter) -> Any:
+        """Give the value of an answer. One that was kept is given once, as its taker may change it."""
+        kept = vars(self)["outputs"].pop(run_id, None) if self.outputs else None
+        return kept[1] if kept is not None and kept[0] == text else convert(text)
+
+
+def _apply_nothing(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
+    return function()
+
+
+def _encode_nothing(value: Any) -> Answer:
+    return NO_ANSWER
 
 
 class Kind:
     """A kind of task. `register` is the C function that adds a handler of it, and `role` names one in an error.
 
     `apply` passes a task's arguments to a function, and `encode` makes the answer of that function's value.
+    Where the answer depends on the arguments, `open` stands for both: it gives the arguments, and their `encode`.
     """
 
     def __init__(
         self,
         register: str,
         role: str,
-        apply: Callable[[Function, Handler, RunData, int, int], Any],  # given a task's id and the address of its body
-        encode: Callable[[Any], Answer],
+        apply: Callable[[Function, Handler, RunData, int, int], Any] = _apply_nothing,  # a task's id and its body
+        encode: Encode = _encode_nothing,
         *,
+        open: Callable[[Handler, RunData, int, int], tuple[tuple[Any, ...], Encode]] | None = None,
+        refusals: Mapping[type[Exception], int] | None = None,  # exceptions that are no failure, and their answers
         may_block: bool = True,  # under asyncio a plain function gets a thread, so that it cannot stall the loop
         streams: bool = False,  # a generator's items are deltas
         after_cancel: bool = False,  # a cancelled run still calls it
     ) -> None:
         self.register, self.role, self.apply, self.encode = register, role, apply, encode
+        self.open, self.refusals = open, refusals or {}
         self.may_block, self.streams, self.after_cancel = may_block, streams, after_cancel
 
 
@@ -71,8 +101,8 @@ class Handler:
         self.background = awaits or (tool is not None and tool.spec["parallel"] is True)  # a blocking run needs a job
 
 
-# The name of a C function that takes some JSON, or none, and then a callback; that JSON; and the handler.
-Registration = tuple[str, tuple[bytes | None, ...], Handler | None]
+# The name of a C function that registers a callback; its JSON or its number, if it takes one; and the handler.
+Registration = tuple[str, tuple[bytes | int | None, ...], Handler | None]
 
 
 def _apply_model(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
@@ -107,7 +137,7 @@ def _apply_tool(function: Function, handler: Handler, run: RunData, task_id: int
     if signature.defaults:
         arguments = {name: default() for name, default in signature.defaults.items()} | arguments
     if signature.context:
-        arguments[signature.context] = Context(task_id, call, _session_ids(call), run.deps, run.cancelled_tasks)
+        arguments[signature.context] = Context(task_id, call, session_ids(call), run.deps, run.cancelled_tasks)
     return function(**arguments)
 
 
@@ -117,7 +147,7 @@ def _encode_result(value: Any) -> Answer:
     return ANSWER_JSON, json_answer(value)
 
 
-def _session_ids(view: CToolCall | CAction | CApproval) -> Record:
+def session_ids(view: CToolCall | CAction | CApproval | CHookCall) -> Record:
     return Record(id=view.session_id.decode(), tenantId=view.tenant_id.decode(), workspaceId=view.workspace_id.decode())
 
 
@@ -128,31 +158,43 @@ def _apply_policy(function: Function, handler: Handler, run: RunData, task_id: i
         name=view.name.decode(),
         arguments=loads(view.arguments),
         runId=view.run_id.decode(),
-        session=_session_ids(view),
-        attributes=loads(view.attributes),
+        session=session_ids(view),
+        attributes={} if (attributes := view.attributes) == b"{}" else loads(attributes),
+        agent=view.agent.decode(),
+        risk=view.risk.decode(),
+        model=view.model.decode(),
+        labels=[] if (labels := view.labels) == b"[]" else loads(labels),
     )
+    action._facts = partial(_read_facts, body)
+    run.requests[task_id] = ref(action)
     return function(action)
 
 
+def _read_facts(action: int) -> Record:
+    return Record(loads(read(lib.praxo_action_facts, action)))
+
+
 def _encode_verdict(value: Any) -> Answer:
-    verdict, reason = value, None
+    verdict, reason, hint = value, None, None
     if isinstance(value, tuple) and len(value) == 2:
         verdict, reason = value
-    elif isinstance(value, dict) and value.keys() - {"reason"} in ({"effect"}, {"decision"}):
-        verdict, reason = value.get("effect", value.get("decision")), value.get("reason")
+    elif isinstance(value, dict) and value.keys() - {"reason", "hint"} in ({"effect"}, {"decision"}):
+        verdict, reason, hint = value.get("effect", value.get("decision")), value.get("reason"), value.get("hint")
     if verdict is True:
         return header.ANSWER_ALLOW, b""
     if verdict is False or verdict is None:
         verdict = "deny"
     if not isinstance(verdict, str) or verdict not in _VERDICTS:
         raise TypeError(f'a policy must answer True, False, "allow", "deny" or "ask", not {value!r}')
+    if hint:
+        return ANSWER_JSON, json_answer({"effect": verdict, "reason": str(reason or ""), "hint": str(hint)})
     return _VERDICTS[verdict], utf8(str(reason or ""))
 
 
 def _apply_approver(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
     view = CApproval.from_address(body)
     texts = {key: getattr(view, key).decode() for key in ("id", "kind", "name", "rule", "reason")}
-    pending = Pending(texts, arguments=loads(view.arguments), runId=view.run_id.decode(), session=_session_ids(view))
+    pending = Pending(texts, arguments=loads(view.arguments), runId=view.run_id.decode(), session=session_ids(view))
     return function(pending)
 
 
@@ -177,13 +219,17 @@ def _encode_repair(value: Any) -> Answer:
 
 KINDS = {
     header.TASK_MODEL: Kind("praxo_agent_set_model", "model", _apply_model, _encode_response, streams=True),
-    header.TASK_TOOL: Kind("praxo_agent_add_tool", "a tool", _apply_tool, _encode_result),
+    header.TASK_TOOL: Kind(
+        "praxo_agent_add_tool", "a tool", _apply_tool, _encode_result, refusals={ToolError: header.ANSWER_ERROR}
+    ),
     header.TASK_POLICY: Kind(
         "praxo_agent_add_policy", "a policy that is no dict", _apply_policy, _encode_verdict, may_block=False
     ),
     header.TASK_APPROVAL: Kind("praxo_agent_set_approver", "approver", _apply_approver, _encode_decision),
     header.TASK_EVENT: Kind(
-        "praxo_agent_add_sink", "a sink", _apply_sink, lambda _: NO_ANSWER, may_block=False, after_cancel=True
+        "praxo_agent_add_sink", "a sink", _apply_sink, _encode_nothing, may_block=False, after_cancel=True
     ),
     header.TASK_REPAIR: Kind("praxo_agent_set_repairer", "repairer", _apply_repairer, _encode_repair),
 }
+# The tasks that are a handler's. `hooks` has a Kind for each point.
+HANDLED = frozenset((*KINDS, header.TASK_HOOK))

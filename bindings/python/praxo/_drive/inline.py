@@ -12,7 +12,7 @@ from typing import Any
 from .._ffi import TASKS
 from .._ffi.header import TASK_DONE
 from .dispatch import ANSWERED, INLINE, Steps, dispatch
-from .handlers import KINDS
+from .handlers import HANDLED
 from .run import Run
 
 # A call that has to wait: its steps, its context variables, and what it awaits.
@@ -44,7 +44,7 @@ def do_tasks(run: Run) -> Suspended | bool:
         if monotonic() > _due and overdue():  # the first test spares the call
             break
         kind: int = task.kind
-        if kind not in KINDS or not (handler := handlers[task.user]).inline:
+        if kind not in HANDLED or not (handler := handlers[task.user]).inline:
             return kind == TASK_DONE
         steps, context = dispatch(run, handler, task, INLINE), copy_context()
         awaited = context.run(next, steps, ANSWERED)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import atexit
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from ctypes import byref, c_int64, c_size_t, c_uint64, c_void_p
 from time import monotonic
 from typing import Any
@@ -13,7 +13,6 @@ from weakref import WeakSet
 
 from .._ffi import TASKS, Handle, Views, bare, call, lib, take_error, waiting, whole
 from .._ffi.header import (
-    ANSWER_ERROR,
     ANSWER_FAIL,
     INVALID_ARGUMENT,
     PAUSED,
@@ -23,11 +22,11 @@ from .._ffi.header import (
     CTask,
 )
 from .._json import utf8
-from ..errors import Error, Paused, ToolError
+from ..errors import Error, Paused
 from ..parts import Batch
 from ..result import Result, RunHandle
 from ..tools import WHOLE_RUN
-from .handlers import KINDS, NO_ANSWER, Answer, Handler, Registration, RunData
+from .handlers import HANDLED, NO_ANSWER, Answer, Handler, Registration, RunData
 
 CANCELLED: Answer = (ANSWER_FAIL, b"cancelled")
 _AT_ONCE = c_int64(0)
@@ -41,17 +40,22 @@ _agents: WeakSet[NativeAgent] = WeakSet()
 class NativeAgent(Handle):
     """A praxo_agent, with the handlers that its tasks name and the runs that hold it."""
 
-    __slots__ = ("closed", "finished_runs", "handlers", "runs")
+    __slots__ = ("closed", "finished_runs", "handlers", "output", "runs")
 
     def __init__(
-        self, config: bytes, registrations: Iterable[Registration], children: Iterable[tuple[bytes, NativeAgent]]
+        self,
+        config: bytes,
+        registrations: Iterable[Registration],
+        children: Iterable[tuple[bytes, NativeAgent]],
+        output: object,
     ) -> None:
+        self.output = output
         self.handlers: dict[int, Handler] = {}
         self.runs: set[Run] = set()
         self.finished_runs: set[RunHandle] = set()
         self.closed = True  # until there is something to free
         super().__init__(waiting.praxo_agent_free)
-        call(waiting.praxo_agent_new, config, byref(self))
+        call(waiting.praxo_agent_draft, config, byref(self))
         self.closed = False
         try:
             for function, json, handler in registrations:
@@ -65,6 +69,9 @@ class NativeAgent(Handle):
             self.close()
             raise
         _agents.add(self)
+
+    def check(self) -> None:
+        call(lib.praxo_agent_check, self)
 
     def close(self) -> None:
         """End the agent, now or with its last run in flight."""
@@ -126,7 +133,7 @@ class Run(RunData):
         self.cancelled_tasks = set()
         self.histories = {}
         self.requests = {}
-        self.convert = convert  # makes the typed output
+        self.convert = convert
         self.interrupt: BaseException | None = None  # to raise in place of the outcome
         self.suspended = False  # the task that is being done inline has had to wait
         self.cancelled = self.finished = False
@@ -134,6 +141,10 @@ class Run(RunData):
             self.slots = _spare.pop()
         except IndexError:
             self.slots = _Slots()
+
+    @property
+    def output(self) -> object:  # type: ignore[override]
+        return self.agent.output
 
     def start(self, session: c_void_p | None, prompt: bytes | None, options: bytes | None) -> None:
         agent, slots = self.agent, self.slots
@@ -199,11 +210,14 @@ class Run(RunData):
         kind, data = answer
         lib.praxo_run_reply(self.handle, task_id, kind, data, len(data), None, None)
 
-    def failure(self, task_id: int, error: BaseException, of_tool: bool = False) -> Answer:
+    def failure(
+        self, task_id: int, error: BaseException, refusals: Mapping[type[Exception], int] | None = None
+    ) -> Answer:
         """Give the answer that stands for an exception, and remember that as a possible cause."""
-        if of_tool and isinstance(error, ToolError):
-            return ANSWER_ERROR, utf8(str(error))
-        vars(self).setdefault("failures", {})[task_id] = error  # in one step: jobs may fail on two threads at once
+        for refusal, answer in (refusals or {}).items():
+            if isinstance(error, refusal):
+                return answer, utf8(str(error))
+        self.keep("failures", task_id, error)
         return ANSWER_FAIL, utf8(f"{type(error).__name__}: {error}")
 
     def note_cancellation(self, cancellation: CTask) -> int:
@@ -226,7 +240,7 @@ class Run(RunData):
         """Cancel the run and the driver's task, which an exception has interrupted."""
         self.cancel()
         address = self.slots.next.value
-        if address is not None and TASKS[address].kind in KINDS:
+        if address is not None and TASKS[address].kind in HANDLED:
             self.reply(TASKS[address].id, CANCELLED)
 
     def finish(self) -> Result[Any]:
@@ -236,6 +250,7 @@ class Run(RunData):
         output = outcome.output
         if len(output) != outcome.output_length:
             output = whole(outcome, "output")
+        run_id = outcome.run_id if self.convert is not None else b""
         error = self._error(outcome.failed_task) if outcome.status else None
         if self.requests:
             self._load_requests()
@@ -257,7 +272,7 @@ class Run(RunData):
             raise self.interrupt
         if self.convert is not None:
             try:
-                result.output = self.convert(result.text)
+                result.output = self.converted(run_id, result.text, self.convert)
             except (TypeError, ValueError) as cause:
                 raise Error("AGENT_STRUCTURED_OUTPUT", f"the output does not fit its type: {cause}", result) from cause
         return result

@@ -14,7 +14,7 @@ from .._ffi.header import TASK_CANCEL, TASK_DONE, TASK_PART, CTask
 from ..parts import Batch
 from ..result import Result
 from .dispatch import Steps
-from .handlers import KINDS, NO_ANSWER, Answer
+from .handlers import HANDLED, NO_ANSWER, Answer
 from .inline import Suspended, do_tasks, overdue, renew_budget
 from .jobs import Jobs
 from .queue import Queue
@@ -122,7 +122,7 @@ class Scheduler:
 
     def _start(self, task: CTask) -> None:
         run = self.run
-        if task.kind in KINDS:
+        if task.kind in HANDLED:
             return copy_context().run(self.jobs.start, task)
         if task.kind == TASK_CANCEL:
             target = run.note_cancellation(task)

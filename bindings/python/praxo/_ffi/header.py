@@ -6,8 +6,9 @@ from ctypes import POINTER, Structure, c_char_p, c_int, c_int64, c_size_t, c_uin
 from typing import Any
 
 OK, FAILED, PAUSED, INVALID_ARGUMENT, INVALID_HANDLE, NOT_FOUND, WRONG_TYPE, FORKED = 0, 1, 2, 3, 4, 5, 6, 7
+ON_PROMPT, ON_STEP, ON_RESULT, ON_OUTPUT, ON_VALIDATE = 0, 1, 2, 3, 4
 DELTA_TEXT, DELTA_REASONING, DELTA_DISCARD = 0, 1, 2
-TASK_DONE, TASK_MODEL, TASK_TOOL, TASK_POLICY, TASK_APPROVAL, TASK_EVENT, TASK_REPAIR, TASK_PART, TASK_CANCEL = 0, 1, 2, 3, 4, 5, 6, 7, 8
+TASK_DONE, TASK_MODEL, TASK_TOOL, TASK_POLICY, TASK_APPROVAL, TASK_EVENT, TASK_REPAIR, TASK_PART, TASK_CANCEL, TASK_HOOK = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
 ANSWER_NONE, ANSWER_JSON, ANSWER_TEXT, ANSWER_ERROR, ANSWER_FAIL, ANSWER_ALLOW, ANSWER_DENY, ANSWER_ASK = 0, 1, 2, 3, 4, 5, 6, 7
 
 class CMessage(Structure):
@@ -27,7 +28,8 @@ class CToolCall(Structure):
 class CAction(Structure):
     _fields_ = (("run", c_void_p), ("type", c_char_p), ("name", c_char_p), ("arguments", c_char_p),
                 ("arguments_length", c_size_t), ("run_id", c_char_p), ("session_id", c_char_p), ("tenant_id", c_char_p),
-                ("workspace_id", c_char_p), ("attributes", c_char_p),)
+                ("workspace_id", c_char_p), ("attributes", c_char_p), ("agent", c_char_p), ("risk", c_char_p),
+                ("model", c_char_p), ("labels", c_char_p),)
 
 class CApproval(Structure):
     _fields_ = (("run", c_void_p), ("id", c_char_p), ("kind", c_char_p), ("name", c_char_p),
@@ -37,6 +39,13 @@ class CApproval(Structure):
 class CRepair(Structure):
     _fields_ = (("run", c_void_p), ("output", c_char_p), ("output_length", c_size_t), ("errors", c_char_p),
                 ("attempt", c_int64),)
+
+class CHookCall(Structure):
+    _fields_ = (("run", c_void_p), ("point", c_int), ("step", c_int64), ("text", c_char_p),
+                ("text_length", c_size_t), ("schema", c_char_p), ("request", c_void_p), ("call_id", c_char_p),
+                ("name", c_char_p), ("arguments", c_char_p), ("arguments_length", c_size_t), ("is_error", c_int),
+                ("run_id", c_char_p), ("session_id", c_char_p), ("tenant_id", c_char_p), ("workspace_id", c_char_p),
+                ("attributes", c_char_p), ("agent", c_char_p), ("labels", c_char_p),)
 
 class CPart(Structure):
     _fields_ = (("run", c_void_p), ("kind", c_char_p), ("type", c_char_p), ("run_id", c_char_p),
@@ -65,16 +74,19 @@ SIGNATURES: dict[str, list[Any]] = {
     "praxo_text_free": [None, c_void_p],
     "praxo_session_new": [c_int, c_char_p, c_void_p, c_void_p],
     "praxo_session_json": [c_void_p, c_void_p, c_void_p],
+    "praxo_session_labels": [c_void_p, c_void_p, c_void_p],
     "praxo_session_free": [None, c_void_p],
     "praxo_result_json": [c_void_p, c_void_p, c_void_p],
     "praxo_result_session": [c_int, c_void_p, c_void_p, c_void_p],
     "praxo_result_free": [None, c_void_p],
     "praxo_request_json": [c_void_p, c_void_p, c_size_t, c_void_p],
+    "praxo_action_facts": [c_void_p, c_void_p, c_void_p],
     "praxo_event_json": [c_void_p, c_void_p, c_void_p],
     "praxo_repair_fn": [c_int, c_void_p, c_void_p, c_void_p],
     "praxo_reply_text": [c_int, c_void_p, c_char_p],
     "praxo_reply_fail": [c_int, c_void_p, c_char_p],
-    "praxo_agent_new": [c_int, c_char_p, c_void_p, c_void_p],
+    "praxo_agent_draft": [c_int, c_char_p, c_void_p, c_void_p],
+    "praxo_agent_check": [c_int, c_void_p, c_void_p],
     "praxo_agent_free": [None, c_void_p],
     "praxo_agent_add_tool": [c_int, c_void_p, c_char_p, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_agent_add_subagent": [c_int, c_void_p, c_char_p, c_void_p, c_void_p],
@@ -84,6 +96,8 @@ SIGNATURES: dict[str, list[Any]] = {
     "praxo_agent_set_approver": [c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_agent_add_sink": [c_int, c_void_p, c_char_p, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_agent_set_repairer": [c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_void_p],
+    "praxo_agent_add_hook": [c_int, c_void_p, c_int, c_void_p, c_void_p, c_void_p, c_void_p],
+    "praxo_agent_set_hook_model": [c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_run_start": [c_int, c_void_p, c_void_p, c_char_p, c_char_p, c_void_p, c_void_p, c_void_p],
     "praxo_run_resume": [c_int, c_void_p, c_char_p, c_char_p, c_char_p, c_void_p, c_void_p, c_void_p],
     "praxo_run_replay": [c_int, c_void_p, c_char_p, c_char_p, c_void_p, c_void_p, c_void_p],

@@ -134,6 +134,24 @@ class Unions:
         return True
 
 
+def closed(schema: Any) -> Any:
+    """Give a schema whose objects and tuples take only what they name. pydantic's take more, and ignore it."""
+    if not isinstance(schema, dict):
+        return schema
+    made = dict(schema)
+    for key, value in schema.items():
+        if key in _HOLD_ONE:
+            made[key] = closed(value)
+        elif key in _HOLD_LIST:
+            made[key] = [*map(closed, value)]
+        elif key in _HOLD_NAMED:
+            made[key] = {name: closed(each) for name, each in value.items()}
+    for named, rest in (("properties", "additionalProperties"), ("prefixItems", "items")):
+        if named in schema:
+            made.setdefault(rest, False)
+    return made
+
+
 def _comparable(key: str, schema: Schema) -> dict[Any, Any]:
     """Give the parts of a keyword by their places."""
     if key in ("enum", "const"):

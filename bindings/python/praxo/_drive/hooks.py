@@ -1,0 +1,206 @@
+"""Hooks: what the function at each point is given, and how its value is an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from types import CoroutineType
+from typing import Any
+from weakref import ref
+
+from .._config import keywords
+from .._ffi import Views, header, whole
+from .._ffi.header import ANSWER_ALLOW, ANSWER_DENY, ANSWER_ERROR, ANSWER_JSON, ANSWER_TEXT, CHookCall
+from .._json import dumps, json_answer, loads, utf8
+from ..hooks import Blocked, HookContext, Retry, ToolResult
+from ..request import Request
+from .handlers import KINDS, Answer, Converter, Encode, Function, Handler, Kind, RunData, session_ids
+
+PASS: Answer = (ANSWER_ALLOW, b"")
+_HOOKS = Views(CHookCall)
+_REFUSALS: dict[type[Exception], int] = {Blocked: ANSWER_DENY, Retry: ANSWER_ERROR}
+
+
+class Output:
+    """The type of an agent's answers: the schema that the agent has, and the function that converts a text."""
+
+    def __init__(self, schema: Any, convert: Converter | None) -> None:
+        self.schema, self.convert = schema, convert
+
+
+class Hook(Handler):
+    """A function at a point. `output` is that of the agent that it belongs to."""
+
+    def __init__(self, kind: Kind, function: Function, output: Output) -> None:
+        super().__init__(kind, function)
+        self.output = output
+
+
+# Gives the value that a hook is shown, and what makes an answer of the hook's own.
+Show = Callable[[Hook, RunData, int, CHookCall], tuple[Any, Encode]]
+
+
+def _text(view: CHookCall) -> str:
+    text: bytes = view.text
+    return (text if len(text) == view.text_length else whole(view, "text")).decode()
+
+
+def _wrong(point: str, wanted: str, given: Any) -> TypeError:
+    return TypeError(f"{point} must return None or {wanted}, not {type(given).__name__}")
+
+
+def _encode_text(point: str, shown: str, given: Any) -> Answer:
+    if given is not None and not isinstance(given, str):
+        raise _wrong(point, "a str", given)
+    return PASS if given is None or given == shown else (ANSWER_TEXT, utf8(given))
+
+
+def _show_prompt(hook: Hook, run: RunData, task_id: int, view: CHookCall) -> tuple[Any, Encode]:
+    return (prompt := _text(view)), partial(_encode_text, "on_prompt", prompt)
+
+
+def _show_step(hook: Hook, run: RunData, task_id: int, view: CHookCall) -> tuple[Any, Encode]:
+    request, run_id = Request(view.request, hook.id, run.histories), view.run_id
+    shown = run.requests[task_id] = ref(request)  # a request that is still held has to be read whole
+
+    def encode(given: Any) -> Answer:
+        if given is None or given is shown():
+            return PASS
+        if not isinstance(given, Mapping):
+            raise _wrong("on_step", "a dict with system_prompt, model or tool_selection", given)
+        if callable(model := given.get("model")):
+            run.keep("chosen_models", run_id, model)
+            given = {**given, "model": "callback"}
+        return ANSWER_JSON, dumps(keywords(given))
+
+    return request, encode
+
+
+def _show_result(hook: Hook, run: RunData, task_id: int, view: CHookCall) -> tuple[Any, Encode]:
+    text = view.text
+    shown = ToolResult(
+        name=view.name.decode(),
+        arguments=loads(view.arguments),
+        result=loads(text),
+        isError=bool(view.is_error),
+        callId=view.call_id.decode(),
+    )
+
+    def encode(given: Any) -> Answer:
+        if given is None or given is shown:
+            if (given := shown.result) == loads(text):  # what a hook has changed in place must not get through
+                return PASS
+        return ANSWER_JSON, json_answer(given.result if isinstance(given, ToolResult) else given)
+
+    return shown, encode
+
+
+def _converter(hook: Hook, run: RunData, view: CHookCall) -> Converter | None:
+    """Give the converter of an answer: the run's own, or that of the subagent that answers."""
+    own = hook.output
+    if own is not run.output:
+        return own.convert
+    if run.resumed and run.convert is own.convert and own.convert and loads(view.schema) != loads(dumps(own.schema)):
+        run.convert = None  # it began with another type than the agent's, which its resume has not named
+    return run.convert
+
+
+def _convert(convert: Converter, run: RunData, run_id: bytes, text: str) -> None:
+    """Keep an answer's value for the hooks and the result: a validator may be slow, or count its calls."""
+    run.keep("outputs", run_id, (text, convert(text)))
+
+
+def _show_output(hook: Hook, run: RunData, task_id: int, view: CHookCall) -> tuple[Any, Encode]:
+    text, run_id = _text(view), view.run_id
+    if (convert := _converter(hook, run, view) if view.schema else None) is None:
+        return text, partial(_encode_json if view.schema else partial(_encode_text, "on_output"), text)
+    from .._schema.values import to_json
+
+    shown = run.converted(run_id, text, convert)
+    before = to_json(shown)
+
+    def encode(given: Any) -> Answer:
+        replacement = to_json(shown if given is None else given)  # what a hook has changed in place counts too
+        if replacement != before:
+            _convert(convert, run, run_id, replacement.decode())
+            return ANSWER_JSON, replacement
+        if given is None or given is shown:
+            run.keep("outputs", run_id, (text, shown))
+        return PASS
+
+    return shown, encode
+
+
+def _encode_json(shown: str, given: Any) -> Answer:
+    """Answer about a structured answer that has no type. Its text is its JSON, as in `Result.output`."""
+    if given is None or isinstance(given, str):
+        return _encode_text("on_output", shown, given)
+    return ANSWER_JSON, json_answer(given)
+
+
+def _open(show: Show, hook: Any, run: RunData, task_id: int, body: int) -> tuple[tuple[Any, ...], Encode]:
+    view = _HOOKS[body]
+    value, encode = show(hook, run, task_id, view)
+
+    def encode_any(given: Any) -> Answer:
+        if isinstance(given, BaseException):
+            raise given
+        if type(given) is CoroutineType:
+            given.close()
+            raise TypeError("a hook returned a coroutine: await it")
+        return encode(given)
+
+    return (value, HookContext(task_id, view, session_ids(view), run.deps, run.cancelled_tasks)), encode_any
+
+
+def _kind(name: str, show: Show) -> Kind:
+    return Kind("praxo_agent_add_hook", name, open=partial(_open, show), refusals=_REFUSALS)
+
+
+# By the keyword of an agent: the point's number, and the kind of its handlers.
+POINTS = {
+    name: (point, _kind(name, show))
+    for name, point, show in (
+        ("on_prompt", header.ON_PROMPT, _show_prompt),
+        ("on_step", header.ON_STEP, _show_step),
+        ("on_result", header.ON_RESULT, _show_result),
+        ("on_output", header.ON_OUTPUT, _show_output),
+    )
+}
+
+
+def _apply_validator(function: Function, hook: Any, run: RunData, task_id: int, body: int) -> Any:
+    view = _HOOKS[body]
+    if (convert := _converter(hook, run, view)) is not None:
+        function(convert, run, view.run_id, _text(view))
+
+
+_VALIDATE = Kind(
+    "praxo_agent_add_hook",
+    "",
+    _apply_validator,
+    lambda _: PASS,
+    may_block=False,
+    refusals={ValueError: ANSWER_ERROR, **_REFUSALS},
+)
+
+
+def validator(output: Output) -> Hook:
+    """Make the hook that converts an answer to its type while the model can still repair it."""
+    return Hook(_VALIDATE, _convert, output)
+
+
+def _apply_chosen(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
+    request = Request(body, handler.id, run.histories)
+    run.requests[task_id] = ref(request)
+    if (model := run.chosen_models.get(request.run_id.encode())) is None:
+        raise TypeError('on_step gave the model "callback": give the function itself')
+    return function(model, request)
+
+
+_CHOSEN = Kind("praxo_agent_set_hook_model", "", _apply_chosen, KINDS[header.TASK_MODEL].encode, streams=True)
+
+
+def chosen_model() -> Handler:
+    """Make the model that stands for whichever function `on_step` has chosen."""
+    return Handler(_CHOSEN, lambda model, request: model(request))
