@@ -13,7 +13,7 @@ func (s *store) Begin(ctx context.Context, session wire.SessionRef, runID string
 		return nil, err
 	}
 	l := s.newLease(session, runID)
-	w := &write{explain: func(db *executor) error { return l.explainClash(db, stored) }}
+	w := &write{session: session, explain: func(db *executor) error { return l.explainClash(db, stored) }}
 	w.openSession(session, `{now}`)
 	// If this adds no row, the batch finds no lease and is refused.
 	w.add(`INSERT INTO praxo_runs (tenant, id, session, agent, status, lease, lease_until, mark, created_at, updated_at)

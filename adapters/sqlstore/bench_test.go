@@ -2,7 +2,10 @@ package sqlstore_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -61,5 +64,49 @@ func BenchmarkSearch(b *testing.B) {
 				})
 			}
 		})
+	}
+}
+
+// BenchmarkRuns has runs of eight commits, one at a time and 64 at once. An operation is a commit.
+func BenchmarkRuns(b *testing.B) {
+	for _, place := range []string{"sqlite", "postgres", "postgres-5ms"} {
+		for _, width := range []int64{1, 64} {
+			b.Run(fmt.Sprintf("%s/%d", place, width), func(b *testing.B) {
+				db := freshFile(b)
+				if place != "sqlite" {
+					db = freshSchema(b)
+				}
+				if place == "postgres-5ms" {
+					var link *relay
+					link, db = relayTo(b, db)
+					link.delay.Store(int64(5 * time.Millisecond))
+				}
+				store := db.open(b)
+				var next atomic.Int64
+				var runners sync.WaitGroup
+				b.ResetTimer()
+				for range width {
+					runners.Go(func() {
+						for n := next.Add(1); n*8 <= int64(b.N); n = next.Add(1) {
+							eightCommits(store, fmt.Sprint(n))
+						}
+					})
+				}
+				runners.Wait()
+				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "commits/s")
+			})
+		}
+	}
+}
+
+func eightCommits(store core.Store, id string) {
+	text := strings.Repeat("x", 300)
+	lease := must(start(store, id))
+	for seq := 2; seq <= 14; seq += 2 {
+		batch := core.Batch{Lines: lines(seq, seq+1), Status: core.Running}
+		if batch.Lines[0].Record = text; seq == 14 {
+			batch.Status, batch.Messages = core.Completed, slices.Repeat([]wire.JSON{wire.JSON(text)}, 8)
+		}
+		must(0, lease.Commit(ctx, batch))
 	}
 }

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -13,7 +14,7 @@ func (l *lease) Commit(ctx context.Context, batch core.Batch) error {
 	if l.ended.Load() {
 		return l.errLost()
 	}
-	w := &write{explain: func(*executor) error { return l.errLost() }}
+	w := &write{session: l.session, explain: l.explainRefusal}
 	if err := l.addBatch(w, batch); err != nil {
 		return err
 	}
@@ -21,7 +22,11 @@ func (l *lease) Commit(ctx context.Context, batch core.Batch) error {
 	if last {
 		l.ending.Store(true)
 	}
+	began := time.Now()
 	err := l.store.commit(ctx, w)
+	if l.failingSince.Store(nil); fault.Code(err) == fault.Store {
+		l.failingSince.Store(&began)
+	}
 	l.onlyRunning.Store(err == nil && onlyRunning(batch))
 	if (err == nil && last) || fault.Code(err) == fault.LeaseLost {
 		l.end(true)
@@ -29,6 +34,13 @@ func (l *lease) Commit(ctx context.Context, batch core.Batch) error {
 		l.ending.Store(false)
 	}
 	return err
+}
+
+func (l *lease) explainRefusal(db *executor) error {
+	if db.one(`SELECT 1 FROM praxo_runs WHERE lease = $1 AND lease <> 0`, []any{l.token}, new(int)) {
+		return fault.New(fault.Store, "the database has lost records of run %q that it had committed, as a standby that was behind does", l.runID)
+	}
+	return l.errLost()
 }
 
 func checkStatus(status core.Status) error {
@@ -47,7 +59,9 @@ func onlyRunning(batch core.Batch) bool {
 }
 
 // ownRun is the serial of the run whose lease is $1. It keeps others from claiming the run until the transaction ends.
-const ownRun = `coalesce((SELECT serial FROM praxo_runs r WHERE lease = $1 AND lease <> 0 {share}), praxo_refuse())`
+// Unless $2 is 0 the journal must have that line, since a gap would make the run unreadable.
+const ownRun = `coalesce((SELECT serial FROM praxo_runs r WHERE lease = $1 AND lease <> 0
+	AND ($2 = 0 OR (SELECT true FROM praxo_journal WHERE run = r.serial AND seq = $2)) {share}), praxo_refuse())`
 
 // addBatch adds what stores a batch, if the lease holds. Like every operation that locks both, it takes the
 // session before the run, so that none deadlock.
@@ -58,7 +72,7 @@ func (l *lease) addBatch(w *write, batch core.Batch) error {
 	if len(batch.Messages) > 0 || batch.Memory != nil || batch.Seal != "" {
 		w.extendSession(l.session, batch.Messages, batch.Seal)
 	}
-	w.addLines(l.token, batch.Lines)
+	l.addLines(w, batch.Lines)
 	if batch.Memory != nil {
 		if _, err := w.remember(l.session.TenantID, l.session.ID, *batch.Memory); err != nil {
 			return err
@@ -73,16 +87,22 @@ func (l *lease) addBatch(w *write, batch core.Batch) error {
 // insertLines holds the statement for each number of lines.
 var insertLines = forEachCount(func(count int) string {
 	return `INSERT INTO praxo_journal (run, seq, stored_at, hash, record)
-		SELECT ` + ownRun + `, v.column1, {now}, v.column2, v.column3 FROM (` + values(count, 2, "BIGINT", "TEXT", "{bytes}") + `) v`
+		SELECT ` + ownRun + `, v.column1, {now}, v.column2, v.column3 FROM (` + values(count, 3, "BIGINT", "TEXT", "{bytes}") + `) v`
 })
 
 // addLines appends to the journal, and refuses the write unless the lease holds.
-func (w *write) addLines(token int64, lines []journal.Line) {
+func (l *lease) addLines(w *write, lines []journal.Line) {
 	if len(lines) == 0 {
-		w.add(`SELECT `+ownRun, token)
+		w.add(`SELECT `+ownRun, l.token, 0)
+		return
+	}
+	previous, last := 0, lines[len(lines)-1]
+	if l.store.dialect.Remote {
+		previous, w.proof = lines[0].Seq-1, Statement{`SELECT 1 FROM praxo_runs r JOIN praxo_journal j ON j.run = r.serial
+			` + byRunID + ` AND j.seq = $3 AND j.hash = $4`, []any{[]byte(l.session.TenantID), []byte(l.runID), last.Seq, last.Hash}}
 	}
 	for chunk := range slices.Chunk(lines, rowsPerInsert) {
-		args := append(make([]any, 0, 1+3*len(chunk)), token)
+		args := append(make([]any, 0, 2+3*len(chunk)), l.token, previous)
 		for _, line := range chunk {
 			args = append(args, line.Seq, line.Hash, []byte(line.Record))
 		}

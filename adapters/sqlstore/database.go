@@ -43,10 +43,17 @@ type Dialect struct {
 	Words []string
 	// Setup, if any, runs outside a transaction once the database is known to be ours or empty.
 	Setup string
+	// Remote says that a connection can stall, a reply can be lost, and a standby can take over.
+	Remote bool
+	// Every transaction has the Isolation, and begins with the Settings, if any.
+	Isolation sql.IsolationLevel
+	Settings  string
+	// Send, if any, runs a whole transaction in one round trip. It gives the index of the statement that failed.
+	Send func(context.Context, []Statement) (failed int, err error)
 	// Lock, if any, holds the integer $1 until the transaction ends. Without it, transactions must take turns anyway.
 	Lock string
-	// Triage is told of each failure. It gives the pause after which to try again, if the operation
-	// had no effect and the cause will pass; or else the error to report.
+	// Triage is told of each failure. It gives the pause after which to try again, if the cause
+	// may pass; or else the error to report.
 	Triage func(error) (time.Duration, error)
 	// Purge, if any, removes what is left of deleted rows, unless a reader can still see them.
 	Purge func(context.Context, *sql.DB) (done bool, err error)

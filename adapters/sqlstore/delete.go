@@ -48,18 +48,10 @@ func (s *store) deleteUnowned(db *executor, run runRow) bool {
 	return true
 }
 
-// remove is erase, followed by a purge.
+// remove commits a deletion, and purges what is left of it.
 func (s *store) remove(ctx context.Context, deletion func(*executor)) error {
-	if err := s.erase(ctx, deletion); err != nil {
+	if err := s.transact(ctx, deletion); err != nil {
 		return err
 	}
 	return s.purge(ctx)
-}
-
-// erase commits a deletion.
-func (s *store) erase(ctx context.Context, deletion func(*executor)) error {
-	if err := s.migrate(ctx); err != nil {
-		return err
-	}
-	return s.writes.transact(ctx, deletion)
 }

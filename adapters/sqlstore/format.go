@@ -31,13 +31,15 @@ func (s *store) migrate(ctx context.Context) error {
 	if s.current.Load() {
 		return nil
 	}
-	err := s.writes.transact(ctx, func(db *executor) {
-		if s.dialect.Lock != "" {
-			db.exec(s.dialect.Lock, formatLock)
-		}
-		for _, migration := range migrations[db.checkFormat():] {
-			db.exec(migration)
-		}
+	err := s.writes.do(ctx, func(db *executor) {
+		db.transact(func() {
+			if s.dialect.Lock != "" {
+				db.exec(s.dialect.Lock, formatLock)
+			}
+			for _, migration := range migrations[db.checkFormat():] {
+				db.exec(migration)
+			}
+		})
 	})
 	if err == nil {
 		s.current.Store(true)

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -18,10 +19,11 @@ type lease struct {
 	session  wire.SessionRef
 	runID    string
 
-	onlyRunning atomic.Bool // the row is running, with no pending call or expiry, so a like batch need not update it
-	ending      atomic.Bool // we are clearing the token ourselves, so its absence is no loss
-	ended       atomic.Bool
-	lapses      time.Time // when an orphan needs no release any more; under the renewer's lock
+	onlyRunning  atomic.Bool // the row is running, with no pending call or expiry, so a like batch need not update it
+	ending       atomic.Bool // we are clearing the token ourselves, so its absence is no loss
+	ended        atomic.Bool
+	failingSince atomic.Pointer[time.Time] // the start of the last commit, if the database failed it
+	lapses       time.Time                 // when an orphan needs no release any more; under the renewer's lock
 
 	lost       context.Context // ends when renewal finds that the run has another owner
 	reportLost context.CancelFunc
@@ -59,7 +61,11 @@ func (l *lease) Release(ctx context.Context) error {
 		return nil
 	}
 	l.ending.Store(true)
-	err := l.store.writes.do(ctx, func(db *executor) { db.release(l) })
+	// A run that has waited in vain once does not wait again: the renewer goes on trying.
+	since := cmp.Or(l.failingSince.Load(), new(time.Now()))
+	err := l.store.writes.doSince(ctx, *since, func(db *executor) {
+		db.exec(`UPDATE praxo_runs SET lease = 0 WHERE lease = $1 AND lease <> 0`, l.token)
+	})
 	l.end(err == nil)
 	return err
 }

@@ -94,8 +94,8 @@ func (w *write) addCharges(session wire.SessionRef, charges []core.Charge) error
 
 // lockAccounts gives the statements that keep others from the charges' accounts. Every transaction takes these
 // locks last and in one order, so none deadlock.
-func (s *store) lockAccounts(charges []charge) (locks []Statement) {
-	if s.dialect.Lock == "" {
+func (d *Dialect) lockAccounts(charges []charge) (locks []Statement) {
+	if d.Lock == "" {
 		return nil
 	}
 	keys := make([]int64, len(charges))
@@ -104,7 +104,7 @@ func (s *store) lockAccounts(charges []charge) (locks []Statement) {
 	}
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
-		locks = append(locks, Statement{s.dialect.Lock, []any{key}})
+		locks = append(locks, Statement{d.Lock, []any{key}})
 	}
 	return locks
 }

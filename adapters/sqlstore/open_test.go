@@ -77,6 +77,8 @@ func TestMustExist(t *testing.T) {
 func TestBadAddressesAndOptions(t *testing.T) {
 	folder := t.TempDir()
 	for address, code := range map[database]string{
+		database("sqlite:" + folder + "/a?mode=memory"): fault.InvalidOptions, database("sqlite:" + folder + "/a?mode=ro&cache=shared"): fault.InvalidOptions,
+		database("sqlite:" + folder + "/a?mode=ro"): fault.Store, database("sqlite:" + folder + "/a?mode=rw"): fault.Store,
 		"sqlite:": fault.InvalidOptions, "sqlite::memory:": fault.InvalidOptions, "mysql://127.0.0.1/x": fault.InvalidOptions,
 		database("sqlite:" + folder): fault.Store, database("sqlite:" + folder + "/no/x"): fault.Store, database("sqlite:" + folder + "/a\x00b"): fault.Store,
 	} {
@@ -92,7 +94,7 @@ func TestAnyPathIsAPrivateFile(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has neither these names nor these permissions")
 	}
-	for _, name := range []string{"a?mode=memory", "a#b", "100%41", " a b ", "file:x", "é'\"", "was empty"} {
+	for _, name := range []string{"a?b", "a#b", "100%41", " a b ", "file:x", "é'\"", "was empty"} {
 		t.Chdir(t.TempDir())
 		if name == "was empty" {
 			ok(t, os.WriteFile(name, nil, 0o644))
@@ -185,4 +187,19 @@ func TestEnvReplacesTheEnvironment(t *testing.T) {
 	var named bool
 	ok(t, raw.QueryRow("SELECT count(*) > 0 FROM pg_stat_activity WHERE application_name = $1", env["PGAPPNAME"]).Scan(&named))
 	equal(t, named, true)
+}
+
+func TestReadOnlyModeReadsALiveStoreAndWritesNothing(t *testing.T) {
+	db := freshFile(t)
+	lease := must(start((db + "?mode=rwc").open(t), "r"))
+	reader := (db + "?mode=ro").open(t)
+	ok(t, lease.Commit(ctx, step(2, core.Paused)))
+	fails(t, errOf(start(reader, "new")), fault.Store)
+	fails(t, errOf(reader.Claim(ctx, "", "r")), fault.Store)
+	fails(t, reader.DeleteRun(ctx, "", "r"), fault.Store)
+	equal(t, must(reader.Journal(ctx, "", "r")), lines(1, 2))
+	copied := freshFile(t)
+	path, _ := copied.file()
+	ok(t, reader.Backup(ctx, path))
+	equal(t, must((copied+"?mode=ro").open(t).Journal(ctx, "", "r")), lines(1, 2))
 }

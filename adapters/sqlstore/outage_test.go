@@ -2,10 +2,7 @@ package sqlstore_test
 
 import (
 	"fmt"
-	"net"
-	"net/url"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -15,52 +12,10 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 )
 
-// relay stands between a store and PostgreSQL, to cut the connections or to let them go silent.
-type relay struct {
-	down, silent atomic.Bool
-	open         sync.Map
-}
-
-func relayTo(t *testing.T, db database) (*relay, database) {
-	r, listener := &relay{}, must(net.Listen("tcp", "127.0.0.1:0"))
-	t.Cleanup(func() { _ = listener.Close(); r.cut() })
-	server := must(url.Parse(string(db))).Host
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			if r.down.Load() {
-				_ = client.Close()
-				continue
-			}
-			r.open.Store(client, nil)
-			upstream := must(net.Dial("tcp", server))
-			go r.pass(client, upstream)
-			go r.pass(upstream, client)
-		}
-	}()
-	return r, db.edit(func(u *url.URL) { u.Host = listener.Addr().String() })
-}
-
-func (r *relay) pass(from, to net.Conn) {
-	buffer := make([]byte, 1<<16)
-	for n, err := from.Read(buffer); err == nil; n, err = from.Read(buffer) {
-		if !r.silent.Load() {
-			_, _ = to.Write(buffer[:n])
-		}
-	}
-	_ = to.Close()
-}
-
-func (r *relay) cut() {
-	r.down.Store(true)
-	for conn := range r.open.Range {
-		_ = conn.(net.Conn).Close()
-	}
-}
-
 func TestRunIsFreeAfterACutConnection(t *testing.T) {
 	db := freshSchema(t)
 	link, relayed := relayTo(t, db)
-	store := relayed.open(t)
+	store := relayed.openWith(t, sqlstore.Options{TimeoutMs: 1000})
 	leases := make([]core.Lease, 20)
 	var starts errgroup.Group
 	for i := range leases {

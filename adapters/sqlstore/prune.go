@@ -27,7 +27,7 @@ func (s *store) pruneAll(ctx context.Context, prune func(db *executor, after int
 	for after := int64(0); ; {
 		var last int64
 		var count int
-		if err := s.erase(ctx, func(db *executor) { last, count = prune(db, after) }); err != nil {
+		if err := s.transact(ctx, func(db *executor) { last, count = prune(db, after) }); err != nil {
 			return total, err
 		}
 		if total, after = total+count, last; last == 0 {

@@ -95,20 +95,19 @@ func (r *leaseRenewer) start() {
 func (r *leaseRenewer) run() {
 	interval := r.store.leaseTime / 3
 	due := time.Now().Add(interval)
+	var behind []*lease // those that the last renewal did not reach
 	for r.needed() {
 		// A connection that has gone silent must not use up the lease.
 		ctx, cancel := context.WithTimeout(r.ctx, max(interval, time.Second))
 		if now := time.Now(); !now.Before(due) {
-			due = now.Add(interval)
-			if r.renew(ctx) != nil {
-				due = time.Now().Add(retryPause)
-			}
+			due, behind = now.Add(interval), r.snapshot(r.held)
 		}
-		err := r.releaseOrphans(ctx)
+		behind = r.renew(ctx, behind)
+		released, _ := r.releaseOrphans(ctx)
 		cancel()
 		pause := time.Until(due)
-		if err != nil {
-			pause = min(pause, retryPause)
+		if len(behind) > 0 || !released {
+			pause = min(pause, retryPause, interval/16)
 		} else if !r.needed() {
 			return
 		}
@@ -134,47 +133,61 @@ func (r *leaseRenewer) snapshot(leases map[int64]*lease) []*lease {
 	return slices.Collect(maps.Values(leases))
 }
 
-// renew extends all leases in one statement. One that it does not find has been lost.
-func (r *leaseRenewer) renew(ctx context.Context) error {
-	leases := r.snapshot(r.held)
+// update changes the rows of leases in one statement. It waits for no row that a transaction has locked, since one
+// stalled commit would then cost every run its lease. It gives the leases that it passed over, and those with no row.
+func (r *leaseRenewer) update(ctx context.Context, leases []*lease, change string, args ...any) (skipped, gone []*lease, err error) {
 	if len(leases) == 0 {
-		return nil
+		return nil, nil, nil
 	}
-	r.store.lockFiles.refresh()
-	renewed := make(map[int64]bool, len(leases))
-	err := r.store.writes.doNow(ctx, func(db *executor) {
+	// without gives the leases whose tokens a query does not give.
+	without := func(db *executor, leases []*lease, query string, args ...any) []*lease {
 		var token int64
-		db.each(`UPDATE praxo_runs SET lease_until = {now} + $2 WHERE lease <> 0 AND lease {listed} RETURNING lease`,
-			[]any{tokenList(leases...), r.store.leaseTime.Microseconds()}, []any{&token}, func() { renewed[token] = true })
+		found := map[int64]bool{}
+		db.each(query, append([]any{tokenList(leases)}, args...), []any{&token}, func() { found[token] = true })
+		return slices.DeleteFunc(slices.Clone(leases), func(l *lease) bool { return found[l.token] })
+	}
+	const theirs = ` FROM praxo_runs WHERE lease <> 0 AND lease {listed}`
+	err = r.store.writes.doNow(ctx, time.Now(), func(db *executor) {
+		skipped, gone = without(db, leases, `UPDATE praxo_runs SET `+change+` WHERE serial IN (SELECT serial`+theirs+` {skip}) RETURNING lease`, args...), nil
+		if len(skipped) > 0 {
+			gone = without(db, skipped, `SELECT lease`+theirs)
+		}
 	})
 	if err != nil {
-		return err
+		return leases, nil, err
 	}
-	for _, l := range leases {
-		if !renewed[l.token] && !l.ending.Load() {
+	return slices.DeleteFunc(skipped, func(l *lease) bool { return slices.Contains(gone, l) }), gone, nil
+}
+
+// renew extends leases, and gives those that it did not reach. One that has no row has been lost.
+func (r *leaseRenewer) renew(ctx context.Context, leases []*lease) []*lease {
+	if leases = slices.DeleteFunc(leases, func(l *lease) bool { return l.ended.Load() }); len(leases) > 0 {
+		r.store.lockFiles.refresh()
+	}
+	skipped, gone, _ := r.update(ctx, leases, `lease_until = {now} + $2`, r.store.leaseTime.Microseconds())
+	for _, l := range gone {
+		if !l.ending.Load() {
 			l.end(true)
 			l.reportLost()
 		}
 	}
-	return nil
+	return skipped
 }
 
-func (r *leaseRenewer) releaseOrphans(ctx context.Context) error {
+// releaseOrphans reports whether it has released them all.
+func (r *leaseRenewer) releaseOrphans(ctx context.Context) (bool, error) {
 	leases := r.snapshot(r.orphans)
-	if len(leases) == 0 {
-		return nil
-	}
-	err := r.store.writes.doNow(ctx, func(db *executor) { db.release(leases...) })
+	skipped, _, err := r.update(ctx, leases, `lease = 0`)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, l := range leases {
-		if r.orphans[l.token] != nil && (err == nil || time.Now().After(l.lapses)) {
+		if r.orphans[l.token] != nil && (time.Now().After(l.lapses) || err == nil && !slices.Contains(skipped, l)) {
 			delete(r.orphans, l.token)
 			orphaned.Delete(l.token)
 			r.store.lockFiles.remove(l.lockFile)
 		}
 	}
-	return err
+	return len(skipped) == 0, err
 }
 
 // close ends the goroutine and every lease.
@@ -192,14 +205,15 @@ func (r *leaseRenewer) close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
 	defer cancel()
-	return r.releaseOrphans(ctx)
+	for {
+		if released, err := r.releaseOrphans(ctx); released || err != nil {
+			return err
+		}
+		time.Sleep(retryPause)
+	}
 }
 
-func (db *executor) release(leases ...*lease) {
-	db.exec(`UPDATE praxo_runs SET lease = 0 WHERE lease <> 0 AND lease {listed}`, tokenList(leases...))
-}
-
-func tokenList(leases ...*lease) string {
+func tokenList(leases []*lease) string {
 	tokens := make([]int64, len(leases))
 	for i, l := range leases {
 		tokens[i] = l.token

@@ -1,10 +1,17 @@
 package sqlstore
 
+import "strings"
+
 // FormatVersion is the version of the tables that this release writes. It reads the earlier ones too.
 const FormatVersion = len(migrations)
 
 // migrations[n] takes a store from format n to the next. Format 0 is an empty database.
 var migrations = [...]string{format1, format2}
+
+// Tables names the tables of a store.
+func Tables() []string {
+	return strings.Fields("praxo_format praxo_sessions praxo_messages praxo_runs praxo_journal praxo_memory praxo_charges praxo_receipts")
+}
 
 // A run's lease is 0 while nobody owns it, and its mark is the id of the owner's lock file. There are no
 // foreign keys, which would cost each commit a second look-up: deletions name every table.

@@ -13,7 +13,7 @@ func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, mess
 	if err := checkIDs(session.TenantID, session.ID); err != nil {
 		return err
 	}
-	w := &write{explain: func(*executor) error {
+	w := &write{session: session, explain: func(*executor) error {
 		return fault.New(fault.SessionConflict, "session %q exists already", session.ID)
 	}}
 	w.openSession(session, `praxo_refuse()`)

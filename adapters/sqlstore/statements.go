@@ -79,6 +79,32 @@ func (db *executor) one(query string, args []any, targets ...any) (found bool) {
 	return found
 }
 
+// script runs statements in one transaction. If one fails, it gives its index; any other number blames none.
+func (db *executor) script(statements []Statement) (failed int) {
+	if send := db.pool.dialect.Send; send != nil {
+		for i := range statements {
+			statements[i].Text = db.translate(statements[i].Text)
+		}
+		failed, db.err = send(db.ctx, statements)
+		return failed
+	}
+	failed = -1
+	run := func() {
+		for i, statement := range statements {
+			if db.exec(statement.Text, statement.Args...); db.err != nil {
+				failed = i
+				return
+			}
+		}
+	}
+	if len(statements) == 1 {
+		run()
+	} else {
+		db.transact(run)
+	}
+	return failed
+}
+
 // rowsPerInsert bounds the rows of one statement, and so how many different statements get prepared.
 const rowsPerInsert = 16
 

@@ -58,6 +58,7 @@ type store struct {
 	dialect       *Dialect
 	leaseTime     time.Duration
 	lockFiles     *ownerLockFiles
+	queue         *commitQueue
 	renewer       *leaseRenewer
 	current       atomic.Bool // the store is known to have this release's format
 	purger        purger
@@ -74,7 +75,7 @@ func Open(db Database, o Options) (core.Store, error) {
 		leaseTime: core.Milliseconds(int64(cmp.Or(o.LeaseMs, DefaultLeaseMs))),
 		lockFiles: &ownerLockFiles{prefix: db.MarkPrefix},
 	}
-	s.renewer = newLeaseRenewer(s)
+	s.queue, s.renewer = &commitQueue{pool: s.writes}, newLeaseRenewer(s)
 	if err := s.prepare(context.Background(), o.MustExist); err != nil {
 		_ = s.Close() // the first failure is the one to report
 		return nil, err

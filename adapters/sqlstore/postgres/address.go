@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -19,15 +20,16 @@ func parseAddress(address string, env map[string]string) (*pgx.ConnConfig, error
 	if scheme != "postgres" && scheme != "postgresql" {
 		return nil, fault.New(fault.InvalidOptions, `a PostgreSQL store's URL starts with "postgres://" or "postgresql://"`)
 	}
-	if at := strings.LastIndexByte(rest, '@'); at >= 0 && strings.ContainsAny(rest[:at], "@/?") {
+	credentials, place := "", rest
+	if at := strings.IndexAny(rest, "@/"); at >= 0 && rest[at] == '@' {
+		credentials, place = rest[:at+1], rest[at+1:]
+	}
+	if ambiguousCredentials.MatchString(credentials) || strings.Contains(settingWithAt.ReplaceAllString(place, ""), "@") {
 		return nil, fault.New(fault.InvalidOptions, `the store's URL is ambiguous: in a name or password, write "@" as %%40, "/" as %%2F and "?" as %%3F`)
 	}
-	if env != nil {
-		address = withEnvironment(address, givenSettings(rest), env)
-	}
-	config, err := pgx.ParseConfig(address)
+	config, err := pgx.ParseConfig(scheme + "://" + credentials + complete(credentials, place, env))
 	if err == nil {
-		return config, nil
+		return config, applyKeywords(config)
 	}
 	reason := "it cannot be parsed"
 	if invalid, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
@@ -39,32 +41,62 @@ func parseAddress(address string, env map[string]string) (*pgx.ConnConfig, error
 	return nil, fault.New(fault.InvalidOptions, "the store's URL is invalid: %s", reason)
 }
 
-// givenSettings reports which settings a URL has, from the part after its scheme.
-func givenSettings(rest string) map[string]bool {
-	rest, query, _ := strings.Cut(rest, "?")
-	hosts, database, _ := strings.Cut(rest, "/")
-	var user, password string
-	if credentials, after, found := strings.Cut(hosts, "@"); found {
-		user, password, _ = strings.Cut(credentials, ":")
-		hosts = after
-	}
-	given := map[string]bool{
+var (
+	// ambiguousCredentials matches what was probably meant as a host and its settings.
+	ambiguousCredentials = regexp.MustCompile(`^[^:]*\?|\?[a-z_]+=`)
+	// settingWithAt matches the settings, where alone an "@" cannot be the end of a password.
+	settingWithAt = regexp.MustCompile(`(?s)\?[a-z_]+=.*`)
+)
+
+// givenSettings gives the settings that a URL has. Only those of its query have their values.
+func givenSettings(credentials, place string) map[string]string {
+	place, query, _ := strings.Cut(place, "?")
+	hosts, database, _ := strings.Cut(place, "/")
+	user, password, _ := strings.Cut(strings.TrimSuffix(credentials, "@"), ":")
+	given := map[string]string{}
+	for key, has := range map[string]bool{
 		"user": user != "", "password": password != "", "dbname": database != "",
 		"host": hosts != "" && hosts[0] != ':',
 		"port": strings.LastIndexByte(hosts, ':') > strings.LastIndexByte(hosts, ']'),
+	} {
+		if has {
+			given[key] = ""
+		}
 	}
 	for pair := range strings.SplitSeq(query, "&") {
-		key, _, _ := strings.Cut(pair, "=")
-		given[key] = true
+		key, value, _ := strings.Cut(pair, "=")
+		key = cmp.Or(map[string]string{"database": "dbname", "ssl": "sslmode"}[key], key)
+		given[key] = value
 	}
-	given["dbname"] = given["dbname"] || given["database"]
-	given["sslmode"] = given["sslmode"] || given["ssl"]
 	return given
 }
 
-// withEnvironment adds the settings in env that the URL lacks. The driver always reads the process's
-// environment, but ranks it below the URL, so a variable that only the process has is blanked there.
-func withEnvironment(address string, given map[string]bool, env map[string]string) string {
+// complete adds, to the part of a URL after its credentials, the settings that it lacks: those that its keywords imply,
+// and those in env unless that is nil. The driver always reads the process's environment, but ranks it below the URL,
+// so a variable that only the process has is blanked there.
+func complete(credentials, place string, env map[string]string) string {
+	given := givenSettings(credentials, place)
+	add := func(key, escaped string) {
+		if _, has := given[key]; has {
+			return
+		}
+		switch given[key] = escaped; {
+		case !strings.Contains(place, "?"):
+			place += "?"
+		case !strings.HasSuffix(place, "?") && !strings.HasSuffix(place, "&"):
+			place += "&"
+		}
+		place += key + "=" + escaped
+	}
+	if given["requiressl"] == "1" {
+		add("sslmode", "require")
+	}
+	if given["hostaddr"] != "" {
+		add("host", given["hostaddr"])
+	}
+	if env == nil {
+		return place
+	}
 	for _, s := range []struct{ variable, key, blank string }{
 		{"PGHOST", "host", ""},
 		{"PGPORT", "port", "5432"},
@@ -87,18 +119,10 @@ func withEnvironment(address string, given map[string]bool, env map[string]strin
 		{"PGSSLKEY", "sslkey", ""},
 		{"PGSSLPASSWORD", "sslpassword", ""},
 	} {
-		value := env[s.variable]
-		if given[s.key] || value == os.Getenv(s.variable) {
-			continue
+		if value := env[s.variable]; value != os.Getenv(s.variable) {
+			// In these URLs a plus sign is no space.
+			add(s.key, strings.ReplaceAll(url.QueryEscape(cmp.Or(value, s.blank)), "+", "%20"))
 		}
-		switch {
-		case !strings.Contains(address, "?"):
-			address += "?"
-		case !strings.HasSuffix(address, "?") && !strings.HasSuffix(address, "&"):
-			address += "&"
-		}
-		// In these URLs a plus sign is no space.
-		address += s.key + "=" + strings.ReplaceAll(url.QueryEscape(cmp.Or(value, s.blank)), "+", "%20")
 	}
-	return address
+	return place
 }

@@ -10,19 +10,16 @@ import (
 
 // connector opens connections through a driver of its own, so that the host's sees nothing of ours.
 type connector struct {
-	driver sqlite.Driver
-	source string
-}
-
-func newConnector(source string) (*connector, error) {
-	c := &connector{source: source}
-	return c, registerFunctions(&c.driver)
+	driver    sqlite.Driver
+	path      string // absolute
+	readOnly  bool
+	protected bool // the system lets this process only read
 }
 
 func (c *connector) Driver() driver.Driver { return &c.driver }
 
 func (c *connector) Connect(context.Context) (driver.Conn, error) {
-	opened, err := c.driver.Open(c.source)
+	opened, err := c.driver.Open(c.source())
 	if err != nil {
 		return nil, err
 	}

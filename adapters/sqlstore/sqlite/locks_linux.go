@@ -72,9 +72,10 @@ func openFile(tls *libc.TLS, path uintptr, flags, mode int32) int32 {
 	sqlstore.Forks.Lock()
 	defer sqlstore.Forks.Unlock()
 	var wanted, held unix.Stat_t
-	if len(idle) > 0 && flags&(unix.O_ACCMODE|unix.O_EXCL) == unix.O_RDWR && unix.Lstat(libc.GoString(path), &wanted) == nil {
+	if len(idle) > 0 && flags&unix.O_EXCL == 0 && unix.Lstat(libc.GoString(path), &wanted) == nil {
 		for i, fd := range idle {
-			if unix.Fstat(fd, &held) == nil && held.Dev == wanted.Dev && held.Ino == wanted.Ino {
+			mode, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
+			if (int32(mode)^flags)&unix.O_ACCMODE == 0 && unix.Fstat(fd, &held) == nil && held.Dev == wanted.Dev && held.Ino == wanted.Ino {
 				idle = slices.Delete(idle, i, i+1)
 				return int32(fd)
 			}
@@ -99,7 +100,11 @@ func closeFile(_ *libc.TLS, fd int32) int32 {
 
 // closeUnlessLocked locks the whole file to find out, so that nobody can lock it between the look and the close.
 func closeUnlessLocked(fd int) bool {
-	err := unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK})
+	lock := &unix.Flock_t{Type: unix.F_WRLCK}
+	err := unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, lock)
+	if errors.Is(err, unix.EBADF) && unix.FcntlFlock(uintptr(fd), unix.F_OFD_GETLK, lock) == nil && lock.Type != unix.F_UNLCK {
+		err = unix.EAGAIN // a descriptor that is only for reading can only look
+	}
 	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
 		_ = unix.FcntlFlock(uintptr(fd), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK}) // as a close would
 		return false

@@ -5,8 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"net/url"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -20,23 +18,24 @@ import (
 
 const readers = 4
 
-// Open opens the store at "sqlite:PATH". All that follows the colon is the path, as it stands.
+// Open opens the store at "sqlite:PATH", which may end in "?mode=ro". The path has no escapes.
 func Open(address string, o sqlstore.Options) (core.Store, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	given, ok := strings.CutPrefix(address, "sqlite:")
-	if !ok || given == "" || given == ":memory:" {
-		return nil, fault.New(fault.InvalidOptions, `a SQLite store is "sqlite:" followed by the path of a file`)
+	given, mode, err := parseAddress(address)
+	if err != nil {
+		return nil, err
 	}
-	store, err := open(given, o)
+	o.MustExist = o.MustExist || mode != "rwc"
+	store, err := open(given, mode == "ro", o)
 	if err != nil {
 		return nil, fault.Within(err, fault.Store, "cannot open the store %q", given)
 	}
 	return store, nil
 }
 
-func open(given string, o sqlstore.Options) (core.Store, error) {
+func open(given string, readOnly bool, o sqlstore.Options) (core.Store, error) {
 	path, err := prepareFile(given, o.MustExist)
 	if err != nil {
 		return nil, err
@@ -44,13 +43,17 @@ func open(given string, o sqlstore.Options) (core.Store, error) {
 	ownLocks()
 	_, _ = sqlite.Fdatasync(true) // where the system has it, it spares each commit a write of the file's timestamps
 
-	files, err := newConnector(dataSource(path))
-	if err != nil {
+	files := &connector{path: path, protected: isProtected(path)}
+	if err := registerFunctions(&files.driver); err != nil {
 		return nil, err
 	}
+	setup := "PRAGMA journal_mode = WAL"
+	if files.readOnly = readOnly || files.protected; files.readOnly {
+		setup = ""
+	}
 	return sqlstore.Open(sqlstore.Database{
-		Reads:      pool(files, readers),
-		Writes:     pool(files, 1), // SQLite has one writer at a time, and a queue is fairer than its lock
+		Reads:      files.pool(readers),
+		Writes:     files.pool(1), // SQLite has one writer at a time, and a queue is fairer than its lock
 		MarkPrefix: path + "-owner-",
 		Dialect: sqlstore.Dialect{
 			Words: []string{
@@ -69,7 +72,7 @@ func open(given string, o sqlstore.Options) (core.Store, error) {
 					UNION ALL SELECT 'an application id' FROM pragma_application_id WHERE application_id <> 0
 					UNION ALL SELECT 'a user version' FROM pragma_user_version WHERE user_version <> 0`,
 			},
-			Setup:   "PRAGMA journal_mode = WAL",
+			Setup:   setup,
 			Triage:  triage,
 			Purge:   purge,
 			Rebuild: rebuild,
@@ -78,22 +81,13 @@ func open(given string, o sqlstore.Options) (core.Store, error) {
 	}, o)
 }
 
-func pool(files *connector, size int) sqlstore.Pool {
-	db := sql.OpenDB(files)
+func (c *connector) pool(size int) sqlstore.Pool {
+	db := sql.OpenDB(c)
 	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return sqlstore.Pool{DB: db, Width: size}
-}
-
-// dataSource gives the URI of an absolute path. None of its settings writes to the file.
-func dataSource(path string) string {
-	settings := url.Values{
-		"mode":    {"rw"},
-		"_txlock": {"immediate"},
-		"_pragma": {"synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)", "temp_store(MEMORY)", "journal_size_limit(16777216)"},
+	if db.SetMaxIdleConns(size); c.protected {
+		db.SetMaxIdleConns(0) // another user may yet change the file, which only a new connection would see
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
-	return uri.String()
+	return sqlstore.Pool{DB: db, Width: size}
 }
 
 // triage retries often while the file is locked. SQLite's own back-off grows to 100 ms, under which a
