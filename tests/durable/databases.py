@@ -23,22 +23,45 @@ def postgres_program(name):
     return versions[-1] if versions else support.program(name)
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def psql(url, script):
+    """Run a script, and give its rows as lines."""
+    options = "--no-psqlrc --quiet --no-align --tuples-only --set=ON_ERROR_STOP=1"
+    return support.run(postgres_program("psql"), *options.split(), url, input=script).strip()
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError("waited in vain")
+        time.sleep(0.01)
+
+
 class Cluster:
     """A PostgreSQL server on a free loopback port."""
 
-    def __init__(self):
+    def __init__(self, primary=None):
+        """With a primary, it is that one's standby."""
         initdb = postgres_program("initdb")
         self.folder = Path(tempfile.mkdtemp(prefix="praxo-"))
         self.owner = {"cwd": self.folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             self.owner["user"] = "nobody"
             shutil.chown(self.folder, "nobody")
-        self.password = secrets.token_hex()
+        self.password = primary.password if primary else secrets.token_hex()
         (self.folder / "password").write_text(self.password)
         options = "-D data -U praxo --pwfile password -A password -E UTF8 --no-locale --no-sync"
-        support.run(initdb, *options.split(), **self.owner)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        if primary:
+            options = "-D data --write-recovery-conf --no-sync --checkpoint fast -d"
+            support.run(postgres_program("pg_basebackup"), *options.split(), primary.url("postgres"), **self.owner)
+        else:
+            support.run(initdb, *options.split(), **self.owner)
+        self.port = free_port()
         self.start()
 
     def url(self, database):
@@ -74,6 +97,8 @@ def shared_cluster():
 
 
 class SQLite:
+    kind = "sqlite"
+
     def __init__(self, folder):
         self.path = folder / "runs.db"
         self.url = f"sqlite:{self.path}"
@@ -82,8 +107,17 @@ class SQLite:
         with contextlib.closing(sqlite3.connect(self.path)) as connection:
             connection.executescript(script)
 
+    def value(self, query):
+        with contextlib.closing(sqlite3.connect(self.path)) as connection:
+            return str(connection.execute(query).fetchone()[0])
+
+    def restore(self, fixture):
+        shutil.copyfile(fixture / "store.sqlite", self.path)
+
 
 class Postgres:
+    kind = "postgres"
+
     def __init__(self, cluster=None):
         self.cluster = cluster or shared_cluster()
         self.name = f"test_{secrets.token_hex(8)}"
@@ -92,4 +126,10 @@ class Postgres:
         self.url = self.cluster.url(self.name)
 
     def execute(self, script):
-        support.run(postgres_program("psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", self.url, input=script)
+        psql(self.url, script)
+
+    def value(self, query):
+        return psql(self.url, query)
+
+    def restore(self, fixture):
+        self.execute((fixture / "store.sql").read_text())

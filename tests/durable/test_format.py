@@ -1,14 +1,14 @@
 """A store that release 1.0 wrote stays usable, and one of a later format is left alone."""
 
 import json
-import shutil
 from pathlib import Path
 
 import case
 from make_fixture import KEY, TENANT
 from story import ANSWER, EFFECTS, Story
 
-FIXTURE = Path(__file__).parent / "format1"
+FIXTURES = Path(__file__).parent
+FIXTURE = FIXTURES / "format1"
 # The effects that each run had when the fixture was made.
 DONE = {
     "completed": EFFECTS,
@@ -21,9 +21,9 @@ DONE = {
 class Format:
     def setUp(self):
         super().setUp()
-        self.restore()
+        self.database.restore(FIXTURE)
         self.config = {"url": self.url, "key": KEY}
-        self.journals = json.loads((FIXTURE / "journals.json").read_text())[self.kind]
+        self.journals = json.loads((FIXTURE / "journals.json").read_text())[self.database.kind]
 
     def test_it_opens_whole(self):
         store = self.open_store(self.config)
@@ -77,14 +77,8 @@ class Format:
 
 
 class SQLiteTest(Format, case.OnSQLite):
-    kind = "sqlite"
-
-    def restore(self):
-        shutil.copyfile(FIXTURE / "store.sqlite", self.database.path)
+    pass
 
 
 class PostgresTest(Format, case.OnPostgres):
-    kind = "postgres"
-
-    def restore(self):
-        self.database.execute((FIXTURE / "store.sql").read_text())
+    pass

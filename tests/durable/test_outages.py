@@ -16,6 +16,11 @@ import support
 class StoppedServerTest(Outages, case.OnPostgres):
     cause = "the store failed"
 
+    def setUp(self):
+        super().setUp()
+        self.open_store().close()
+        self.url = {"url": self.url, "timeoutMs": 1500}
+
     def break_store(self):
         self.addCleanup(self.mend_store)
         self.database.cluster.stop()

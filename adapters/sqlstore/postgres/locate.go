@@ -56,6 +56,9 @@ func (s *server) locate(path searchPath) (string, error) {
 		if ctx.Err() != nil {
 			return "", fault.New(fault.Store, "the store's database did not answer within %v", s.timeout)
 		}
+		if s.picky.Swap(false) { // with only standbys to be had, the store can still be read
+			continue
+		}
 		pause, _ := s.triage(err)
 		if deadline, _ := ctx.Deadline(); pause == 0 || time.Until(deadline) < 10*pause {
 			return "", err

@@ -22,7 +22,7 @@ type server struct {
 
 	reached  atomic.Bool // the address is right, so a failure to connect will pass
 	direct   atomic.Bool // there is no pooler in between, so statements can stay prepared
-	demoted  atomic.Bool // a host has refused a write, so of several hosts only a writable one will do
+	picky    atomic.Bool // of several hosts, only a writable one will do, since a standby may be behind
 	evicting atomic.Bool
 }
 
@@ -35,6 +35,7 @@ func newServer(config *pgx.ConnConfig, timeout time.Duration) *server {
 	if config.ConnectTimeout == 0 && several {
 		config.ConnectTimeout = timeout / 8 // for each host, so that a silent one leaves time for the next
 	}
+	s.picky.Store(several)
 	s.db = stdlib.OpenDB(*config,
 		// A ping would be a second round trip, and a dead connection only costs another attempt.
 		stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }),
@@ -42,7 +43,7 @@ func newServer(config *pgx.ConnConfig, timeout time.Duration) *server {
 			if !s.direct.Load() && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 				config.DefaultQueryExecMode = pgx.QueryExecModeExec
 			}
-			if s.demoted.Load() && several && config.ValidateConnect == nil {
+			if s.picky.Load() && several && config.ValidateConnect == nil {
 				config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 			}
 			return nil

@@ -35,7 +35,7 @@ func (s *server) triage(err error) (time.Duration, error) {
 	case code == "26000", code == "42P05": // a prepared statement is missing or taken, so a pooler has come between
 		s.direct.Store(false)
 	case code == "25006": // the connection leads to a standby, and will go on doing so
-		s.demoted.Store(true)
+		s.picky.Store(true)
 	case !s.reached.Load(), strings.HasPrefix(code, "28"), code == "3D000": // a wrong address, password or database
 		return 0, err
 	case errors.Is(err, context.DeadlineExceeded):

@@ -1,0 +1,47 @@
+"""A SQLite store that its reader may not write."""
+
+import os
+import stat
+
+import case
+import processes
+from story import Story
+
+import praxo
+
+
+def read(url, head):
+    praxo.Agent({"provider": "script", "responses": []}).close()  # loads the library while it is within reach
+    if os.geteuid() == 0:  # root may write anything
+        os.setuid(65534)
+    with praxo.Store(url) as store:
+        assert [run["runId"] for run in store.runs()] == ["run"]
+        store.verify("run", head)
+        try:
+            store.delete_run("run")
+        except praxo.Error as error:
+            assert error.code == "STORE_ERROR" and "readonly" in error.message, error
+        else:
+            raise AssertionError("the run was deleted")
+
+
+class ReadOnlyTest(case.OnSQLite):
+    def assertReadable(self, head, file_mode, folder_mode):
+        files = sorted(self.folder.glob("runs.db*"))
+        self.addCleanup(self.folder.chmod, stat.S_IRWXU)
+        for path in files:
+            path.chmod(file_mode)
+        self.folder.chmod(folder_mode)
+        self.assertEqual(processes.wait(processes.start(read, self.url, head)), 0)
+        self.assertEqual(sorted(self.folder.glob("runs.db*")), files)
+
+    def test_a_closed_store(self):
+        with Story(self.url, self.new_ledger()) as story:
+            head = story.start("run").head
+        for modes in ((0o444, 0o555), (0o444, 0o777), (0o666, 0o555)):
+            with self.subTest(modes=modes):
+                self.assertReadable(head, *modes)
+
+    def test_a_store_that_another_has_open(self):
+        with Story(self.url, self.new_ledger()) as story:
+            self.assertReadable(story.start("run").head, 0o444, 0o555)
