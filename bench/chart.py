@@ -1,6 +1,7 @@
 """Draws the ratios that `make bench` prints: python3 bench/chart.py < OUTPUT > docs/performance.svg"""
 
 import math
+import re
 import sys
 
 LEFT, WIDTH, ROW, TOP = 190, 440, 20, 50
@@ -18,7 +19,7 @@ def text(left: float, top: float, words: str, anchor: str = "start") -> str:
 
 def main() -> None:
     rows = sorted(
-        (line.split("\t") for line in sys.stdin if line.rstrip().endswith(("\tmet", "\tMISSED"))),
+        (line.split("\t") for line in sys.stdin if re.match(r"praxo-.*\t(met|MISSED)$", line)),
         key=lambda row: row[0],
     )
     bottom = TOP + ROW * len(rows)

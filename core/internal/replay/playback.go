@@ -39,6 +39,9 @@ func (r *Replay) rank(e machine.Effect) int {
 	if e.Kind <= machine.Done || e.Kind == machine.CallHook || r.declines(e) {
 		return -1
 	}
+	if i := r.journal.next(ofCall(journal.Outcome, e.Scope.State, e.Call)); i >= 0 && e.Kind == machine.CallTool {
+		return i
+	}
 	if i := r.journal.next(placeOf(e)); i >= 0 {
 		return i
 	}

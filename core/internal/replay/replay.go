@@ -134,7 +134,7 @@ func (r *Replay) answerNext() bool {
 			}
 		}
 	}
-	e := r.waiting[i]
+	e, at := r.waiting[i], r.rank(r.waiting[i])
 	r.waiting = slices.Delete(r.waiting, i, i+1)
 	switch e.Kind {
 	case machine.Done:
@@ -145,6 +145,10 @@ func (r *Replay) answerNext() bool {
 		in := r.answer(e)
 		in.To = e
 		r.step(&in)
+	}
+	// Answers that stand side by side came during one commit, and nothing moved between them.
+	if at >= 0 && slices.ContainsFunc(r.waiting, func(next machine.Effect) bool { return r.rank(next) == at+1 }) {
+		return r.answerNext()
 	}
 	return true
 }
