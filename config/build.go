@@ -156,6 +156,9 @@ func (b *builder) addRedactor() error {
 	if b.config.Restore = (core.Restore{Tools: settings.Restore, Output: settings.RestoreOutput}); settings.Dialect == "contract" && (settings.Restore != nil || settings.RestoreOutput) {
 		return invalid("pii: the contract's markers cannot be restored")
 	}
+	if settings.Restore != nil {
+		b.config.Checkers = []core.ToolChecker{rules.Restored(settings.Restore)}
+	}
 	b.config.Redactor, err = redactor.In(settings.Dialect)
 	return err
 }

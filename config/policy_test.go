@@ -40,6 +40,7 @@ func TestAMistakeInWhatRulesRememberIsFoundWhenTheAgentIsMade(t *testing.T) {
 		budget(`"max":1,"tool":"a","model":"*"`):                                                       "not both",
 		budget(`"max":1,"add":"cost"`):                                                                 `give "model"`,
 		budget(`"max":1,"add":-1`):                                                                     "negative",
+		budget(`"max":1,"add":"tool"`):                                                                 "not a number",
 		budget(`"max":-1`):                                                                             "negative",
 		budget(`"add":1`):                                                                              `needs the key "max"`,
 		budget(`"max":1,"add":"cost","model":"anthropic:*"`):                                           "",

@@ -30,6 +30,7 @@ type Config struct {
 	Tools     []*Tool
 	Sources   []ToolSource
 	Policies  []Policy
+	Checkers  []ToolChecker // beside the policies that are
 	Approver  Approver
 	Repairer  Repairer
 	Redactor  *pii.Redactor

@@ -164,6 +164,13 @@ func TestAPauseDoesNotJudgeACallBeforeItsFact(t *testing.T) {
 	equal(t, "refunds", w.saw("tool refund "), `{"who":1}`)
 }
 
+func TestAFactIsReadFromJSONInAText(t *testing.T) {
+	w := newWorld(t)
+	w.run(core.Config{Model: w.model(use(`verify {"who":1}`, `refund {"who":1}`), say("done")), Policies: governing(verifying),
+		Tools: []*core.Tool{w.tool("verify", giving(core.ToolResult{Content: `"\n{\"ok\": true}"`}, nil)), w.tool("refund")}}, "")
+	equal(t, "refunds", w.saw("tool refund "), `{"who":1}`)
+}
+
 func TestAFailedOrUnreadableCallGivesNoFact(t *testing.T) {
 	for _, result := range []core.ToolResult{{Content: `{"ok":true}`, IsError: true}, {Content: `"fine"`}, {Content: `{"ok":"yes"}`}} {
 		w := newWorld(t)

@@ -68,7 +68,7 @@ func (b *builder) readAdd(one *budget, add wire.JSON) {
 	case isNumber:
 		one.claim.Amount = amount
 	case source != core.UnitCost && source != core.UnitTokens:
-		one.add = b.expression(&one.selector, source, Use{})
+		one.add = b.expression(&one.selector, source, Use{Amount: true})
 	case one.onModels:
 		one.claim.Unit = source
 	default:

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -59,7 +61,7 @@ var onlyTrue = []wire.JSON{"true"}
 
 // Facts gives those that follow from a call that succeeded.
 func (p *policy) Facts(action *core.Action, result wire.JSON) (facts []wire.Fact, unread error) {
-	in := Input{Action: action, Result: result}
+	in := Input{Action: action, Result: unwrapped(result)}
 	for i := range p.facts {
 		f, values := &p.facts[i], onlyTrue
 		matches, err := f.matches(in)
@@ -74,4 +76,14 @@ func (p *policy) Facts(action *core.Action, result wire.JSON) (facts []wire.Fact
 		}
 	}
 	return facts, unread
+}
+
+// unwrapped gives the object or array that a text result holds, if it holds one. MCP servers send their JSON so.
+func unwrapped(result wire.JSON) wire.JSON {
+	if text := jsontext.Trim(string(result)); text[0] == '"' {
+		if text = jsontext.Trim(jsontext.Unquote(text)); strings.IndexAny(text, "{[") == 0 && jsontext.Check(text) == nil {
+			return wire.JSON(text)
+		}
+	}
+	return result
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,42 +15,65 @@ import (
 // names and is a near miss of one, which it then fails to govern. One for a tool that is plainly absent is no error, so
 // policies can be shared.
 func (p *policy) CheckTools(names []string) error {
-	if slices.Contains(names, core.AnyTool) {
-		return nil
-	}
-	var spelled [][]spelling
-	var err error
-	check := func(s *selector, what string, covered func(name string) bool) {
-		if err != nil || s.onModels || slices.ContainsFunc(names, s.names) {
-			return
-		}
-		for _, name := range names[len(spelled):] {
-			spelled = append(spelled, spellings(name))
-		}
-		if meant, found := meantBy(s.pattern, names, spelled, covered); found {
-			err = fault.New(fault.InvalidOptions, "policy: %s: tool %q matches no tool, so this %s; did you mean %q?", s.place, s.pattern, what, meant)
-		}
-	}
+	search := search{names: names, key: "policy"}
 	for i := range p.rules {
 		if r := &p.rules[i]; r.decision.Effect != core.Allow {
-			check(&r.selector, string(r.decision.Effect)+" rule protects nothing", func(name string) bool { return p.protects(name, r) })
+			search.check(&r.selector, string(r.decision.Effect)+" rule protects nothing", func(name string) bool { return p.protects(name, r) })
 		}
 	}
 	for _, stray := range p.labels {
-		check(&stray.selector, "label is never added", func(name string) bool {
+		search.check(&stray.selector, "label is never added", func(name string) bool {
 			added := p.Labels(&core.Action{Name: name})
 			return len(wire.Union(added, stray.add)) == len(added)
 		})
 	}
 	for _, stray := range p.facts {
-		check(&stray.selector, "fact stays empty", func(name string) bool { return p.feeds(&core.Action{Name: name}) != nil })
+		search.check(&stray.selector, "fact stays empty", func(name string) bool { return p.feeds(&core.Action{Name: name}) != nil })
 	}
 	for _, stray := range p.budgets {
-		check(&stray.selector, "budget counts nothing", func(name string) bool {
+		search.check(&stray.selector, "budget counts nothing", func(name string) bool {
 			return slices.ContainsFunc(p.budgets, func(b budget) bool { return b.pattern != "*" && b.names(name) })
 		})
 	}
-	return err
+	return search.err
+}
+
+// Restored is the patterns of the tools that get values for markers.
+type Restored []string
+
+// CheckTools fails as a policy's does.
+func (patterns Restored) CheckTools(names []string) error {
+	search, selectors := search{names: names, key: "pii"}, make([]selector, len(patterns))
+	for i, pattern := range patterns {
+		selectors[i] = selector{place: fmt.Sprintf("restore[%d]", i), pattern: pattern}
+	}
+	for i := range selectors {
+		search.check(&selectors[i], "restores nothing", func(name string) bool {
+			return slices.ContainsFunc(selectors, func(s selector) bool { return s.names(name) })
+		})
+	}
+	return search.err
+}
+
+// search looks for near misses among tools' names, and keeps the first.
+type search struct {
+	key     string // of the config
+	names   []string
+	spelled [][]spelling
+	err     error
+}
+
+// check looks at one selector. covered reports whether a tool has what the selector would give it.
+func (n *search) check(s *selector, what string, covered func(name string) bool) {
+	if n.err != nil || s.onModels || slices.Contains(n.names, core.AnyTool) || slices.ContainsFunc(n.names, s.names) {
+		return
+	}
+	for _, name := range n.names[len(n.spelled):] {
+		n.spelled = append(n.spelled, spellings(name))
+	}
+	if meant, found := meantBy(s.pattern, n.names, n.spelled, covered); found {
+		n.err = fault.New(fault.InvalidOptions, "%s: %s: tool %q matches no tool, so this %s; did you mean %q?", n.key, s.place, s.pattern, what, meant)
+	}
 }
 
 // meantBy gives the tool, not covered yet, that a pattern was probably written for. Whole names are tried before parts.

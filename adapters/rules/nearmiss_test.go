@@ -105,6 +105,9 @@ func BenchmarkCheckTools(b *testing.B) {
 }
 
 func TestANearMissOfALabelAFactOrABudgetIsFoundToo(t *testing.T) {
+	if err := (rules.Restored{"post", "snd_*"}).CheckTools([]string{"send_mail"}); !strings.Contains(fmt.Sprint(err), `restore[1]: tool "snd_*"`) {
+		t.Errorf("got %v", err)
+	}
 	for message, config := range map[string]rules.Config{
 		"label is never added":  {Labels: []rules.Label{{Tool: "wbe_*", Add: []string{"x"}}}},
 		"fact stays empty":      {Facts: map[string]rules.Fact{"f": {Tool: "webFetch"}}},

@@ -15,7 +15,7 @@ import (
 )
 
 // Use says what an expression must give, and whether it may read the call's result.
-type Use struct{ Condition, Result bool }
+type Use struct{ Condition, Amount, Result bool }
 
 // Condition is the use of a "when" that is evaluated before the call.
 var Condition = Use{Condition: true}

@@ -75,7 +75,7 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		if r.Call == 0 && r.Effect == string(core.Allow) && len(r.Sums) == 0 {
 			return "", ""
 		}
-		return r.Effect, brief(describeCall(cmp.Or(r.Model, r.Name), r.Arguments)) + describeReason(r.Rule, r.Reason) + describeRead(r, brief)
+		return r.Effect, cmp.Or(r.Model, brief(describeCall(r.Name, r.Arguments))) + describeReason(r.Rule, r.Reason) + describeRead(r, brief)
 	case journal.Labels:
 		if len(r.Labels) == 0 {
 			return "", ""

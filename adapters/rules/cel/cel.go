@@ -77,6 +77,8 @@ func Compile(source string, use rules.Use, grants *paths.Checker, costLimit uint
 	}
 	if kind := checked.OutputType().Kind(); use.Condition && kind != types.BoolKind && kind != types.DynKind {
 		return nil, fmt.Errorf("the condition gives %s, not true or false", checked.OutputType())
+	} else if use.Amount && kind != types.IntKind && kind != types.DynKind {
+		return nil, fmt.Errorf("the amount is %s, not a number", checked.OutputType())
 	}
 
 	prices := tariff(costLimit)

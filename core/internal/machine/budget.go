@@ -79,7 +79,7 @@ func overdraft(claim *Claim, spent wire.Amount, model *Model) string {
 	case claim.Unit != "" && spent.Compare(claim.Max) >= 0:
 		return fmt.Sprintf("the budget of %s is used up: %s is spent", claim.Max, spent)
 	case spent.Plus(claim.Amount).Compare(claim.Max) > 0:
-		return fmt.Sprintf("%.40s more would pass the budget of %s: %s is spent", claim.Amount, claim.Max, spent)
+		return fmt.Sprintf("%s more would pass the budget of %s: %s is spent", claim.Amount, claim.Max, spent)
 	}
 	return ""
 }

@@ -97,11 +97,10 @@ func (l *loop) unlabelled(basis string) (calls []wire.ToolCall) {
 func (l *loop) awaitsFact(c *state.Call, p *progress) bool {
 	readsAny := p.tool.Child != nil || slices.ContainsFunc(l.Policies, func(policy Policy) bool { return !policy.Tracks })
 	reads := l.round.tracked.Reads
-	for number := l.turn.groupStart; number < c.Place.Number && (readsAny || len(reads) > 0); number++ {
-		earlier := l.turn.call(number)
+	for _, earlier := range l.turn.feedersBefore(c.Place.Number) {
 		switch {
 		case earlier.done:
-		case earlier.tool == nil || earlier.tool.Child != nil || !earlier.decided:
+		case earlier.feedsAny():
 			if len(reads) > 0 {
 				return true
 			}
@@ -111,6 +110,21 @@ func (l *loop) awaitsFact(c *state.Call, p *progress) bool {
 		}
 	}
 	return false
+}
+
+// feedsAny reports whether nothing is known of the facts that a call adds to.
+func (p *progress) feedsAny() bool { return p.tool == nil || p.tool.Child != nil || !p.decided }
+
+// feedersBefore gives, of the earlier calls of the group that may add to a fact, one for each tool.
+func (t *turn) feedersBefore(number int) []*progress {
+	for t.scanned = max(t.scanned, t.groupStart-1); t.scanned < number-1; t.scanned++ {
+		p := &t.calls[t.scanned]
+		t.feeders = slices.DeleteFunc(t.feeders, func(other *progress) bool { return other.done })
+		if (p.feedsAny() || len(p.track().feeds) > 0) && !slices.ContainsFunc(t.feeders, func(other *progress) bool { return other.tool == p.tool }) {
+			t.feeders = append(t.feeders, p)
+		}
+	}
+	return t.feeders
 }
 
 // outdated reports whether the session has gained a label since a call was decided on.

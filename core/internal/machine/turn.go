@@ -28,6 +28,8 @@ type turn struct {
 	// What the calls of the group that have passed the policies will do when they start.
 	expected  []string // labels
 	held      map[port.Account]wire.Amount
+	feeders   []*progress
+	scanned   int   // the last call that feeders has been shown
 	reserving []int // calls that count as running, and wait for their charges
 }
 

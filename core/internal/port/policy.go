@@ -59,7 +59,7 @@ type ToolPolicy interface {
 	ToolsOnly()
 }
 
-// ToolChecker is a Policy that names tools, and can find a name that was mistyped.
+// ToolChecker is a Policy, or another part of a config, that names tools, and can find a name that was mistyped.
 type ToolChecker interface {
 	// CheckTools gets the names of the agent's tools and of its subagents'. An error fails the run before it acts.
 	CheckTools(names []string) error
