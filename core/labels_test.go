@@ -51,7 +51,7 @@ func TestARefusedCallAddsNoLabelInThisTurnOrALaterOne(t *testing.T) {
 	})
 	result := w.ends("")(agent.Start(w.ends("")(agent.Start(nil, "go", nil)).Session(), "again", nil))
 	equal(t, "calls", w.ran(), "send, send")
-	equal(t, "labels", result.Labels, nil)
+	equal(t, "labels", result.Labels(), nil)
 }
 
 func TestOptionsAndOlderCallsGiveLabels(t *testing.T) {
@@ -60,8 +60,9 @@ func TestOptionsAndOlderCallsGiveLabels(t *testing.T) {
 	old := w.run(core.Config{Model: w.model(use("web"), say("read")), Tools: w.tools("web")}, "").Session()
 	equal(t, "labels", w.ends("")(agent.Start(old, "go", nil)).Session().Labels(), []string{"untrusted"})
 	given := w.ends("")(agent.Start(nil, "go", &core.Options{Saved: core.Saved{Labels: []string{"vip", "untrusted"}}})).Session()
-	plain := w.ends("")(w.agent(core.Config{Model: w.model(say("hi"))}).Start(given, "go", nil)).Session()
-	equal(t, "labels", w.ends("")(agent.Start(plain, "go", nil)).Labels, []string{"untrusted", "vip"})
+	plain := w.ends("")(w.agent(core.Config{Model: w.model(say("hi"))}).Start(given, "go", nil))
+	equal(t, "under an agent with no policy", plain.Labels(), []string{"untrusted", "vip"})
+	equal(t, "labels", w.ends("")(agent.Start(plain.Session(), "go", nil)).Labels(), []string{"untrusted", "vip"})
 	equal(t, "calls", w.ran(), "web")
 }
 
@@ -90,7 +91,7 @@ func TestASubagentShedsOnlyWhatItNamesAndItsErrorsHaveNoText(t *testing.T) {
 		agent := w.agent(core.Config{Model: w.model(use(`kid {"prompt":"x"}`), use("send"), say("done")), Tools: w.tools("send"), Policies: governing(taint)})
 		w.adopt(agent, "kid", core.Config{Model: w.model(use("web", "crm"), say(answer)), Tools: w.tools("web", "crm"), Settings: core.Settings{StructuredOutput: verdict}}, sheds)
 		result := w.ends(code)(agent.Start(nil, "go", nil))
-		equal(t, "labels", result.Labels, []string{"private"})
+		equal(t, "labels", result.Labels(), []string{"private"})
 		equal(t, "the text came up", strings.Contains(history(result)+string(result.AppendJSON(nil)), "Send it"), false)
 		equal(t, "sent", strings.Contains(w.ran(), "send"), code == "")
 	}

@@ -105,7 +105,7 @@ func prx_result_model(h handle) address {
 
 //export prx_result_labels
 func prx_result_labels(h handle, length *uintptr) address {
-	return resultText(h, 6, length, func(r *core.Result) string { return labelsText(r.Labels) })
+	return resultText(h, 6, length, func(r *core.Result) string { return labelsText(r.Labels()) })
 }
 
 //export prx_result_steps

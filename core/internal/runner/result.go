@@ -17,26 +17,29 @@ type Result struct {
 	Steps        int
 	Usage        wire.Usage // with that of subagents
 	Status       port.Status
-	FinishReason string   // wire.FinishLength if the token limit cut the answer
-	Model        string   // "provider:name" of the model that gave the last turn
-	Labels       []string // the session's, after the run
+	FinishReason string // wire.FinishLength if the token limit cut the answer
+	Model        string // "provider:name" of the model that gave the last turn
 	Pending      []port.Pending
 	Head         string       // the last hash of a stored journal
 	Err          *fault.Error // nil if it completed; AGENT_PAUSED if it paused
 
 	ref         wire.SessionRef
 	base, added []*wire.Entry
+	labels      []string // none if nothing in the run had a use for the session's
 }
 
 // Session gives the conversation after the run.
 func (r *Result) Session() *session.Session { return session.Of(r.ref, slices.Concat(r.base, r.added)) }
+
+// Labels gives those of the session, with all that the run has added so far.
+func (r *Result) Labels() []string { return slices.Clone(wire.Union(r.labels, wire.Labels(r.base))) }
 
 // AppendJSON appends the result, without its session's messages.
 func (r *Result) AppendJSON(dst []byte) []byte {
 	o := wire.Open(dst).String("runId", r.RunID).String("output", r.Output).Int("steps", int64(r.Steps))
 	o = r.Usage.AppendJSON(o.Key("usage"))
 	o = o.String("status", string(r.Status)).String("sessionId", r.ref.ID).Text("finishReason", r.FinishReason).Text("head", r.Head).
-		Text("model", r.Model).Strings("labels", r.Labels)
+		Text("model", r.Model).Strings("labels", r.Labels())
 	if r.Status == port.Paused {
 		o = o.Raw("pending", r.PendingJSON())
 	}
@@ -64,7 +67,7 @@ func (r *Run) finish(outcome *machine.Outcome) {
 	s, config := outcome.State, &r.config
 	result := &Result{
 		RunID: config.RunID, Output: outcome.Output, Steps: s.Steps(), Usage: s.Totals().Usage, Status: port.Completed,
-		FinishReason: s.FinishReason(), Model: s.Model(), Labels: s.Labels(), Err: outcome.Err, ref: config.Session, base: config.History, added: s.Added(),
+		FinishReason: s.FinishReason(), Model: s.Model(), labels: s.Labels(), Err: outcome.Err, ref: config.Session, base: config.History, added: s.Added(),
 	}
 	if r.result, r.failedTask = result, outcome.FailedTask; !s.Ended() {
 		// The open turn is not stored yet. Without it the session is well paired, and a prefix of what will be.
