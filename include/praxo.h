@@ -76,6 +76,10 @@ size_t praxo_handle_count(void);
  * These two never give NULL: for a bad handle they describe that. */
 const char *praxo_error_code(const praxo_error *error);
 const char *praxo_error_message(const praxo_error *error);
+/* The stored run that the caller has to deal with, such as the one behind SESSION_BUSY or AGENT_DRAINED, or "";
+ * and that run's pending calls, as praxo_result_pending gives them. Both belong to the error. */
+const char *praxo_error_run_id(const praxo_error *error);
+const char *praxo_error_pending(const praxo_error *error, size_t *length);
 void praxo_error_free(praxo_error *error);
 
 /* A text that a function made for the caller, who frees it. The data belongs to the text. */
@@ -423,6 +427,10 @@ praxo_status praxo_agent_stream(praxo_agent *agent, const praxo_session *session
  * praxo_approval), or is NULL. The options name the run's "tenantId", and give its secrets again. */
 praxo_status praxo_agent_resume(praxo_agent *agent, const char *run_id, const char *decisions_json,
                                 const char *options_json, praxo_result **result, praxo_error **error);
+/* Go on, as a new run, from a run that failed or was cancelled. No finished call is repeated. The options are those
+ * of a resume; they may also give the new "runId", and other limits. */
+praxo_status praxo_agent_retry(praxo_agent *agent, const char *run_id, const char *options_json,
+                               praxo_result **result, praxo_error **error);
 /* Go through a stored run again under this agent's policies and limits, with no model and no tool. The output
  * is {"same", "difference"?, "stopped"} (docs/durability.md). The options name the "tenantId". */
 praxo_status praxo_agent_replay(praxo_agent *agent, const char *run_id, const char *options_json,
@@ -431,6 +439,26 @@ praxo_status praxo_agent_replay(praxo_agent *agent, const char *run_id, const ch
  * the output is the wire response. No tool runs, and nothing is stored. */
 praxo_status praxo_agent_generate(praxo_agent *agent, const char *request_json, const char *options_json,
                                   praxo_result **result, praxo_error **error);
+
+/* ---- Keeping stored runs alive (docs/recovery.md) ------------------------------------------------- */
+
+/* Store a run without starting it. `run_id` may be NULL; otherwise it receives the id, which the caller frees. */
+praxo_status praxo_agent_submit(praxo_agent *agent, const praxo_session *session, const char *prompt,
+                                const char *options_json, praxo_text **run_id, praxo_error **error);
+/* The runs of this agent's "name" that are submitted, ownerless, decided or expired, across tenants and oldest first:
+ * an array as from praxo_store_runs, each with its "tenantId" if it has one. The caller frees it. */
+praxo_status praxo_agent_recoverable(praxo_agent *agent, praxo_text **runs_json, praxo_error **error);
+/* Hears how a recovered run came out. All is borrowed. `error` is NULL if the run completed, and `result` is NULL if
+ * it was refused, and so is as it was. */
+typedef void (*praxo_recovered_fn)(void *user, const char *run_json, const praxo_result *result,
+                                   const praxo_error *error);
+/* Resume those runs on this thread, one after another, passing over any that another process takes first. A run's
+ * failure is for `fn`, which may be NULL, and stops no other. For many at once, see praxo_run_recover. */
+praxo_status praxo_agent_recover(praxo_agent *agent, praxo_recovered_fn fn, void *user, praxo_error **error);
+/* Stop the agent for good, and wait for its runs, whose threads must go on meanwhile. New runs are refused with
+ * AGENT_DRAINED. A stored run lets its running tools finish and ends with that code, to be resumed at once elsewhere.
+ * After `timeout_ms` (never, if negative) no tool is awaited. `clean` may be NULL; it receives 0 if it came to that. */
+praxo_status praxo_agent_drain(praxo_agent *agent, int64_t timeout_ms, int *clean, praxo_error **error);
 
 /* ---- The pull interface --------------------------------------------------------------------------- */
 /* The host takes tasks and answers them, at any time, in any order and from any thread. Providers, MCP and the
@@ -506,6 +534,11 @@ praxo_status praxo_run_start(praxo_agent *agent, const praxo_session *session, c
                              const char *options_json, praxo_run **run, const praxo_task **next, praxo_error **error);
 praxo_status praxo_run_resume(praxo_agent *agent, const char *run_id, const char *decisions_json,
                               const char *options_json, praxo_run **run, const praxo_task **next, praxo_error **error);
+praxo_status praxo_run_retry(praxo_agent *agent, const char *run_id, const char *options_json, praxo_run **run,
+                             const praxo_task **next, praxo_error **error);
+/* `run_json` is an item of praxo_agent_recoverable. If another process was first, the run ends with RUN_BUSY. */
+praxo_status praxo_run_recover(praxo_agent *agent, const char *run_json, const char *options_json, praxo_run **run,
+                               const praxo_task **next, praxo_error **error);
 praxo_status praxo_run_replay(praxo_agent *agent, const char *run_id, const char *options_json, praxo_run **run,
                               const praxo_task **next, praxo_error **error);
 praxo_status praxo_run_generate(praxo_agent *agent, const char *request_json, const char *options_json,

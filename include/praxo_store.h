@@ -3,7 +3,7 @@
  * The rules at the top of praxo.h hold here too. This is the operator's side of a store: nothing here calls a model
  * or a tool. To go on with a run, see praxo_agent_resume.
  *
- * Tenants   Every call sees one tenant alone. NULL is "", the tenant of a session that names none.
+ * Tenants   A call with a `tenant_id` sees that tenant alone. NULL is "", the tenant of a session that names none.
  * Text out  is a praxo_text, which the caller frees. Times are RFC 3339, in UTC.
  * Threads   A store may be shared between threads. Every call here may wait for the database.
  */
@@ -41,8 +41,9 @@ praxo_status praxo_store_memory(praxo_store *store, praxo_memory **memory, praxo
 praxo_status praxo_agent_memory(praxo_agent *agent, praxo_memory **memory, praxo_error **error);
 
 /* ---- Runs ----------------------------------------------------------------------------------------- */
-/* A run is {"runId", "sessionId", "status", "owned", "expired", "pending"?, "createdAt", "updatedAt", "expiresAt"?}.
- * Its status is running, paused, completed or failed; one that is running and not owned has crashed.
+/* A run is {"runId", "sessionId", "status", "owned", "expired", "pending"?, "createdAt", "updatedAt", "expiresAt"?,
+ * "tenantId"?, "agent"?}. Its status is running, paused, completed or failed; one that is running and not owned was
+ * submitted or drained, or has crashed.
  * An unknown id is RUN_NOT_FOUND. Changing a run is RUN_BUSY while its owner lives. */
 
 /* An array of runs, the newest first. `filter_json` is {"sessionId"?, "status"?, "limit"?, "offset"?}, or NULL. */
@@ -91,6 +92,21 @@ praxo_status praxo_store_fork_session(praxo_store *store, const char *tenant_id,
 /* Remove a session with its runs, their journals and its memory. It is SESSION_BUSY while a run's owner lives. */
 praxo_status praxo_store_delete_session(praxo_store *store, const char *tenant_id, const char *session_id,
                                         praxo_error **error);
+
+/* ---- Upkeep --------------------------------------------------------------------------------------- */
+
+/* A sorted array of the tenants that have a session or memory. */
+praxo_status praxo_store_tenants(praxo_store *store, praxo_text **tenants_json, praxo_error **error);
+/* What the stored runs' model calls have used since a time (ever, if NULL): an array of {"key", "calls", "usage"}.
+ * `by` is "model" (also if NULL), "day" (in UTC) or "session". */
+praxo_status praxo_store_usage(praxo_store *store, const char *tenant_id, const char *by, const char *since,
+                               praxo_text **rows_json, praxo_error **error);
+/* Delete the runs that finished before a time, and the sessions that have no run left and have not changed since.
+ * `report_json` may be NULL; otherwise it receives the counts {"runs", "sessions"}. */
+praxo_status praxo_store_prune(praxo_store *store, const char *tenant_id, const char *before,
+                               praxo_text **report_json, praxo_error **error);
+/* Copy all of a SQLite store to a new file, while it is in use. PostgreSQL has pg_dump for that. */
+praxo_status praxo_store_backup(praxo_store *store, const char *path, praxo_error **error);
 
 #ifdef __cplusplus
 }

@@ -15,8 +15,9 @@ import support
 OPTIONAL = re.compile(
     r""".*\.( length | next | options_json | tenant_id | result | tag | fn | wake | reason | selection_json | types_json
         | limits_json | dialect | trust | patterns_json | filter_json | page_json | head | new_id | models | tools
-        | stored_json | report_json | manifest_json )
-    | (agent_run | agent_stream | run_start)\.session | (agent | run)_resume\.decisions_json
+        | stored_json | report_json | manifest_json | clean | by | since )
+    | (agent_(run | stream | submit) | run_start)\.session | agent_submit\.run_id
+    | (agent | run)_resume\.decisions_json
     | agent_(new | draft)\.config_json | session_new\.session_json | agent_add_fallback\.model_json
     | redact_\w+\.redactor | toolcall_extract\.tools_json | checkpoint_unmarshal\.type | store_decide\.pending_json""",
     re.VERBOSE,
@@ -31,6 +32,8 @@ MESSAGES = '[{"role": "user", "content": "hi"}]'
 TEXTS = {
     "a": "1",
     "b": "1",
+    "before": "2000-01-01T00:00:00Z",
+    "by": "day",
     "dialect": "standard",
     "envelope_json": '{"type": "x", "data": 1}',
     "event_json": '{"type": "run.started"}',
@@ -42,7 +45,9 @@ TEXTS = {
     "pointer": "",
     "record_json": '{"content": "x"}',
     "request_json": f'{{"messages": {MESSAGES}}}',
+    "run_json": '{"runId": "x"}',
     "selection_json": '["x"]',
+    "since": "2000-01-01T00:00:00Z",
     "spec_json": '{"name": "x"}',
     "store": "sqlite:misuse.db",
     "text": "{}",

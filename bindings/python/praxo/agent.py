@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from _thread import RLock
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
-from os import PathLike
 from sys import is_finalizing
 from typing import Any, NamedTuple
 
@@ -14,9 +12,11 @@ from ._config import decisions_json, keywords, refuse_foreign_keys, wire
 from ._drive import acomplete, complete, run_inline
 from ._drive.hooks import POINTS, Output
 from ._drive.run import NativeAgent, Run
-from ._ffi import c_text, lib
+from ._ffi import c_text, call_text, lib, waiting
 from ._ffi.header import TASK_APPROVAL, TASK_REPAIR
+from ._ffi.waits import cancellably, interruptibly
 from ._json import argument, loads, loads_exactly
+from ._options import closed_output, options_json, run_options, session_of, streamed, typed_output
 from ._setup import Setup, remembers
 from .errors import Error
 from .records import Message, Record, Sealed, Usage
@@ -84,10 +84,10 @@ class Agent(Sealed):
             if function is not None:
                 setup.add(kind, function)
         self._structured = setup.config.get("structuredOutput", {})
-        schema, self._convert = _typed_output(output_type)
+        schema, self._convert = typed_output(output_type)
         if schema:
             setup.config["structuredOutput"] = (
-                _closed(schema) if "sheds" in setup.config else schema
+                closed_output(schema) if "sheds" in setup.config else schema
             ) | self._structured
         self._output = Output(setup.config["structuredOutput"]["schema"] if schema else None, self._convert)
         hooks = {"on_prompt": on_prompt, "on_step": on_step, "on_result": on_result, "on_output": on_output}
@@ -123,7 +123,10 @@ class Agent(Sealed):
     def _with_closed_output(self) -> Agent:
         """Give this agent, or a twin of it, whose answers have no keys but those of its type."""
         config = self._setup.config
-        if self._convert is None or (structured := _closed(config["structuredOutput"])) == config["structuredOutput"]:
+        if (
+            self._convert is None
+            or (structured := closed_output(config["structuredOutput"])) == config["structuredOutput"]
+        ):
             return self
         from copy import copy
 
@@ -218,13 +221,13 @@ class Agent(Sealed):
         self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any
     ) -> Stream:
         """As `run`, giving its parts as they come. `kinds` lists the kinds wanted."""
-        return Stream(partial(self._start, prompt, session, deps, _streamed(options)))
+        return Stream(partial(self._start, prompt, session, deps, streamed(options)))
 
     def astream(
         self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any
     ) -> AsyncStream:
         """As `stream`, on asyncio."""
-        return AsyncStream(partial(self._start, prompt, session, deps, _streamed(options)))
+        return AsyncStream(partial(self._start, prompt, session, deps, streamed(options)), self._aopen)
 
     def resume(
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
@@ -239,16 +242,69 @@ class Agent(Sealed):
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
     ) -> Result[Any]:
         """As `resume`, on asyncio."""
-        if self._native is None:
-            await self._aopen()
+        await self._aopen()
         return await acomplete(self._resume(run_id, decisions, deps, options))
+
+    def retry(self, run_id: str, *, new_id: str | None = None, deps: Any = None, **options: Any) -> Result[Any]:
+        """Go on, as a new run, from one that failed or was cancelled. No finished call is repeated.
+
+        The options are those of `resume`, and other limits such as `max_steps`.
+        """
+        return complete(self._retry(run_id, new_id, deps, options))
+
+    async def aretry(self, run_id: str, *, new_id: str | None = None, deps: Any = None, **options: Any) -> Result[Any]:
+        """As `retry`, on asyncio."""
+        await self._aopen()
+        return await acomplete(self._retry(run_id, new_id, deps, options))
+
+    def submit(self, prompt: str | None = None, session: Session | str | None = None, **options: Any) -> str:
+        """Store a run without starting it, and give its id. `resume` or `recover` starts it, in any process."""
+        return interruptibly(partial(self._submit, prompt, session, options))
+
+    async def asubmit(self, prompt: str | None = None, session: Session | str | None = None, **options: Any) -> str:
+        """As `submit`, on asyncio."""
+        return await cancellably(partial(self._submit, prompt, session, options))
+
+    def recover(self, deps: Callable[[Record], Any] | None = None) -> list[Result[Any]]:
+        """Resume, one by one and across tenants, the runs of this agent's `name` that wait for a process.
+
+        `deps` is a function of the run as `Store.run` describes it. A run that fails or pauses raises nothing: see
+        its result's `status` and `error`.
+        """
+        from ._drive.recovery import Recovery
+
+        return Recovery(self._open(), self._convert, deps).complete()
+
+    async def arecover(self, deps: Callable[[Record], Any] | None = None) -> list[Result[Any]]:
+        """As `recover`, on asyncio, with eight runs at a time. `deps` may be async."""
+        from ._drive.recovery import Recovery
+
+        await self._aopen()
+        return await Recovery(self._open(), self._convert, deps).acomplete()
+
+    def drain(self, timeout: float | None = None) -> bool:
+        """Start nothing more, let running tools finish, and leave the stored runs to be resumed at once.
+
+        Their callers get AGENT_DRAINED. After `timeout` seconds no tool is awaited. Say whether all stopped in time.
+        On a thread that has a run in flight, as in a signal handler, this begins the drain and gives False at once.
+        """
+        from ._drive.recovery import drain
+
+        return drain(self._open(), timeout)
+
+    async def adrain(self, timeout: float | None = None) -> bool:
+        """As `drain`, on asyncio."""
+        from ._drive.recovery import adrain
+
+        await self._aopen()
+        return await adrain(self._open(), timeout)
 
     def replay(self, run_id: str, **options: Any) -> Record:
         """Go through a stored run again under this agent's policies and limits, with no model and no tool.
 
         The answer has `same`, `stopped` (what these policies would have stopped) and the first `difference`.
         """
-        run = Run(self._open()).begin(lib.praxo_run_replay, c_text(run_id, "run_id"), _options_json(keywords(options)))
+        run = Run(self._open()).begin(lib.praxo_run_replay, c_text(run_id, "run_id"), options_json(keywords(options)))
         return Record({"difference": None} | loads(complete(run).text.encode()))
 
     def generate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
@@ -261,24 +317,20 @@ class Agent(Sealed):
 
     async def agenerate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
         """As `generate`, on asyncio."""
+        await self._aopen()
         return _response(await acomplete(self._generate(messages, tools, request)))
 
     def _open(self) -> NativeAgent:
         """Give the library's agent. Opening a store may wait for a server or a lock, and Ctrl-C must end that."""
         native = self._native
         if (native is None or native.closed) and "store" in self._setup.config:
-            from ._drive.blocking import interruptibly
-
             return interruptibly(self._open_here)
         return self._open_here()
 
     async def _aopen(self) -> None:
-        """Open a store without stalling the loop. An exit hook can start no thread, and leaves it to `_open`."""
-        if "store" in self._setup.config:
-            import asyncio
-
-            with suppress(RuntimeError):
-                await asyncio.to_thread(self._open_here)
+        """Open a store without stalling the loop."""
+        if self._native is None and "store" in self._setup.config:
+            await cancellably(self._open_here)
 
     def _open_here(self) -> NativeAgent:
         with self._opening:
@@ -304,7 +356,7 @@ class Agent(Sealed):
         else:
             text, options = None, {**options, "prompt": prompt}
         if options or not (session is None or isinstance(session, Session)):
-            session = _session(session, options)
+            session = session_of(session, options)
         try:
             run.start(session._handle if session else None, text, self._options(run, options) if options else None)
         except Error:
@@ -314,37 +366,40 @@ class Agent(Sealed):
         return run
 
     def _options(self, run: Run, given: dict[str, Any]) -> bytes:
-        options = keywords(given)
-        images = options.pop("images", None)
-        if images is not None:
-            from ._images import block
-
-            images = [images] if isinstance(images, (str, bytes, PathLike)) else images
-            options["contentBlocks"] = [*options.get("contentBlocks", ()), *map(block, images)]
-        output_type = options.pop("outputType", None)
-        schema, convert = _typed_output(output_type)
-        if schema:
-            options["structuredOutput"] = self._structured | schema | options.get("structuredOutput", {})
-        if output_type is not None or "schema" in options.get("structuredOutput", ()):
-            run.convert = convert
+        options, run.convert = run_options(given, self._structured, self._convert)
         kinds = options.get("stream")
         if kinds is True or (isinstance(kinds, list) and "messages" in kinds):
             run.on_idle = []
-        return _options_json(options)
+        return options_json(options)
+
+    def _submit(self, prompt: str | None, session: Session | str | None, given: dict[str, Any]) -> str:
+        if given.pop("deps", None) is not None:
+            raise TypeError("deps cannot be stored: give them to resume or recover")
+        session = session_of(session, given)
+        options = options_json(run_options({**given, "prompt": prompt}, self._structured, None)[0])
+        # An empty prompt is one, as for a run. Without any, the options must have images.
+        arguments = (self._open_here(), session._handle if session else None, None if prompt is None else b"", options)
+        return call_text(waiting.praxo_agent_submit, *arguments).decode()
 
     def _resume(self, run_id: str, decisions: Mapping[str, Any] | None, deps: Any, options: dict[str, Any]) -> Run:
-        output_type = options.pop("output_type", None)
-        run = Run(self._open(), deps, self._convert if output_type is None else _typed_output(output_type)[1])
-        run.resumed = True
         decided = decisions_json(decisions) if decisions else None
-        return run.begin(lib.praxo_run_resume, c_text(run_id, "run_id"), decided, _options_json(keywords(options)))
+        return self._go_on(lib.praxo_run_resume, deps, options, c_text(run_id, "run_id"), decided)
+
+    def _retry(self, run_id: str, new_id: str | None, deps: Any, options: dict[str, Any]) -> Run:
+        return self._go_on(lib.praxo_run_retry, deps, options | {"run_id": new_id}, c_text(run_id, "run_id"))
+
+    def _go_on(self, function: Any, deps: Any, options: dict[str, Any], *arguments: bytes | None) -> Run:
+        output_type = options.pop("output_type", None)
+        run = Run(self._open(), deps, self._convert if output_type is None else typed_output(output_type)[1])
+        run.resumed = True
+        return run.begin(function, *arguments, options_json(keywords(options)))
 
     def _generate(self, messages: Messages, tools: Iterable[Any], fields: dict[str, Any]) -> Run:
         messages = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
         options = {name: fields.pop(name) for name in ("tenant_id", "attributes", "traceparent") if name in fields}
         request = keywords({"messages": messages, "tools": [wire_spec(tool) for tool in tools] or None, **fields})
         return Run(self._open()).begin(
-            lib.praxo_run_generate, argument(request, "the request"), _options_json(keywords(options))
+            lib.praxo_run_generate, argument(request, "the request"), options_json(keywords(options))
         )
 
 
@@ -358,42 +413,6 @@ async def agenerate(model: Model, messages: Messages, tools: Iterable[Any] = (),
     """As `generate`, on asyncio."""
     with Agent(model) as agent:
         return await agent.agenerate(messages, tools, **request)
-
-
-def _typed_output(output_type: Any) -> tuple[dict[str, Any], Callable[[str], Any] | None]:
-    if output_type is None or output_type is str:
-        return {}, None
-    from ._schema import structured_output
-
-    return structured_output(output_type)
-
-
-def _closed(structured: dict[str, Any]) -> dict[str, Any]:
-    from ._schema.union_schemas import closed
-
-    return structured | {"schema": closed(structured["schema"])}
-
-
-def _options_json(options: dict[str, Any]) -> bytes:
-    refuse_foreign_keys(options, "options: ")
-    return argument(options, "the options")
-
-
-def _streamed(options: dict[str, Any]) -> dict[str, Any]:
-    kinds = options.pop("kinds", None)
-    return {"stream": True if kinds is None else [kinds] if isinstance(kinds, str) else list(kinds), **options}
-
-
-def _session(session: Session | str | None, options: dict[str, Any]) -> Session | None:
-    """Give a run's session, taking the ids that belong to it out of the options."""
-    ids = {name: value for name in ("tenant_id", "workspace_id") if (value := options.pop(name, None)) is not None}
-    if isinstance(session, Session):
-        if any(getattr(session, name) != value for name, value in ids.items()):
-            raise Error("INVALID_ARGUMENT", "the session belongs to another tenant or workspace than the one given")
-        return session
-    if session is not None and not isinstance(session, str):
-        raise TypeError(f"session must be a Session or an id, not {type(session).__name__}")
-    return Session(session, **ids) if ids or session is not None else None
 
 
 def _response(result: Result[Any]) -> Record:

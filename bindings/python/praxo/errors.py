@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from .records import Pending
@@ -14,6 +15,9 @@ class Error(Exception):
     functions ended the run by raising, its exception is the `__cause__`.
     """
 
+    _run_id = ""
+    _pending: Sequence[Pending] = ()
+
     def __init__(self, code: str, message: str, result: Any = None) -> None:
         super().__init__(code, message)
         self.code = code
@@ -23,17 +27,19 @@ class Error(Exception):
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
 
-
-class Paused(Error):
-    """The run waits in the store for decisions on the `pending` calls: see `Agent.resume`."""
-
     @property
     def run_id(self) -> str:
-        return str(self.result.run_id)
+        """The run to deal with: the one that failed or paused, or that keeps the session busy. It may be ""."""
+        return self._run_id if self.result is None else str(self.result.run_id)
 
     @property
     def pending(self) -> list[Pending]:
-        return list(self.result.pending)
+        """The calls of that run that wait for a decision."""
+        return list(self._pending if self.result is None else self.result.pending)
+
+
+class Paused(Error):
+    """The run waits in the store for decisions on the `pending` calls: see `Agent.resume`."""
 
 
 class ToolError(Exception):

@@ -9,7 +9,7 @@ from typing import Any, Final, Generic, TypeVar
 
 from ._ffi import Handle, bare, lib, read
 from ._json import loads_exactly
-from .records import Pending, Usage, from_wire
+from .records import Pending, Record, Usage, from_wire
 from .session import Session
 
 Output = TypeVar("Output")
@@ -66,6 +66,17 @@ class Result(Generic[Output]):
         self.output: Output = text  # type: ignore[assignment]
         self.exceptions: tuple[BaseException, ...] = ()
 
+    @classmethod
+    def _refused(cls, run: Record, code: str, message: str, cause: BaseException) -> Result[Any]:
+        """Stand for a stored run that could not be taken up, and so is as it was."""
+        wire = {"runId": run.run_id, "sessionId": run.session_id, "status": "refused", "output": "", "steps": 0}
+        wire |= {"usage": {"inputTokens": 0, "outputTokens": 0}, "error": {"code": code, "message": message}}
+        session = Session(run.session_id, tenant_id=run.tenant_id)
+        result: Result[Any] = cls.__new__(cls)
+        result.__setstate__({"text": "", "output": "", "_wire": wire, "session": session})
+        result.exceptions = (cause,)
+        return result
+
     def __del__(self) -> None:
         handle = self._handle
         if handle is not None and not is_finalizing():
@@ -94,6 +105,11 @@ class Result(Generic[Output]):
     def labels(self) -> list[str]:
         """What the session has touched, after the run."""
         return list(self._wire.get("labels", ()))
+
+    @property
+    def error(self) -> Record | None:
+        """The `code` and the `message` of a run that failed, or that `Agent.recover` could not take up."""
+        return Record(self._wire["error"]) if "error" in self._wire else None
 
     @property
     def pending(self) -> list[Pending]:

@@ -189,10 +189,11 @@ class Stream(_Stream):
 class AsyncStream(_Stream):
     """The parts of a run, for an `async for` loop. Leaving the loop early, or `aclose`, cancels the run."""
 
-    __slots__ = ("_scheduler",)
+    __slots__ = ("_prepare", "_scheduler")
 
-    def __init__(self, start: Callable[[], Run]) -> None:
+    def __init__(self, start: Callable[[], Run], prepare: Callable[[], Awaitable[None]]) -> None:
         super().__init__(start)
+        self._prepare = prepare
         self._scheduler: Scheduler | None = None
 
     async def wait(self) -> Result[Any]:
@@ -219,6 +220,8 @@ class AsyncStream(_Stream):
                 raise StopAsyncIteration
 
     async def _read(self) -> bool:
+        if self._scheduler is None and not self._closed:
+            await self._prepare()
         if self._closed:
             return False
         if self._scheduler is None:

@@ -6,6 +6,8 @@ import sys
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 
 from fixtures import TestCase, add, call, script
 
@@ -32,6 +34,28 @@ class StoreCases:
         with self.assertRaises(praxo.Paused) as paused:
             self.agent(**config).run("go", session, **self.own)
         return paused.exception
+
+    def test_tenants_usage_and_pruning(self):
+        store, price = self.store, {"input": Decimal("0.1000000000000000000001"), "output": 0}
+        agent = self.agent(lambda _: {"content": "ok", "inputTokens": 1_000_000}, callback_price=price)
+        for session in "aab":
+            agent.run("go", session, **self.own)
+        self.assertIn(self.own["tenant_id"], store.tenants())
+        (row,) = store.usage(**self.own)
+        self.assertEqual((row.key, row.calls, row.usage.cost), ("callback:", 3, 3 * price["input"]))
+        for since in (date(2020, 1, 1), datetime(2020, 1, 1), timedelta(hours=1), "2020-01-01T00:00:00+02:00"):
+            self.assertEqual(
+                [(row.key, row.calls) for row in store.usage("session", since, **self.own)], [("a", 2), ("b", 1)]
+            )
+            self.assertEqual(store.prune(since, **self.own), {"runs": 0, "sessions": 0})
+        tomorrow = datetime.now() + timedelta(days=1)
+        self.assertEqual(store.usage(since=tomorrow, **self.own), [])
+        for wrong in (lambda: store.usage(by="week"), lambda: store.prune("today"), lambda: store.prune(-timedelta(1))):
+            with self.fails("INVALID_ARGUMENT"):
+                wrong()
+        with self.assertRaises(TypeError):
+            store.prune(None)
+        self.assertEqual(store.prune(tomorrow, **self.own), {"runs": 3, "sessions": 2})
 
     def test_decide_then_resume(self):
         store, run_id = self.store, self.pause().run_id
@@ -147,6 +171,14 @@ class SQLiteTest(StoreCases, TestCase):
             praxo.Store("runs.db")
         with self.fails("AGENT_INVALID_OPTIONS"):
             praxo.Store.of(praxo.Agent(script("done")))
+
+    def test_a_backup_of_a_live_store(self):
+        run_id, copy = self.pause().run_id, self.path.with_name("copy.db")
+        self.store.backup(copy)
+        with praxo.Store(copy, create=False) as store:
+            self.assertEqual(store.run(run_id, **self.own).status, "paused")
+        with self.fails("INVALID_ARGUMENT"):
+            self.store.backup(copy)
 
     def test_other_threads_run_while_a_call_waits(self):
         holder = "import sqlite3, sys; (c := sqlite3.connect(sys.argv[1])).execute('BEGIN IMMEDIATE'); print(); input()"

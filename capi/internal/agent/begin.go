@@ -10,10 +10,11 @@ import (
 	"github.com/libpraxo/libpraxo/config"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// prx_run_begin begins a run in any of the ways. text is its prompt, its id or its request.
+// prx_run_begin begins a run in any of the ways. text is its prompt, its id, its listing or its request.
 //
 //export prx_run_begin
 func prx_run_begin(how C.prx_beginning, agent, session handle, text, decisions, options *C.prx_str, mode C.prx_mode, out *handle, next *address, errorOut *handle) status {
@@ -53,59 +54,89 @@ func prx_run_begin(how C.prx_beginning, agent, session handle, text, decisions, 
 }
 
 func begin(how C.prx_beginning, agent *core.Agent, sessionHandle handle, text, decisions, optionsText *C.prx_str) (*core.Run, error) {
-	limits := agent.Limits()
-	var options *core.Options
-	if given := jsonOr(optionsText, ""); given != "" {
-		var err error
-		if options, err = config.Options(given, limits); err != nil {
+	options, err := readOptions(agent, optionsText)
+	if err != nil {
+		return nil, err
+	}
+	switch how {
+	case C.PRX_STREAM:
+		options = cmp.Or(options, &core.Options{})
+		options.Stream = cmp.Or(options.Stream, core.DefaultStreams)
+		fallthrough
+	case C.PRX_START:
+		session, prompt, err := readMessage(agent, sessionHandle, text, options)
+		if err != nil {
 			return nil, err
 		}
-	}
-	if how == C.PRX_STREAM {
-		streaming := *cmp.Or(options, &core.Options{})
-		streaming.Stream = cmp.Or(streaming.Stream, core.DefaultStreams)
-		options = &streaming
-	}
-	if how == C.PRX_START || how == C.PRX_STREAM {
-		return start(agent, sessionHandle, text, options)
-	}
-	if how == C.PRX_GENERATE {
+		return agent.Start(session, prompt, options)
+	case C.PRX_GENERATE:
 		given, textErr := bridge.RequiredJSON("the request", text)
-		request, requestErr := wire.Parse(given, limits, fault.InvalidOptions, (*wire.Reader).Request)
+		request, requestErr := wire.Parse(given, agent.Limits(), fault.InvalidOptions, (*wire.Reader).Request)
 		if err := cmp.Or(textErr, requestErr); err != nil {
 			return nil, err
 		}
 		return agent.Generate(request, options)
+	case C.PRX_RECOVER:
+		listed, err := bridge.ReadRequired("the run", text, readListed)
+		if err != nil {
+			return nil, err
+		}
+		options = cmp.Or(options, &core.Options{})
+		options.TenantID = listed.TenantID
+		return agent.TakeUp(listed.RunID, options)
 	}
 	runID, err := bridge.RequiredText("the run's id", text)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if how == C.PRX_REPLAY {
+	case how == C.PRX_REPLAY:
 		return agent.Replay(runID, options)
+	case how == C.PRX_RETRY:
+		return agent.Retry(runID, options)
 	}
-	verdicts, err := core.ReadVerdicts(jsonOr(decisions, "{}"), limits)
+	verdicts, err := core.ReadVerdicts(jsonOr(decisions, "{}"), agent.Limits())
 	if err != nil {
 		return nil, err
 	}
 	return agent.Resume(runID, verdicts, options)
 }
 
-func start(agent *core.Agent, sessionHandle handle, text *C.prx_str, options *core.Options) (*core.Run, error) {
-	var session *core.Session
+// readOptions gives nil for none.
+func readOptions(agent *core.Agent, text *C.prx_str) (*core.Options, error) {
+	if given := jsonOr(text, ""); given != "" {
+		return config.Options(given, agent.Limits())
+	}
+	return nil, nil
+}
+
+// readMessage reads what a new run begins with.
+func readMessage(agent *core.Agent, sessionHandle handle, text *C.prx_str, options *core.Options) (session *core.Session, prompt string, err error) {
 	if sessionHandle != 0 {
 		box, err := bridge.Lookup[*SessionBox](sessionHandle, "session")
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		session = box.Session
 	}
 	if text == nil && (options == nil || options.Prompt == "" && len(options.ContentBlocks) == 0) {
-		return nil, bridge.ErrNull("the prompt")
+		return nil, "", bridge.ErrNull("the prompt")
 	}
-	prompt, err := bridge.OptionalText("the prompt", text)
-	if err = cmp.Or(err, bridge.CheckSize("the prompt", prompt, agent.Limits())); err != nil {
-		return nil, err
+	prompt, err = bridge.OptionalText("the prompt", text)
+	return session, prompt, cmp.Or(err, bridge.CheckSize("the prompt", prompt, agent.Limits()))
+}
+
+// readListed reads the ids of a run that praxo_agent_recoverable has listed.
+func readListed(r *wire.Reader, text string) (run core.RunInfo) {
+	for key, value := range jsontext.Members(r.Object("it", text)) {
+		switch key {
+		case "runId":
+			run.RunID = r.String(key, value)
+		case "tenantId":
+			run.TenantID = r.String(key, value)
+		}
 	}
-	return agent.Start(session, prompt, options)
+	if run.RunID == "" {
+		r.Fail("it has no runId")
+	}
+	return run
 }

@@ -108,5 +108,6 @@ praxo_status praxo_agent_stream(praxo_agent *agent, const praxo_session *session
 
 WRAP_BLOCKING(agent_run, (const praxo_session *session, const char *prompt), PRX_START, session, prompt, NULL)
 WRAP_BLOCKING(agent_resume, (const char *run_id, const char *decisions_json), PRX_RESUME, NULL, run_id, decisions_json)
+WRAP_BLOCKING(agent_retry, (const char *run_id), PRX_RETRY, NULL, run_id, NULL)
 WRAP_BLOCKING(agent_replay, (const char *run_id), PRX_REPLAY, NULL, run_id, NULL)
 WRAP_BLOCKING(agent_generate, (const char *request_json), PRX_GENERATE, NULL, request_json, NULL)

@@ -13,6 +13,8 @@ prx_address prx_spare_blocks[PRX_SPARE_BLOCKS];
 
 WRAP_BEGIN(run_start, (const praxo_session *session, const char *prompt), PRX_START, session, prompt, NULL)
 WRAP_BEGIN(run_resume, (const char *run_id, const char *decisions_json), PRX_RESUME, NULL, run_id, decisions_json)
+WRAP_BEGIN(run_retry, (const char *run_id), PRX_RETRY, NULL, run_id, NULL)
+WRAP_BEGIN(run_recover, (const char *run_json), PRX_RECOVER, NULL, run_json, NULL)
 WRAP_BEGIN(run_replay, (const char *run_id), PRX_REPLAY, NULL, run_id, NULL)
 WRAP_BEGIN(run_generate, (const char *request_json), PRX_GENERATE, NULL, request_json, NULL)
 

@@ -33,3 +33,6 @@ PRX_WRAP_FREE(error)
 
 PRX_WRAP_GETTER(const char *, text_data, (const praxo_text *text, size_t *length), (H(text), length))
 PRX_WRAP_FREE(text)
+
+PRX_WRAP_GETTER(const char *, error_run_id, (const praxo_error *error), (H(error)))
+PRX_WRAP_GETTER(const char *, error_pending, (const praxo_error *error, size_t *length), (H(error), length))

@@ -5,7 +5,11 @@ package bridge
 // #include "bridge.h"
 import "C"
 
-import "github.com/libpraxo/libpraxo/core/fault"
+import (
+	"cmp"
+
+	"github.com/libpraxo/libpraxo/core/fault"
+)
 
 // status is a praxo_status.
 type status = uint32
@@ -72,6 +76,16 @@ func prx_error_code(h handle) uintptr {
 //export prx_error_message
 func prx_error_message(h handle) uintptr {
 	return Get(h, func(e *errorBox) uintptr { return e.Text(1, nil, func() string { return readable(e.Message) }) })
+}
+
+//export prx_error_run_id
+func prx_error_run_id(h handle) uintptr {
+	return Get(h, func(e *errorBox) uintptr { return e.Text(2, nil, func() string { return e.RunID }) })
+}
+
+//export prx_error_pending
+func prx_error_pending(h handle, length *uintptr) uintptr {
+	return Get(h, func(e *errorBox) uintptr { return e.Text(3, length, func() string { return cmp.Or(e.Pending, "[]") }) })
 }
 
 //export prx_error_free

@@ -76,3 +76,11 @@ func Marshal(value any) (string, error) {
 	written, err := json.MarshalWithOption(value, json.DisableHTMLEscape())
 	return string(written), err
 }
+
+// MarshalList writes an array, also for nil, unless the list came with an error.
+func MarshalList[T any](items []T, err error) (string, error) {
+	if len(items) == 0 || err != nil {
+		return "[]", err
+	}
+	return Marshal(items)
+}

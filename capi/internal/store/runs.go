@@ -32,7 +32,7 @@ func prx_store_runs(h handle, tenant, filterText *C.prx_str, out, errorOut *hand
 		if err != nil {
 			return "", err
 		}
-		return marshalList(t.Runs(t.ctx, t.tenant, filter))
+		return bridge.MarshalList(t.Runs(t.ctx, t.tenant, filter))
 	}))
 }
 

@@ -31,7 +31,7 @@ func prx_store_sessions(h handle, tenant, pageText *C.prx_str, out, errorOut *ha
 		if err != nil {
 			return "", err
 		}
-		return marshalList(t.Sessions(t.ctx, t.tenant, page))
+		return bridge.MarshalList(t.Sessions(t.ctx, t.tenant, page))
 	}))
 }
 

@@ -39,6 +39,14 @@ PRX_WRAP(store_fork_session,
 PRX_WRAP(store_delete_session, (praxo_store *store, const char *tenant_id, const char *session_id),
          (H(store), tenant_id, session_id))
 
+PRX_WRAP(store_tenants, (praxo_store *store, praxo_text **tenants_json), (H(store), OUT(tenants_json)))
+PRX_WRAP(store_usage,
+         (praxo_store *store, const char *tenant_id, const char *by, const char *since, praxo_text **rows_json),
+         (H(store), tenant_id, by, since, OUT(rows_json)))
+PRX_WRAP(store_prune, (praxo_store *store, const char *tenant_id, const char *before, praxo_text **report_json),
+         (H(store), tenant_id, before, OUT(report_json)))
+PRX_WRAP(store_backup, (praxo_store *store, const char *path), (H(store), path))
+
 PRX_WRAP(memory_new, (int any_frame, praxo_memory **memory), (any_frame, OUT(memory)))
 PRX_WRAP(memory_put,
          (praxo_memory *memory, const char *tenant_id, const char *session_id, const char *record_json,

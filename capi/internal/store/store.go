@@ -146,11 +146,3 @@ func changeStored(h handle, tenantText, idText *C.prx_str, errorOut *handle, cha
 		return err
 	})
 }
-
-// marshalList writes an array, also for nil, unless the list came with an error.
-func marshalList[T any](items []T, err error) (string, error) {
-	if len(items) == 0 || err != nil {
-		return "[]", err
-	}
-	return bridge.Marshal(items)
-}

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from contextvars import copy_context
-from threading import Thread, current_thread, main_thread
+from threading import Thread, current_thread, get_ident, main_thread
 from time import monotonic
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from .._ffi import TASKS
 from .._ffi.header import TASK_CANCEL, TASK_DONE, TASK_PART
@@ -27,30 +27,6 @@ _OTHER_SLICE_MS = 500
 # How long Ctrl-C is held back for the run to end in order. After that, a thread sees to it.
 _GRACE = 0.05
 
-T = TypeVar("T")
-
-
-def interruptibly(work: Callable[[], T]) -> T:
-    """Wait for a long foreign call in a way that Ctrl-C can end. The call itself goes on."""
-    values: list[T] = []
-    errors: list[BaseException] = []
-
-    def perform() -> None:
-        try:
-            values.append(work())
-        except BaseException as error:
-            errors.append(error)
-
-    thread = Thread(target=perform, daemon=True)
-    try:
-        thread.start()
-    except RuntimeError:  # an exit hook can start no thread
-        return work()
-    thread.join()
-    if errors:
-        raise errors.pop()
-    return values[0]
-
 
 class Driver:
     """Calls plain functions on this thread, and hands async ones to an event loop in the background."""
@@ -59,6 +35,7 @@ class Driver:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        run.thread = get_ident()
 
     def batches(self) -> Generator[Batch, None, None]:
         """Do the run's tasks up to the last, giving the parts of its stream. Closing this cancels the run."""

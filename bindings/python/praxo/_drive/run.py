@@ -122,6 +122,7 @@ class Run(RunData):
     """
 
     detached = False  # its caller has gone, and it ends in the background
+    thread = 0  # of its driver, unless that has never had to wait
     failures: dict[int, BaseException] | None = None  # by task
     on_idle: list[Callable[[], object]] | None = None  # if text is streamed: to call once the driver has read it all
     tools_in_threads: set[int]  # once the run has jobs
@@ -157,7 +158,7 @@ class Run(RunData):
             raise take_error(status, slots.error)
 
     def begin(self, function: Any, *arguments: bytes | None) -> Run:
-        """Start a resume, a replay or a generation."""
+        """Start a run in any way but with a prompt."""
         call(function, self.agent, *arguments, byref(self.handle), self.slots.next_ref)
         self.agent.runs.add(self)
         return self

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import sys
+from _thread import get_ident
 from collections.abc import Generator
 from contextvars import Context, copy_context
 from types import coroutine
@@ -38,6 +39,7 @@ class Scheduler:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        run.thread = get_ident()
         self.loop = asyncio.get_running_loop()
         self.context = copy_context()
         self.jobs = Jobs(run, self.loop, self.wake)

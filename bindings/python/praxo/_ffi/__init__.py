@@ -15,7 +15,9 @@ from functools import cache
 from sys import is_finalizing
 from typing import Any, TypeVar
 
+from .._json import loads
 from ..errors import Error
+from ..records import Pending
 from .header import FORKED, SIGNATURES, CTask
 
 S = TypeVar("S")
@@ -97,13 +99,18 @@ def c_text(text: str, name: str = "the text") -> bytes:
 def take_error(status: int, error: c_void_p) -> Error:
     """Turn the outputs of a failed call into an exception, and free the praxo_error."""
     code, message = lib.praxo_error_code(error).decode(), lib.praxo_error_message(error).decode()
+    run_id = lib.praxo_error_run_id(error)
+    pending = loads(read(lib.praxo_error_pending, error)) if run_id else ()
     lib.praxo_error_free(error)
     if status == FORKED:
         message = (
             "this process was forked after libpraxo was loaded, and cannot use it: fork before the first run, "
             "or use multiprocessing's 'spawn' or 'forkserver' start method"
         )
-    return Error(code, message)
+    made = Error(code, message)
+    if run_id:
+        made._run_id, made._pending = run_id.decode(), [*map(Pending, pending)]
+    return made
 
 
 def call(function: Any, *arguments: Any) -> None:

@@ -1,0 +1,68 @@
+"""Turns the keywords of a run into its session, its options and the converter of its answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Any
+
+from ._config import keywords, refuse_foreign_keys
+from ._json import argument
+from .errors import Error
+from .session import Session
+
+Converter = Callable[[str], Any]
+
+
+def run_options(
+    given: dict[str, Any], structured: dict[str, Any], convert: Converter | None
+) -> tuple[dict[str, Any], Converter | None]:
+    """Give the options of a new run, and its converter. `structured` and `convert` are the agent's."""
+    options = keywords(given)
+    images = options.pop("images", None)
+    if images is not None:
+        from ._images import block
+
+        images = [images] if isinstance(images, (str, bytes, PathLike)) else images
+        options["contentBlocks"] = [*options.get("contentBlocks", ()), *map(block, images)]
+    output_type = options.pop("outputType", None)
+    schema, own = typed_output(output_type)
+    if schema:
+        options["structuredOutput"] = structured | schema | options.get("structuredOutput", {})
+    return options, own if output_type is not None or "schema" in options.get("structuredOutput", ()) else convert
+
+
+def typed_output(output_type: Any) -> tuple[dict[str, Any], Converter | None]:
+    if output_type is None or output_type is str:
+        return {}, None
+    from ._schema import structured_output
+
+    return structured_output(output_type)
+
+
+def closed_output(structured: dict[str, Any]) -> dict[str, Any]:
+    from ._schema.union_schemas import closed
+
+    return structured | {"schema": closed(structured["schema"])}
+
+
+def options_json(options: dict[str, Any]) -> bytes:
+    refuse_foreign_keys(options, "options: ")
+    return argument(options, "the options")
+
+
+def streamed(options: dict[str, Any]) -> dict[str, Any]:
+    kinds = options.pop("kinds", None)
+    return {"stream": True if kinds is None else [kinds] if isinstance(kinds, str) else list(kinds), **options}
+
+
+def session_of(session: Session | str | None, options: dict[str, Any]) -> Session | None:
+    """Give a run's session, taking the ids that belong to it out of the options."""
+    ids = {name: value for name in ("tenant_id", "workspace_id") if (value := options.pop(name, None)) is not None}
+    if isinstance(session, Session):
+        if any(getattr(session, name) != value for name, value in ids.items()):
+            raise Error("INVALID_ARGUMENT", "the session belongs to another tenant or workspace than the one given")
+        return session
+    if session is not None and not isinstance(session, str):
+        raise TypeError(f"session must be a Session or an id, not {type(session).__name__}")
+    return Session(session, **ids) if ids or session is not None else None
