@@ -25,6 +25,7 @@ type sweep struct {
 	count     atomic.Int32
 	struck    atomic.Value // the kind of part that met the mishap
 	current   atomic.Pointer[core.Run]
+	owner     *core.Agent
 	ready     chan struct{} // closed when current is set
 	over      chan struct{} // closed when the run gives no more tasks
 	closing   sync.WaitGroup
@@ -47,6 +48,13 @@ func (s *sweep) reach(part string) error {
 	case "close": // it waits for the store, which may be the caller
 		s.closing.Go(run.Close)
 		<-s.over
+	case "drain":
+		s.closing.Go(func() {
+			if !s.owner.Drain(patience) {
+				s.t.Error("the drain had to cut the run off")
+			}
+		})
+		awaitDraining(s.t, s.owner)
 	}
 	return nil
 }
@@ -135,6 +143,7 @@ func (s *sweep) check(id string) bool {
 	past := session(id, user(strings.Repeat("old ", 450)), assistant("yes"))
 	run := must(agent.Start(past, "go", &core.Options{RunID: id, Stream: core.DefaultStreams}))
 	s.current.Store(run)
+	s.owner = agent
 	close(s.ready)
 	for task := run.Next(patience); task != nil && task.Kind != core.TaskDone; task = run.Next(patience) {
 		_, _ = run.Reply(task.ID, &core.Answer{}, false) // it fails only if the run was closed
@@ -152,19 +161,27 @@ func (s *sweep) check(id string) bool {
 		t.Fatalf("the run survived a failure of its %s", part)
 	case s.mishap == "cancel" && err != nil:
 		hasCode(t, err, fault.Cancelled)
+	case s.mishap == "drain" && err != nil:
+		hasCode(t, err, fault.Drained)
 	}
 	if result != nil {
 		wellPaired(t, result.Session().Messages())
 	}
 	info, unknown := s.Run(ctx, "", id)
 	equal(t, "a lease is left", info.Owned, false)
-	interrupted := s.mishap == "close" || part == "store" && s.mishap != "cancel"
+	interrupted := s.mishap == "close" || s.mishap == "drain" || part == "store" && s.mishap != "cancel"
 	if endings := strings.Count(s.saw("ending "), "run."); endings > 1 || endings == 0 && result != nil && s.mishap != "close" {
 		t.Fatalf("at the %s: %d ending events, and %v", part, endings, err)
 	}
-	if unknown == nil && info.Status == core.Running {
+	if agent = s.build(); unknown == nil && info.Status == core.Running {
 		equal(t, "it was interrupted", interrupted, true)
 		equal(t, "the resumed output", s.ends("")(agent.Resume(id, nil, nil)).Output, `{"n":1}`)
+	} else if info.Status == core.Failed {
+		equal(t, "it was drained", s.mishap == "drain", false)
+		equal(t, "the retried output", s.retried(agent, id, nil).Output, `{"n":1}`)
+	}
+	if s.mishap == "drain" && unknown == nil { // so no outcome was unknown
+		equal(t, "tools", sorted(s.ran()), "a, asked, b, inner")
 	}
 	ran := map[string]bool{}
 	for name := range strings.SplitSeq(s.ran(), ", ") {
@@ -175,7 +192,7 @@ func (s *sweep) check(id string) bool {
 }
 
 func TestAMishapAtEveryPosition(t *testing.T) {
-	for _, mishap := range []string{"fail", "panic", "cancel", "close"} {
+	for _, mishap := range []string{"fail", "panic", "cancel", "close", "drain"} {
 		t.Run(mishap, func(t *testing.T) {
 			store, parts := newArchive(t).Store, map[any]bool{}
 			var goroutines int

@@ -28,7 +28,7 @@ func (a *app) verify(arguments []string) error {
 }
 
 func (a *app) replay(arguments []string) error {
-	stop := watchSignals()
+	stop := watchSignals(false)
 	agent, err := a.storedAgent()
 	if err != nil {
 		return err

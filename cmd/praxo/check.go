@@ -46,7 +46,7 @@ func (a *app) check([]string) error {
 }
 
 func (a *app) listTools(file *configfile.File) (tools []*core.Tool, err error) {
-	stop := watchSignals()
+	stop := watchSignals(false)
 	agent, err := config.New(file.Text, a.env)
 	if err != nil {
 		return nil, file.Explain(err)

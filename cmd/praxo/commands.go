@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -21,16 +22,19 @@ type command struct {
 
 func commands() []command {
 	return []command{
-		{"run", "CONFIG PROMPT", "Run the agent. A PROMPT of - is read from standard input.", "session run-id options no-ask quiet by tenant json", (*app).run},
+		{"run", "CONFIG PROMPT", "Run the agent. A PROMPT of - is read from standard input.", "session run-id options no-ask quiet by grace tenant json", (*app).run},
+		{"submit", "CONFIG PROMPT", "Store a run without starting it, and print its id.", "session run-id options tenant json", (*app).submit},
 		{"check", "CONFIG", "Look for mistakes in a config.", "connect json", (*app).check},
 		{"runs", "STORE", "List runs, newest first.", "session status limit tenant json", (*app).runs},
 		{"sessions", "STORE", "List sessions, the last changed first.", "limit tenant json", (*app).sessions},
 		{"pending", "STORE [RUN]", "List the calls that await a decision.", "tenant json", (*app).pending},
 		{"show", "STORE RUN", "Show a run as a timeline, or with --json its journal as JSON Lines.", "full key-env tenant json", (*app).show},
-		{"approve", "STORE RUN [PENDING...]", "Record that calls may run.", "all arguments result retry reason by resume options quiet key-env tenant json", (*app).approve},
-		{"reject", "STORE RUN [PENDING...]", "Record that calls may not run.", "all reason by resume options quiet key-env tenant json", (*app).reject},
-		{"resume", "CONFIG RUN", "Go on with a paused or crashed run.", "options no-ask quiet by tenant json", (*app).resume},
-		{"abandon", "STORE RUN", "End a paused or crashed run, which frees its session.", "reason key-env tenant json", (*app).abandon},
+		{"approve", "STORE RUN [PENDING...]", "Record that calls may run.", "all arguments result retry reason by resume options quiet grace key-env tenant json", (*app).approve},
+		{"reject", "STORE RUN [PENDING...]", "Record that calls may not run.", "all reason by resume options quiet grace key-env tenant json", (*app).reject},
+		{"resume", "CONFIG RUN", "Go on with a submitted, paused or crashed run.", "options no-ask quiet by grace tenant json", (*app).resume},
+		{"retry", "CONFIG RUN", "Go on, as a new run, from one that failed or was cancelled.", "run-id options no-ask quiet by grace tenant json", (*app).retryRun},
+		{"recover", "CONFIG", "Resume the agent's runs that are submitted, crashed or decided, of all tenants.", "options grace json", (*app).recoverRuns},
+		{"abandon", "STORE RUN", "End a submitted, paused or crashed run, which frees its session.", "reason key-env tenant json", (*app).abandon},
 		{"verify", "STORE RUN", "Check a journal's hash chain.", "head key-env tenant json", (*app).verify},
 		{"replay", "CONFIG RUN", "Go through a stored run under this config's rules, with no model or tool call.", "tenant json", (*app).replay},
 	}
@@ -43,6 +47,7 @@ type flags struct {
 	tenant, session, runID, options, status, keyEnv, head string
 	by, reason, arguments, result                         string
 	limit                                                 uint
+	grace                                                 time.Duration
 
 	given *pflag.FlagSet
 }
@@ -69,6 +74,7 @@ func (f *flags) define(names string) *pflag.FlagSet {
 	all.StringVar(&f.reason, "reason", "", "the `TEXT` to record as the reason")
 	all.StringVar(&f.arguments, "arguments", "", "run the call with this `JSON` object as its arguments")
 	all.StringVar(&f.result, "result", "", "do not run the call, and give this `JSON` as its result")
+	all.DurationVar(&f.grace, "grace", 25*time.Second, "after SIGTERM, the `TIME` that running tools get; 25s by default")
 	all.UintVar(&f.limit, "limit", 50, "list at most `N`; 50 by default, 0 for all")
 
 	f.given = pflag.NewFlagSet("", pflag.ContinueOnError)

@@ -42,6 +42,8 @@ func describeUsage(usage wire.Usage) string {
 // describeState is a run's status, told apart by what an operator would do next.
 func describeState(run core.RunInfo) string {
 	switch {
+	case run.Submitted() && !run.Owned:
+		return "running (submitted)"
 	case run.Status == core.Running && !run.Owned:
 		return "running (crashed)"
 	case run.Expired:

@@ -22,8 +22,13 @@ type interactiveRun struct {
 
 // runInteractive drives the run that start gives until it ends, or pauses with no user here to decide.
 func (a *app) runInteractive(agent *core.Agent, options *core.Options, start func() (*core.Run, error)) error {
-	t := &interactiveRun{app: a, stop: watchSignals(), progress: progress{console: a.console, pipe: &pipe{console: a.console}, quiet: a.quiet}}
 	stored := agent.Config().Archive != nil
+	t := &interactiveRun{app: a, stop: watchSignals(stored), progress: progress{console: a.console, pipe: &pipe{console: a.console}, quiet: a.quiet}}
+	defer context.AfterFunc(t.stop.asked, func() {
+		if stored && !t.stop.interrupted() {
+			agent.Drain(a.grace)
+		}
+	})()
 	// After approve or reject with --resume, the user has decided already and is not asked again.
 	if !a.noAsk && !a.thenResume && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
 		t.approver = &terminalApprover{console: a.console, name: a.decider(), canPostpone: stored}
@@ -64,7 +69,7 @@ func (t *interactiveRun) drive(run *core.Run, err error) (*core.Result, error) {
 	defer closeRun()
 	// Ctrl-C cancels the run. Closing it instead leaves a stored one to be resumed.
 	defer context.AfterFunc(t.stop.asked, func() {
-		if t.stop.forced.Err() == nil {
+		if t.stop.forced.Err() == nil && t.stop.interrupted() {
 			run.Cancel()
 		}
 	})()
@@ -135,8 +140,13 @@ func (t *interactiveRun) report(result *core.Result, stored bool) (err error) {
 		return exitStatus(exitPaused)
 	case core.Failed:
 		t.printError(result.Err)
-		if result.Err.Code == fault.InterruptUnhandled {
+		switch code := result.Err.Code; {
+		case code == fault.InterruptUnhandled:
 			t.note("Run it at a terminal, or give the config a store, where it can wait for praxo approve.")
+		case code == fault.Drained, stored && code == fault.Store:
+			t.note("To go on:  %s", t.suggestion("resume", result.RunID))
+		case stored && code != fault.Blocked && code != fault.LeaseLost:
+			t.note("To retry:  %s", t.suggestion("retry", result.RunID))
 		}
 		return statusOf(result.Err.Code)
 	}

@@ -47,7 +47,9 @@ func (a *app) exitCode(err error) int {
 		failure := fault.From(err, fault.Internal)
 		a.printError(failure)
 		if a.json {
-			a.printJSON(wire.Object(wire.Open(wire.Open(nil).Key("error")).String("code", failure.Code).String("message", failure.Message).Close()).Close())
+			a.printJSON(addError(wire.Open(nil), failure).Close())
+		} else if failure.Code == fault.SessionBusy && failure.RunID != "" {
+			a.showWayOut(failure)
 		}
 		status = statusOf(failure.Code)
 	}
@@ -59,6 +61,11 @@ func (a *app) exitCode(err error) int {
 	}
 	a.note("praxo: %v", a.writeErr)
 	return exitFailed
+}
+
+func addError(o wire.Object, err *fault.Error) wire.Object {
+	return wire.Open(o.Key("error")).String("code", err.Code).String("message", err.Message).Text("runId", err.RunID).
+		Raw("pending", wire.JSON(err.Pending)).Close()
 }
 
 func statusOf(code string) exitStatus {

@@ -13,20 +13,26 @@ import (
 )
 
 func (a *app) run(arguments []string) error {
+	return a.withMessage(arguments[0], false, func(agent *core.Agent, session *core.Session, prompt string, options *core.Options) error {
+		return a.runInteractive(agent, options, func() (*core.Run, error) { return agent.Start(session, prompt, options) })
+	})
+}
+
+// withMessage does work with the agent, and with the message that the command line has for it.
+func (a *app) withMessage(prompt string, needsStore bool, work func(*core.Agent, *core.Session, string, *core.Options) error) error {
 	file, err := a.enterConfig()
 	if err != nil {
 		return err
 	}
-	if a.given.Changed("session") {
-		if a.session == "" {
-			return usageError("--session is empty")
-		}
+	if a.given.Changed("session") && a.session == "" {
+		return usageError("--session is empty")
+	}
+	if needsStore || a.session != "" {
 		if _, err := file.Need("store"); err != nil { // without one, the conversation would be forgotten
 			return err
 		}
 	}
-	prompt, err := readPrompt(arguments[0])
-	if err != nil {
+	if prompt, err = readPrompt(prompt); err != nil {
 		return err
 	}
 	agent, err := config.New(file.Text, a.env)
@@ -44,7 +50,7 @@ func (a *app) run(arguments []string) error {
 			return err
 		}
 	}
-	return a.runInteractive(agent, options, func() (*core.Run, error) { return agent.Start(session, prompt, options) })
+	return work(agent, session, prompt, options)
 }
 
 func readPrompt(prompt string) (string, error) {
@@ -70,6 +76,17 @@ func (a *app) resume(arguments []string) error {
 
 // resumeWith goes on with a stored run, under the verdicts that decide gives.
 func (a *app) resumeWith(runID string, decide func(*core.Archive) (map[string]core.Verdict, error)) error {
+	return a.withStoredAgent(func(agent *core.Agent, options *core.Options) error {
+		verdicts, err := decide(agent.Config().Archive)
+		if err != nil {
+			return err
+		}
+		return a.runInteractive(agent, options, func() (*core.Run, error) { return agent.Resume(runID, verdicts, options) })
+	})
+}
+
+// withStoredAgent does work on runs that are in the agent's store already.
+func (a *app) withStoredAgent(work func(*core.Agent, *core.Options) error) error {
 	agent, err := a.storedAgent()
 	if err != nil {
 		return err
@@ -79,11 +96,7 @@ func (a *app) resumeWith(runID string, decide func(*core.Archive) (map[string]co
 	if err != nil {
 		return err
 	}
-	verdicts, err := decide(agent.Config().Archive)
-	if err != nil {
-		return err
-	}
-	return a.runInteractive(agent, options, func() (*core.Run, error) { return agent.Resume(runID, verdicts, options) })
+	return work(agent, options)
 }
 
 // runOptions joins --options with the flags that say the same, which come first.

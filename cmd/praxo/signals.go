@@ -10,11 +10,12 @@ import (
 // stopSignals says how urgently the user wants the command to end. A signal after the one that forces kills it.
 type stopSignals struct {
 	asked  context.Context // ends at the first signal
-	forced context.Context // ends at the second Ctrl-C, or at any other signal
+	forced context.Context // ends at the second, or at a first that has nothing to wait for
 }
 
 // watchSignals takes over the signals, so that MCP servers are stopped and leases released before the exit.
-func watchSignals() stopSignals {
+// With drains, SIGTERM and SIGHUP only ask, as Ctrl-C does.
+func watchSignals(drains bool) stopSignals {
 	forced, force := context.WithCancelCause(context.Background())
 	asked, ask := context.WithCancelCause(forced)
 	signals := make(chan os.Signal, 2)
@@ -26,8 +27,8 @@ func watchSignals() stopSignals {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe is then an error, not the end
 	go func() {
 		s := <-signals
-		if s == os.Interrupt {
-			ask(exitSignal + exitStatus(syscall.SIGINT))
+		if s == os.Interrupt || drains {
+			ask(exitSignal + exitStatus(s.(syscall.Signal)))
 			s = <-signals
 		}
 		signal.Stop(signals)
@@ -39,3 +40,6 @@ func watchSignals() stopSignals {
 
 // status gives the exitStatus of the first signal, or nil if none came.
 func (s stopSignals) status() error { return context.Cause(s.asked) }
+
+// interrupted reports whether the first signal was Ctrl-C.
+func (s stopSignals) interrupted() bool { return s.status() == exitSignal+exitStatus(syscall.SIGINT) }

@@ -93,7 +93,7 @@ class CommandTest(unittest.TestCase):
         self.program = support.prefix() / "bin/praxo"
         self.folder = support.folder(self)
 
-    def configure(self, name="agent.json", **config):
+    def configure(self, name="agent.json", /, **config):
         (self.folder / name).write_text(json.dumps(config, indent=2))
 
     def configure_tools(self, *turns, **config):
@@ -145,6 +145,7 @@ class CommandTest(unittest.TestCase):
         Event is waited for.
         """
         left, over = list(replies), threading.Event()
+        self.replies_left = left.__len__
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):

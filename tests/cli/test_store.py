@@ -88,7 +88,7 @@ class DecisionTest(CommandTest):
 
     def test_a_call_that_was_cut_off_runs_again_only_when_asked(self):
         self.configure_tools(turn(("hang", "x")))
-        process = self.spawn("run", "agent.json", "hi", "--run-id", "r")
+        process = self.spawn("run", "agent.json", "hi", "--run-id", "r", "--grace", "0")
         await_true(self.calls, "the call")
         self.assertIn("RUN_BUSY", self.praxo("resume", "agent.json", "r", status=1).stderr)
         process.send_signal(signal.SIGTERM)

@@ -102,7 +102,7 @@ func (r *Run) commit() bool {
 		}
 		c.Saved()
 		last := batch.Lines[len(batch.Lines)-1]
-		if c.isNew, c.head = false, last.Hash; !c.Unsaved() {
+		if c.isNew, c.head = false, last.Hash; !c.Unsaved() || c.detached {
 			held = len(c.held)
 		}
 		for _, t := range c.held[:held] {
