@@ -39,6 +39,11 @@ func (w *world) retried(agent *core.Agent, runID string, options *core.Options) 
 	result, archive := w.ends("")(agent.Retry(runID, options)), agent.Config().Archive
 	equal(w.t, "the replay", w.ends("")(agent.Replay(result.RunID, nil)).Output, sameReport)
 	equal(w.t, "the stored session", string(must(archive.LoadSession(ctx, "", result.Session().ID)).AppendJSON(nil)), string(result.Session().AppendJSON(nil)))
+	for _, listed := range must(archive.Sessions(ctx, "", core.Page{})) {
+		if listed.ID == result.Session().ID {
+			equal(w.t, "the listed count", listed.MessageCount, len(result.Session().Messages()))
+		}
+	}
 	return result
 }
 
@@ -157,6 +162,21 @@ func TestARetryTakesACallThatFailedForUnknownAndGatesTheRestAgain(t *testing.T) 
 	}
 }
 
+func TestASessionThatARetryHasEmptiedGoesOn(t *testing.T) {
+	w, archive := newWorld(t), newArchive(t)
+	first := must(w.agent(core.Config{Model: host, Archive: archive}).Start(session("s"), "go", withID("r")))
+	must(first.Delta(take(t, first, core.TaskModel).ID, core.DeltaText, "Well", false))
+	first.Cancel()
+	w.ends(fault.Cancelled)(first, nil)
+	equal(t, "session", storedHistory(archive, "s"), "user:go | assistant:Well")
+	agent := w.agent(core.Config{Model: downAt(1, 1, w.model(say("ok"))), Archive: archive})
+	w.ends(fault.Model)(agent.Retry("r", nil))
+	equal(t, "session", storedHistory(archive, "s"), "")
+	runID := must(agent.Submit(ctx, session("s"), "more", &core.Options{Saved: core.Saved{Labels: []string{"seen"}}}))
+	w.ends("")(agent.Resume(runID, nil, nil))
+	equal(t, "session", storedHistory(archive, "s"), "user:more | assistant:ok")
+}
+
 func TestARejectedCallIsAskedAboutAgain(t *testing.T) {
 	w := newWorld(t)
 	agent, paused := w.waiting(core.Config{Archive: newArchive(t)}, "a")
@@ -221,7 +241,7 @@ func TestLabelsFactsAndChargesCarryOverARetry(t *testing.T) {
 		Tools: w.tools("web", "crm", "send", "verify", "refund", "wait"), Policies: governing(intrigueRules), Archive: archive,
 	})
 	w.ends(fault.Model)(agent.Start(session("s"), "go", withID("r")))
-	equal(t, "labels", w.retried(agent, "r", nil).Labels, []string{"private", "untrusted"})
+	equal(t, "labels", w.retried(agent, "r", nil).Labels(), []string{"private", "untrusted"})
 	equal(t, "refunds", w.saw(`tool refund {"who":"a",`), `"n":60}, "n":40}`)
 	equal(t, "sent", len(w.calls), 5)
 }

@@ -48,7 +48,7 @@ func (a *app) exitCode(err error) int {
 		a.printError(failure)
 		if a.json {
 			a.printJSON(addError(wire.Open(nil), failure).Close())
-		} else if failure.Code == fault.SessionBusy && failure.RunID != "" {
+		} else if failure.Pending != "" {
 			a.showWayOut(failure)
 		}
 		status = statusOf(failure.Code)

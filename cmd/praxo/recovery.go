@@ -83,10 +83,8 @@ func (a *app) reportRecovered(runs []core.Recovered) (failed bool) {
 	return failed
 }
 
-// showWayOut says what to do about the run that keeps a session busy.
+// showWayOut says what to do about the paused run that keeps a session busy.
 func (a *app) showWayOut(busy *fault.Error) {
-	if busy.Pending != "" {
-		a.showWaiting(busy.RunID, pendingOf(core.RunInfo{Pending: wire.JSON(busy.Pending)}))
-	}
+	a.showWaiting(busy.RunID, pendingOf(core.RunInfo{Pending: wire.JSON(busy.Pending)}))
 	a.note("To end it: %s", a.suggestion("abandon", busy.RunID))
 }

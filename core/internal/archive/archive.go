@@ -62,7 +62,7 @@ func (a *Archive) LoadSession(ctx context.Context, tenant, sessionID string) (*s
 // ImportSession stores a session under its id, which must be free.
 func (a *Archive) ImportSession(ctx context.Context, s *session.Session) error {
 	h, rows := History{Ref: s.SessionRef}.with(a.Key, 0, session.Entries(s))
-	return a.CreateSession(ctx, h.Ref, rows, h.seal)
+	return a.CreateSession(ctx, h.Ref, rows, h.storedSeal())
 }
 
 // DeleteSession is the store's, and also forgets the messages that are kept in memory.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -30,6 +31,26 @@ type History struct {
 }
 
 const cutPrefix = `{"cut":`
+
+// storedSeal gives the seal as the store keeps it. After a cut it also says how many rows are no messages, so that a
+// listing can count those without reading them.
+func (h History) storedSeal() string {
+	if surplus := h.Rows - len(h.Entries); surplus > 0 {
+		return h.seal + " " + strconv.Itoa(surplus)
+	}
+	return h.seal
+}
+
+// Sessions lists sessions, the last changed first.
+func (a *Archive) Sessions(ctx context.Context, tenant string, page port.Page) ([]port.SessionInfo, error) {
+	sessions, err := a.Store.Sessions(ctx, tenant, page)
+	for i := range sessions {
+		_, text, _ := strings.Cut(sessions[i].Seal, " ")
+		surplus, _ := strconv.Atoi(text) // 0 if there is none
+		sessions[i].MessageCount -= surplus
+	}
+	return sessions, err
+}
 
 // extension adds rows to a copy of a History.
 type extension struct {
@@ -131,7 +152,7 @@ func (a *Archive) refresh(ctx context.Context, h History) (History, error) {
 			return History{}, err
 		}
 	}
-	if !hmac.Equal([]byte(info.Seal), []byte(x.seal)) {
+	if !hmac.Equal([]byte(info.Seal), []byte(x.storedSeal())) {
 		return History{}, fault.New(fault.JournalCorrupt, "the labels and facts of session %q do not match their hash: they were changed, or the key is another", info.ID)
 	}
 	return x.History, nil

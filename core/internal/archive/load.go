@@ -66,8 +66,7 @@ func Load(ctx context.Context, a *Archive, tenant, runID string) (*Run, error) {
 	if start.Session == nil || start.History < 0 {
 		return nil, fault.New(fault.JournalCorrupt, "the journal does not begin with a start")
 	}
-	run.Session = *start.Session
-	if run.Stored.Ref = run.Session; start.History > 0 || start.Origin != "" { // a retry finds the failed run's messages there
+	if run.Session = *start.Session; start.History > 0 || run.Info.Status == port.Running || run.Info.Status == port.Paused {
 		if run.Stored, err = a.history(ctx, run.Session); err != nil {
 			return nil, err
 		}

@@ -83,7 +83,7 @@ func (w *Writer) Batch(s *state.State, paused bool, ttl time.Duration) port.Batc
 		w.next, batch.Messages = w.stored.with(w.archive.Key, kept, w.history[kept:])
 	}
 	if w.next.seal != w.stored.seal {
-		batch.Seal = w.next.seal
+		batch.Seal = w.next.storedSeal()
 	}
 	switch batch.Charges, w.Charges, w.unsaved = w.Charges, nil, nil; {
 	case s.Ended():
