@@ -183,20 +183,32 @@ func (u *Usage) unpriced() bool { return u.Cost == "" && (u.InputTokens != 0 || 
 
 // Plus adds two usages. A count does not wrap round, and a negative one is kept for the run to refuse.
 func (u Usage) Plus(other Usage) Usage {
-	sum := func(a, b int64) int64 {
-		if a < 0 || b < 0 {
-			return min(a, b)
+	u.Add(&other)
+	return u
+}
+
+// Add is Plus in place.
+func (u *Usage) Add(other *Usage) {
+	if u.Cost != "" || other.Cost != "" {
+		if u.unpriced() || other.unpriced() {
+			u.Cost = ""
+		} else {
+			u.Cost = u.Cost.Plus(other.Cost)
 		}
-		return a + min(b, math.MaxInt64-a)
 	}
-	var cost Amount
-	if (u.Cost != "" || other.Cost != "") && !u.unpriced() && !other.unpriced() {
-		cost = u.Cost.Plus(other.Cost)
+	add := func(a *int64, b int64) {
+		if *a < 0 || b < 0 {
+			*a = min(*a, b)
+		} else {
+			*a += min(b, math.MaxInt64-*a)
+		}
 	}
-	return Usage{
-		sum(u.InputTokens, other.InputTokens), sum(u.OutputTokens, other.OutputTokens), sum(u.CachedTokens, other.CachedTokens),
-		sum(u.CacheWriteTokens, other.CacheWriteTokens), sum(u.ReasoningTokens, other.ReasoningTokens), u.Estimated || other.Estimated, cost,
-	}
+	add(&u.InputTokens, other.InputTokens)
+	add(&u.OutputTokens, other.OutputTokens)
+	add(&u.CachedTokens, other.CachedTokens)
+	add(&u.CacheWriteTokens, other.CacheWriteTokens)
+	add(&u.ReasoningTokens, other.ReasoningTokens)
+	u.Estimated = u.Estimated || other.Estimated
 }
 
 // SessionRef names a session.

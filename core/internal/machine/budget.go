@@ -125,7 +125,8 @@ func (l *loop) reserve() {
 	reservation := make(Reservation, len(l.turn.reserving))
 	for i, number := range l.turn.reserving {
 		p := l.turn.call(number)
-		reservation[i] = Reserved{new(l.intent(new(l.State.Call(number)), p)), p.track().claims}
+		reservation[i] = Reserved{new(record.Intent), p.tracked.claims}
+		l.fillIntent(reservation[i].Intent, new(l.State.Call(number)), p)
 		for _, claim := range p.track().claims {
 			if l.m.config.Journaled {
 				reservation[i].Intent.Charges = append(reservation[i].Intent.Charges, claim.sum(claim.Amount))

@@ -100,16 +100,11 @@ type Scope struct {
 	Names    string   // the tools' names that led to a subagent, each after a NUL
 	Policies []Policy // with those of its ancestors
 
-	Withholds bool // a turn's text is not streamed, since a hook may yet stop it
-	Restores  bool // streamed text goes through Restore
+	HooksResults bool // hooks see the results of its calls
+	Withholds    bool // a turn's text is not streamed, since a hook may yet stop it
+	Restores     bool // streamed text goes through Restore
 
 	loop *loop
-}
-
-// HooksResults reports whether hooks see the results of the scope's calls.
-func (s *Scope) HooksResults() bool {
-	hook, _ := s.loop.hookAt(port.OnResult, 0)
-	return hook != nil
 }
 
 // AppendKey appends a name for a call that is the same in every process and unlike any other call's.

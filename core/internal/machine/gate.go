@@ -38,7 +38,7 @@ func (l *loop) gate(number int) passage {
 	case p.refusal != nil:
 		return refused
 	case c.Verdict != nil && c.Verdict.Decision == port.Respond:
-		if message := port.ResultMessage(c.ID, port.ToolResult{Content: c.Verdict.Result}); c.Started && (l.HooksResults() || l.m.facts != nil) {
+		if message := port.ResultMessage(c.ID, port.ToolResult{Content: c.Verdict.Result}); c.Started && (l.HooksResults || l.m.facts != nil) {
 			l.takeResult(&c, p, message) // it is the tool's own, which a crash had lost
 		} else {
 			l.recordResult(&c, &record.Result{Message: message})
@@ -67,7 +67,11 @@ func (l *loop) gate(number int) passage {
 }
 
 func (l *loop) checkCall(c *state.Call, p *progress) passage {
-	if err := cmp.Or(limit.Check(l.Agent.Settings.Selection, c.Name), limit.Check(l.selection(c.Place.Step), c.Name)); err != nil {
+	err := limit.Check(l.Agent.Settings.Selection, c.Name)
+	if err == nil && l.State.Choice(c.Place.Step) != nil {
+		err = limit.Check(l.selection(c.Place.Step), c.Name)
+	}
+	if err != nil {
 		return l.refuse(c, fault.From(err, fault.ToolNotSelected))
 	}
 	if p.tool == nil {
@@ -97,7 +101,7 @@ func (l *loop) checkCall(c *state.Call, p *progress) passage {
 
 // readArguments gives arguments as the rules and the tool get them, or says what is wrong with them.
 func (l *loop) readArguments(t *Tool, name string, arguments wire.JSON) (read wire.JSON, problem string) {
-	restores := l.View.RestoresFor(name)
+	restores := l.View.Restores != nil && l.View.RestoresFor(name)
 	if restores {
 		arguments = wire.JSON(l.vault().JSON(string(arguments)))
 	}

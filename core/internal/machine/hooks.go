@@ -177,7 +177,7 @@ func (l *loop) followChoice() bool {
 
 // takeResult ends a call that gave a result, or holds the result for the hooks and the facts.
 func (l *loop) takeResult(c *state.Call, p *progress, message *wire.Entry) {
-	if hook, _ := l.hookAt(port.OnResult, 0); hook == nil && !l.mayFeed(p, message) {
+	if !l.HooksResults && !l.mayFeed(p, message) {
 		l.finishCall(c, &record.Result{Message: message})
 		return
 	}
@@ -192,25 +192,26 @@ func (l *loop) mayFeed(p *progress, result *wire.Entry) bool {
 
 // settle makes one move with a result that is held, and reports whether it did. Hooks see parallel calls side by side.
 func (l *loop) settle(number int) bool {
-	c, p := l.State.Call(number), l.turn.call(number)
-	if c.Outcome == nil || p.hooking {
-		return false
-	}
+	return l.State.Holds(number) && !l.turn.call(number).hooking && l.settleHeld(new(l.State.Call(number)), l.turn.call(number))
+}
+
+func (l *loop) settleHeld(c *state.Call, p *progress) bool {
+	number := c.Place.Number
 	result := port.ToolResult{Content: wire.JSON(c.Outcome.Content), Blocks: c.Outcome.ContentBlocks, IsError: c.Outcome.IsError}
 	switch hook, _ := l.hookAt(port.OnResult, c.Hooked); {
 	case hook != nil && l.failure != nil:
-		l.finishCall(&c, &record.Result{Message: state.Withheld(c.ID, l.failure), Fatal: l.failure})
+		l.finishCall(c, &record.Result{Message: state.Withheld(c.ID, l.failure), Fatal: l.failure})
 	case hook != nil:
 		p.hooking, l.out = true, l.out+1
 		l.m.give(l.hookEffect(hook, number, &port.HookCall{Point: port.OnResult, Call: c.ToolCall, Result: result}))
 	case !p.derived && l.mayFeed(p, c.Outcome):
-		l.ask(Effect{Kind: Derive, Call: number, Data: &Derivation{l.toolAction(&c, p, c.Arguments), result.Content}, Blocks: true})
+		l.ask(Effect{Kind: Derive, Call: number, Data: &Derivation{l.toolAction(c, p, c.Arguments), result.Content}, Blocks: true})
 	default:
 		r := &record.Result{Message: c.Outcome}
 		if len(p.track().facts) > 0 {
 			r.Facts = l.m.facts.Add(p.track().facts)
 		}
-		l.finishCall(&c, r)
+		l.finishCall(c, r)
 	}
 	return true
 }

@@ -15,12 +15,17 @@ type Tracking struct {
 	Facts []string // the names of their facts
 }
 
+// hasUseForSession reports whether anything reads what inherit gives.
+func (l *loop) hasUseForSession() bool {
+	return l.m.root.Agent.Governed || l.m.config.Labels != nil || l.View.Restores != nil
+}
+
 // inherit gives the loop what its session and its options bring: labels, facts and the salt of markers. It reports
 // whether it is done, and otherwise has asked for something.
 func (l *loop) inherit() bool {
 	s, config, basis := l.State, l.m.config, l.m.root.Agent.Tracking.Basis
 	r := record.Labels{Labels: l.implied, Basis: basis, History: len(config.History), Salt: s.Salt()}
-	if l.parent == nil && (l.Agent.Governed || config.Labels != nil) {
+	if l.parent == nil {
 		r.Labels = wire.Union(wire.Union(wire.Labels(config.History), config.Labels), r.Labels)
 		l.m.loadFacts()
 	}

@@ -67,6 +67,7 @@ func (l *loop) init(m *Machine, parent *loop) {
 			l.approver, l.approverDepth = parent.approver, parent.approverDepth
 		}
 	}
+	l.HooksResults = a.Hooks[port.OnResult] != nil || l.isScreened()
 	l.Withholds, l.Restores = len(a.Hooks[port.OnOutput]) > 0 || l.isScreened(), l.restoresOutput()
 	if len(l.Policies) > 0 || m.config.Arbitrated {
 		l.round = new(policyRound)
@@ -80,7 +81,7 @@ func (l *loop) init(m *Machine, parent *loop) {
 }
 
 // isScreened reports whether the loop is a subagent whose answer must pass hooks as a result.
-func (l *loop) isScreened() bool { return l.parent != nil && l.parent.HooksResults() }
+func (l *loop) isScreened() bool { return l.parent != nil && l.parent.HooksResults }
 
 // commit applies a record and, in a stored run, gives out a copy for the journal. It is generic so that a record
 // goes on the heap only then.
@@ -158,7 +159,7 @@ func (l *loop) prepare() {
 		l.ask(Effect{Kind: ListTools, Blocks: a.ListsAtOnce})
 	case l.tools.missing != "" && l.outage == "" && !l.m.config.OpenTools:
 		l.fail(fault.New(fault.ToolNotFound, "the selection names %s, but there is no such tool", l.tools.missing), 0)
-	case !l.inherited:
+	case !l.inherited && l.hasUseForSession():
 		l.inherited = l.inherit()
 	case l.awaitsHook(port.OnPrompt):
 		l.askHook(&port.HookCall{Point: port.OnPrompt, Text: state.PromptText(l.State.Added()[0])})

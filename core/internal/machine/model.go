@@ -48,7 +48,7 @@ func (l *loop) moveModel() {
 		l.fail(fault.New(fault.MaxSteps, "the model gave no answer in %d steps", settings.MaxSteps), 0)
 		return
 	}
-	if !l.followChoice() {
+	if (l.window.System != settings.System || s.Choice(s.Steps()+1) != nil) && !l.followChoice() {
 		return
 	}
 	summary, _ := s.Summary()
@@ -237,7 +237,9 @@ func (l *loop) takeTurn(turn *Turn) {
 	if turn.UsageMissing {
 		cost.Estimated = prompt.RequestTokens(&call.Request) + prompt.ReplyTokens(&message.Message)
 	}
-	l.charge(&cost)
+	if l.model.claims != nil {
+		l.charge(&cost)
+	}
 	summary, newSummary := s.Summary()
 	if call.Covers > 0 {
 		text := cmp.Or(message.Text(), l.window.Summary(summary).Text)

@@ -66,7 +66,12 @@ type tracked struct {
 // untracked is never written.
 var untracked tracked
 
-func (p *progress) track() *tracked { return cmp.Or(p.tracked, &untracked) }
+func (p *progress) track() *tracked {
+	if p.tracked == nil {
+		return &untracked
+	}
+	return p.tracked
+}
 
 // admit notes what a call that was not denied will do when it starts.
 func (t *turn) admit(p *progress, r *policyRound, d *record.Decision) {
@@ -87,9 +92,10 @@ func (t *turn) resolve(number int, r *Resolution) {
 
 func (l *loop) openTurn() {
 	t, count := &l.turn, l.State.OpenCalls()
-	*t = turn{step: l.State.Steps(), calls: slices.Grow(t.calls[:0], count), running: t.running[:0]}
+	*t = turn{step: l.State.Steps(), calls: slices.Grow(t.calls[:0], count)[:count], running: t.running[:0]}
+	clear(t.calls)
 	for number := 1; number <= count; number++ {
-		t.calls = append(t.calls, progress{tool: l.tools.find(l.State.Call(number).Name)})
+		t.calls[number-1].tool = l.tools.find(l.State.ToolName(number))
 	}
 }
 
@@ -197,18 +203,20 @@ func (l *loop) startCall(c *state.Call, p *progress) {
 		return
 	}
 	if c.Child == nil {
-		intent := l.intent(c, p)
+		var intent record.Intent
+		l.fillIntent(&intent, c, p)
 		commit(l, &intent)
 	}
 	l.launch(c, p)
 }
 
-func (l *loop) intent(c *state.Call, p *progress) record.Intent {
-	intent := record.Intent{Call: c.Place, Name: c.Name, Arguments: c.Arguments, Labels: p.track().labels}
+func (l *loop) fillIntent(intent *record.Intent, c *state.Call, p *progress) {
+	if intent.Call, intent.Name, intent.Arguments = c.Place, c.Name, c.Arguments; p.tracked != nil {
+		intent.Labels = p.tracked.labels
+	}
 	if l.m.config.Journaled {
 		intent.Key = string(l.AppendKey(nil, c.Place))
 	}
-	return intent
 }
 
 // launch gives out a call whose intent is recorded.
@@ -300,10 +308,10 @@ func (l *loop) recordResult(c *state.Call, r *record.Result) {
 		r.Message.Hidden = slices.Concat(r.Message.Hidden, l.Restored(c.Place.Number))
 	}
 	p := l.turn.call(c.Place.Number)
-	if p.done = true; !p.launched && len(p.track().labels) > 0 {
+	if p.done = true; !p.launched && p.tracked != nil {
 		l.turn.expect()
+		l.turn.release(p)
 	}
-	l.turn.release(p)
 	l.fail(r.Fatal, 0)
 	if commit(l, r); l.wants(eventToolResult) {
 		l.emit(eventToolResult, resultData(c, r.Message))

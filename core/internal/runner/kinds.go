@@ -158,7 +158,7 @@ func (r *Run) readTurn(t *Task, a *Answer) (*machine.Turn, error) {
 			turn.Usage = wire.Usage{InputTokens: prompt.RequestTokens(&t.Request), OutputTokens: int64(t.deltas.bytes/compact.BytesPerToken + 1), Estimated: true}
 		}
 		if turn.Usage != (wire.Usage{}) {
-			price(t, &turn.Usage, turn.Usage)
+			price(t, &turn.Usage, &turn.Usage)
 		}
 		r.endModelSpan(t, turn, fault.From(err, fault.Model))
 		return turn, err
@@ -174,9 +174,9 @@ func (r *Run) readTurn(t *Task, a *Answer) (*machine.Turn, error) {
 			message.Reasoning, message.Content, turn.Text, turn.Sent = reasoning, answer, "", false
 		}
 	}
-	if price(t, &turn.Usage, turn.Usage); turn.UsageMissing && turn.Usage.Cost != "" { // or a silent server would cost nothing
+	if price(t, &turn.Usage, &turn.Usage); turn.UsageMissing && turn.Usage.Cost != "" { // or a silent server would cost nothing
 		turn.Usage.Estimated = true
-		price(t, &turn.Usage, turn.Usage.Plus(wire.Usage{InputTokens: prompt.RequestTokens(&t.Request), OutputTokens: prompt.ReplyTokens(&message.Message)}))
+		price(t, &turn.Usage, new(turn.Usage.Plus(wire.Usage{InputTokens: prompt.RequestTokens(&t.Request), OutputTokens: prompt.ReplyTokens(&message.Message)})))
 	}
 	r.flushDeltas(t)
 	nameCalls(message.ToolCalls, planOf(t.effect.Scope.Agent).NewID)
@@ -185,9 +185,9 @@ func (r *Run) readTurn(t *Task, a *Answer) (*machine.Turn, error) {
 }
 
 // price gives a model call's usage the cost of so many tokens, if the model has a price.
-func price(t *Task, usage *wire.Usage, tokens wire.Usage) {
+func price(t *Task, usage, tokens *wire.Usage) {
 	if p := t.effect.Data.(*machine.ModelCall).Model.Price; p != nil {
-		usage.Cost = p.Of(tokens)
+		usage.Cost = p.Of(*tokens)
 	}
 }
 

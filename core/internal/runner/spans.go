@@ -89,7 +89,7 @@ func (r *Run) endToolSpan(t *Task, result port.ToolResult, err *fault.Error) {
 	if err == nil && result.IsError {
 		outcome.Err = fault.New(fault.Tool, "the tool reported an error")
 	}
-	if r.tracer.content && !t.effect.Scope.HooksResults() { // the span ends before a hook could stop it
+	if r.tracer.content && !t.effect.Scope.HooksResults { // the span ends before a hook could stop it
 		message := port.ResultMessage(t.call.ID, result)
 		message.Hidden = t.span.restored
 		outcome.Output = &t.effect.Scope.View.Entry(message).Message

@@ -33,15 +33,15 @@ func (s *State) Apply(path string, r record.Record) {
 		s.recalled, s.recall = true, r.Text
 		s.label(r.Labels)
 	case *record.Spent:
-		s.spend(r.Usage, 0, 0)
+		s.spend(&r.Usage, 0, 0)
 	case *record.Overflow:
 		s.contextLimit = r.MaxTokens
 		s.overflows++
 	case *record.Summary:
-		s.spend(r.Usage, r.Estimated, 1)
+		s.spend(&r.Usage, r.Estimated, 1)
 		s.summary, s.newSummary = new(r.Summary), true
 	case *record.Answer:
-		s.spend(r.Usage, r.Estimated, 1)
+		s.spend(&r.Usage, r.Estimated, 1)
 		if s.steps, s.newSummary, s.overflows, s.model = s.steps+1, false, 0, r.Model; !r.Dropped {
 			s.openTurn(r.Turn, r.FinishReason)
 		}
@@ -61,7 +61,7 @@ func (s *State) Apply(path string, r record.Record) {
 		}
 	case *record.Request:
 		c := &s.calls[r.Number-1]
-		if c.PendingID, c.Unknown, c.Approved, c.Voided, c.shown = r.PendingID, r.Unknown, false, r.Voided, c.over; r.Voided != "" {
+		if c.PendingID, c.Unknown, c.Approved, c.Voided, c.budgets = r.PendingID, r.Unknown, false, r.Voided, c.budgets.told(); r.Voided != "" {
 			c.Arguments, c.Verdict, c.Edits = r.Arguments, nil, c.Edits-1
 		}
 	case *record.Approval:
@@ -72,7 +72,9 @@ func (s *State) Apply(path string, r record.Record) {
 		} else if len(r.Charges) > 0 {
 			c.Paid = r.Arguments
 		}
-		s.label(r.Labels)
+		if r.Labels != nil {
+			s.label(r.Labels)
+		}
 	case *record.Outcome:
 		c := &s.calls[r.Number-1]
 		c.Outcome, c.Child = r.Message, nil
@@ -97,9 +99,9 @@ func (s *State) Apply(path string, r record.Record) {
 	}
 }
 
-func (s *State) spend(usage wire.Usage, estimated int64, modelCalls int) {
+func (s *State) spend(usage *wire.Usage, estimated int64, modelCalls int) {
 	for ; s != nil; s = s.parent {
-		s.totals.Usage = s.totals.Usage.Plus(usage)
+		s.totals.Usage.Add(usage)
 		s.totals.Estimated += estimated
 		s.totals.ModelCalls += modelCalls
 	}
@@ -111,9 +113,10 @@ func (s *State) openTurn(turn *wire.Entry, finishReason string) {
 		s.answered, s.output = true, turn.Text()
 		return
 	}
-	s.calls = slices.Grow(s.calls[:0], s.unfinished)
-	for i, call := range turn.ToolCalls {
-		s.calls = append(s.calls, Call{ToolCall: call, Place: record.Call{Step: s.steps, Number: i + 1}})
+	s.calls = slices.Grow(s.calls[:0], s.unfinished)[:s.unfinished]
+	clear(s.calls)
+	for i := range turn.ToolCalls {
+		s.calls[i].ToolCall, s.calls[i].Place = turn.ToolCalls[i], record.Call{Step: s.steps, Number: i + 1}
 	}
 }
 
@@ -121,14 +124,8 @@ func (s *State) decide(c *Call, r *record.Decision) {
 	if c.Decision, c.Arguments = r.Decision, r.Arguments; r.Effect == port.Allow {
 		c.PendingID = ""
 	}
-	c.over = nil
-	for _, sum := range r.Sums {
-		if sum.Over { // an approval does not reach to a budget that nobody was told of
-			c.over, c.Approved = append(c.over, sum.Budget), c.Approved && slices.Contains(c.shown, sum.Budget)
-		}
-	}
-	if c.PendingID != "" {
-		c.shown = c.over
+	if r.Sums != nil || c.budgets != nil {
+		c.takeSums(r.Sums)
 	}
 	if r.Effect != port.Deny && !c.Counted {
 		for c.Counted = true; s != nil; s = s.parent {

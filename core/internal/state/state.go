@@ -62,7 +62,7 @@ type Call struct {
 	Unedited  wire.JSON        // the arguments before the last edit
 	Voided    string           // why that edit does not stand
 
-	over, shown []string // the budgets that it would pass, and those of them that the last request told of
+	budgets *overdrawn // nil until it would pass one
 
 	Paid    wire.JSON   // the arguments with which it was charged in a failed run, and never started
 	Started bool        // there is an intent, and no result yet
@@ -115,6 +115,12 @@ func (s *State) OpenCalls() int {
 
 // Call gives a call of the last turn by its number.
 func (s *State) Call(number int) Call { return s.calls[number-1] }
+
+// Holds reports whether a call of the last turn has an Outcome.
+func (s *State) Holds(number int) bool { return s.calls[number-1].Outcome != nil }
+
+// ToolName gives the tool that a call of the last turn names.
+func (s *State) ToolName(number int) string { return s.calls[number-1].Name }
 
 // Walk visits every call without a result, those of subagents too.
 func (s *State) Walk(visit func(owner *State, c Call)) {
