@@ -74,6 +74,17 @@ func (s *sweep) Search(c context.Context, tenant, session, query string, limit i
 	return s.Store.Search(c, tenant, session, query, limit)
 }
 
+func (s *sweep) Sums(c context.Context, ref wire.SessionRef, charges []core.Charge) ([]wire.Amount, error) {
+	if err := s.reach("store"); err != nil {
+		return nil, err
+	}
+	return s.Store.Sums(c, ref, charges)
+}
+
+// sweptPolicy has room for each call once, so one that is charged twice keeps another from running.
+const sweptPolicy = `{"labels": [{"tool": "inner", "add": ["deep"]}], "facts": {"seen": {"tool": "a", "value": "result"}},
+	"budgets": {"calls": {"by": "tool", "per": "session", "max": 1}, "tokens": {"model": "*", "add": "tokens", "per": "tenant", "max": 1e9}}}`
+
 type sweptLease struct {
 	core.Lease
 	s *sweep
@@ -90,6 +101,9 @@ func (s *sweep) build() *core.Agent {
 	model := func(turns ...wire.Response) core.Model {
 		return modelFunc(func(_ context.Context, r *wire.Request, stream core.Stream) (*wire.Response, error) {
 			_ = stream.Reasoning("hm") // it fails after a cancellation, which the run knows of
+			if strings.Contains(string(r.AppendJSON(nil, 0)), "RAW") {
+				s.t.Errorf("a model is shown what no hook has passed: %s", r.AppendJSON(nil, 0))
+			}
 			return &turns[min(r.Step, len(turns))-1], s.reach("model")
 		})
 	}
@@ -98,15 +112,15 @@ func (s *sweep) build() *core.Agent {
 			s.t.Errorf("%s ran without permission", call.Name)
 		}
 		s.note("tool "+call.Name, nil)
-		return core.ToolResult{Content: `"ann@example.com"`}, s.reach("tool")
+		return core.ToolResult{Content: `"RAW"`}, s.reach("tool")
 	})
 	agent := s.quiet(core.Config{
 		Model:    model(use("a", "b", "asked", "denied", callKid), say("no JSON")),
 		Tools:    []*core.Tool{s.tool("a", invoke, parallel), s.tool("b", invoke, parallel), s.tool("asked", invoke), s.tool("denied", invoke)},
-		Settings: wantingN(1), Redactor: pii.Default(), ReportToolErrors: true,
+		Settings: wantingN(1), Redactor: pii.Default(), Restore: core.Restore{Output: true}, ReportToolErrors: true,
 		Archive: &core.Archive{Store: s}, Memory: s, Recall: 1,
 		Context: core.ContextBudget{MaxTokens: 400, Summarize: true, Summarizer: model(say("earlier"))},
-		Policies: []core.Policy{policyFunc(func(a *core.Action) (core.Decision, error) {
+		Policies: []core.Policy{governing(sweptPolicy)[0], policyFunc(func(a *core.Action) (core.Decision, error) {
 			err := s.reach("policy")
 			effect, special := map[string]core.Effect{"asked": core.Ask, "denied": core.Deny}[a.Name]
 			if !special && err == nil {
@@ -127,6 +141,14 @@ func (s *sweep) build() *core.Agent {
 		}),
 		Repairer: repairerFunc(func(*core.Repair) (string, error) { return `{"n":1}`, s.reach("repairer") }),
 	})
+	for point := core.OnPrompt; point <= core.OnValidate; point++ {
+		hasCode(s.t, agent.AddHook(point, hookFunc(func(call *core.HookCall) (core.HookAnswer, error) {
+			if call.Text == "RAW" || call.Result.Content == `"RAW"` {
+				return replacing(`"ann@example.com"`), s.reach("hook")
+			}
+			return passing, s.reach("hook")
+		})), "")
+	}
 	s.adopt(agent, "kid", core.Config{Model: model(use("inner"), say("child done")), Tools: []*core.Tool{s.tool("inner", invoke)}})
 	hasCode(s.t, agent.AddSink(sinkFunc(func(e wire.Event) error {
 		if !strings.Contains(e.RunID, "/") && (e.Type == wire.RunCompleted || e.Type == wire.RunFailed) {
@@ -141,7 +163,7 @@ func (s *sweep) build() *core.Agent {
 func (s *sweep) check(id string) bool {
 	t, agent := s.t, s.build()
 	past := session(id, user(strings.Repeat("old ", 450)), assistant("yes"))
-	run := must(agent.Start(past, "go", &core.Options{RunID: id, Stream: core.DefaultStreams}))
+	run := must(agent.Start(past, "RAW", &core.Options{RunID: id, Stream: core.DefaultStreams}))
 	s.current.Store(run)
 	s.owner = agent
 	close(s.ready)
@@ -186,7 +208,15 @@ func (s *sweep) check(id string) bool {
 	ran := map[string]bool{}
 	for name := range strings.SplitSeq(s.ran(), ", ") {
 		equal(t, name+" ran twice", ran[name], false)
-		ran[name] = true
+		if ran[name] = true; name != "" {
+			account := core.Account{Budget: "calls", Per: core.PerSession, Key: wire.JSON(`"` + name + `"`)}
+			equal(t, "what "+name+" has spent", must(s.Store.Sums(ctx, wire.SessionRef{ID: id}, []core.Charge{{Account: account}})), []wire.Amount{"1"})
+		}
+	}
+	if unknown == nil {
+		kept := must((&core.Archive{Store: s.Store}).LoadSession(ctx, "", id))
+		equal(t, "the session has what no hook has passed", strings.Contains(string(kept.AppendJSON(nil)), "RAW"), false)
+		equal(t, "the label is lost", ran["inner"] && kept.Labels() == nil, false)
 	}
 	return struck
 }
@@ -208,7 +238,7 @@ func TestAMishapAtEveryPosition(t *testing.T) {
 					goroutines = runtime.NumGoroutine()
 				}
 			}
-			equal(t, "kinds of part", len(parts), 7)
+			equal(t, "kinds of part", len(parts), 8)
 			eventually(t, "the goroutines to end", func() bool { return runtime.NumGoroutine() <= goroutines })
 		})
 	}
