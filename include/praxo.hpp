@@ -32,24 +32,31 @@ namespace praxo {
 
 // ---- Errors ----------------------------------------------------------------------------------------------
 
+class Json;
 class Result;
 
 class Error : public std::runtime_error {
 public:
-    Error(praxo_status status, std::string code, const std::string &message, std::shared_ptr<const Result> result = {})
+    Error(praxo_status status, std::string code, const std::string &message, std::shared_ptr<const Result> result = {},
+          std::string run_id = {}, std::string pending = "[]")
         : std::runtime_error(code + ": " + message), status_(status), code_(std::move(code)),
-          result_(std::move(result)) {}
+          result_(std::move(result)), run_id_(std::move(run_id)), pending_(std::move(pending)) {}
 
     praxo_status status() const noexcept { return status_; }
     // A stable code, such as "AGENT_POLICY_DENIED".
     const std::string &code() const noexcept { return code_; }
     // How far the run came, or null if none had started.
     const Result *result() const noexcept { return result_.get(); }
+    // The run to deal with: the one that failed or paused, or that keeps the session busy. It may be empty.
+    const std::string &run_id() const noexcept { return run_id_; }
+    // The calls of that run that wait for a decision.
+    inline Json pending() const;
 
 private:
     praxo_status status_;
     std::string code_;
     std::shared_ptr<const Result> result_;
+    std::string run_id_, pending_;
 };
 
 // The run waits in the store for decisions on result()->pending().
@@ -62,6 +69,18 @@ public:
 class ToolError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
+};
+
+// Thrown by a hook, it ends the run with AGENT_BLOCKED.
+class Blocked : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+// Thrown by a hook on a result or an answer, its message goes to the model, which may try again.
+class Retry : public ToolError {
+public:
+    using ToolError::ToolError;
 };
 
 namespace detail {
@@ -82,12 +101,7 @@ private:
 
 using OwnedError = Owner<praxo_error, praxo_error_free>;
 
-[[noreturn]] inline void raise(praxo_status status, const OwnedError &error,
-                               std::shared_ptr<const Result> result = {}) {
-    const char *code = praxo_error_code(error.get()), *message = praxo_error_message(error.get());
-    if (status == PRAXO_PAUSED) throw Paused(status, code, message, std::move(result));
-    throw Error(status, code, message, std::move(result));
-}
+[[noreturn]] inline void raise(praxo_status status, const OwnedError &error, std::shared_ptr<const Result> result = {});
 
 // Calls a C function whose last parameter is the error.
 template <class Function, class... Arguments>
@@ -248,6 +262,11 @@ Json json(Function function, Arguments &&...arguments) {
     return Json(text(function, std::forward<Arguments>(arguments)...));
 }
 
+inline std::vector<std::string> labels(const char *json) {
+    if (!json || std::string_view(json) == "[]") return {};
+    return Json(json).items<std::string>();
+}
+
 }  // namespace detail
 
 // ---- Sessions and results --------------------------------------------------------------------------------
@@ -262,6 +281,7 @@ public:
 
     std::string id() const { return detail::copy(praxo_session_id(get())); }
     Json json() const { return Json(detail::copy(praxo_session_json, get())); }
+    std::vector<std::string> labels() const { return detail::labels(praxo_session_labels(get(), nullptr)); }
 };
 
 class Result : public detail::Owner<praxo_result, praxo_result_free> {
@@ -275,22 +295,44 @@ public:
     std::int64_t steps() const noexcept { return praxo_result_steps(get()); }
     std::int64_t input_tokens() const noexcept { return praxo_result_input_tokens(get()); }
     std::int64_t output_tokens() const noexcept { return praxo_result_output_tokens(get()); }
+    // Exact, as decimal text. It is empty if a model that answered has no price.
+    std::optional<std::string> cost() const {
+        const char *exact = praxo_result_cost(get());
+        return exact ? std::optional<std::string>(exact) : std::nullopt;
+    }
+    std::string model() const { return detail::copy(praxo_result_model(get())); }
+    std::vector<std::string> labels() const { return detail::labels(praxo_result_labels(get(), nullptr)); }
     Json pending() const { return Json(detail::copy(praxo_result_pending, get())); }
     Json json() const { return Json(detail::copy(praxo_result_json, get())); }
     Session session() const { return Session(detail::output<praxo_session *>(praxo_result_session, get())); }
 };
 
+inline Json Error::pending() const { return Json(pending_); }
+
+inline void detail::raise(praxo_status status, const OwnedError &error, std::shared_ptr<const Result> result) {
+    const char *code = praxo_error_code(error.get()), *message = praxo_error_message(error.get());
+    std::string run_id = result ? result->run_id() : copy(praxo_error_run_id(error.get()));
+    std::string pending = result ? result->pending().text() : copy(praxo_error_pending, error.get());
+    if (status == PRAXO_PAUSED) throw Paused(status, code, message, std::move(result), run_id, pending);
+    throw Error(status, code, message, std::move(result), run_id, pending.empty() ? "[]" : pending);
+}
+
 // ---- What lambdas are shown, and what they answer --------------------------------------------------------
 
-// The answer of a policy or an approver.
+// The answer of a policy, an approver or a hook.
 struct Verdict {
     praxo_answer effect = PRAXO_ANSWER_DENY;
     std::string reason;
+    std::string hint{};  // a policy's: the model is told it with a refusal, and the run goes on
 };
 
 inline Verdict allow() { return {PRAXO_ANSWER_ALLOW, {}}; }
-inline Verdict deny(std::string reason = {}) { return {PRAXO_ANSWER_DENY, std::move(reason)}; }
-inline Verdict ask(std::string reason = {}) { return {PRAXO_ANSWER_ASK, std::move(reason)}; }
+inline Verdict deny(std::string reason = {}, std::string hint = {}) {
+    return {PRAXO_ANSWER_DENY, std::move(reason), std::move(hint)};
+}
+inline Verdict ask(std::string reason = {}, std::string hint = {}) {
+    return {PRAXO_ANSWER_ASK, std::move(reason), std::move(hint)};
+}
 
 // What every lambda can do about its run.
 class Callback {
@@ -362,14 +404,47 @@ struct ToolCall : Callback, Origin {
 
 // For a policy, which returns a Verdict or a bool.
 struct Action : Callback, Origin {
-    std::string_view type, name;
+    std::string_view type, name, agent, risk, model;
     Json arguments, attributes;
 
     Action(const praxo_action &c, praxo_reply *reply)
-        : Callback(c.run, reply), Origin(c), type(c.type), name(c.name), arguments(c.arguments),
-          attributes(c.attributes) {}
+        : Callback(c.run, reply), Origin(c), type(c.type), name(c.name), agent(c.agent), risk(c.risk), model(c.model),
+          arguments(c.arguments), attributes(c.attributes), c_(c) {}
 
     bool is_tool() const noexcept { return type == "tool.invoke"; }
+    std::vector<std::string> labels() const { return detail::labels(c_.labels); }
+    // An array of values for each name.
+    Json facts() const { return Json(detail::copy(praxo_action_facts, &c_)); }
+
+private:
+    const praxo_action &c_;
+};
+
+// For a hook. Nothing, allow() or an empty std::optional passes the value, and text or a Json replaces it.
+// It blocks by deny() or by throwing Blocked, and throws Retry to tell the model.
+struct Hook : Callback, Origin {
+    praxo_point point;
+    std::int64_t step;
+    std::string_view text;    // the prompt, the answer, or a result as JSON
+    std::string_view schema;  // of a structured answer
+    std::string_view agent, call_id, name;
+    Json arguments, attributes;
+    bool is_error;
+    std::optional<Request> request;  // on a step
+
+    Hook(const praxo_hook_call &c, praxo_reply *reply)
+        : Callback(c.run, reply), Origin(c), point(c.point), step(c.step), text(c.text, c.text_length),
+          schema(c.schema), agent(c.agent), call_id(c.call_id), name(c.name), arguments(c.arguments),
+          attributes(c.attributes), is_error(c.is_error != 0), labels_(c.labels) {
+        if (c.request) request.emplace(*c.request, reply);
+    }
+
+    // The text, where it is JSON: a result, or a structured answer.
+    Json value() const { return Json(std::string(text)); }
+    std::vector<std::string> labels() const { return detail::labels(labels_); }
+
+private:
+    const char *labels_;
 };
 
 // For an approver, which returns allow(), deny(), a bool, or a Json decision.
@@ -472,19 +547,49 @@ inline praxo_status reply_verdict(praxo_reply *reply, const Verdict &verdict) {
     return (verdict.effect == PRAXO_ANSWER_ASK ? praxo_reply_ask : praxo_reply_deny)(reply, verdict.reason.c_str());
 }
 
+inline praxo_status reply_hinted(praxo_reply *reply, const Verdict &verdict) {
+    std::string effect = verdict.effect == PRAXO_ANSWER_ASK ? "ask" : "deny";
+    return praxo_reply_json(reply, CString("{\"effect\":" + quote(effect) + ",\"reason\":" + quote(verdict.reason) +
+                                           ",\"hint\":" + quote(verdict.hint) + "}"));
+}
+
+template <class Value>
+praxo_status reply_hook(praxo_reply *reply, const Value &value) {
+    if constexpr (std::is_same_v<Value, Verdict>) {
+        return reply_verdict(reply, value);
+    } else if constexpr (std::is_same_v<Value, Json>) {
+        return praxo_reply_json(reply, CString(value));
+    } else {
+        static_assert(std::is_convertible_v<Value, std::string_view>,
+                      "a hook returns nothing, a Verdict, text, a Json, or a std::optional of one");
+        std::string text(value);
+        return text.find('\0') == text.npos ? praxo_reply_text(reply, text.c_str())
+                                            : praxo_reply_json(reply, quote(text).c_str());
+    }
+}
+
+template <class Value>
+praxo_status reply_hook(praxo_reply *reply, const std::optional<Value> &value) {
+    return value ? reply_hook(reply, *value) : praxo_reply_allow(reply);
+}
+
 // What a kind of lambda may return. Agent names one for each kind.
-enum class Returns { nothing, verdict, verdict_or_json, response, text, tool_result };
+enum class Returns { nothing, verdict, verdict_or_json, response, text, tool_result, hook };
 
 // Gives what a lambda returned as its answer. A type that makes no sense there does not compile.
 template <Returns returns, class Value>
 praxo_status reply_with(praxo_reply *reply, const Value &value) {
     static_assert(returns != Returns::nothing, "a sink returns nothing");
-    if constexpr (std::is_same_v<Value, Json> && returns != Returns::verdict) {
+    if constexpr (returns == Returns::hook) {
+        return reply_hook(reply, value);
+    } else if constexpr (std::is_same_v<Value, Json> && returns != Returns::verdict) {
         return praxo_reply_json(reply, CString(value));
     } else if constexpr (returns == Returns::verdict || returns == Returns::verdict_or_json) {
         static_assert(std::is_same_v<Value, Verdict> || std::is_same_v<Value, bool>, "return a Verdict or a bool");
         if constexpr (std::is_same_v<Value, bool>)
             return reply_verdict(reply, value ? allow() : deny());
+        else if (returns == Returns::verdict && value.effect != PRAXO_ANSWER_ALLOW && !value.hint.empty())
+            return reply_hinted(reply, value);
         else
             return reply_verdict(reply, value);
     } else if constexpr (returns == Returns::response) {
@@ -523,10 +628,16 @@ praxo_status trampoline(void *user, const C *c, praxo_reply *reply) noexcept {
             static_assert(returns != Returns::verdict && returns != Returns::verdict_or_json,
                           "return a Verdict or a bool");
             lambda(view);
+            if (returns == Returns::hook) praxo_reply_allow(reply);
         } else {
             reply_with<returns>(reply, lambda(view));  // if it is refused, the reply holds the reason
         }
         return PRAXO_OK;
+    } catch (const Blocked &meant) {
+        return returns == Returns::hook ? praxo_reply_deny(reply, meant.what()) : reply_thrown(reply, c->run);
+    } catch (const Retry &meant) {
+        bool told = returns == Returns::hook || returns == Returns::tool_result;
+        return told ? praxo_reply_error(reply, meant.what()) : reply_thrown(reply, c->run);
     } catch (const ToolError &meant) {
         return returns == Returns::tool_result ? praxo_reply_error(reply, meant.what()) : reply_thrown(reply, c->run);
     } catch (...) {
@@ -731,7 +842,15 @@ public:
         detail::call(praxo_store_delete_session, get(), tenant_, CString(id));
     }
 
-    // The memory of every tenant.
+    // Times are RFC 3339.
+    Json usage(std::string_view by = {}, std::string_view since = {}) const {
+        return json(praxo_store_usage, detail::or_null(by), detail::or_null(since));
+    }
+    Json prune(std::string_view before) const { return json(praxo_store_prune, CString(before)); }
+
+    // These three are about every tenant.
+    std::vector<std::string> tenants() const { return detail::json(praxo_store_tenants, get()).items<std::string>(); }
+    void backup(std::string_view path) const { detail::call(praxo_store_backup, get(), CString(path)); }
     Memory memory() const { return Memory(detail::output<praxo_memory *>(praxo_store_memory, get())); }
 
 private:
@@ -745,6 +864,13 @@ private:
 
 // ---- Agents ----------------------------------------------------------------------------------------------
 
+// A run that Agent::recover took up. Without a result it was refused, and is as it was.
+struct Recovered {
+    Json run;  // as Store::run describes it
+    std::optional<Result> result;
+    std::exception_ptr error;  // what Agent::resume would have thrown
+};
+
 // An agent may be shared between threads, whose runs then call its lambdas at the same time. It keeps its lambdas
 // until its last run has ended. The JSON arguments are those of praxo.h.
 class Agent : public detail::Owner<praxo_agent, praxo_agent_free> {
@@ -754,6 +880,11 @@ class Agent : public detail::Owner<praxo_agent, praxo_agent_free> {
 public:
     explicit Agent(std::string_view config_json = {})
         : Owner(detail::output<praxo_agent *>(praxo_agent_new, detail::or_null(config_json))) {}
+    // For one whose policy reads labels or facts of subagents that are yet to be added. Then call check.
+    static Agent draft(std::string_view config_json) {
+        return Agent(detail::output<praxo_agent *>(praxo_agent_draft, detail::or_null(config_json)), nullptr);
+    }
+    void check() const { detail::call(praxo_agent_check, get()); }
 
     template <class Lambda>
     Agent &add_tool(std::string_view spec_json, Lambda lambda) {
@@ -788,6 +919,14 @@ public:
     Agent &set_repairer(Lambda lambda) {
         return bind<Repair, praxo_repair, Returns::text>(lambda, praxo_agent_set_repairer);
     }
+    template <class Lambda>
+    Agent &add_hook(praxo_point point, Lambda lambda) {
+        return bind<Hook, praxo_hook_call, Returns::hook>(lambda, praxo_agent_add_hook, point);
+    }
+    template <class Lambda>
+    Agent &set_hook_model(Lambda lambda) {
+        return bind<Request, praxo_request, Returns::response>(lambda, praxo_agent_set_hook_model);
+    }
 
     // These give a Run to wait for, poll or cancel. It has parts to read if the options hold "stream".
     Run start(std::string_view prompt, std::string_view options_json = {}) const {
@@ -799,6 +938,13 @@ public:
     Run start_resume(std::string_view run_id, std::string_view decisions_json = {},
                      std::string_view options_json = {}) const {
         return begin(options_json, praxo_run_resume, CString(run_id), detail::or_null(decisions_json));
+    }
+    Run start_retry(std::string_view run_id, std::string_view options_json = {}) const {
+        return begin(options_json, praxo_run_retry, CString(run_id));
+    }
+    // `run_json` is an item of recoverable.
+    Run start_recover(std::string_view run_json, std::string_view options_json = {}) const {
+        return begin(options_json, praxo_run_recover, CString(run_json));
     }
     Run start_generate(std::string_view request_json, std::string_view options_json = {}) const {
         return begin(options_json, praxo_run_generate, CString(request_json));
@@ -819,6 +965,9 @@ public:
                   std::string_view options_json = {}) const {
         return start_resume(run_id, decisions_json, options_json).wait();
     }
+    Result retry(std::string_view run_id, std::string_view options_json = {}) const {
+        return start_retry(run_id, options_json).wait();
+    }
     // Gives the wire response.
     Json generate(std::string_view request_json, std::string_view options_json = {}) const {
         return start_generate(request_json, options_json).wait().value();
@@ -828,12 +977,48 @@ public:
         return begin(options_json, praxo_run_replay, CString(run_id)).wait().value();
     }
 
+    // Each gives the id of the run, which is stored and not started.
+    std::string submit(std::string_view prompt, std::string_view options_json = {}) const {
+        return detail::text(praxo_agent_submit, get(), nullptr, CString(prompt), detail::or_null(options_json));
+    }
+    std::string submit(const Session &session, std::string_view prompt, std::string_view options_json = {}) const {
+        return detail::text(praxo_agent_submit, get(), detail::present(session.get()), CString(prompt),
+                            detail::or_null(options_json));
+    }
+    std::vector<Json> recoverable() const { return detail::json(praxo_agent_recoverable, get()).items(); }
+    // Resumes those runs one after another, and leaves out any that another process takes first.
+    std::vector<Recovered> recover() const {
+        check();
+        std::vector<Recovered> recovered;
+        for (Json &listed : recoverable()) {
+            std::optional<Run> run;
+            std::exception_ptr thrown;
+            try {
+                run.emplace(start_recover(listed)).wait();
+            } catch (const Error &error) {
+                if (!(run && run->result()) && (error.code() == "RUN_BUSY" || error.code() == "AGENT_DRAINED")) continue;
+                thrown = std::current_exception();
+            } catch (...) {
+                thrown = std::current_exception();
+            }
+            recovered.push_back({std::move(listed), run ? run->result() : std::nullopt, thrown});
+        }
+        return recovered;
+    }
+    // Says whether every run stopped in time. A negative timeout has no end.
+    bool drain(std::chrono::milliseconds timeout) const {
+        return detail::output<int>(praxo_agent_drain, get(), timeout.count()) != 0;
+    }
+
     Store store(std::string_view tenant_id = {}) const {
         return {detail::output<praxo_store *>(praxo_agent_store, get()), tenant_id};
     }
     Memory memory() const { return Memory(detail::output<praxo_memory *>(praxo_agent_memory, get())); }
 
 private:
+    // With one parameter, Agent({}) would be ambiguous.
+    Agent(praxo_agent *handle, std::nullptr_t) noexcept : Owner(handle) {}
+
     template <class View, class C, Returns returns, class Lambda, class Function, class... Arguments>
     Agent &bind(Lambda &lambda, Function function, const Arguments &...arguments) {
         detail::call(function, get(), arguments..., detail::trampoline<View, C, returns, Lambda>,

@@ -284,6 +284,92 @@ static void json_and_operations() {
          "add");
 }
 
+static void hooks() {
+    using praxo::Hook;
+    Agent agent = with_tool(sum);
+    std::string story;
+    agent.add_hook(PRAXO_ON_PROMPT, [](const Hook &hook) { return hook.text == "rude" ? praxo::deny() : praxo::allow(); })
+        .add_hook(PRAXO_ON_PROMPT, [](const Hook &hook) { return std::string(hook.text) + "\0!"s; })
+        .add_hook(PRAXO_ON_STEP, [&](const Hook &hook) { story += hook.request->new_messages[0].content; })
+        .add_hook(PRAXO_ON_RESULT, [](const Hook &hook) { return Json(std::to_string(hook.value().get<int>() + 1)); })
+        .add_hook(PRAXO_ON_OUTPUT, [](const Hook &hook) -> std::optional<std::string> {
+            if (hook.labels().empty()) return std::nullopt;
+            if (hook.labels()[0] == "block") throw praxo::Blocked("no");
+            if (hook.labels()[0] == "fail") throw Mine{"hook", nullptr};
+            if (hook.step == 2) throw praxo::Retry("once more");
+            return "replaced";
+        });
+    SAME(agent.run("go").output(), "6");
+    CHECK(story == "go\0!6"s);
+    REFUSED(agent.run("rude"), "AGENT_BLOCKED");
+    REFUSED(agent.run("go", JSON({"labels": ["block"]})), "AGENT_BLOCKED");
+    SAME(thrown_by<Mine>([&] { agent.run("go", JSON({"labels": ["fail"]})); }).where, "hook");
+    praxo::Result result = agent.run("go", JSON({"labels": ["retry"]}));
+    CHECK(result.output() == "replaced" && result.steps() == 3);
+
+    agent.set_hook_model([](const Request &) { return "chosen"; })
+        .add_hook(PRAXO_ON_STEP, [](const Hook &) { return Json(JSON({"model": "callback"})); });
+    SAME(agent.run("go").output(), "chosen");
+}
+
+static void labels_facts_and_cost() {
+    const char *reads = JSON({"policy": {"rules": [{"effect": "allow", "when": "!('far' in labels)"}]}});
+    REFUSED(Agent{reads}, "AGENT_INVALID_OPTIONS");
+    Agent parent = Agent::draft(reads), child(JSON({"policy": {"labels": [{"tool": "*", "add": ["far"]}]}}));
+    REFUSED(parent.check(), "AGENT_INVALID_OPTIONS");
+    parent.add_subagent(JSON({"name": "child"}), child).check();
+
+    Agent agent(JSON({"name": "desk", "callbackPrice": {"input": 0.1, "output": 0}, "policy": {"rules": [{"effect": "allow"}],
+        "labels": [{"tool": "add", "add": ["summed"]}], "facts": {"sums": {"tool": "add", "value": "result"}}}}));
+    agent.add_tool(JSON({"name": "add", "risk": "low"}), sum)
+        .set_model([](const Request &request) { return request.step < 3 ? Json(CALL_ADD) : Json(JSON({"content": "done", "inputTokens": 3})); })
+        .add_policy([](const praxo::Action &action) {
+            CHECK(action.agent == "desk" && (action.is_tool() ? action.risk == "low" : action.model == "callback:"));
+            if (!action.is_tool() || action.facts().size("/sums") == 0) return praxo::allow();
+            SAME(action.labels().at(0), "summed");
+            return praxo::deny("twice", "You have it.");
+        });
+    praxo::Result result = agent.run("go");
+    CHECK_HAS(result.session().json().text().c_str(), "You have it.");
+    CHECK(result.cost() == "0.0000003" && result.model() == "callback:" && !with_tool(sum).run("go").cost());
+    CHECK(result.labels().size() == 1 && result.labels() == result.session().labels());
+}
+
+static void runs_are_kept_alive() {
+    remove_database("alive.db");
+    remove_database("copy.db");
+    {
+        bool up = false;
+        Agent agent(JSON({"store": "sqlite:alive.db"}));
+        agent.set_model([&](const Request &request) {
+            if (!up && request.run_id == "first") throw Mine{"model", nullptr};
+            return Json(JSON({"content": "done", "inputTokens": 1}));
+        });
+        praxo::Session session(JSON({"id": "s", "tenantId": "t"}));
+        SAME(agent.submit("go", JSON({"runId": "first"})), "first");
+        std::string second = agent.submit(session, "go");
+        praxo::Error busy = thrown_by([&] { agent.run(session, "next"); });
+        CHECK(busy.code() == "SESSION_BUSY" && busy.run_id() == second && busy.pending().size() == 0);
+        std::vector<praxo::Recovered> recovered = agent.recover();
+        CHECK(recovered.size() == 2 && agent.recoverable().empty());
+        SAME(thrown_by<Mine>([&] { std::rethrow_exception(recovered[0].error); }).where, "model");
+        CHECK(!recovered[1].error && recovered[1].result->output() == "done");
+        up = true;
+        SAME(agent.retry("first").run_id(), "first-retry-1");
+        CHECK(agent.drain(-1ms));
+        REFUSED(agent.run("go"), "AGENT_DRAINED");
+
+        praxo::Store store = agent.store("t");
+        CHECK((store.tenants() == std::vector<std::string>{"", "t"}));
+        SAME(store.usage("session").get<std::string>("/0/key"), "s");
+        store.backup("copy.db");
+        CHECK_INT(store.prune("2999-01-01T00:00:00Z").get<int>("/runs"), 1);
+        CHECK_INT(praxo::Store("sqlite:copy.db", "t").runs().size(), 1);
+    }
+    remove_database("alive.db");
+    remove_database("copy.db");
+}
+
 int main(int argc, char **argv) {
     CASE(lambdas_for_everything);
     CASE(what_a_tool_returns);
@@ -295,5 +381,8 @@ int main(int argc, char **argv) {
     CASE(a_queue_serves_many_runs);
     CASE(stored_runs);
     CASE(json_and_operations);
+    CASE(hooks);
+    CASE(labels_facts_and_cost);
+    CASE(runs_are_kept_alive);
     return 0;
 }

@@ -7,13 +7,17 @@ typedef enum fault { FAIL, CANCEL, FREE } fault;
 static struct trial {
     fault fault;
     int position, reached;
-    int permitted, approved, invoked, started, ended, registered, destroyed;
+    int permitted, approved, invoked, started, ended, registered, destroyed, released, too_late;
+    int hooked[PRAXO_ON_VALIDATE + 1];
 } trial;
+
+static int with_hooks; /* they hold the stream back, so a sweep without them reaches other positions */
 
 /* Every callback begins with this. It reports whether the callback is to fail. */
 static int strikes(praxo_run *run) {
     CHECK(peek(&trial.destroyed) <= 2); /* the subagent, with its two, may end before its parent */
     if (bump(&trial.reached) != trial.position) return 0;
+    trial.too_late = trial.released;
     if (trial.fault == CANCEL) OK(praxo_run_cancel(run));
     if (trial.fault == FREE) praxo_run_free(run);
     return trial.fault == FAIL;
@@ -36,6 +40,7 @@ static praxo_status approver(void *user, const praxo_approval *approval, praxo_r
     (void)user;
     if (strikes(approval->run)) return PRAXO_FAILED;
     bump(&trial.approved);
+    if (same(approval->kind, "outcome_unknown")) return praxo_reply_json(reply, JSON({"decision": "respond", "result": 1}));
     return praxo_reply_allow(reply);
 }
 
@@ -61,8 +66,18 @@ static praxo_status repairer(void *user, const praxo_repair *repair, praxo_reply
     return strikes(repair->run) ? PRAXO_FAILED : praxo_reply_text(reply, "[]");
 }
 
+static praxo_status hook(void *user, const praxo_hook_call *call, praxo_reply *reply) {
+    (void)user;
+    if (strikes(call->run)) return PRAXO_FAILED;
+    bump(&trial.hooked[call->point]);
+    if (call->point == PRAXO_ON_STEP && call->step == 2) return praxo_reply_json(reply, JSON({"model": "callback"}));
+    return call->point == PRAXO_ON_RESULT ? praxo_reply_text(reply, "seen") : praxo_reply_allow(reply);
+}
+
 static praxo_status reader(void *user, const praxo_part *part) {
     (void)user;
+    /* An answer that hooks held back comes once the run has completed, and then a reader can stop nothing. */
+    trial.released |= with_hooks && same(part->text, "[]");
     return strikes(part->run) ? PRAXO_FAILED : PRAXO_OK;
 }
 
@@ -91,6 +106,10 @@ static praxo_agent *assemble(const char *config) {
     REGISTER(praxo_agent_set_approver(agent, approver, NULL, destroy, &error));
     REGISTER(praxo_agent_add_sink(agent, JSON(["*"]), sink, NULL, destroy, &error));
     REGISTER(praxo_agent_set_repairer(agent, repairer, NULL, destroy, &error));
+    if (!with_hooks) return agent;
+    REGISTER(praxo_agent_set_hook_model(agent, model, turn, destroy, &error));
+    for (praxo_point point = PRAXO_ON_PROMPT; point <= PRAXO_ON_VALIDATE; point++)
+        REGISTER(praxo_agent_add_hook(agent, point, hook, NULL, destroy, &error));
     return agent;
 }
 
@@ -136,11 +155,13 @@ static int try_position(const char *config, fault kind, int position) {
         CHECK(!result && trial.ended <= last);
     } else {
         /* A cancellation on hearing that the run has completed comes too late. */
-        CHECK(struck ? status == PRAXO_FAILED || (last && kind == CANCEL && status == PRAXO_OK) : status == PRAXO_OK);
+        int too_late = trial.too_late || (last && kind == CANCEL);
+        CHECK(struck ? status == PRAXO_FAILED || (too_late && status == PRAXO_OK) : status == PRAXO_OK);
         CHECK(trial.started == 1 && trial.ended == 1);
         check_pairing(result);
     }
     if (!struck) CHECK(trial.invoked == 4 && position > 30 && same(praxo_result_output(result, NULL), "[]"));
+    for (size_t point = 0; with_hooks && !struck && point < COUNT(trial.hooked); point++) CHECK(trial.hooked[point]);
     praxo_result_free(result);
     CHECK_INT(praxo_handle_count(), handles);
     return struck;
@@ -149,9 +170,10 @@ static int try_position(const char *config, fault kind, int position) {
 static void sweep(const char *config) {
     try_position(config, FAIL, 1); /* the runtime opens its poller once */
     int descriptors = open_descriptors();
-    for (fault kind = FAIL; kind <= FREE; kind++)
-        for (int position = 1; try_position(config, kind, position); position++)
-            CHECK_INT(open_descriptors(), descriptors);
+    for (with_hooks = 0; with_hooks < 2; with_hooks++)
+        for (fault kind = FAIL; kind <= FREE; kind++)
+            for (int position = 1; try_position(config, kind, position); position++)
+                CHECK_INT(open_descriptors(), descriptors);
 }
 
 static void in_memory(void) { sweep("{" FEATURES "}"); }
@@ -162,8 +184,42 @@ static void with_a_store(void) {
     remove_database("sweep.db");
 }
 
+static void count_recovered(void *count, const char *run_json, const praxo_result *result, const praxo_error *failure) {
+    CHECK(*at(run_json, "/runId") && (result || failure));
+    bump(count);
+}
+
+/* The fault strikes the recovery of a submitted run, at every fourth position. Then a retry completes the run. */
+static void recovering(void) {
+    remove_database("sweep.db");
+    with_hooks = 1;
+    for (fault kind = FAIL; kind <= FREE; kind++) {
+        for (int position = 1 + (int)kind, struck = 1; struck; position += 4) {
+            size_t handles = praxo_handle_count();
+            int recovered = 0;
+            praxo_text *id = NULL;
+            trial = (struct trial){.fault = kind, .position = position};
+            snprintf(current_case, sizeof current_case, "fault %d at callback %d of a recovery", (int)kind, position);
+            praxo_agent *agent = assemble("{\"store\": \"sqlite:sweep.db\", " FEATURES "}");
+            OK(praxo_agent_submit(agent, NULL, "go", NULL, &id, &error));
+            OK(praxo_agent_recover(agent, count_recovered, &recovered, &error));
+            CHECK_INT(recovered, 1);
+            struck = peek(&trial.reached) >= position;
+            trial.ended = 0;
+            OK(praxo_agent_retry(agent, praxo_text_data(id, NULL), NULL, NULL, &error));
+            OK(praxo_agent_drain(agent, -1, NULL, &error));
+            praxo_text_free(id);
+            praxo_agent_free(agent);
+            AWAIT((praxo_agent_free(agent_of(NULL)), peek(&trial.destroyed) >= trial.registered));
+            CHECK_INT(praxo_handle_count(), handles);
+        }
+    }
+    remove_database("sweep.db");
+}
+
 int main(int argc, char **argv) {
     CASE(in_memory);
     CASE(with_a_store);
+    CASE(recovering);
     return 0;
 }
