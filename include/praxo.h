@@ -260,7 +260,7 @@ typedef enum praxo_point {
     PRAXO_ON_PROMPT = 0,  /* the user's text: text */
     PRAXO_ON_STEP = 1,    /* a model's request: JSON {"systemPrompt"?, "toolSelection"?, "model"?}, for this step */
     PRAXO_ON_RESULT = 2,  /* a tool's result, a subagent's tool's too: JSON or text, as from a tool */
-    PRAXO_ON_OUTPUT = 3,  /* the answer, held back from a stream until it has passed: text, or JSON if it has a schema */
+    PRAXO_ON_OUTPUT = 3,  /* the answer, which no stream gets before it has passed: text, or JSON with a schema */
     PRAXO_ON_VALIDATE = 4 /* a structured answer that satisfies its schema, before PRAXO_ON_OUTPUT: nothing */
 } praxo_point;
 

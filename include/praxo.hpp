@@ -996,7 +996,8 @@ public:
             try {
                 run.emplace(start_recover(listed)).wait();
             } catch (const Error &error) {
-                if (!(run && run->result()) && (error.code() == "RUN_BUSY" || error.code() == "AGENT_DRAINED")) continue;
+                bool anothers = error.code() == "RUN_BUSY" || error.code() == "AGENT_DRAINED";
+                if (anothers && !(run && run->result())) continue;
                 thrown = std::current_exception();
             } catch (...) {
                 thrown = std::current_exception();

@@ -15,6 +15,8 @@ static const struct plan {
     {JSON({"runId": "garbles"}), "MODEL_ERROR"},
     {JSON({"runId": "breaks"}), "TOOL_ERROR"},
     {JSON({"runId": "denied"}), "AGENT_POLICY_DENIED"},
+    {JSON({"runId": "blocked", "labels": ["a"]}), "AGENT_BLOCKED"},
+    {JSON({"runId": "silent"}), "HOOK_ERROR"},
     {JSON({"runId": "cancels"}), "AGENT_CANCELLED"},
     {JSON({"runId": "freed"}), "INVALID_HANDLE"},
     {JSON({"runId": 1}), "AGENT_INVALID_OPTIONS"},
@@ -38,11 +40,20 @@ static praxo_status tool(void *user, const praxo_tool_call *call, praxo_reply *r
 }
 
 static praxo_status policy(void *user, const praxo_action *action, praxo_reply *reply) {
+    CHECK(praxo_action_facts(action, NULL));
     return (void)user, same(action->run_id, "denied") ? praxo_reply_deny(reply, "no") : praxo_reply_allow(reply);
 }
 
 static praxo_status sink(void *user, const praxo_event *event, praxo_reply *reply) {
     return (void)user, (void)reply, praxo_event_json(event, NULL) ? PRAXO_OK : PRAXO_FAILED;
+}
+
+static praxo_status hook(void *user, const praxo_hook_call *call, praxo_reply *reply) {
+    (void)user;
+    if (call->request) CHECK(praxo_request_json(call->request, 0, NULL));
+    if (same(call->run_id, "silent")) return PRAXO_OK;
+    if (call->point != PRAXO_ON_RESULT) return praxo_reply_allow(reply);
+    return same(call->run_id, "blocked") ? praxo_reply_deny(reply, "no") : praxo_reply_json(reply, call->text);
 }
 
 static praxo_agent *assemble(void) {
@@ -52,6 +63,8 @@ static praxo_agent *assemble(void) {
     OK(praxo_agent_add_tool(agent, JSON({"name": "aside", "parallel": true}), tool, NULL, NULL, &error));
     OK(praxo_agent_add_policy(agent, policy, NULL, NULL, &error));
     OK(praxo_agent_add_sink(agent, NULL, sink, NULL, NULL, &error));
+    OK(praxo_agent_add_hook(agent, PRAXO_ON_STEP, hook, NULL, NULL, &error));
+    OK(praxo_agent_add_hook(agent, PRAXO_ON_RESULT, hook, NULL, NULL, &error));
     return agent;
 }
 

@@ -25,10 +25,15 @@ def policy(action):
     return action.arguments.get("plan") != "denied"
 
 
+def choose(request, context):
+    return praxo.Blocked("no") if context.run_id == "blocked" else {"model": model}
+
+
 agent = praxo.Agent(model, tools=[work], policy=policy, sink=lambda event: None, pii=True)
+hooked = praxo.Agent(model, [work], on_step=choose, on_output=lambda *_: ["seen"], output_type=list[str] | str)
 
 
-def failure(plan):
+def failure(plan, agent=agent):
     try:
         agent.run("go", run_id=plan)
     except praxo.Error as error:
@@ -40,6 +45,8 @@ def blocking_runs():
     assert agent.run("go").output == "done"
     assert failure("breaks") == "TOOL_ERROR"
     assert failure("denied") == "AGENT_POLICY_DENIED"
+    assert hooked.run("go").output == ["seen"]
+    assert failure("blocked", hooked) == "AGENT_BLOCKED"
     assert list(agent.stream("go"))
     with agent.stream("go") as stream:
         next(iter(stream))  # leaving early cancels the run

@@ -288,7 +288,8 @@ static void hooks() {
     using praxo::Hook;
     Agent agent = with_tool(sum);
     std::string story;
-    agent.add_hook(PRAXO_ON_PROMPT, [](const Hook &hook) { return hook.text == "rude" ? praxo::deny() : praxo::allow(); })
+    agent.add_hook(PRAXO_ON_PROMPT,
+                   [](const Hook &hook) { return hook.text == "rude" ? praxo::deny() : praxo::allow(); })
         .add_hook(PRAXO_ON_PROMPT, [](const Hook &hook) { return std::string(hook.text) + "\0!"s; })
         .add_hook(PRAXO_ON_STEP, [&](const Hook &hook) { story += hook.request->new_messages[0].content; })
         .add_hook(PRAXO_ON_RESULT, [](const Hook &hook) { return Json(std::to_string(hook.value().get<int>() + 1)); })
@@ -319,10 +320,13 @@ static void labels_facts_and_cost() {
     REFUSED(parent.check(), "AGENT_INVALID_OPTIONS");
     parent.add_subagent(JSON({"name": "child"}), child).check();
 
-    Agent agent(JSON({"name": "desk", "callbackPrice": {"input": 0.1, "output": 0}, "policy": {"rules": [{"effect": "allow"}],
+    Agent agent(JSON({"name": "desk", "callbackPrice": {"input": 0.1, "output": 0},
+                     "policy": {"rules": [{"effect": "allow"}],
         "labels": [{"tool": "add", "add": ["summed"]}], "facts": {"sums": {"tool": "add", "value": "result"}}}}));
     agent.add_tool(JSON({"name": "add", "risk": "low"}), sum)
-        .set_model([](const Request &request) { return request.step < 3 ? Json(CALL_ADD) : Json(JSON({"content": "done", "inputTokens": 3})); })
+        .set_model([](const Request &request) {
+            return Json(request.step < 3 ? CALL_ADD : JSON({"content": "done", "inputTokens": 3}));
+        })
         .add_policy([](const praxo::Action &action) {
             CHECK(action.agent == "desk" && (action.is_tool() ? action.risk == "low" : action.model == "callback:"));
             if (!action.is_tool() || action.facts().size("/sums") == 0) return praxo::allow();

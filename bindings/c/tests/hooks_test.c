@@ -16,7 +16,8 @@ static praxo_status watching(void *seen, const praxo_hook_call *hook, praxo_repl
         CHECK_TEXT(at(praxo_request_json(hook->request, 0, NULL), "/tools/0/name"), "add");
     }
     if (hook->point == PRAXO_ON_RESULT)
-        CHECK(same(hook->call_id, "c1") && same(hook->name, "add") && same(at(hook->arguments, "/b"), "3") && !hook->is_error);
+        CHECK(same(hook->call_id, "c1") && same(hook->name, "add") && same(at(hook->arguments, "/b"), "3") &&
+              !hook->is_error);
     return praxo_reply_allow(reply);
 }
 
@@ -119,7 +120,8 @@ static praxo_status once(void *refusal, const praxo_action *action, praxo_reply 
 
 static void a_session_keeps_labels_and_facts_through_its_json(void) {
     char *refusal = JSON({"effect": "deny", "hint": "You have it."});
-    praxo_agent *agent = adder(JSON({"policy": {"rules": [{"effect": "allow"}], "labels": [{"tool": "add", "add": ["summed"]}],
+    praxo_agent *agent = adder(JSON({"policy": {"rules": [{"effect": "allow"}], "labels": [{"tool": "add",
+                                    "add": ["summed"]}],
                                                 "facts": {"sums": {"tool": "add", "value": "result"}}}}));
     praxo_result *first = NULL, *second = NULL;
     praxo_session *session = NULL, *copy = NULL;
@@ -132,7 +134,8 @@ static void a_session_keeps_labels_and_facts_through_its_json(void) {
     OK(praxo_agent_run(agent, copy, "go", NULL, &second, &error));
     CHECK_HAS(praxo_result_output(second, NULL), "You have it.");
 
-    char *wrong[] = {"{}", JSON({"effect": "yes"}), JSON({"effect": "deny", "effect": "allow"}), JSON({"effect": "allow", "if": 0})};
+    char *wrong[] = {"{}", JSON({"effect": "yes"}), JSON({"effect": "deny", "effect": "allow"}),
+        JSON({"effect": "allow", "if": 0})};
     for (size_t i = 0; i < COUNT(wrong); i++) {
         refusal = wrong[i];
         FAILS(praxo_agent_run(agent, copy, "go", NULL, NULL, &error), PRAXO_FAILED, "POLICY_ERROR", "its answer");
@@ -143,12 +146,16 @@ static void a_session_keeps_labels_and_facts_through_its_json(void) {
 }
 
 static void a_budget_on_cost_needs_a_price(void) {
-#define SPEND JSON("policy": {"rules": [{"effect": "allow"}], "budgets": {"spend": {"model": "*", "add": "cost", "max": 1}}})
-    praxo_agent *unpriced = adder("{" SPEND "}"), *priced = agent_of("{" SPEND JSON(, "callbackPrice": {"input": 0.1, "output": 3}) "}");
+#define SPEND JSON("policy": {"rules": [{"effect": "allow"}], \
+                              "budgets": {"spend": {"model": "*", "add": "cost", "max": 1}}})
+    praxo_agent *unpriced = adder("{" SPEND "}"), *priced = agent_of("{" SPEND JSON(, "callbackPrice": {"input": 0.1,
+                                                                                    "output": 3}) "}");
     praxo_result *result = NULL;
     FAILS(praxo_agent_check(unpriced, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS", "callbackPrice");
-    FAILS(praxo_agent_run(unpriced, NULL, "go", NULL, NULL, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS", "callbackPrice");
-    OK(praxo_agent_set_model(priced, call_then_echo, JSON({"content": "ok", "inputTokens": 3, "outputTokens": 1}), NULL, &error));
+    FAILS(praxo_agent_run(unpriced, NULL, "go", NULL, NULL, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS",
+          "callbackPrice");
+    OK(praxo_agent_set_model(priced, call_then_echo, JSON({"content": "ok", "inputTokens": 3, "outputTokens": 1}),
+                             NULL, &error));
     OK(praxo_agent_run(priced, NULL, "go", NULL, &result, &error));
     CHECK_TEXT(praxo_result_cost(result), "0.0000033");
     CHECK_TEXT(praxo_result_model(result), "callback:");
@@ -157,7 +164,8 @@ static void a_budget_on_cost_needs_a_price(void) {
 }
 
 static void a_draft_with_a_subagent_that_sheds(void) {
-    const char *config = JSON({"policy": {"rules": [{"effect": "allow", "when": "!('far' in labels) || agent == 'helper'"}]}});
+    const char *config = JSON({"policy": {"rules": [{"effect": "allow",
+                              "when": "!('far' in labels) || agent == 'helper'"}]}});
     const char *spec = JSON({"name": "helper", "sheds": ["far"]});
     praxo_agent *parent = NULL, *talkative = adder(NULL), *child = adder(JSON({
         "policy": {"rules": [{"effect": "allow"}], "labels": [{"tool": "add", "add": ["far"]}]},
@@ -165,7 +173,8 @@ static void a_draft_with_a_subagent_that_sheds(void) {
     FAILS(praxo_agent_new(config, &parent, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS", "nothing adds");
     OK(praxo_agent_draft(config, &parent, &error));
     OK(praxo_agent_set_model(parent, call_then_echo, ASK_HELPER, NULL, &error));
-    FAILS(praxo_agent_add_subagent(parent, spec, talkative, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS", "any text");
+    FAILS(praxo_agent_add_subagent(parent, spec, talkative, &error), PRAXO_INVALID_ARGUMENT, "AGENT_INVALID_OPTIONS",
+          "any text");
     OK(praxo_agent_add_subagent(parent, spec, child, &error));
     OK(praxo_agent_check(parent, &error));
     CHECK_RUN(parent, NULL, "5");

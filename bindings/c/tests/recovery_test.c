@@ -1,7 +1,8 @@
 /* Retry, submit, recover and drain, the run that is in the way, and a store's upkeep. */
 #include "check.h"
 
-#define STORED "{\"store\": \"sqlite:recovery.db\", " SCRIPT(CALL_ADD "," JSON({"content": "done", "inputTokens": 7})) "}"
+#define STORED \
+    "{\"store\": \"sqlite:recovery.db\", " SCRIPT(CALL_ADD "," JSON({"content": "done", "inputTokens": 7})) "}"
 
 static praxo_agent *stored(const char *spec, praxo_tool_fn tool, void *user) {
     praxo_agent *agent = agent_of(STORED);
@@ -40,7 +41,8 @@ static void submit_recover_and_retry(void) {
     praxo_text *id = NULL;
     OK(praxo_agent_submit(agent, NULL, "go", JSON({"runId": "a", "maxSteps": 1}), &id, &error));
     CHECK_TEXT(praxo_text_data(id, NULL), "a");
-    OK(praxo_agent_submit(agent, NULL, "go", JSON({"runId": "b", "mcpHeaders": {"s": {"key": "secret"}}}), NULL, &error));
+    OK(praxo_agent_submit(agent, NULL, "go", JSON({"runId": "b", "mcpHeaders": {"s": {"key": "secret"}}}), NULL,
+                          &error));
     OK(praxo_agent_submit(agent, NULL, "go", JSON({"runId": "c", "tenantId": "t"}), NULL, &error));
     CHECK_INT(calls, 0);
     OK(praxo_agent_recover(agent, tell, story, &error));
@@ -54,7 +56,8 @@ static void submit_recover_and_retry(void) {
     praxo_text *listed = NULL;
     praxo_run *run = NULL, *late = NULL;
     OK(praxo_agent_recoverable(agent, &listed, &error));
-    const char *left = at(praxo_text_data(listed, NULL), "/0"), *secrets = JSON({"mcpHeaders": {"s": {"key": "secret"}}});
+    const char *left = at(praxo_text_data(listed, NULL), "/0"),
+        *secrets = JSON({"mcpHeaders": {"s": {"key": "secret"}}});
     OK(praxo_run_recover(agent, left, secrets, &run, NULL, &error));
     OK(praxo_run_wait(run, NULL, NULL, NULL, &error));
     OK(praxo_run_recover(agent, left, secrets, &late, NULL, &error));
@@ -90,7 +93,8 @@ static praxo_status add_during_a_drain(void *user, const praxo_tool_call *call, 
 static void a_drain_hands_its_run_over(void) {
     char story[256] = "";
     deploy.agent = stored(ADD_TOOL, add_during_a_drain, &deploy.calls);
-    FAILS(praxo_agent_run(deploy.agent, NULL, "go", JSON({"runId": "r"}), NULL, &error), PRAXO_FAILED, "AGENT_DRAINED", "resumed");
+    FAILS(praxo_agent_run(deploy.agent, NULL, "go", JSON({"runId": "r"}), NULL, &error), PRAXO_FAILED, "AGENT_DRAINED",
+          "resumed");
     thread_join(&deploy.drainer);
     FAILS(praxo_agent_recover(deploy.agent, NULL, NULL, &error), PRAXO_FAILED, "AGENT_DRAINED", "nothing more");
     praxo_agent *next = stored(ADD_TOOL, add, &deploy.calls);
@@ -109,9 +113,11 @@ static void upkeep(void) {
     OK(praxo_store_tenants(store, &tenants, &error));
     CHECK_TEXT(praxo_text_data(tenants, NULL), "[\"t\"]");
     OK(praxo_store_usage(store, "t", NULL, "2020-01-01T00:00:00Z", &usage, &error));
-    CHECK(same(at(praxo_text_data(usage, NULL), "/0/key"), "script:") && same(at(praxo_text_data(usage, NULL), "/0/usage/inputTokens"), "7"));
+    CHECK(same(at(praxo_text_data(usage, NULL), "/0/key"), "script:") &&
+          same(at(praxo_text_data(usage, NULL), "/0/usage/inputTokens"), "7"));
     OK(praxo_store_backup(store, "recovery-copy.db", &error));
-    FAILS(praxo_store_prune(store, "t", "", NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "a time such as");
+    FAILS(praxo_store_prune(store, "t", "", NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT",
+          "a time such as");
     OK(praxo_store_prune(store, "t", "2999-01-01T00:00:00Z", &pruned, &error));
     CHECK_TEXT(praxo_text_data(pruned, NULL), "{\"runs\":1,\"sessions\":1}");
     OK(praxo_store_open("sqlite:recovery-copy.db", PRAXO_OPEN_EXISTING, &copy, &error));

@@ -40,7 +40,8 @@ static praxo_status approver(void *user, const praxo_approval *approval, praxo_r
     (void)user;
     if (strikes(approval->run)) return PRAXO_FAILED;
     bump(&trial.approved);
-    if (same(approval->kind, "outcome_unknown")) return praxo_reply_json(reply, JSON({"decision": "respond", "result": 1}));
+    if (same(approval->kind, "outcome_unknown")) return praxo_reply_json(reply,
+                                                                         JSON({"decision": "respond", "result": 1}));
     return praxo_reply_allow(reply);
 }
 
