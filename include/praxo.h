@@ -209,6 +209,7 @@ typedef struct praxo_action {
     const char *risk;       /* the tool's */
     const char *model;      /* "provider:name" for a model, else "" */
     const char *labels;     /* the session's, a sorted JSON array */
+    int has_facts;          /* 0 if the agent keeps none, so that praxo_action_facts would give {} */
 } praxo_action;
 
 /* The session's facts, as a JSON object with an array of values for each name. It is built when asked for, and lives

@@ -109,6 +109,7 @@ func describeAction(b *block, t *core.Task) {
 	put(b, &c.risk, action.Risk)
 	put(b, &c.model, action.Model)
 	put(b, &c.labels, labelsText(action.Labels))
+	c.has_facts = C.int(bridge.Truth(action.Facts != nil))
 }
 
 func describeHook(b *block, t *core.Task) {

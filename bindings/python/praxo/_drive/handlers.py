@@ -165,8 +165,9 @@ def _apply_policy(function: Function, handler: Handler, run: RunData, task_id: i
         model=view.model.decode(),
         labels=[] if (labels := view.labels) == b"[]" else loads(labels),
     )
-    action._facts = partial(_read_facts, body)
-    run.requests[task_id] = ref(action)
+    if view.has_facts:
+        action._facts = partial(_read_facts, body)
+        run.requests[task_id] = ref(action)
     return function(action)
 
 

@@ -29,7 +29,7 @@ class CAction(Structure):
     _fields_ = (("run", c_void_p), ("type", c_char_p), ("name", c_char_p), ("arguments", c_char_p),
                 ("arguments_length", c_size_t), ("run_id", c_char_p), ("session_id", c_char_p), ("tenant_id", c_char_p),
                 ("workspace_id", c_char_p), ("attributes", c_char_p), ("agent", c_char_p), ("risk", c_char_p),
-                ("model", c_char_p), ("labels", c_char_p),)
+                ("model", c_char_p), ("labels", c_char_p), ("has_facts", c_int),)
 
 class CApproval(Structure):
     _fields_ = (("run", c_void_p), ("id", c_char_p), ("kind", c_char_p), ("name", c_char_p),
