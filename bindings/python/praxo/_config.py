@@ -49,6 +49,13 @@ def keywords(values: Mapping[str, Any]) -> dict[str, Any]:
     return respelled
 
 
+def refuse_functions(config: Mapping[str, Any], advice: str) -> None:
+    """Name the keyword that has a function. As a rule it is a hook, mistyped or in the wrong place."""
+    for key, value in config.items():
+        if callable(value):
+            raise Error("INVALID_ARGUMENT", f"{key} cannot be a function: {advice}")
+
+
 def decision(value: Any) -> Any:
     """Spell out a decision on a pending call. What is none is left for the library to refuse."""
     if isinstance(value, Mapping):

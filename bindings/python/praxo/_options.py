@@ -6,7 +6,7 @@ from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
-from ._config import keywords, refuse_foreign_keys
+from ._config import keywords, refuse_foreign_keys, refuse_functions
 from ._json import argument
 from .errors import Error
 from .session import Session
@@ -47,6 +47,7 @@ def closed_output(structured: dict[str, Any]) -> dict[str, Any]:
 
 
 def options_json(options: dict[str, Any]) -> bytes:
+    refuse_functions(options, "give functions to the agent")
     refuse_foreign_keys(options, "options: ")
     return argument(options, "the options")
 

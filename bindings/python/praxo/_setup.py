@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ._config import keywords, wire
+from ._config import keywords, refuse_functions, wire
 from ._drive.handlers import KINDS, Handler, Registration
 from ._drive.hooks import POINTS, Hook, Output, chosen_model, validator
 from ._ffi.header import ON_VALIDATE, TASK_EVENT, TASK_MODEL, TASK_POLICY, TASK_TOOL
@@ -48,6 +48,7 @@ class Setup:
     """All that is needed to make the library's agent, checked as far as Python can."""
 
     def __init__(self, config: Mapping[str, Any]) -> None:
+        refuse_functions(config, f"the hooks are {', '.join(POINTS)}")
         self.config = keywords(config)
         self.registrations: list[Registration] = []
         if isinstance(self.config.get("store"), os.PathLike):

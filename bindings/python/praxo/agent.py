@@ -156,7 +156,9 @@ class Agent(Sealed):
         with self._opening:
             self._closed = True
             native, self._native = self._native, None
-        if native is not None:
+        if native is not None and "store" in self._setup.config:
+            interruptibly(native.close)
+        elif native is not None:
             native.close()
 
     def __enter__(self) -> Agent:
@@ -169,9 +171,7 @@ class Agent(Sealed):
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        import asyncio
-
-        await asyncio.to_thread(self.close)
+        await cancellably(self.close)
 
     def __del__(self) -> None:
         native = getattr(self, "_native", None)  # __init__ may have refused its arguments

@@ -12,11 +12,19 @@ from .tools import Deps, TaskContext
 
 
 class Blocked(Exception):
-    """Raised or returned by a hook, to end the run with AGENT_BLOCKED. Its text is the reason."""
+    """Raised or returned by a hook, to end the run with AGENT_BLOCKED."""
+
+    def __init__(self, reason: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
 
 
 class Retry(ToolError):
-    """Raised or returned by a hook on a result or an answer. The model is told its text, and may try again."""
+    """Raised or returned by a hook on a result or an answer. The model is told the text, and may try again."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.text = text
 
 
 class HookContext(TaskContext[Deps], Generic[Deps]):
@@ -53,3 +61,6 @@ class ToolResult(Record):
     result: Any
     is_error: bool
     call_id: str
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"cannot assign to ToolResult.{name}: return the new result")

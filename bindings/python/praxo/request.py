@@ -81,6 +81,12 @@ class Request:
                 self._histories = None
             return self._wire
 
+    def _is_changed(self, histories: Histories) -> bool:
+        """Say whether its holder has changed the lists, which are its own copies."""
+        return self._histories is None and (
+            self.messages != histories[self._run_id, self._model] or len(self.tools) != self.tool_count
+        )
+
     @property
     def run_id(self) -> str:
         with loading:

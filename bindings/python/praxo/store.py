@@ -43,6 +43,11 @@ class Store(Resource):
             call_handle(lib.praxo_agent_store, agent._open(), free=waiting.praxo_store_free), at_exit=True
         )
 
+    @interruptible
+    def close(self) -> None:
+        """Let go now, rather than when the object is collected."""
+        super().close()
+
     @property
     def memory(self) -> Memory:
         """The store's memory, which keeps the store open for as long as it is kept."""

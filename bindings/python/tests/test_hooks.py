@@ -97,14 +97,14 @@ class PointsTest(TestCase):
 
     def test_blocked_raised_or_returned(self):
         for point in ("on_prompt", "on_step", "on_result", "on_output"):
-            for hook in (raising(praxo.Blocked("rude")), lambda *_: praxo.Blocked("rude")):
+            for hook in (raising(praxo.Blocked("rude")), lambda *_: praxo.Blocked(reason="rude")):
                 with self.subTest(point), self.fails("AGENT_BLOCKED") as caught:
                     praxo.Agent(calls(*ADD), [add], **{point: hook}).run("x")
                 self.assertIn("rude", caught.exception.message)
                 self.assertNotIn("5", [message.content for message in caught.exception.result.session.messages[3:]])
 
     def test_retry_raised_or_returned(self):
-        for retry in (raising(praxo.Retry("shorter")), lambda *_: praxo.Retry("shorter")):
+        for retry in (raising(praxo.Retry("shorter")), lambda *_: praxo.Retry(text="shorter")):
 
             def short(text, context, retry=retry):
                 return retry(text, context) if len(text) > 3 else None
@@ -142,6 +142,12 @@ class PointsTest(TestCase):
                     praxo.Agent(calls(*ADD), [add], **{point: hook}).run("x")
                 self.assertIsInstance(caught.exception.__cause__, Exception)
 
+    def test_a_hook_that_is_mistyped_or_misplaced_is_named(self):
+        for attempt in (lambda: praxo.Agent(echo, on_input=print), lambda: praxo.Agent(echo).run("x", on_output=print)):
+            with self.fails("INVALID_ARGUMENT") as caught:
+                attempt()
+            self.assertRegex(caught.exception.message, "^on_?(input|Output) cannot be a function")
+
     def test_a_hook_must_be_a_function(self):
         with self.assertRaisesRegex(TypeError, "on_output must be a function"):
             praxo.Agent(echo, on_output="no")
@@ -175,6 +181,18 @@ class StepTest(TestCase):
         for change in ({"system": "x"}, {"tool_selection": ["ad"]}, {"tool_selection": "add"}, {"model": 3}):
             with self.subTest(change), self.fails("HOOK_ERROR"):
                 praxo.Agent(echo, [add], on_step=lambda *_, change=change: change).run("x")
+
+    def test_a_request_that_was_changed_does_not_pass(self):
+        def read(request, context):
+            return request if request.messages else None
+
+        def trim(request, context):
+            request.messages.pop()
+            return request
+
+        self.assertEqual(praxo.Agent(calls(*ADD), [add], on_step=read).run("x").output, "5")
+        with self.fails("HOOK_ERROR"):
+            praxo.Agent(echo, on_step=trim).run("x")
 
     def test_a_model_may_be_a_config(self):
         server = ChatServer(self, ["far"])
@@ -337,6 +355,19 @@ class ValidationTest(TestCase):
         model = script('{"day": "Jan 10"}', '{"day": "2025-01-10"}')
         self.assertEqual(praxo.Agent(model, output_type=Flight).run("x").output.year, 2025)
         self.assertEqual(praxo.Agent(model, output_type=Flight, on_output=lambda *_: later).run("x").output, later)
+
+        class Login(pydantic.BaseModel):
+            user: str = pydantic.Field(validation_alias="userName")
+            password: pydantic.SecretStr
+            tries: int = pydantic.Field(exclude=True)
+            sites: list[pydantic.AnyUrl]
+
+        def rename(logins, context):
+            return [logins[0].model_copy(update={"user": "bob"})]
+
+        model = script('[{"userName": "ann", "password": "pw", "tries": 2, "sites": ["https://example.com/"]}]')
+        (login,) = praxo.Agent(model, output_type=list[Login], on_output=rename).run("x").output
+        self.assertEqual((login.user, login.password.get_secret_value(), login.tries), ("bob", "pw", 2))
 
 
 KILLED = """

@@ -64,7 +64,10 @@ def _show_step(hook: Hook, run: RunData, task_id: int, view: CHookCall) -> tuple
     shown = run.requests[task_id] = ref(request)  # a request that is still held has to be read whole
 
     def encode(given: Any) -> Answer:
-        if given is None or given is shown():
+        is_shown = isinstance(given, Request) and given is shown()
+        if is_shown and given._is_changed(run.histories):
+            raise TypeError("on_step cannot change the Request: return a dict with what is to change")
+        if is_shown or given is None:
             return PASS
         if not isinstance(given, Mapping):
             raise _wrong("on_step", "a dict with system_prompt, model or tool_selection", given)
@@ -88,7 +91,8 @@ def _show_result(hook: Hook, run: RunData, task_id: int, view: CHookCall) -> tup
 
     def encode(given: Any) -> Answer:
         if given is None or given is shown:
-            if (given := shown.result) == loads(text):  # what a hook has changed in place must not get through
+            # What a hook has changed in place counts too. == would take 1 for True.
+            if repr(given := shown.result) == repr(loads(text)):
                 return PASS
         return ANSWER_JSON, json_answer(given.result if isinstance(given, ToolResult) else given)
 

@@ -97,7 +97,7 @@ def _milliseconds(timeout: float | None) -> int:
 def drain(agent: NativeAgent, timeout: float | None) -> bool:
     work = partial(_drain, agent, _milliseconds(timeout))
     # As in a signal handler: a run that this thread drives cannot end while the thread waits for it.
-    if any(run.thread == get_ident() for run in agent.runs.copy()) and in_background(work):
+    if any(run.thread == get_ident() and not run.detached for run in agent.runs.copy()) and in_background(work):
         return False
     return interruptibly(work)
 

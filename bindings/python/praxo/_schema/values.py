@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
 from collections.abc import Mapping, Set
 from decimal import Decimal
 from typing import Any
 
 from .._json import Exact, json_answer
+
+_COLLECTIONS = (list, tuple, Set)
 
 
 def to_json(value: Any) -> bytes:
@@ -15,16 +18,36 @@ def to_json(value: Any) -> bytes:
     return json_answer(_as_input(value))
 
 
-def _as_input(value: Any) -> Any:
+def _as_input(value: Any, in_model: bool = False) -> Any:
     """Leave out what a class works out by itself, and give each value the form that its schema has."""
-    if hasattr(type(value), "model_dump"):
-        return value.model_dump(mode="json", by_alias=True, round_trip=True)
-    if isinstance(value, Decimal):
-        return Exact(value)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+    if hasattr(type(value), "model_fields"):
+        return _of_model(value)
+    if hasattr(value, "get_secret_value"):
+        value = value.get_secret_value()
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
     elif isinstance(value, tuple) and hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
-        return {key: _as_input(item) for key, item in value.items()}
-    return [*map(_as_input, value)] if isinstance(value, (list, tuple, Set)) else value
+        return {key: _as_input(item, in_model) for key, item in value.items()}
+    if isinstance(value, _COLLECTIONS):
+        return [_as_input(item, in_model) for item in value]
+    if in_model:
+        return sys.modules["pydantic_core"].to_jsonable_python(value)
+    return Exact(value) if isinstance(value, Decimal) else value
+
+
+def _of_model(model: Any) -> Any:
+    """A pydantic model's own dump is for showing: it masks secrets, leaves out fields, and has other aliases."""
+    if getattr(model, "__pydantic_root_model__", False):
+        return _as_input(model.root, in_model=True)
+    shown = model.model_dump(mode="json", by_alias=False, round_trip=True, warnings=False)
+    written = _as_input(model.model_extra or {}, in_model=True)
+    for name, field in type(model).model_fields.items():
+        value, alias = getattr(model, name), field.validation_alias
+        alias = getattr(alias, "choices", [alias])[0]
+        # What a serializer of the field has made one text or number of, its validator reads back.
+        is_scalar = isinstance(shown, dict) and not isinstance(shown.get(name, {}), (dict, list))
+        use_shown = is_scalar and not hasattr(value, "get_secret_value")
+        written[alias if isinstance(alias, str) else name] = shown[name] if use_shown else _as_input(value, True)
+    return written
