@@ -19,17 +19,18 @@ import support
 
 KEY = "the fixture's key"
 TENANT = {"tenant_id": "acme"}
+OPTIONS = {"remembers": True, "name": "desk"}
 
 
 def fill(database, folder):
     """Store the runs, and give the length and the head of each one's journal."""
     config = {"url": database.url, "key": KEY}
-    with Story(config, Ledger(folder / "ledger"), memory=True) as story:
+    with Story(config, Ledger(folder / "ledger"), memory=True, **OPTIONS) as story:
         story.start("completed", "chat", **TENANT)
         with contextlib.suppress(praxo.Paused):
             story.agent.run(PROMPT, "chat", run_id="paused", **TENANT)
-    crash(config, Ledger(folder / "ledger"), "after label", "crashed", **TENANT)
-    crash(config, Ledger(folder / "ledger"), "after sign", "subagent", **TENANT)
+    crash(config, Ledger(folder / "ledger"), "after label", "crashed", config=OPTIONS, **TENANT)
+    crash(config, Ledger(folder / "ledger"), "after sign", "subagent", config=OPTIONS, **TENANT)
     # The dead owners' leases must have lapsed on any machine, whatever its clock says.
     database.execute("UPDATE praxo_runs SET lease_until = 0")
     with praxo.Store(config) as store:

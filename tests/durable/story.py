@@ -18,6 +18,16 @@ ANSWER = "reserve ok, label ok, mail ok, text ok, refund ok, close ok, sign ok"
 EFFECTS = ["close", "label", "mail", "refund", "reserve", "sign", "text"]
 MODEL_CALLS = [f"{name} {step + 1}" for name, turns in TURNS.items() for step in range(len(turns) + 1)]
 RULES = [{"effect": "allow"}, {"effect": "ask", "tool": "refund", "when": "args.order == 7"}]
+# What a story that remembers adds to its policy.
+REMEMBERED = {
+    "labels": [{"tool": "reserve", "add": ["private"]}],
+    "facts": {"reserved": {"tool": "reserve", "value": "args.order"}},
+    "budgets": {
+        "refunds": {"tool": "refund", "add": 0.1, "by": "args.order", "per": "tenant", "max": 0.5},
+        "reservations": {"tool": "reserve", "per": "session", "max": 2},
+    },
+    "rules": [*RULES, {"effect": "deny", "tool": "refund", "when": "!(args.order in facts.reserved)"}],
+}
 
 
 class Ledger:
@@ -43,7 +53,7 @@ class Ledger:
 class Story:
     """`reach` is told of each point at which the library calls the host. `padding` lengthens the model's turns."""
 
-    def __init__(self, store, ledger, reach=lambda point: None, padding="", **config):
+    def __init__(self, store, ledger, reach=lambda point: None, padding="", remembers=False, **config):
         self.ledger, self.reach, self.padding = ledger, reach, padding
         auditor = praxo.Agent(self.model("auditor"), [self.tool("sign", requires_approval=True)])
         tools = [
@@ -53,9 +63,8 @@ class Story:
             auditor.as_tool("auditor", "Checks a refund."),
         ]
         sink = praxo.Sink(lambda event: reach(f"event {event.type}"), ["*"])
-        self.agent = praxo.Agent(
-            self.model("desk"), tools, store=store, policy=[{"rules": RULES}, self.policy], sink=sink, **config
-        )
+        policy = [REMEMBERED if remembers else {"rules": RULES}, self.policy]
+        self.agent = praxo.Agent(self.model("desk"), tools, store=store, policy=policy, sink=sink, **config)
 
     def __enter__(self):
         return self

@@ -1,14 +1,13 @@
-"""A store that release 1.0 wrote stays usable, and one of a later format is left alone."""
+"""A store of any format so far stays usable, and one of a later format is left alone."""
 
 import json
 from pathlib import Path
 
 import case
-from make_fixture import KEY, TENANT
+from make_fixture import KEY, OPTIONS, TENANT
 from story import ANSWER, EFFECTS, Story
 
 FIXTURES = Path(__file__).parent
-FIXTURE = FIXTURES / "format1"
 # The effects that each run had when the fixture was made.
 DONE = {
     "completed": EFFECTS,
@@ -18,12 +17,17 @@ DONE = {
 }
 
 
-class Format:
+class Format1:
+    version, options = 1, {}
+
+    def story(self, ledger):
+        return Story(self.config, ledger, memory=True, **self.options)
+
     def setUp(self):
         super().setUp()
-        self.database.restore(FIXTURE)
+        self.database.restore(FIXTURES / f"format{self.version}")
         self.config = {"url": self.url, "key": KEY}
-        self.journals = json.loads((FIXTURE / "journals.json").read_text())[self.database.kind]
+        self.journals = json.loads((FIXTURES / f"format{self.version}/journals.json").read_text())[self.database.kind]
 
     def test_it_opens_whole(self):
         store = self.open_store(self.config)
@@ -45,7 +49,7 @@ class Format:
 
     def test_it_replays(self):
         ledger = self.new_ledger()
-        with Story(self.config, ledger, memory=True) as story:
+        with self.story(ledger) as story:
             for run_id in DONE:
                 self.assertIsNone(story.agent.replay(run_id, **TENANT).difference, run_id)
         self.assertEqual(ledger.names("model") + ledger.names("effect"), [])
@@ -56,13 +60,13 @@ class Format:
             ledger = self.new_ledger()
             for name in done:
                 ledger.add("effect", name)
-            with self.subTest(run=run_id), Story(self.config, ledger, memory=True) as story:
+            with self.subTest(run=run_id), self.story(ledger) as story:
                 self.assertWhole(story.finish(run_id, **TENANT), ledger)
                 store.verify(run_id, self.journals[run_id]["head"], **TENANT)
 
     def test_it_takes_new_runs(self):
         ledger = self.new_ledger()
-        with Story(self.config, ledger, memory=True) as story:
+        with self.story(ledger) as story:
             self.assertWhole(story.start("new", "new", **TENANT), ledger)
 
     def test_a_newer_format_is_refused(self):
@@ -72,13 +76,43 @@ class Format:
             story.finish("paused", **TENANT)
         with self.fails("STORE_FORMAT"):
             self.open_store()
-        self.database.execute("UPDATE praxo_format SET version = 1")
+        self.database.execute(f"UPDATE praxo_format SET version = {self.version}")
         self.assertEqual(self.open_store(self.config).verify("paused", **TENANT), self.journals["paused"])
 
 
-class SQLiteTest(Format, case.OnSQLite):
+class Format2(Format1):
+    version, options = 2, OPTIONS
+
+    def test_its_labels_are_sealed(self):
+        store = self.open_store(self.config)
+        self.assertEqual(store.session("chat", **TENANT).labels, ["private"])
+        self.assertEqual({run["agent"] for run in store.runs(**TENANT)}, {"desk"})
+        self.database.execute("UPDATE praxo_sessions SET seal = ''")
+        with self.fails("JOURNAL_CORRUPT"):
+            self.open_store(self.config).session("chat", **TENANT)
+
+    def test_its_sums_count(self):
+        with self.story(self.new_ledger()) as story:
+            story.finish("paused", **TENANT)
+            with self.fails("AGENT_POLICY_DENIED", "reservations"):
+                story.start("third of its session", "chat", **TENANT)
+            for run_id in ("fourth refund", "fifth refund"):
+                story.start(run_id, **TENANT)
+            with self.fails("AGENT_POLICY_DENIED", "refunds"):
+                story.start("sixth refund", **TENANT)
+
+
+class SQLite1Test(Format1, case.OnSQLite):
     pass
 
 
-class PostgresTest(Format, case.OnPostgres):
+class Postgres1Test(Format1, case.OnPostgres):
+    pass
+
+
+class SQLite2Test(Format2, case.OnSQLite):
+    pass
+
+
+class Postgres2Test(Format2, case.OnPostgres):
     pass
