@@ -110,3 +110,24 @@ func eightCommits(store core.Store, id string) {
 		must(0, lease.Commit(ctx, batch))
 	}
 }
+
+// BenchmarkCharge commits a step with a charge, to an account that has had few or many.
+func BenchmarkCharge(b *testing.B) {
+	for _, kind := range kinds {
+		for _, earlier := range []int{10, 100_000} {
+			b.Run(fmt.Sprintf("%s/%d", kind.name, earlier), func(b *testing.B) {
+				db := kind.fresh(b)
+				lease, batch := must(start(db.open(b), "r")), step(2, core.Running)
+				batch.Charges = []core.Charge{charge("b", "0.25", "1e9")}
+				batch.Charges[0].Window = time.Hour
+				must(0, lease.Commit(ctx, batch))
+				must(db.raw(b).Exec(`WITH RECURSIVE copies (n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM copies WHERE n < $1)
+					INSERT INTO praxo_charges SELECT account, charged_at - n * 100000, total FROM praxo_charges, copies`, earlier))
+				for b.Loop() {
+					batch.Lines[0].Seq++
+					must(0, lease.Commit(ctx, batch))
+				}
+			})
+		}
+	}
+}

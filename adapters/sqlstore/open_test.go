@@ -203,3 +203,31 @@ func TestReadOnlyModeReadsALiveStoreAndWritesNothing(t *testing.T) {
 	ok(t, reader.Backup(ctx, path))
 	equal(t, must((copied+"?mode=ro").open(t).Journal(ctx, "", "r")), lines(1, 2))
 }
+
+func TestFormat1IsReadAsItIs(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		batch := core.Batch{Lines: lines(1, 1), Status: core.Running, Release: true}
+		batch.Lines[0].Record = `{"v":1,"kind":"answer","name":"m","usage":{"inputTokens":5}}`
+		first, raw := db.open(t), db.raw(t)
+		must(first.Begin(ctx, nobody, "r", 0, batch))
+		ok(t, first.Close())
+		must(raw.Exec(`ALTER TABLE praxo_sessions DROP COLUMN seal; ALTER TABLE praxo_runs DROP COLUMN agent;
+			DROP TABLE praxo_charges; DROP TABLE praxo_receipts; UPDATE praxo_format SET version = 1`))
+		if _, isFile := db.file(); !isFile {
+			must(raw.Exec("DROP FUNCTION praxo_add, praxo_refuse"))
+		}
+		reader := &core.Archive{Store: db.open(t)}
+		read := func(version int, sum wire.Amount) {
+			equal(t, sums(reader, nobody, charge("b", "", "")), []wire.Amount{sum})
+			equal(t, must(reader.Recoverable(ctx, ""))[0].RunID, "r")
+			equal(t, must(reader.Usage(ctx, "", "model", time.Time{}))[0].Usage.InputTokens, 5)
+			equal(t, must(reader.Tenants(ctx)), []string{""})
+			var stored int
+			ok(t, raw.QueryRow("SELECT version FROM praxo_format").Scan(&stored))
+			equal(t, stored, version)
+		}
+		read(1, "0")
+		ok(t, db.open(t).Charge(ctx, nobody, []core.Charge{charge("b", "3", "")}))
+		read(2, "3")
+	})
+}

@@ -144,6 +144,24 @@ func TestAJournalThatLostItsTailGetsNoGap(t *testing.T) {
 	equal(t, must(store.Journal(ctx, "", "r")), lines(1, 1))
 }
 
+func TestASilentHostIsTriedOnce(t *testing.T) {
+	db := freshSchema(t)
+	link, dead := relayTo(t, db)
+	link.silent.Store(true)
+	hosts := db.edit(func(u *url.URL) { u.Host = must(url.Parse(string(dead))).Host + "," + u.Host })
+	store := hosts.openWith(t, sqlstore.Options{TimeoutMs: 8000})
+	var runs errgroup.Group
+	for i := range 20 {
+		runs.Go(func() error { return errOf(start(store, fmt.Sprint(i))) })
+	}
+	ok(t, runs.Wait())
+	ends := 0
+	for range link.open.Range {
+		ends++
+	}
+	equal(t, ends, 2)
+}
+
 func TestTheURLsOfPsql(t *testing.T) {
 	db := freshSchema(t)
 	host := must(url.Parse(string(db))).Hostname()

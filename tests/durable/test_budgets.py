@@ -33,7 +33,7 @@ def spend(url, ledger):
 
     with praxo.Agent(model, [pay], store=url, policy=POLICY) as agent, praxo.Store.of(agent) as store:
         for run in store.runs(status="running"):
-            with unless("RUN_BUSY", "RUN_FINISHED", "AGENT_POLICY_DENIED"):
+            with unless("RUN_BUSY", "RUN_FINISHED", "AGENT_PAUSED", "AGENT_POLICY_DENIED"):
                 try:
                     agent.resume(run.run_id)
                 except praxo.Paused as paused:

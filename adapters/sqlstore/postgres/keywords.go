@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 )
@@ -86,10 +85,10 @@ func (k *keywords) tlsVersion(key string) uint16 {
 
 // hosts applies the keywords that say where and how to connect.
 func (k *keywords) hosts(config *pgx.ConnConfig) {
-	targets := append([]*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port, TLSConfig: config.TLSConfig}}, config.Fallbacks...)
+	all := targets(config)
 	lowest, highest := k.tlsVersion("ssl_min_protocol_version"), k.tlsVersion("ssl_max_protocol_version")
 	var names []string
-	for _, target := range targets {
+	for _, target := range all {
 		if names = append(names, target.Host); target.TLSConfig != nil {
 			target.TLSConfig.MinVersion, target.TLSConfig.MaxVersion = lowest, highest
 		}
@@ -108,9 +107,7 @@ func (k *keywords) hosts(config *pgx.ConnConfig) {
 		}
 	}
 	if k.take("load_balance_hosts") == "random" {
-		start := names[rand.IntN(len(names))]
-		first := slices.IndexFunc(targets, func(target *pgconn.FallbackConfig) bool { return target.Host == start })
-		targets = slices.Concat(targets[first:], targets[:first])
+		first := all[rand.IntN(len(all))]
+		startWith(config, first.Host, first.Port)
 	}
-	config.Host, config.Port, config.TLSConfig, config.Fallbacks = targets[0].Host, targets[0].Port, targets[0].TLSConfig, targets[1:]
 }

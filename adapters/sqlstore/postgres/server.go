@@ -24,16 +24,16 @@ type server struct {
 	direct   atomic.Bool // there is no pooler in between, so statements can stay prepared
 	picky    atomic.Bool // of several hosts, only a writable one will do, since a standby may be behind
 	evicting atomic.Bool
+	lastHost lastHost
 }
 
 func newServer(config *pgx.ConnConfig, timeout time.Duration) *server {
 	s := &server{timeout: timeout, settings: fmt.Sprintf(settings, timeout.Milliseconds())}
-	several := false
-	for _, other := range config.Fallbacks {
-		several = several || other.Host != config.Host || other.Port != config.Port
-	}
-	if config.ConnectTimeout == 0 && several {
-		config.ConnectTimeout = timeout / 8 // for each host, so that a silent one leaves time for the next
+	several := hasSeveralHosts(config)
+	if config.ConnectTimeout == 0 {
+		if config.ConnectTimeout = timeout; several {
+			config.ConnectTimeout /= 8 // it is for each host, and a silent one must leave time for the next
+		}
 	}
 	s.picky.Store(several)
 	s.db = stdlib.OpenDB(*config,
@@ -42,6 +42,9 @@ func newServer(config *pgx.ConnConfig, timeout time.Duration) *server {
 		stdlib.OptionBeforeConnect(func(_ context.Context, config *pgx.ConnConfig) error {
 			if !s.direct.Load() && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 				config.DefaultQueryExecMode = pgx.QueryExecModeExec
+			}
+			if several {
+				s.lastHost.prefer(config)
 			}
 			if s.picky.Load() && several && config.ValidateConnect == nil {
 				config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
