@@ -1,7 +1,10 @@
 import signal
 import time
+import uuid
 
 from harness import CommandTest, await_true, script, turn
+
+import support
 
 
 class RecoveryTest(CommandTest):
@@ -107,3 +110,15 @@ class RecoveryTest(CommandTest):
         process.wait(60)
         self.assertEqual(self.praxo("run", "agent.json", "hello?", "--session", "s").stdout, "Here.")
         self.assertEqual(self.journal("r")[-1]["error"]["code"], "RUN_ABANDONED")
+
+    def test_on_postgres(self):
+        unique = uuid.uuid4().hex
+        self.configure_tools(turn(("pay", "5")), store=support.var("PRAXO_TEST_POSTGRES"), name=unique)
+        run = ["agent.json", "r", "--tenant", unique]
+        self.praxo("submit", "agent.json", "hi", "--run-id", *run[1:])
+        self.assertEqual([r["status"] for r in self.json("recover", "agent.json")], ["paused"])
+        self.praxo("reject", *run, "--resume", status=5)
+        self.praxo("retry", *run, status=3)
+        self.praxo("approve", "agent.json", "r-retry-1", *run[2:])
+        self.assertEqual([r["output"] for r in self.json("recover", "agent.json")], ["Done."])
+        self.assertEqual(self.json("sessions", "agent.json", *run[2:])[0]["messageCount"], 4)
