@@ -67,7 +67,9 @@ func Load(ctx context.Context, a *Archive, tenant, runID string) (*Run, error) {
 		return nil, fault.New(fault.JournalCorrupt, "the journal does not begin with a start")
 	}
 	if run.Session = *start.Session; start.History > 0 || run.Info.Status == port.Running || run.Info.Status == port.Paused {
-		if run.Stored, err = a.history(ctx, run.Session); err != nil {
+		if run.Stored, err = a.history(ctx, run.Session); start.History == 0 && fault.Code(err) == fault.SessionNotFound {
+			run.Stored.Ref = run.Session
+		} else if err != nil {
 			return nil, err
 		}
 		entries := run.Stored.Entries
