@@ -59,6 +59,8 @@ def streamed(options: dict[str, Any]) -> dict[str, Any]:
 
 def session_of(session: Session | str | None, options: dict[str, Any]) -> Session | None:
     """Give a run's session, taking the ids that belong to it out of the options."""
+    if session is None and "workspace_id" not in options:
+        return None  # one made here would have a new id each time, and a repeated `run_id` would get RUN_EXISTS
     ids = {name: value for name in ("tenant_id", "workspace_id") if (value := options.pop(name, None)) is not None}
     if isinstance(session, Session):
         if any(getattr(session, name) != value for name, value in ids.items()):
