@@ -12,6 +12,7 @@ quote = '$(subst ','\'',$(1))'
 escape = $(subst $(space),\ ,$(1))
 
 OUT := $(call escape,$(BUILD))
+ABSOLUTE_BUILD := $(if $(filter /%,$(firstword $(BUILD))),,$(CURDIR)/)$(BUILD)
 VERSION := $(shell sed -n 's/^.define PRAXO_VERSION "\([^"]*\)".*/\1/p' include/praxo.h)
 MAJOR := $(firstword $(subst ., ,$(VERSION)))
 

@@ -19,7 +19,7 @@ GO_STRIP := -s -w
 tool = $(shell $(CC) -print-prog-name=$(1))
 KEEP_OURS := --wildcard --keep-global-symbol='praxo_*' --keep-global-symbol='px_*'
 
-.PHONY: shared static commands all lean clean facts FORCE
+.PHONY: shared static commands worker all lean clean facts FORCE
 shared: $(OUT)/$(SHARED)
 static: $(OUT)/libpraxo.a
 commands: $(foreach command,$(COMMANDS),$(OUT)/bin/$(command))
@@ -54,3 +54,8 @@ $(OUT)/libpraxo.a: $(SOURCES) $(OUT)/obj/static.settings
 # As position-independent programs, the commands reuse the packages that were compiled for the libraries.
 $(foreach command,$(COMMANDS),$(OUT)/bin/$(command)): $(SOURCES) $(OUT)/obj/commands.settings
 	$(GO_BUILD) -buildmode=pie -ldflags='-s -w' -o "$@" ./cmd/$(basename $(lastword $(subst /, ,$@)))
+
+# A module of its own, which `all` leaves out: only its users download the Temporal SDK.
+worker:
+	@mkdir -p $(OUT)/bin
+	cd worker && $(GO_BUILD) -buildmode=pie -ldflags='-s -w' -o $(call quote,$(ABSOLUTE_BUILD)/bin/praxo-worker$(EXE)) .

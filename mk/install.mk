@@ -21,7 +21,7 @@ fill = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@MAJOR@|$(MAJOR)|' -e 's|@LIBDIR@|
 	-e 's|@LINK_NAME@|$(LINK_NAME)|' -e 's|@SYSTEM_LIBS@|$(SYSTEM_LIBS)|' \
 	$(1).in >$(ROOT)/$(2)/$(notdir $(1)) && chmod 644 $(ROOT)/$(2)/$(notdir $(1))
 
-.PHONY: install install-shared install-lean uninstall
+.PHONY: install install-shared install-lean install-worker uninstall
 install-shared: shared
 	umask 022 && mkdir -p $(foreach folder,$(sort $(dir $(INSTALLED))),$(ROOT)/$(folder))
 	install -p -m 755 $(OUT)/$(SHARED) $(ROOT)/$(SHARED_DIR)
@@ -41,6 +41,10 @@ install: all install-shared
 install-lean:
 	$(MAKE) $(LEAN) install
 
+install-worker: worker
+	umask 022 && mkdir -p $(ROOT)/bin
+	install -p -m 755 $(OUT)/bin/praxo-worker$(EXE) $(ROOT)/bin
+
 uninstall:
-	for file in $(INSTALLED); do rm -f $(ROOT)/$$file || exit; done
+	for file in $(INSTALLED) bin/praxo-worker$(EXE); do rm -f $(ROOT)/$$file || exit; done
 	for folder in $(PACKAGE) share/praxo/fortran share/praxo; do rmdir $(ROOT)/$$folder 2>/dev/null || true; done

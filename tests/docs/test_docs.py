@@ -27,7 +27,8 @@ class DocsTest(unittest.TestCase):
             with self.subTest(page=page, code=code):
                 folder = support.folder(self)
                 (folder / "snippet.py").write_text(code)
-                self.check_output(code, support.run(sys.executable, "-W", "error", "snippet.py", cwd=folder))
+                env = {"TEMPORAL_ADDRESS": support.var("PRAXO_TEST_TEMPORAL")} if "temporalio" in code else {}
+                self.check_output(code, support.run(sys.executable, "-W", "error", "snippet.py", cwd=folder, env=env))
 
     def check_programs(self, language):
         for page, code in snippets(language):
