@@ -1,6 +1,5 @@
 # Tests, linters and measurements. All but Go's own tests see the library only through an installed prefix.
 
-ABSOLUTE_BUILD := $(if $(filter /%,$(firstword $(BUILD))),,$(CURDIR)/)$(BUILD)
 STAGE := $(ABSOLUTE_BUILD)/prefix
 SHARED_VECTORS := $(wildcard $(call escape,$(or $(PRAXO_SHARED),../shared))/contract/vectors)
 VECTORS ?= spec/vectors
@@ -16,7 +15,7 @@ UNITTEST := $(STAGED) $(PYTHON) tests/run.py
 SUITES := $(patsubst %/,test-%,$(sort $(dir $(wildcard $(addsuffix /test*.py,bindings/*/tests api/tests tests/*)))))
 CHECKS := test-go $(SUITES) test-sanitizers abi test-vectors
 
-.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench bench-wide eval soak race
+.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench bench-durable bench-wide eval soak race
 .PHONY: lint lint-go lint-c lint-python
 
 stage: all
@@ -95,6 +94,10 @@ demo: stage
 
 bench: stage
 	@$(STAGED) $(PYTHON) bench/run.py $(ARGS)
+	@$(if $(ARGS),,echo && $(STAGED) $(PYTHON) bench/durable/run.py)
+
+bench-durable: stage
+	@$(STAGED) $(PYTHON) bench/durable/run.py $(ARGS)
 
 bench-wide: stage
 	@$(STAGED) $(PYTHON) bench/wide/run.py $(ARGS)
@@ -115,6 +118,7 @@ lint:
 
 lint-go:
 	golangci-lint run --allow-parallel-runners
+	cd worker && golangci-lint run --allow-parallel-runners
 
 # cgo runs only to write the header of Go's exports.
 lint-c:
@@ -131,6 +135,7 @@ lint-python:
 	ruff format --check .
 	mypy
 	mypy bench/*.py
+	mypy bench/durable/*.py
 	MYPYPATH=bindings/python mypy bench/wide/*.py
 	MYPYPATH=bindings/python mypy --ignore-missing-imports bench/eval/*.py
 	MYPYPATH=bindings/python mypy examples/*.py
