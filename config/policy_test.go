@@ -28,6 +28,8 @@ func TestAMistakeInWhatRulesRememberIsFoundWhenTheAgentIsMade(t *testing.T) {
 		when(`args.a in facts.verifed`):                               `there is no fact "verifed" (there are: verified)`,
 		when(`has(facts.verified)`):                                   "size(facts.NAME) > 0",
 		when(`facts.verified`):                                        "not true or false",
+		when(`model == 'gpt-4o'`):                                     "never",
+		budget(`"max":1,"model":"script:M"`):                          `did you mean "script:m"`,
 		when(`result.ok`):                                             "only a fact can read",
 		`"policy":{"labels":[{"add":[]}]}`:                            "labels[0]: add needs",
 		`"policy":{"facts":{"f":{"value":"args."}}}`:                  `facts["f"]`,

@@ -211,3 +211,20 @@ func TestABudgetThatAParentSharesWithItsSubagentCountsOnce(t *testing.T) {
 	w.adopt(parent, "other", core.Config{Policies: paying(`"max":11`)})
 	w.ends(fault.InvalidOptions)(parent.Start(nil, "go", nil))
 }
+
+func TestAModelByCallbackThatReportsNothingIsChargedAnEstimate(t *testing.T) {
+	w := newWorld(t)
+	agent := w.quiet(core.Config{Model: host, CallbackPrice: &wire.Price{Input: "1", Output: "1"},
+		Policies: governing(`{"budgets":{"b":{"model":"*","add":"cost","per":"tenant","max":0.000001}}}`)})
+	run := start(t, agent, nil)
+	reply(t, run, take(t, run, core.TaskModel), core.Answer{Response: wire.Response{Message: assistant("an answer of some length")}})
+	equal(t, "estimated", w.ends("")(run, nil).Usage.Estimated, true)
+	w.ends(fault.PolicyDenied)(agent.Start(nil, "go", nil))
+}
+
+func TestASubagentsStoredBudgetNeedsItsParentsStore(t *testing.T) {
+	w := newWorld(t)
+	parent := w.quiet(core.Config{Model: w.model(say("hi"))})
+	w.adopt(parent, "kid", core.Config{Model: w.model(say("hi")), Policies: paying(`"max":1,"per":"tenant"`), Archive: newArchive(t)})
+	contains(t, fmt.Sprint(parent.Check()), "give it the store too")
+}

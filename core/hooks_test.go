@@ -125,10 +125,10 @@ func TestARetriedAnswerIsShownToTheModelAlone(t *testing.T) {
 		preamble := use("t")
 		preamble.Message.Content = "Looking. "
 		agent := w.agent(core.Config{Model: w.streaming(say("SECRET"), preamble, say("fine")), Tools: w.tools("t"), Archive: archive})
-		w.hook(agent, core.OnOutput, core.HookAnswer{Verdict: core.Again, Reason: "Say less."}, nil)
+		w.hook(agent, core.OnOutput, core.HookAnswer{Verdict: core.Again, Reason: "Not SECRET."}, nil)
 		result, text, rest := w.watch(agent, nil, "go", "")
 		equal(w.t, "streamed", text, "Looking. fine")
-		contains(w.t, w.lastRequest(), `"SECRET"},{"role":"user","content":"That answer was not accepted: Say less.`)
+		contains(w.t, w.lastRequest(), `"SECRET"},{"role":"user","content":"That answer was not accepted: Not SECRET.`)
 		equal(w.t, "a leak", strings.Contains(rest+history(result), "SECRET"), false)
 		contains(w.t, rest, `{"role":"assistant","content":"fine"}`)
 		if archive != nil {
@@ -214,4 +214,47 @@ func TestHooksSeeParallelResultsSideBySideAndACancellationWithholdsThem(t *testi
 	run.Cancel()
 	kept := history(w.ends(fault.Cancelled)(run, nil))
 	equal(t, "withheld in "+kept, strings.Count(kept, "the call ran, but its result is withheld"), 2)
+}
+
+func TestASubagentRemembersItsAnswerAsTheHooksHaveLeftIt(t *testing.T) {
+	for code, answer := range map[string]core.HookAnswer{"": replacing(`"clean"`), fault.Blocked: {Verdict: core.Block}} {
+		w, kept := newWorld(t), memory.NewBounded()
+		agent := w.agent(core.Config{Model: w.model(use(`kid {"prompt":"x"}`), say("done"))})
+		w.adopt(agent, "kid", core.Config{Model: w.model(say("SECRET")), Memory: kept})
+		w.hook(agent, core.OnResult, answer, nil)
+		w.ends(code)(agent.Start(session("s"), "go", nil))
+		remembered := ""
+		for _, record := range must(kept.Search(ctx, "", "s", "", 0)) {
+			remembered += record.Content
+		}
+		equal(t, "memory", remembered, map[bool]string{true: "clean"}[code == ""])
+	}
+}
+
+func TestAnAgentWithoutTheHookCannotTakeUpWhatWaitsForIt(t *testing.T) {
+	for _, point := range []core.Point{core.OnPrompt, core.OnResult, core.OnOutput} {
+		w := newWorld(t)
+		bare := core.Config{Model: w.model(use("t"), say("done")), Tools: w.tools("t"), Archive: newArchive(t)}
+		config := bare
+		config.Hooks[point] = []core.Hook{host}
+		run := start(t, w.quiet(config), &core.Options{RunID: "r"})
+		take(t, run, core.TaskHook)
+		run.Close()
+		w.ends(fault.InvalidOptions)(w.quiet(bare).Resume("r", nil, nil))
+		agent := w.quiet(bare)
+		w.hook(agent, point, passing, nil)
+		w.ends("")(agent.Resume("r", nil, nil))
+	}
+}
+
+func TestWhatAStepHookBlocksLeavesTheSessionAndItsModelWritesTheSummary(t *testing.T) {
+	w, chosen := newWorld(t), newWorld(t)
+	agent := w.agent(core.Config{Model: w.model(use(`t {"n":1}`)), Tools: []*core.Tool{w.tool("t", giving(core.ToolResult{Content: `"SECRET"`}, nil))}})
+	w.hook(agent, core.OnStep, core.HookAnswer{Verdict: core.Block}, nil)
+	equal(t, "a leak", strings.Contains(history(w.ends(fault.Blocked)(agent.Start(nil, "go", nil))), "SECRET"), false)
+
+	agent = w.agent(core.Config{Model: host, HookModel: chosen.model(say("short")), Context: core.ContextBudget{MaxTokens: 300, KeepRecent: 1, Summarize: true}})
+	w.hook(agent, core.OnStep, replacing(`{"model":"callback"}`), nil)
+	w.ends("")(agent.Start(session("s", user(strings.Repeat("x ", 900)), assistant("ok")), "SECRET", nil))
+	contains(t, chosen.lastRequest(), "Summary of them")
 }

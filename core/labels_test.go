@@ -230,3 +230,20 @@ func TestReplayShowsWhatNewLabelsAndBudgetsWouldHaveStopped(t *testing.T) {
 		contains(t, w.ends("")(w.agent(bare).Replay(runID, nil)).Output, `"stopped":`+stopped)
 	}
 }
+
+func TestAnOlderCallCountsWithTheArgumentsOfItsEdit(t *testing.T) {
+	w := newWorld(t)
+	config := core.Config{Model: w.model(use(`web {"n":1}`), say("done")), Tools: []*core.Tool{w.tool("web", guarded)},
+		Approver: deciding(core.Verdict{Decision: core.Edit, Arguments: `{"n":2}`})}
+	old := w.run(config, "").Session()
+	later := w.agent(core.Config{Model: w.model(say("hi")), Policies: governing(`{"labels":[{"when":"args.n == 2","add":["untrusted"]}]}`)})
+	equal(t, "labels", w.ends("")(later.Start(old, "go", nil)).Labels(), []string{"untrusted"})
+}
+
+func TestARunsLabelThatIsASlipAwayIsRefused(t *testing.T) {
+	w := newWorld(t)
+	agent := w.agent(core.Config{Model: w.model(say("hi")), Policies: governing(taint)})
+	for label, code := range map[string]string{"private": "", "trusted": "", "Private": fault.InvalidOptions, "privat": fault.InvalidOptions} {
+		w.ends(code)(agent.Start(nil, "go", &core.Options{Saved: core.Saved{Labels: []string{label}}}))
+	}
+}

@@ -102,3 +102,34 @@ func TestARestoredValueThatIsQuotedIsHiddenAgain(t *testing.T) {
 	equal(t, "the call and the output", w.ran()+" "+result.Output, `post {"text":"use hunter2x9 now"} It is hunter2x9!`)
 	w.ends("")(agent.Start(result.Session(), "go", nil))
 }
+
+func TestARestoredValueStaysHiddenWhereverItComesBack(t *testing.T) {
+	w := newWorld(t)
+	config := restoring(w, w.quoting(`!post {"text":"$1 $2"}`, "!read", "Done."), "post")
+	read := w.tool("read", giving(core.ToolResult{Content: `["hunter2ä9", "{\"a\": \"hunter2\\u00e49\"}", "?p=hunter2%C3%A49", "order A-91234, code 123."]`}, nil))
+	config.Tools = append(config.Tools, read)
+	result := w.ends("")(w.agent(config).Start(nil, "password: hunter2ä9 cvv: 123", nil))
+	contains(t, w.lastRequest(), "order A-91234, code [REDACTED:")
+
+	config.Model = w.quoting("!read", `!kid {"prompt":"x"}`, "Done.")
+	agent := w.agent(config)
+	w.adopt(agent, "kid", core.Config{Model: w.quoting("!read", "Read."), Tools: []*core.Tool{read}})
+	w.ends("")(agent.Start(result.Session(), "Again.", nil))
+}
+
+func TestAMarkerIsRestoredFromMemoryAndAsANumber(t *testing.T) {
+	w := newWorld(t)
+	config := restoring(w, w.quoting("Noted: $1"))
+	config.Restore.Output, config.Memory, config.Recall = true, memory.NewBounded(), 1
+	w.ends("")(w.agent(config).Start(session("s"), "card 4111111111111111", nil))
+	config.Model, config.StructuredOutput = w.quoting(`{"n":"$1"}`), &core.Structured{Schema: `{"type":"object","properties":{"n":{"type":"integer"}}}`}
+	equal(t, "output", w.ends("")(w.agent(config).Start(session("s"), "Which?", nil)).Output, `{"n":4111111111111111}`)
+}
+
+func TestAParentsToolGetsNoMarkerOfItsSubagent(t *testing.T) {
+	w := newWorld(t)
+	agent := w.agent(core.Config{Model: w.model(use(`kid {"prompt":"x"}`), use(`post {"to":"[REDACTED:email]"}`), say("done")), Tools: w.tools("post")})
+	w.adopt(agent, "kid", core.Config{Model: w.model(say("[REDACTED:email]")), Redactor: pii.Default()})
+	w.ends("")(agent.Start(nil, "go", nil))
+	equal(t, "calls", w.ran(), "")
+}

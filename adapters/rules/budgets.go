@@ -50,6 +50,9 @@ func (b *builder) addBudgets() {
 		case c.Max == "" || c.Max.Compare("0") < 0:
 			b.fail("max must be a number that is not negative")
 		}
+		if c.Per != core.PerRun {
+			b.policy.tracking.Lasting = name
+		}
 		b.readAdd(&one, cmp.Or(given.Add, "1"))
 		one.by = b.expression(&one.selector, given.By, Use{})
 		b.policy.budgets, b.policy.tracking.Budgets[name] = append(b.policy.budgets, one), fmt.Sprintf("%#v", given)

@@ -38,6 +38,34 @@ func (p *policy) CheckTools(names []string) error {
 	return search.err
 }
 
+// CheckModels fails when a deny rule or a budget matches none of the models, but would if case and separators did not
+// count, or if the provider openai were openai-responses.
+func (p *policy) CheckModels(models []string) error {
+	var selectors []*selector
+	for i := range p.rules {
+		if p.rules[i].decision.Effect == core.Deny {
+			selectors = append(selectors, &p.rules[i].selector)
+		}
+	}
+	for i := range p.budgets {
+		selectors = append(selectors, &p.budgets[i].selector)
+	}
+	plain := strings.NewReplacer("-", "", "_", "", ".", "", " ", "")
+	for _, s := range selectors {
+		if !s.onModels || slices.ContainsFunc(models, func(model string) bool { return covers(s.pattern, model) }) {
+			continue
+		}
+		for _, model := range models {
+			for _, form := range []string{model, strings.Replace(model, "openai-responses:", "openai:", 1)} {
+				if covers(plain.Replace(strings.ToLower(s.pattern)), plain.Replace(strings.ToLower(form))) {
+					return fault.New(fault.InvalidOptions, "policy: %s: model %q matches no model; did you mean %q?", s.place, s.pattern, model)
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // Restored is the patterns of the tools that get values for markers.
 type Restored []string
 

@@ -52,6 +52,9 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 	message := &cmp.Or(r.Message, new(wire.Entry)).Message
 	switch r.Kind {
 	case journal.Start:
+		if r.Origin != "" {
+			return "retry", "of " + r.Origin + ": " + brief(message.Content)
+		}
 		return "prompt", brief(message.Content)
 	case journal.Recall, journal.Summary, journal.Repair:
 		if text = cmp.Or(r.Text, message.Content); text == "" {

@@ -95,6 +95,7 @@ type Record struct {
 
 	Value  wire.JSON `json:"value"`
 	Held   bool      `json:"held"`   // the answer joins the session only once it has passed the hooks
+	Hooks  int       `json:"hooks"`  // how many must pass the prompt, the answer or the outcome
 	Secret bool      `json:"secret"` // the value's model is kept without its secrets
 	Above  int       `json:"above"`  // how many agents up the hook is
 
@@ -122,7 +123,8 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 		Text("pendingId", r.PendingID).Flag("unknown", r.Unknown).Text("decision", r.Decision).Text("by", r.By).Count("depth", int64(r.Depth)).
 		Text("reason", r.Reason).Raw("result", r.Result).Text("text", r.Text)
 	o = o.Text("model", r.Model).Text("risk", r.Risk).Text("hint", r.Hint).Strings("labels", r.Labels).Strings("sheds", r.Sheds).
-		Text("basis", r.Basis).Text("salt", r.Salt).Raw("value", r.Value).Flag("held", r.Held).Flag("secret", r.Secret).Count("above", int64(r.Above))
+		Text("basis", r.Basis).Text("salt", r.Salt).Raw("value", r.Value).Flag("held", r.Held).
+		Count("hooks", int64(r.Hooks)).Flag("secret", r.Secret).Count("above", int64(r.Above))
 	o = wire.Items(wire.Items(wire.Items(o, "facts", r.Facts, wire.Fact.AppendJSON), "sums", r.Sums, Sum.AppendJSON), "charges", r.Charges, Sum.AppendJSON)
 	if r.Error != nil {
 		o = wire.Open(o.Key("error")).String("code", r.Error.Code).String("message", r.Error.Message).Close()

@@ -30,7 +30,7 @@ func redactByContract(text string, wanted kinds) string {
 	if hasAnchor(text) {
 		for _, rule := range contractRules() {
 			if wanted.has(rule.kind) {
-				text = replace(text, rule.matches(text), ruleNames[rule.kind], nil)
+				text = replace(text, rule.matches(text), func(string) string { return marker(ruleNames[rule.kind]) })
 			}
 		}
 	}
@@ -49,8 +49,8 @@ func (r *contractRule) matches(text string) (found []span) {
 	return found
 }
 
-// replace puts a rule's marker in place of each match.
-func replace(text string, matches []span, rule string, markers *unique) string {
+// replace puts its marker in place of each match.
+func replace(text string, matches []span, markerOf func(value string) string) string {
 	if len(matches) == 0 {
 		return text
 	}
@@ -59,7 +59,7 @@ func replace(text string, matches []span, rule string, markers *unique) string {
 	copied := 0
 	for _, match := range matches {
 		out.WriteString(text[copied:match.start])
-		out.WriteString(markers.of(rule, text[match.start:match.end]))
+		out.WriteString(markerOf(text[match.start:match.end]))
 		copied = match.end
 	}
 	out.WriteString(text[copied:])

@@ -58,7 +58,7 @@ func (p *program) skip(text string, at int) int {
 func (p *program) replace(text, rule string, markers *unique) string {
 	s := p.searches.Get().(*search)
 	defer p.searches.Put(s)
-	return replace(text, s.all(text), rule, markers)
+	return replace(text, s.all(text), func(value string) string { return markers.of(rule, value) })
 }
 
 // matchesAll reports whether the first match is the whole text.

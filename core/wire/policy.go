@@ -57,9 +57,12 @@ func Union(a, b []string) []string {
 
 // Labels gives the labels that messages carry.
 func Labels(entries []*Entry) (labels []string) {
-	for _, e := range entries {
-		if e.PolicyState != nil {
-			labels = Union(labels, e.PolicyState.Labels)
+	for i, e := range slices.Backward(entries) {
+		if e.PolicyState == nil {
+			continue
+		}
+		if labels = Union(labels, e.PolicyState.Labels); e.PolicyState.Covers == i+1 { // it has those of all before it
+			break
 		}
 	}
 	return labels

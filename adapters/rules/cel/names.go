@@ -2,7 +2,9 @@ package cel
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
@@ -20,6 +22,12 @@ func (n *names) read(e ast.NavigableExpr, use rules.Use) error {
 	case binder(e) != nil:
 	case name == "result" && !use.Result:
 		return errors.New("only a fact can read a call's result")
+	case name == "model":
+		for _, text := range comparedWith(e, operators.Equals, operators.NotEquals) {
+			if text != "" && !strings.Contains(text, ":") {
+				return fmt.Errorf(`model is "provider:name", and so never %q`, text)
+			}
+		}
 	case name == "facts":
 		return n.readFact(e)
 	case name == "labels":

@@ -36,7 +36,8 @@ type Agent struct {
 	Hooks      [port.Points][]any
 
 	Tracking Tracking
-	Governed bool // it or a subagent has a policy, a hook or memory, and so a use for the session's labels
+	Below    prompt.View // has the redactors of the subagents, whose answers may hold their markers
+	Governed bool        // it or a subagent has a policy, a hook or memory, and so a use for the session's labels
 
 	ContextTokens    int
 	KeepRecent       int

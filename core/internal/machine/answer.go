@@ -22,10 +22,8 @@ func (l *loop) moveAnswer() {
 		l.askHook(&port.HookCall{Point: port.OnValidate, Text: output})
 	case l.awaitsHook(port.OnOutput):
 		l.askHook(&port.HookCall{Point: port.OnOutput, Text: output})
-	case l.Agent.Memory != nil && !l.remembered:
-		// A stored run's memory goes in its last commit, so that it is written once.
-		remembered := prompt.Labelled(wire.MemoryRecord{Frame: memory.FrameEvent, Content: prompt.Hide(written, l.lastHidden())}, s.Labels())
-		l.ask(Effect{Kind: Remember, Port: l.Agent.Memory, Data: remembered, Blocks: l.m.config.Journaled && l.parent == nil})
+	case l.Agent.Memory != nil && !l.remembered && !l.isScreened():
+		l.remember(written)
 	default:
 		end := record.End{Output: output, Message: s.Draft()}
 		if end.Message != nil && end.Message.Text() != written { // the hooks saw nothing else of it
@@ -38,6 +36,14 @@ func (l *loop) moveAnswer() {
 	}
 }
 
+// remember writes an answer to memory. A stored run's goes in its last commit, so that it is written once.
+func (l *loop) remember(answer string) {
+	answer = prompt.Hide(answer, l.lastHidden())
+	kept := prompt.WithOrigin(wire.MemoryRecord{Frame: memory.FrameEvent, Content: answer}, prompt.Origin{Labels: l.State.Labels(), Hidden: l.hiddenIn(answer)})
+	l.remembered = true
+	l.ask(Effect{Kind: Remember, Port: l.Agent.Memory, Data: kept, Blocks: l.m.config.Journaled && l.parent == nil})
+}
+
 // readAnswer gives the answer as the model wrote it and with its markers restored. If it does not satisfy its schema,
 // the move is a repair, and ok is false.
 func (l *loop) readAnswer() (written, output string, ok bool) {
@@ -47,7 +53,11 @@ func (l *loop) readAnswer() (written, output string, ok bool) {
 	}
 	written, violations, err := structured.Check(wanted, written)
 	if output = written; l.Restores && written != "" {
-		output, violations, err = structured.Check(wanted, l.vault().JSON(written))
+		restored := l.vault().JSON(written)
+		if coerced, ok := wanted.Coerce(restored); ok && restored != written { // a marker is a string, where the value may be a number
+			restored = coerced
+		}
+		output, violations, err = structured.Check(wanted, restored)
 	}
 	if err != nil {
 		l.fail(fault.Wrap(err, fault.StructuredOutput, "the answer cannot be checked"), 0)

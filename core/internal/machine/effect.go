@@ -121,8 +121,9 @@ func (s *Scope) AppendKey(dst []byte, call record.Call) []byte {
 type ModelCall struct {
 	Request wire.Request
 	Model   *Model
-	Kept    int // leading messages that this model was sent in the previous request
-	Covers  int // for a summary: how many messages it will cover
+	Kept    int  // leading messages that this model was sent in the previous request
+	Covers  int  // for a summary: how many messages it will cover
+	Metered bool // a price or a budget counts its tokens
 }
 
 // Turn is how a model call came out. With an error, its Usage still counts.

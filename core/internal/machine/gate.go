@@ -105,7 +105,11 @@ func (l *loop) readArguments(t *Tool, name string, arguments wire.JSON) (read wi
 	if restores {
 		arguments = wire.JSON(l.vault().JSON(string(arguments)))
 	}
-	if marker := l.View.Marker(arguments); marker != "" && restores {
+	marker := l.View.Marker(arguments)
+	if below := &l.Agent.Below; marker == "" && below.Redactors != nil {
+		marker = below.Marker(arguments)
+	}
+	if marker != "" && restores {
 		return "", "a marker is not one that you were shown: copy it exactly, with its brackets. The call did not run"
 	} else if marker != "" && len(l.View.Restores) > 0 {
 		return "", "a marker stands for a value that is hidden from you, and this tool cannot be given it. The call did not run"

@@ -40,6 +40,26 @@ func (l *loop) awaitsHook(point port.Point) bool {
 	return len(l.Agent.Hooks[point]) > l.State.Hooked(point) && (point != port.OnPrompt || l.State.Steps() == 0)
 }
 
+// checkHooks fails if the loop holds something for a hook that its agent lacks, since that would pass unseen.
+func (l *loop) checkHooks() *fault.Error {
+	lacking := ""
+	for _, point := range []port.Point{port.OnPrompt, port.OnOutput} {
+		if l.State.Due(point) && l.State.Hooked(point) >= len(l.Agent.Hooks[point]) && (point == port.OnOutput || l.State.Steps() == 0) {
+			lacking = port.PointNames[point]
+		}
+	}
+	for number := 1; number <= l.State.OpenCalls(); number++ {
+		c := l.State.Call(number)
+		if hook, _ := l.hookAt(port.OnResult, c.Hooked); c.Outcome != nil && c.Hooked < c.HooksDue && hook == nil {
+			lacking = port.PointNames[port.OnResult]
+		}
+	}
+	if lacking == "" || l.m.config.OpenTools {
+		return nil
+	}
+	return fault.New(fault.InvalidOptions, "the run's %s has yet to pass a hook that this agent lacks", lacking)
+}
+
 func (l *loop) hookEffect(hook any, number int, call *port.HookCall) Effect {
 	call.RunID, call.Session, call.Attributes, call.Agent, call.Labels = l.RunID, l.Session, l.m.config.Attributes, l.name, l.State.Labels()
 	if call.Step = l.State.Steps(); call.Point == port.OnStep {
@@ -181,8 +201,12 @@ func (l *loop) takeResult(c *state.Call, p *progress, message *wire.Entry) {
 		l.finishCall(c, &record.Result{Message: message})
 		return
 	}
-	p.child = nil
-	commit(l, &record.Outcome{Call: c.Place, Name: c.Name, Message: message})
+	p.answerer, p.child = p.child, nil
+	outcome := record.Outcome{Call: c.Place, Name: c.Name, Message: message}
+	for a := l; a != nil; a = a.parent {
+		outcome.Hooks += len(a.Agent.Hooks[port.OnResult])
+	}
+	commit(l, &outcome)
 }
 
 // mayFeed reports whether facts may follow from a result. Of a call that began in another process, nothing is known.
@@ -204,6 +228,14 @@ func (l *loop) settleHeld(c *state.Call, p *progress) bool {
 	case hook != nil:
 		p.hooking, l.out = true, l.out+1
 		l.m.give(l.hookEffect(hook, number, &port.HookCall{Point: port.OnResult, Call: c.ToolCall, Result: result}))
+	case p.answerer != nil && p.answerer.busy:
+		return false
+	case p.answerer != nil && p.answerer.Agent.Memory != nil && !p.answerer.remembered && !result.IsError && l.failure == nil:
+		answer := c.Outcome.Content // a subagent remembers its answer as the hooks have left it
+		if answer[0] == '"' && p.answerer.Agent.Settings.Output == nil {
+			answer = jsontext.Unquote(answer)
+		}
+		p.answerer.remember(answer)
 	case !p.derived && l.mayFeed(p, c.Outcome):
 		l.ask(Effect{Kind: Derive, Call: number, Data: &Derivation{l.toolAction(c, p, c.Arguments), result.Content}, Blocks: true})
 	default:

@@ -81,9 +81,9 @@ func (l *loop) unlabelled(basis string) (calls []wire.ToolCall) {
 	}
 	for i, e := range slices.Backward(history) {
 		if p := e.PolicyState; p != nil && p.Basis == basis && p.Covers == i+1 {
+			history = history[i+1:]
 			break
 		}
-		calls = append(calls, e.ToolCalls...)
 	}
 	added := l.State.Added()
 	for number := 1; number <= l.State.OpenCalls(); number++ {
@@ -91,8 +91,16 @@ func (l *loop) unlabelled(basis string) (calls []wire.ToolCall) {
 			calls = append(calls, c.ToolCall)
 		}
 	}
-	for _, e := range added[:len(added)-min(l.State.OpenCalls(), 1)] {
-		calls = append(calls, e.ToolCalls...)
+	var turn []wire.ToolCall
+	for _, e := range slices.Concat(history, added[:len(added)-min(l.State.OpenCalls(), 1)]) {
+		if e.Role != wire.Tool {
+			turn, calls = e.ToolCalls, append(calls, e.ToolCalls...)
+		} else if len(turn) > 0 { // results are in the order of their calls
+			if e.EditedArguments != "" {
+				calls = append(calls, wire.ToolCall{Name: turn[0].Name, Arguments: e.EditedArguments})
+			}
+			turn = turn[1:]
+		}
 	}
 	return calls
 }

@@ -98,6 +98,7 @@ func commit[R any, P interface {
 }
 
 func (l *loop) start(r *record.Start) {
+	r.Hooks = len(l.Agent.Hooks[port.OnPrompt])
 	if commit(l, r); l.parent != nil {
 		l.State = l.parent.State.Call(l.number).Child
 		l.sendUpdates()
@@ -153,7 +154,7 @@ func (l *loop) move() bool {
 // prepare gathers what the first request needs.
 func (l *loop) prepare() {
 	a := l.Agent
-	recall, recalled := l.State.Recall()
+	recall := l.State.Recall()
 	switch {
 	case a.ListsTools && !l.listed:
 		l.ask(Effect{Kind: ListTools, Blocks: a.ListsAtOnce})
@@ -163,7 +164,7 @@ func (l *loop) prepare() {
 		l.inherited = l.inherit()
 	case l.awaitsHook(port.OnPrompt):
 		l.askHook(&port.HookCall{Point: port.OnPrompt, Text: state.PromptText(l.State.Added()[0])})
-	case a.Recalls && !recalled && l.State.Steps() == 0:
+	case a.Recalls && recall == nil && l.State.Steps() == 0:
 		l.ask(Effect{Kind: Recall, Port: a.Memory})
 	default:
 		l.prepared = true
@@ -171,7 +172,9 @@ func (l *loop) prepare() {
 		if l.parent == nil {
 			l.window.History = l.m.config.History
 		}
-		l.window.Notes = prompt.Notes(recall, l.outage)
+		if l.window.Notes = prompt.Notes(l.outage); recall != nil && recall.Text != "" {
+			l.window.Notes = slices.Insert(l.window.Notes, 0, &wire.Entry{Message: wire.Message{Role: wire.System, Content: recall.Text, Hidden: recall.Hidden}})
+		}
 		if limit := prompt.LastLimit(l.window.History); limit != nil && limit.Model == a.Models[0].PolicyName() && l.m.config.Single == nil {
 			l.model.sessionLimit = limit.MaxTokens
 		}
@@ -248,8 +251,6 @@ func (l *loop) answered(in *Input) {
 		l.takeListing(in.Data.(*Listing))
 	case kind == Recall:
 		commit(l, new(in.Data.(record.Recall)))
-	case kind == Remember:
-		l.remembered = true
 	}
 }
 

@@ -31,6 +31,33 @@ func (l *loop) hiddenIn(text string) []wire.Hidden {
 	return l.vault().In(text)
 }
 
+// hideRestored marks, in a call's result, the values that it or any earlier call was given.
+func (l *loop) hideRestored(number int, result *wire.Entry) {
+	result.Hidden = slices.Concat(result.Hidden, l.Restored(number))
+	if l.prepared {
+		vault := l.vault()
+		vault.Loosen(l.View, result.Hidden) // for the other calls of the turn
+		result.Hidden = withHidden(result.Hidden, vault.QuotedIn(&result.Message))
+	}
+}
+
+// handedOn gives the values that go with a text to another agent: those of its markers, and the loose ones.
+func (l *loop) handedOn(text string) []wire.Hidden {
+	if len(l.View.Restores) == 0 || !l.prepared {
+		return nil
+	}
+	return withHidden(l.vault().In(text), l.vault().Loose)
+}
+
+func withHidden(hidden, more []wire.Hidden) []wire.Hidden {
+	for _, h := range more {
+		if !slices.Contains(hidden, h) {
+			hidden = append(hidden, h)
+		}
+	}
+	return hidden
+}
+
 // Written gives a call of the open turn as the model wrote it: with its markers.
 func (s *Scope) Written(number int) wire.JSON {
 	added := s.State.Added()

@@ -55,7 +55,7 @@ func (l *loop) moveModel() {
 	contextLimit, _ := s.ContextLimit()
 	err := l.window.Fit(s.Working(), cmp.Or(contextLimit, l.model.sessionLimit))
 	summarize := err == nil && l.window.NeedsSummary(summary)
-	if err == nil && !summarize && l.awaitsHook(port.OnStep) {
+	if err == nil && l.awaitsHook(port.OnStep) { // before a summary, which goes to the model that they choose
 		call := &port.HookCall{Point: port.OnStep, Request: wire.Request{Messages: l.window.Peek(summary), Step: s.Steps() + 1}}
 		l.offer(&call.Request)
 		l.askHook(call)
@@ -74,7 +74,7 @@ func (l *loop) moveModel() {
 		return
 	}
 	call := &l.model.call
-	*call = ModelCall{Model: model}
+	*call = ModelCall{Model: model, Metered: model.Price != nil || l.model.claims != nil}
 	switch {
 	case summarize:
 		call.Request.Messages, call.Covers = l.window.SummaryRequest(summary)
@@ -108,7 +108,7 @@ func (l *loop) candidates() []Model {
 	switch {
 	case l.model.summarizes && l.Agent.Summarizer != nil:
 		return l.Agent.Summarizer
-	case !l.model.summarizes && l.model.chosenFor == l.State.Steps()+1:
+	case l.model.chosenFor == l.State.Steps()+1:
 		return l.model.chosen
 	}
 	return l.Agent.Models
@@ -275,7 +275,11 @@ func (l *loop) takeTurn(turn *Turn) {
 		}
 		l.sendWhole(port.PartText, message.Text(), step)
 	}
-	commit(l, &record.Answer{Step: step, Cost: cost, Name: call.Model.Name, Turn: message, Dropped: dropped, Held: held})
+	answer := record.Answer{Step: step, Cost: cost, Name: call.Model.Name, Turn: message, Dropped: dropped, Held: held}
+	if held {
+		answer.Hooks = len(l.Agent.Hooks[port.OnOutput])
+	}
+	commit(l, &answer)
 	if l.wants(eventModelResponse) {
 		data := wire.Object(cost.Usage.AppendJSON(wire.Open(nil).Int("step", int64(step)).Key("usage")))
 		l.emit(eventModelResponse, data.Text("finishReason", cost.FinishReason).String("model", cost.Model).JSON())

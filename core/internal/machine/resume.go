@@ -44,8 +44,8 @@ func (m *Machine) resume(r *Resumption) {
 // that has passed the gates has no tool now.
 func (l *loop) restore(r *Resumption, loops map[string]*loop) (err *fault.Error) {
 	loops[l.path] = l
-	if l.tools == nil {
-		return nil
+	if err = l.checkHooks(); err != nil || l.tools == nil {
+		return err
 	}
 	l.openTurn()
 	for number := 1; number <= l.State.OpenCalls(); number++ {

@@ -54,7 +54,7 @@ func (l *loop) startChild(c *state.Call, timeout time.Duration) {
 	if c.Edits == 0 && l.View.RestoresFor(c.Name) { // its model must not see the values either
 		task.Content = cmp.Or(promptIn(l.Written(c.Place.Number)), task.Content)
 	}
-	task.Hidden = l.hiddenIn(task.Content)
+	task.Hidden = l.handedOn(task.Content)
 	p.child.start(&record.Start{RunID: p.child.RunID, Prompt: task, Name: p.tool.Child.Name, Sheds: p.tool.Sheds})
 }
 
@@ -88,7 +88,7 @@ func (l *loop) moveChild(number int) bool {
 		}
 		message := port.ResultMessage(c.ID, port.ToolResult{Content: wire.JSON(output)})
 		if len(l.View.Restores) > 0 {
-			message.Hidden = child.hiddenIn(output)
+			message.Hidden = child.handedOn(output)
 		}
 		l.takeResult(&c, p, message)
 	case child.parked && l.failure == nil:

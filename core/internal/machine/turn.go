@@ -46,6 +46,7 @@ type progress struct {
 	refusal    *fault.Error
 	limitedBy  *loop // whose call limit refused it
 	child      *loop
+	answerer   *loop // the child, once it has ended and its answer is held
 	call       ToolCall
 
 	decided, stale bool // in this process; and on what no longer holds
@@ -305,7 +306,7 @@ func (l *loop) recordResult(c *state.Call, r *record.Result) {
 		r.Message.EditedArguments = c.Arguments
 	}
 	if len(l.View.Restores) > 0 {
-		r.Message.Hidden = slices.Concat(r.Message.Hidden, l.Restored(c.Place.Number))
+		l.hideRestored(c.Place.Number, r.Message)
 	}
 	p := l.turn.call(c.Place.Number)
 	if p.done = true; !p.launched && p.tracked != nil {

@@ -76,6 +76,8 @@ type Tracker interface {
 	Facts(action *Action, result wire.JSON) ([]wire.Fact, error)
 	// CostBudget gives the name of a budget on the cost of a model, or "".
 	CostBudget(model string) string
+	// CheckModels gets the models that it governs, and fails if it names one of them wrongly.
+	CheckModels(models []string) error
 }
 
 // Tracking is what a Tracker defines and reads.
@@ -83,6 +85,7 @@ type Tracking struct {
 	LabelRules    string            // their source; sessions that were labelled under other rules are labelled again
 	Labels, Facts []string          // the names that it defines
 	Budgets       map[string]string // their sources, by name
+	Lasting       string            // the name of a budget that outlives a run, if there is one
 	// The names that it reads, each with a place where it does.
 	ReadsLabels, ReadsFacts map[string]string
 }

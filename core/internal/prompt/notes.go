@@ -41,25 +41,28 @@ func Repair(violations string, schema wire.JSON) *wire.Entry {
 		violations + "\nAnswer again, with only JSON that satisfies this schema:\n" + string(schema)}}
 }
 
-// labelsKey is where a memory record's metadata has the labels of the run that it comes from.
-const labelsKey = "policyLabels"
+// Origin is what a memory record carries, in its metadata, to the runs that recall it.
+type Origin struct {
+	Labels []string      `json:"policyLabels"`
+	Hidden []wire.Hidden `json:"policyHidden"` // the values behind its markers
+}
 
-// Labelled gives a record that carries labels to the runs that recall it.
-func Labelled(record wire.MemoryRecord, labels []string) wire.MemoryRecord {
-	if len(labels) > 0 {
-		record.Metadata = wire.Open(nil).Strings(labelsKey, labels).JSON()
+// WithOrigin gives a record that carries an origin.
+func WithOrigin(record wire.MemoryRecord, origin Origin) wire.MemoryRecord {
+	if len(origin.Labels)+len(origin.Hidden) > 0 {
+		record.Metadata = wire.Items(wire.Open(nil).Strings("policyLabels", origin.Labels), "policyHidden", origin.Hidden, wire.Hidden.AppendJSON).JSON()
 	}
 	return record
 }
 
-// LabelsOf gives the labels that records carry.
-func LabelsOf(records []wire.MemoryRecord) (labels []string) {
+// OriginOf gives what records carry. One that a host has put there has metadata of its own, and carries nothing.
+func OriginOf(records []wire.MemoryRecord) (all Origin) {
 	for _, r := range records {
-		for key, value := range jsontext.Members(string(r.Metadata)) {
-			if key == labelsKey {
-				labels = wire.Union(labels, wire.List(new(wire.Reader), key, value, func(r *wire.Reader, text string) string { return r.String(key, text) }))
-			}
+		var one Origin
+		if r.Metadata != "" {
+			new(wire.Reader).Decode("metadata", jsontext.Trim(string(r.Metadata)), &one)
 		}
+		all.Labels, all.Hidden = wire.Union(all.Labels, one.Labels), append(all.Hidden, one.Hidden...)
 	}
-	return labels
+	return all
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/match"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -58,13 +59,13 @@ func Hide(text string, hidden []wire.Hidden) string {
 	if len(hidden) == 0 {
 		return text
 	}
-	var pairs []string
-	for _, h := range slices.SortedStableFunc(slices.Values(hidden), func(a, b wire.Hidden) int { return len(b.Value) - len(a.Value) }) {
-		if h.Value != "" {
-			pairs = append(pairs, h.Marker, h.Marker, h.Value, h.Marker)
+	longestFirst := slices.SortedStableFunc(slices.Values(hidden), func(a, b wire.Hidden) int { return len(b.Value) - len(a.Value) })
+	replace := func(text string) string {
+		for _, h := range longestFirst {
+			text = pii.Hide(text, h.Value, h.Marker)
 		}
+		return text
 	}
-	replace := strings.NewReplacer(pairs...).Replace
 	if jsontext.Check(text) == nil {
 		return pii.MapStrings(text, replace)
 	}
@@ -74,18 +75,21 @@ func Hide(text string, hidden []wire.Hidden) string {
 // Vault has the values behind the markers that a model was shown.
 type Vault struct {
 	values map[string]string
+	Loose  []wire.Hidden   // the values that have been given out, and that no rule would find again
+	judged map[string]bool // markers that are known to be loose or not
 	shared map[string]bool // markers of two values, which are not restored
 }
 
 // Take notes the values that a view hides in messages.
 func (t *Vault) Take(v *View, entries ...*wire.Entry) {
 	if t.values == nil {
-		t.values, t.shared = map[string]string{}, map[string]bool{}
+		t.values, t.judged, t.shared = map[string]string{}, map[string]bool{}, map[string]bool{}
 	}
 	for _, e := range entries {
 		if e == nil {
 			continue
 		}
+		t.Loosen(v, e.Hidden)
 		for _, h := range v.Entry(e).Hidden {
 			value := t.Text(h.Value) // one rule's value may hold the marker of an earlier rule
 			if other, known := t.values[h.Marker]; known && other != value {
@@ -94,6 +98,28 @@ func (t *Vault) Take(v *View, entries ...*wire.Entry) {
 			t.values[h.Marker] = value
 		}
 	}
+}
+
+// Loosen notes values that have been given out.
+func (t *Vault) Loosen(v *View, hidden []wire.Hidden) {
+	for _, h := range hidden {
+		if !t.judged[h.Marker] {
+			if t.judged[h.Marker] = true; v.Text(h.Value) != h.Marker {
+				t.Loose = append(t.Loose, h)
+			}
+		}
+	}
+}
+
+// QuotedIn gives the loose values that a message quotes.
+func (t *Vault) QuotedIn(m *wire.Message) (quoted []wire.Hidden) {
+	for i := range t.Loose {
+		quotes := func(text string) bool { return Hide(text, t.Loose[i:i+1]) != text }
+		if quotes(m.Content) || slices.ContainsFunc(m.ContentBlocks, func(b wire.ContentBlock) bool { return quotes(media.Of(b).Text) }) {
+			quoted = append(quoted, t.Loose[i])
+		}
+	}
+	return quoted
 }
 
 func (t *Vault) lookUp(marker string) (value string, known bool) {

@@ -86,7 +86,7 @@ func (v *View) redact(m wire.Message) wire.Message {
 	m.EditedArguments = wire.JSON(v.JSON(string(m.EditedArguments)))
 	m.ContentBlocks = slices.Clone(m.ContentBlocks)
 	for i, block := range m.ContentBlocks {
-		m.ContentBlocks[i] = v.block(block)
+		m.ContentBlocks[i] = v.block(block, m.Hidden)
 	}
 	m.ToolCalls = slices.Clone(m.ToolCalls)
 	for i := range m.ToolCalls {
@@ -97,14 +97,14 @@ func (v *View) redact(m wire.Message) wire.Message {
 }
 
 // block redacts a block's text. A text file becomes its text, since Base64 would hide it from the rules.
-func (v *View) block(block wire.ContentBlock) wire.ContentBlock {
+func (v *View) block(block wire.ContentBlock, hidden []wire.Hidden) wire.ContentBlock {
 	if len(v.Redactors) == 0 {
 		return block
 	}
 	if content := media.Of(block); content.Kind == media.TextFile {
 		block = wire.ContentBlock{Type: "text", Text: content.Text}
 	}
-	block.Text = v.Text(block.Text)
+	block.Text = v.Text(Hide(block.Text, hidden))
 	return block
 }
 

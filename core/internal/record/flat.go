@@ -19,7 +19,7 @@ func Flat(r Placed, at time.Time) journal.Record {
 
 func (r *Start) flat() journal.Record {
 	return journal.Record{Kind: journal.Start, RunID: r.RunID, Session: r.Session, History: r.History, Options: r.Options, Message: r.Prompt,
-		Name: r.Name, Sheds: r.Sheds}
+		Name: r.Name, Sheds: r.Sheds, Hooks: r.Hooks}
 }
 
 func (r *Labels) flat() journal.Record {
@@ -35,7 +35,7 @@ func (r *Recall) flat() journal.Record {
 	if r.Text == "" {
 		return journal.Record{Kind: journal.Recall}
 	}
-	return journal.Record{Kind: journal.Recall, Labels: r.Labels, Message: &wire.Entry{Message: wire.Message{Role: wire.System, Content: r.Text}}}
+	return journal.Record{Kind: journal.Recall, Labels: r.Labels, Message: &wire.Entry{Message: wire.Message{Role: wire.System, Content: r.Text, Hidden: r.Hidden}}}
 }
 
 func (r *Decision) flat() journal.Record {
@@ -50,7 +50,7 @@ func (c *Cost) addTo(f journal.Record) journal.Record {
 }
 
 func (r *Answer) flat() journal.Record {
-	return r.addTo(journal.Record{Kind: journal.Answer, Step: r.Step, Name: r.Name, Message: r.Turn, Dropped: r.Dropped, Held: r.Held})
+	return r.addTo(journal.Record{Kind: journal.Answer, Step: r.Step, Name: r.Name, Message: r.Turn, Dropped: r.Dropped, Held: r.Held, Hooks: r.Hooks})
 }
 
 func (r *Spent) flat() journal.Record {
@@ -81,7 +81,7 @@ func (r *Intent) flat() journal.Record {
 }
 
 func (r *Outcome) flat() journal.Record {
-	return journal.Record{Kind: journal.Outcome, Step: r.Step, Call: r.Number, Name: r.Name, Message: r.Message}
+	return journal.Record{Kind: journal.Outcome, Step: r.Step, Call: r.Number, Name: r.Name, Message: r.Message, Hooks: r.Hooks}
 }
 
 func (r *Result) flat() journal.Record {
@@ -105,7 +105,7 @@ func Read(f *journal.Record) Record {
 	call, cost := Call{f.Step, f.Call}, Cost{f.Model, f.Usage, f.Estimated, f.FinishReason, f.Charges}
 	switch f.Kind {
 	case journal.Start:
-		return &Start{f.RunID, f.Session, f.History, f.Options, f.Message, f.Name, f.Sheds}
+		return &Start{f.RunID, f.Session, f.History, f.Options, f.Message, f.Name, f.Sheds, f.Hooks}
 	case journal.Labels:
 		return &Labels{f.Labels, f.Basis, f.History, f.Salt}
 	case journal.Hook:
@@ -113,12 +113,13 @@ func Read(f *journal.Record) Record {
 			return &Hook{call, port.Point(point), port.HookAnswer{Verdict: f.Decision, Value: f.Value, Reason: f.Reason}, f.Model, f.Secret, f.Above, f.Error}
 		}
 	case journal.Recall:
-		return &Recall{cmp.Or(f.Message, new(wire.Entry)).Content, f.Labels}
+		note := cmp.Or(f.Message, new(wire.Entry))
+		return &Recall{note.Content, f.Labels, note.Hidden}
 	case journal.Decision:
 		decision := port.Decision{Effect: port.Effect(f.Effect), Rule: f.Rule, Reason: f.Reason, Hint: f.Hint}
 		return &Decision{call, decision, f.Name, f.Arguments, f.ByTool, f.Model, f.Risk, f.Labels, f.Facts, f.Sums}
 	case journal.Answer:
-		return &Answer{f.Step, cost, f.Name, f.Message, f.Dropped, f.Held}
+		return &Answer{f.Step, cost, f.Name, f.Message, f.Dropped, f.Held, f.Hooks}
 	case journal.Spent:
 		return &Spent{f.Step, cost}
 	case journal.Overflow:
@@ -133,7 +134,7 @@ func Read(f *journal.Record) Record {
 	case journal.Intent:
 		return &Intent{call, f.Name, f.Arguments, f.Key, f.Labels, f.Charges, f.Dropped}
 	case journal.Outcome:
-		return &Outcome{call, f.Name, f.Message}
+		return &Outcome{call, f.Name, f.Message, f.Hooks}
 	case journal.Result:
 		return &Result{call, f.Name, f.Message, f.Error, f.Text, f.Facts}
 	case journal.Repair:

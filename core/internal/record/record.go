@@ -30,6 +30,7 @@ type Start struct {
 	Prompt  *wire.Entry
 	Name    string   // of a subagent, if it is not that of its tool
 	Sheds   []string // the labels that a subagent does not pass up
+	Hooks   int      // how many must pass the prompt
 }
 
 // Labels are those that a run has from its session, its options and calls that were made under other rules.
@@ -54,7 +55,8 @@ type Hook struct {
 // Recall is what memory had for the prompt, as the model is shown it. It may be empty.
 type Recall struct {
 	Text   string
-	Labels []string // that the runs had which it comes from
+	Labels []string      // that the runs had which it comes from
+	Hidden []wire.Hidden // the values behind its markers
 }
 
 // Decision is the policies' answer on a tool call, or with Number 0 on a model call.
@@ -89,6 +91,7 @@ type Answer struct {
 	Turn    *wire.Entry
 	Dropped bool // it passed the token limit, and does not join the history
 	Held    bool // it joins the session only once it has passed the hooks
+	Hooks   int  // how many of those are its own agent's
 }
 
 // Spent is the usage of a model call that gave no turn.
@@ -143,6 +146,7 @@ type Outcome struct {
 	Call
 	Name    string
 	Message *wire.Entry
+	Hooks   int // how many must pass it
 }
 
 // Result ends a call, whether it ran or not.

@@ -63,7 +63,8 @@ var kinds = map[machine.Kind]taskKind{
 	machine.Recall: {perform: func(ctx context.Context, t *Task, _ port.Stream, a *Answer) {
 		s := t.effect.Scope
 		records, err := t.effect.Port.(port.Memory).Search(ctx, s.Session.TenantID, memoryID(s), "", planOf(s.Agent).Recall)
-		a.data, a.Err = record.Recall{Text: prompt.Recall(records), Labels: prompt.LabelsOf(records)}, err
+		origin := prompt.OriginOf(records)
+		a.data, a.Err = record.Recall{Text: prompt.Recall(records), Labels: origin.Labels, Hidden: origin.Hidden}, err
 	}},
 	machine.Remember: {perform: func(ctx context.Context, t *Task, _ port.Stream, a *Answer) {
 		s := t.effect.Scope
@@ -173,6 +174,9 @@ func (r *Run) readTurn(t *Task, a *Answer) (*machine.Turn, error) {
 			r.discard(t) // a reader who has had the reasoning as text gets the turn again
 			message.Reasoning, message.Content, turn.Text, turn.Sent = reasoning, answer, "", false
 		}
+	}
+	if t.hosted && turn.Usage == (wire.Usage{}) && t.effect.Data.(*machine.ModelCall).Metered {
+		turn.UsageMissing = true
 	}
 	if price(t, &turn.Usage, &turn.Usage); turn.UsageMissing && turn.Usage.Cost != "" { // or a silent server would cost nothing
 		turn.Usage.Estimated = true

@@ -34,6 +34,7 @@ type Plan struct {
 	Now           func() time.Time
 	NewID         func() string
 
+	labels []string // that its policies and those of its subagents know
 	listed atomic.Pointer[listedTools]
 }
 

@@ -43,6 +43,7 @@ func (a *arrival) submit(ctx context.Context, wary bool) error {
 		return err
 	}
 	start, writer := a.begin(p)
+	start.Hooks = len(a.plan.Agent.Hooks[port.OnPrompt])
 	flat := record.Flat(record.Placed{Record: start}, a.plan.Now())
 	flat.Submitted = true
 	writer.AddFlat(&flat)

@@ -1,12 +1,15 @@
 package runner
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
@@ -32,6 +35,9 @@ func (p *Plan) Prepare() {
 	a.ListsAtOnce = true
 	for _, member := range p.family() {
 		m := &member.Agent
+		if member != p {
+			a.Below.Redactors = append(a.Below.Redactors, m.View.Redactors...)
+		}
 		a.ListsAtOnce = a.ListsAtOnce && !m.HasSources
 		a.Governed = a.Governed || len(m.Policies) > 0 || m.Memory != nil || slices.ContainsFunc(m.Hooks[:], func(hooks []any) bool { return hooks != nil })
 		for _, tracker := range trackersOf(m.Policies) {
@@ -43,7 +49,34 @@ func (p *Plan) Prepare() {
 		sum := sha256.Sum256([]byte(rules))
 		a.Tracking.Basis = hex.EncodeToString(sum[:8])
 	}
-	p.Mistake = p.check(nil, labels, a.Tracking.Facts)
+	p.labels, p.Mistake = labels, cmp.Or(p.check(nil, labels, a.Tracking.Facts), p.checkStores())
+}
+
+// checkStores fails if a subagent's sums are meant for its store, which its parent's run would not use.
+func (p *Plan) checkStores() error {
+	for _, member := range p.family() {
+		for _, tracker := range trackersOf(member.Agent.Policies) {
+			if budget := tracker.Tracking().Lasting; budget != "" && member.Archive != nil && p.Archive == nil {
+				return fault.New(fault.InvalidOptions, "a subagent keeps the budget %q in a store, but a run uses only that of the top agent: give it the store too", budget)
+			}
+		}
+	}
+	return nil
+}
+
+// checkLabels fails if one of a run's labels is unknown to the policies, and a slip away from one that is known.
+func (p *Plan) checkLabels(given []string) error {
+	const shortest = 5 // of a word in which one edit is more likely a slip than another word
+	for _, label := range given {
+		for i := 0; i < len(p.labels) && !slices.Contains(p.labels, label); i++ {
+			meant := p.labels[i]
+			edits := levenshtein.ComputeDistance(strings.ToLower(strings.TrimSpace(label[:min(len(label), 2*len(meant))])), strings.ToLower(meant))
+			if edits == 0 || edits == 1 && len(meant) >= shortest && !strings.ContainsAny(meant, "0123456789") {
+				return fault.New(fault.InvalidOptions, "no policy knows the label %.80q; did you mean %q? If not, list it in runLabels", label, meant)
+			}
+		}
+	}
+	return nil
 }
 
 // check finds a mistake in the plan or below it, given the trackers above it and all labels and facts.
@@ -68,6 +101,15 @@ func (p *Plan) check(above []port.Tracker, labels, facts []string) error {
 					return fault.New(fault.InvalidOptions, "policy: two different budgets are named %q", name)
 				}
 			}
+		}
+		var models []string
+		for _, member := range p.family() {
+			for _, model := range slices.Concat(member.Agent.Models, member.Agent.Summarizer) {
+				models = append(models, model.ID)
+			}
+		}
+		if err := tracker.CheckModels(models); err != nil {
+			return err
 		}
 		trackers = append(trackers, tracker)
 	}

@@ -22,6 +22,9 @@ func (s *State) Apply(path string, r record.Record) {
 	switch r := r.(type) {
 	case *record.Start:
 		s.started, s.added = true, append(make([]*wire.Entry, 0, 4), r.Prompt)
+		if r.Hooks > 0 {
+			s.hooks().due[port.OnPrompt] = r.Hooks
+		}
 		if s.parent != nil {
 			s.tracked = tracked{labels: s.parent.Labels(), basis: s.parent.Basis(), sheds: r.Sheds}
 		}
@@ -30,7 +33,7 @@ func (s *State) Apply(path string, r record.Record) {
 	case *record.Hook:
 		s.takeHook(r)
 	case *record.Recall:
-		s.recalled, s.recall = true, r.Text
+		s.recall = new(*r)
 		s.label(r.Labels)
 	case *record.Spent:
 		s.spend(&r.Usage, 0, 0)
@@ -47,13 +50,14 @@ func (s *State) Apply(path string, r record.Record) {
 		}
 		if r.Held && s.answered {
 			s.holdBack()
+			s.hooked.due[port.OnOutput] = r.Hooks
 		}
 	case *record.Repair:
 		if s.hooked != nil {
 			s.hooked.answers[port.OnOutput], s.hooked.answers[port.OnValidate] = 0, 0
 		}
 		if s.repairs, s.output = s.repairs+1, r.Text; r.Request != nil {
-			s.answered, s.added = false, append(s.added, r.Request)
+			s.sendBack(r.Request)
 		}
 	case *record.Decision:
 		if r.Number > 0 {
@@ -77,7 +81,7 @@ func (s *State) Apply(path string, r record.Record) {
 		}
 	case *record.Outcome:
 		c := &s.calls[r.Number-1]
-		c.Outcome, c.Child = r.Message, nil
+		c.Outcome, c.Child, c.HooksDue = r.Message, nil, r.Hooks
 	case *record.Result:
 		if len(r.Facts) > 0 {
 			s.root().tracked.facts = append(s.Facts(), r.Facts...)
@@ -182,6 +186,7 @@ func (s *State) end(r *record.End) {
 	for i := len(s.added) - 1; r.Error != nil && r.Error.Code == fault.ModelRefusal && i >= 0 && s.added[i].Role == wire.Tool; i-- {
 		s.added[i] = port.ResultMessage(s.added[i].ToolID, port.ErrorResult("the call ended, but the model's server refused to read its result"))
 	}
+	s.withholdBlockedStep(r.Error)
 	s.leavePolicyState()
 	s.ended, s.output, s.failure = true, r.Output, r.Error
 }

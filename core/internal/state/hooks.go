@@ -14,9 +14,12 @@ import (
 
 // hooked is what the hooks have said. It is nil in a run that has none.
 type hooked struct {
-	answers [port.Points]int // how many have answered on the prompt, on the step that Choice is for, and on the answer
-	choice  Choice
-	// drafts are the answers that have not passed the hooks, by their place in added, where a note stands for them.
+	answers     [port.Points]int // how many have answered on the prompt, on the step that Choice is for, and on the answer
+	due         [port.Points]int // how many must, on the prompt and on the answer
+	choice      Choice
+	stepBlocked bool
+	// drafts are the answers that have not passed the hooks, and what the model was told of them, by their place in
+	// added, where a note stands for them.
 	drafts map[int]*wire.Entry
 }
 
@@ -40,6 +43,11 @@ func (s *State) Hooked(point port.Point) int {
 		return 0
 	}
 	return s.hooked.answers[point]
+}
+
+// Due reports whether the prompt or the answer was recorded for more hooks than have answered.
+func (s *State) Due(point port.Point) bool {
+	return s.hooked != nil && s.hooked.due[point] > s.hooked.answers[point] && (point == port.OnPrompt || s.answered)
 }
 
 // Choice gives what the hooks have changed for a step, or nil.
@@ -82,6 +90,22 @@ func (s *State) holdBack() {
 	s.hooks().drafts[last], s.added[last] = s.added[last], Reworded(s.added[last], "[this answer was withheld]")
 }
 
+// sendBack has the model answer again. What it is told of a draft may quote that.
+func (s *State) sendBack(request *wire.Entry) {
+	if s.Draft() != nil {
+		s.hooked.drafts[len(s.added)] = request
+		request = &wire.Entry{Message: wire.Message{Role: wire.User, Synthetic: true, Content: "That answer was not accepted. Answer again."}}
+	}
+	s.answered, s.added = false, append(s.added, request)
+}
+
+// withholdBlockedStep takes out of the history what was new in a request that a hook has blocked.
+func (s *State) withholdBlockedStep(end *fault.Error) {
+	for i := len(s.added) - 1; s.hooked != nil && s.hooked.stepBlocked && end != nil && i >= 0 && s.added[i].Role == wire.Tool; i-- {
+		s.added[i] = Withheld(s.added[i].ToolID, end)
+	}
+}
+
 // Withheld gives the message for a call whose result had not passed the hooks when its run ended.
 func Withheld(callID string, end *fault.Error) *wire.Entry {
 	return port.ResultMessage(callID, port.ErrorResult("the call ran, but its result is withheld: the run ended with "+end.Code))
@@ -102,6 +126,7 @@ func PromptText(prompt *wire.Entry) string {
 func (s *State) takeHook(r *record.Hook) {
 	h := s.hooks()
 	if r.Verdict == port.Block {
+		h.stepBlocked = r.Point == port.OnStep
 		for owner, above := s, 0; owner != nil && above <= r.Above; owner, above = owner.parent, above+1 {
 			owner.failure = cmp.Or(owner.failure, r.Error)
 		}

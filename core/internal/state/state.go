@@ -17,9 +17,9 @@ type State struct {
 	parent *State
 	path   string
 
-	started, recalled, answered, paused, ended bool
+	started, answered, paused, ended bool
 
-	recall string
+	recall *record.Recall // nil until memory has been asked
 	added  []*wire.Entry
 	steps  int
 	totals Totals
@@ -64,12 +64,13 @@ type Call struct {
 
 	budgets *overdrawn // nil until it would pass one
 
-	Paid    wire.JSON   // the arguments with which it was charged in a failed run, and never started
-	Started bool        // there is an intent, and no result yet
-	Child   *State      // of the subagent behind it
-	Outcome *wire.Entry // what the tool gave, as the hooks have left it so far
-	Hooked  int         // how many have answered on it
-	Result  *wire.Entry
+	Paid     wire.JSON   // the arguments with which it was charged in a failed run, and never started
+	Started  bool        // there is an intent, and no result yet
+	Child    *State      // of the subagent behind it
+	Outcome  *wire.Entry // what the tool gave, as the hooks have left it so far
+	Hooked   int         // how many have answered on it
+	HooksDue int         // and how many must
+	Result   *wire.Entry
 }
 
 // Path is empty for the run itself. A subagent's has "/STEP.CALL" for each call that led there.
@@ -93,8 +94,8 @@ func (s *State) Tokens() int64 {
 // Answered reports whether the last turn has no calls, and so is the answer.
 func (s *State) Answered() bool { return s.answered }
 
-// Recall gives the recalled memory, and whether memory has been asked.
-func (s *State) Recall() (text string, asked bool) { return s.recall, s.recalled }
+// Recall gives the recalled memory, or nil if memory has not been asked.
+func (s *State) Recall() *record.Recall { return s.recall }
 
 // Added gives the prompt, and what has joined the history since.
 func (s *State) Added() []*wire.Entry { return slices.Clip(s.added) }
