@@ -226,5 +226,6 @@ func TestASubagentsStoredBudgetNeedsItsParentsStore(t *testing.T) {
 	w := newWorld(t)
 	parent := w.quiet(core.Config{Model: w.model(say("hi"))})
 	w.adopt(parent, "kid", core.Config{Model: w.model(say("hi")), Policies: paying(`"max":1,"per":"tenant"`), Archive: newArchive(t)})
-	contains(t, fmt.Sprint(parent.Check()), "give it the store too")
+	_, err := parent.Start(nil, "go", nil)
+	contains(t, fmt.Sprint(err), "give it the store too")
 }

@@ -115,7 +115,7 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 	if r.Message != nil {
 		o = r.Message.AppendJSON(o.Key("message"))
 	}
-	if r.Usage != (wire.Usage{}) {
+	if r.Usage != (wire.Usage{}) || r.Kind == Answer || r.Kind == Summary { // a store finds model calls by this key
 		o = r.Usage.AppendJSON(o.Key("usage"))
 	}
 	o = o.Count("estimated", r.Estimated).Text("finishReason", r.FinishReason).Flag("dropped", r.Dropped).Count("maxTokens", int64(r.MaxTokens)).

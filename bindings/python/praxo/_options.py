@@ -15,9 +15,9 @@ Converter = Callable[[str], Any]
 
 
 def run_options(
-    given: dict[str, Any], structured: dict[str, Any], convert: Converter | None
+    given: dict[str, Any], structured: dict[str, Any], convert: Converter | None, closed: bool
 ) -> tuple[dict[str, Any], Converter | None]:
-    """Give the options of a new run, and its converter. `structured` and `convert` are the agent's."""
+    """Give the options of a new run, and its converter. The other arguments are the agent's."""
     options = keywords(given)
     images = options.pop("images", None)
     if images is not None:
@@ -26,18 +26,20 @@ def run_options(
         images = [images] if isinstance(images, (str, bytes, PathLike)) else images
         options["contentBlocks"] = [*options.get("contentBlocks", ()), *map(block, images)]
     output_type = options.pop("outputType", None)
-    schema, own = typed_output(output_type)
+    schema, own = typed_output(output_type, closed)
     if schema:
         options["structuredOutput"] = structured | schema | options.get("structuredOutput", {})
     return options, own if output_type is not None or "schema" in options.get("structuredOutput", ()) else convert
 
 
-def typed_output(output_type: Any) -> tuple[dict[str, Any], Converter | None]:
+def typed_output(output_type: Any, closed: bool = False) -> tuple[dict[str, Any], Converter | None]:
+    """Give a type's structuredOutput and its converter. A closed one takes no key that the value would lack."""
     if output_type is None or output_type is str:
         return {}, None
     from ._schema import structured_output
 
-    return structured_output(output_type)
+    structured, convert = structured_output(output_type)
+    return closed_output(structured) if closed else structured, convert
 
 
 def closed_output(structured: dict[str, Any]) -> dict[str, Any]:

@@ -84,11 +84,10 @@ class Agent(Sealed):
             if function is not None:
                 setup.add(kind, function)
         self._structured = setup.config.get("structuredOutput", {})
-        schema, self._convert = typed_output(output_type)
+        self._closes = bool(on_output) or "sheds" in setup.config  # a key that a hook cannot see must not pass it
+        schema, self._convert = typed_output(output_type, self._closes)
         if schema:
-            setup.config["structuredOutput"] = (
-                closed_output(schema) if "sheds" in setup.config else schema
-            ) | self._structured
+            setup.config["structuredOutput"] = schema | self._structured
         self._output = Output(setup.config["structuredOutput"]["schema"] if schema else None, self._convert)
         hooks = {"on_prompt": on_prompt, "on_step": on_step, "on_result": on_result, "on_output": on_output}
         setup.add_hooks(self._output, hooks)
@@ -366,7 +365,7 @@ class Agent(Sealed):
         return run
 
     def _options(self, run: Run, given: dict[str, Any]) -> bytes:
-        options, run.convert = run_options(given, self._structured, self._convert)
+        options, run.convert = run_options(given, self._structured, self._convert, self._closes)
         kinds = options.get("stream")
         if kinds is True or (isinstance(kinds, list) and "messages" in kinds):
             run.on_idle = []
@@ -376,7 +375,7 @@ class Agent(Sealed):
         if given.pop("deps", None) is not None:
             raise TypeError("deps cannot be stored: give them to resume or recover")
         session = session_of(session, given)
-        options = options_json(run_options({**given, "prompt": prompt}, self._structured, None)[0])
+        options = options_json(run_options({**given, "prompt": prompt}, self._structured, None, self._closes)[0])
         # An empty prompt is one, as for a run. Without any, the options must have images.
         arguments = (self._open_here(), session._handle if session else None, None if prompt is None else b"", options)
         return call_text(waiting.praxo_agent_submit, *arguments).decode()

@@ -109,9 +109,8 @@ class PointsTest(TestCase):
             def short(text, context, retry=retry):
                 return retry(text, context) if len(text) > 3 else None
 
-            result = praxo.Agent(script("too long", "ok"), on_output=short).run("x")
-            self.assertEqual(result.output, "ok")
-            self.assertIn("shorter", result.session.messages[2].content)
+            result = praxo.Agent(lambda r: "ok" if "shorter" in echo(r) else "too long", on_output=short).run("x")
+            self.assertEqual((result.output, result.steps), ("ok", 2))
             self.assertIn("shorter", praxo.Agent(calls(*ADD), [add], on_result=retry).run("x").output)
             with self.fails("HOOK_ERROR"):
                 praxo.Agent(echo, on_prompt=retry).run("x")
@@ -279,9 +278,11 @@ class ValidationTest(TestCase):
         self.store = Path(folder.name, "runs.db")
 
     def test_a_refusal_leads_to_a_repair_and_each_answer_is_converted_once(self):
-        result = praxo.Agent(script(ODD, EVEN), output_type=Even, on_output=[lambda *_: None] * 2).run("x")
+        def model(request):
+            return EVEN if "the number is odd" in echo(request) else ODD
+
+        result = praxo.Agent(model, output_type=Even, on_output=[lambda *_: None] * 2).run("x")
         self.assertEqual((result.output.number, conversions), (2, [1, 2]))
-        self.assertIn("the number is odd", result.session.messages[2].content)
 
     def test_a_runs_own_type(self):
         for own in (None, Note):
@@ -341,6 +342,13 @@ class ValidationTest(TestCase):
         except ImportError:
             raise unittest.SkipTest("needs pydantic") from None
         import datetime
+
+        class Short(pydantic.BaseModel):
+            text: str
+
+        turns = script('{"text": "a", "unseen": "SECRET"}', '{"text": "b"}')
+        result = praxo.Agent(turns, on_output=lambda *_: None).run("x", output_type=Short)
+        self.assertEqual(result.text, '{"text": "b"}')
 
         class Flight(pydantic.BaseModel):
             day: datetime.date

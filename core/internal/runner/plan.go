@@ -34,8 +34,9 @@ type Plan struct {
 	Now           func() time.Time
 	NewID         func() string
 
-	labels []string // that its policies and those of its subagents know
-	listed atomic.Pointer[listedTools]
+	labels     []string // that its policies and those of its subagents know
+	lacksStore error    // no Mistake, since a config may be checked without its store
+	listed     atomic.Pointer[listedTools]
 }
 
 // listedTools is the last set of tools that was made with the sources' tools, and whose names were checked.

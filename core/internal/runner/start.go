@@ -51,7 +51,7 @@ func (r *Run) init(plan *Plan, options *port.Options) error {
 	config.Agent, config.State, config.Traced = &plan.Agent, &r.state, plan.Tracer != nil
 	config.RunID, config.Session.TenantID = r.options.RunID, r.options.TenantID
 	config.Attributes, config.Labels, config.Streams = r.options.Attributes, r.options.Labels, r.options.Stream
-	return cmp.Or(plan.Mistake, plan.checkLabels(r.options.Labels), session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID))
+	return cmp.Or(plan.Mistake, plan.lacksStore, plan.checkLabels(r.options.Labels), session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID))
 }
 
 // Start starts a run. past and options may be nil.

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -49,7 +48,7 @@ func (p *Plan) Prepare() {
 		sum := sha256.Sum256([]byte(rules))
 		a.Tracking.Basis = hex.EncodeToString(sum[:8])
 	}
-	p.labels, p.Mistake = labels, cmp.Or(p.check(nil, labels, a.Tracking.Facts), p.checkStores())
+	p.labels, p.Mistake, p.lacksStore = labels, p.check(nil, labels, a.Tracking.Facts), p.checkStores()
 }
 
 // checkStores fails if a subagent's sums are meant for its store, which its parent's run would not use.
