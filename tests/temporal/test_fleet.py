@@ -6,6 +6,7 @@ import functools
 
 from harness import PRIVATE, Case, temporal, until
 
+import praxo
 from durable import databases
 
 RUNS, AT_ONCE = 1000, 100
@@ -47,7 +48,10 @@ class FleetTest(Case):
             self.unknown.append(call.run_id)
             decision = {"decision": "respond", "result": "it went through"} if workers else "retry"
         if call.run_id.endswith("7"):
-            await asyncio.to_thread(self.store.decide, call.run_id, {call.id: decision}, tenant_id=self.tenant)
+            try:
+                await asyncio.to_thread(self.store.decide, call.run_id, {call.id: decision}, tenant_id=self.tenant)
+            except praxo.Error as error:  # a killed worker's successor may hold the run; the call is listed again
+                self.assertEqual(error.code, "RUN_BUSY")
         else:
             await temporal.decide(self.client, self.agent, call.run_id, {call.id: decision}, tenant_id=self.tenant)
 

@@ -6,6 +6,7 @@ from harness import PRIVATE, Case, WorkflowFailureError, command, script, tempor
 
 import praxo
 import support
+from durable import databases
 
 
 class Worker:
@@ -89,6 +90,20 @@ class Worker:
         self.release("go")
         await run
         self.assertEqual((await self.result(handle), self.effects("r")), ("completed", ["reserve"]))
+
+    async def test_an_outage_that_outlasts_the_stores_patience(self):
+        cluster = databases.Cluster()
+        self.addCleanup(cluster.remove)
+        self.configure(store={"url": cluster.url("postgres"), "timeoutMs": 5000})
+        self.start(self.language)
+        handle = await self.submit("r", "pay")
+        await self.failure(handle, "AGENT_PAUSED")
+        cluster.stop()
+        await self.client.get_workflow_handle(handle.id).signal("praxo.wake")
+        await self.failure(handle, "STORE_ERROR")
+        cluster.start()
+        await self.decide("r")
+        self.assertEqual((await self.result(handle), self.effects("r")), ("completed", ["pay"]))
 
     async def test_a_deleted_run_fails_its_workflow(self):
         handle = await self.submit("r")
