@@ -29,8 +29,8 @@ func (a *Agent) Retry(runID string, options *Options) (*Run, error) {
 	return runner.Retry(&a.snapshot().plan, &a.holders, runID, options)
 }
 
-// Recoverable lists, across tenants and oldest first, the runs of this agent's name that wait for a process: those
-// that are submitted, ownerless, decided or expired.
+// Recoverable lists, across tenants, the runs of this agent's name that wait for a process: those that are
+// submitted, ownerless, decided or expired. The longest untouched come first, so one that kills its process goes to the back.
 func (a *Agent) Recoverable(ctx context.Context) ([]RunInfo, error) {
 	if err := a.holders.Hold(); err != nil {
 		return nil, err
@@ -40,7 +40,9 @@ func (a *Agent) Recoverable(ctx context.Context) ([]RunInfo, error) {
 	if err := cmp.Or(plan.CheckStore(), a.roster.Check()); err != nil {
 		return nil, err
 	}
-	return plan.Archive.Recoverable(ctx, plan.Name)
+	runs, err := plan.Archive.Recoverable(ctx, plan.Name)
+	slices.SortStableFunc(runs, func(a, b RunInfo) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
+	return runs, err
 }
 
 // TakeUp is Resume for a run that Recoverable has listed; the options name its tenant. If another has taken the run

@@ -160,3 +160,23 @@ func TestAStartThatIsDeliveredTwiceIsBusyOrHasTheResult(t *testing.T) {
 	group.Wait()
 	equal(t, "model calls", len(w.requests), 20)
 }
+
+func TestARunThatKillsItsProcessGoesToTheBack(t *testing.T) {
+	agent := newWorld(t).quiet(core.Config{Model: host, Archive: newArchive(t)})
+	for _, id := range []string{"poison", "good"} {
+		must(agent.Submit(ctx, nil, "go", &core.Options{RunID: id}))
+	}
+	run := must(agent.TakeUp(must(agent.Recoverable(ctx))[0].RunID, nil))
+	take(t, run, core.TaskModel)
+	run.Close()
+	equal(t, "the first now", must(agent.Recoverable(ctx))[0].RunID, "good")
+}
+
+func TestADrainedAgentStillGivesAFinishedRunsResult(t *testing.T) {
+	w := newWorld(t)
+	agent := w.quiet(core.Config{Model: w.model(say("done")), Archive: newArchive(t)})
+	finished := w.ends("")(agent.Start(nil, "go", nil)).RunID
+	agent.Drain(patience)
+	equal(t, "output", w.ends("")(agent.Resume(finished, nil, nil)).Output, "done")
+	w.ends(fault.Drained)(agent.Resume(must(agent.Submit(ctx, nil, "go", nil)), nil, nil))
+}

@@ -325,7 +325,8 @@ static void labels_facts_and_cost() {
         "labels": [{"tool": "add", "add": ["summed"]}], "facts": {"sums": {"tool": "add", "value": "result"}}}}));
     agent.add_tool(JSON({"name": "add", "risk": "low"}), sum)
         .set_model([](const Request &request) {
-            return Json(request.step < 3 ? CALL_ADD : JSON({"content": "done", "inputTokens": 3}));
+            return Json(request.step < 3 ? JSON({"toolCalls": [{"name": "add", "arguments": {"a": 2, "b": 3}}], "inputTokens": 1})
+                                         : JSON({"content": "done", "inputTokens": 1}));
         })
         .add_policy([](const praxo::Action &action) {
             CHECK(action.agent == "desk" && (action.is_tool() ? action.risk == "low" : action.model == "callback:"));

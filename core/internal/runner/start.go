@@ -19,6 +19,16 @@ var noOptions port.Options
 
 // open makes a run, which holds its owner. It neither waits nor does I/O.
 func open(plan *Plan, owner Owner, options *port.Options, begin func(*Run) error) (*Run, error) {
+	return openUnlisted(plan, owner, options, func(r *Run) error {
+		if err := plan.Roster.add(r); err != nil {
+			return err
+		}
+		return begin(r)
+	})
+}
+
+// openUnlisted is open for a run that does no work, and so need not be drained.
+func openUnlisted(plan *Plan, owner Owner, options *port.Options, begin func(*Run) error) (*Run, error) {
 	if err := owner.Hold(); err != nil {
 		return nil, err
 	}
@@ -29,7 +39,7 @@ func open(plan *Plan, owner Owner, options *port.Options, begin func(*Run) error
 		if r.config.Traced {
 			r.tracer.try(func() { r.tracer.content = plan.Tracer.Content() })
 		}
-		if err = cmp.Or(err, plan.Roster.add(r)); err == nil {
+		if err == nil {
 			err = begin(r)
 		}
 		if err != nil {

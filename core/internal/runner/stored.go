@@ -73,11 +73,33 @@ func (r *Run) locate(runID string, fixed port.Settings) error {
 
 // Resume goes on with a stored run.
 func Resume(plan *Plan, owner Owner, runID string, verdicts map[string]port.Verdict, options *port.Options) (*Run, error) {
-	return open(plan, owner, options, func(r *Run) (err error) {
-		if err = r.locate(runID, r.options.Settings); err == nil {
+	return openUnlisted(plan, owner, options, func(r *Run) error {
+		drained := plan.Roster.add(r)
+		if drained != nil && len(verdicts) > 0 {
+			return drained
+		}
+		err := r.locate(runID, r.options.Settings)
+		if err == nil && drained != nil {
+			r.giveResultOr(drained)
+		} else if err == nil {
 			r.resume(verdicts, nil)
 		}
 		return err
+	})
+}
+
+// giveResultOr gives the result of a finished run, and refuses any other.
+func (r *Run) giveResultOr(refusal error) {
+	tenant, runID := r.config.Session.TenantID, r.config.RunID
+	var run *archive.Run
+	r.readStore(func(ctx context.Context) (err error) {
+		run, err = archive.Load(ctx, r.plan.Archive, tenant, runID)
+		return err
+	}, func() error {
+		if run.Info.Status != port.Completed && run.Info.Status != port.Failed {
+			return refusal
+		}
+		return r.restore(run, nil)
 	})
 }
 
