@@ -105,7 +105,8 @@ def take_error(status: int, error: c_void_p) -> Error:
     if status == FORKED:
         message = (
             "this process was forked after libpraxo was loaded, and cannot use it: fork before the first run, "
-            "giving check=False to an agent that is made before then, or use multiprocessing's 'spawn' or 'forkserver' start method"
+            "giving check=False to an agent that is made before then, "
+            "or use multiprocessing's 'spawn' or 'forkserver' start method"
         )
     made = Error(code, message)
     if run_id:
