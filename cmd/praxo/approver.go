@@ -70,6 +70,18 @@ func (p *terminalApprover) decide(ctx context.Context, call core.Pending) (verdi
 	}
 }
 
+// confirm asks a question, to which anything but yes is no.
+func (p *terminalApprover) confirm(question string) bool {
+	p.dropTypeAhead()
+	p.ask(oneLine(question) + " [y/N]: ")
+	line, open := <-p.lines
+	if !open {
+		p.ask("\n")
+	}
+	line = strings.ToLower(strings.TrimSpace(line))
+	return line == "y" || line == "yes"
+}
+
 // dropTypeAhead keeps what was typed before a call was shown from approving it.
 func (p *terminalApprover) dropTypeAhead() {
 	if p.lines == nil {

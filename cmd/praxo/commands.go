@@ -37,22 +37,26 @@ func commands() []command {
 		{"abandon", "STORE RUN", "End a submitted, paused or crashed run, which frees its session.", "reason key-env tenant json", (*app).abandon},
 		{"verify", "STORE RUN", "Check a journal's hash chain.", "head key-env tenant json", (*app).verify},
 		{"replay", "CONFIG RUN", "Go through a stored run under this config's rules, with no model or tool call.", "tenant json", (*app).replay},
+		{"tenants", "STORE", "List the tenants.", "json", (*app).tenants},
+		{"usage", "STORE", "Add up tokens and cost.", "by:usage since tenant json", (*app).usage},
+		{"prune", "STORE", "Delete the runs that finished before a date, and idle sessions.", "before yes tenant json", (*app).prune},
+		{"backup", "STORE PATH", "Copy a SQLite store, with all its tenants, to a new file.", "json", (*app).backup},
 	}
 }
 
 // flags are the flags of all commands.
 type flags struct {
-	json, quiet, noAsk, connect, full, all, retry, thenResume bool
+	json, quiet, noAsk, connect, full, all, retry, thenResume, yes bool
 
 	tenant, session, runID, options, status, keyEnv, head string
-	by, reason, arguments, result                         string
+	by, reason, arguments, result, groupBy, since, before string
 	limit                                                 uint
 	grace                                                 time.Duration
 
 	given *pflag.FlagSet
 }
 
-// define gives the set of the named flags.
+// define gives the set of the named flags. What follows a colon tells apart two flags of one name.
 func (f *flags) define(names string) *pflag.FlagSet {
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
 	all.BoolVar(&f.json, "json", false, "print JSON")
@@ -63,6 +67,10 @@ func (f *flags) define(names string) *pflag.FlagSet {
 	all.BoolVar(&f.all, "all", false, "decide on every pending call of the run")
 	all.BoolVar(&f.retry, "retry", false, "run again a call whose outcome is unknown")
 	all.BoolVar(&f.thenResume, "resume", false, "go on with the run too; STORE must be its config")
+	all.BoolVarP(&f.yes, "yes", "y", false, "delete without asking")
+	all.StringVar(&f.groupBy, "by:usage", "model", "the `KEY` to add up by: model (the default), day or session")
+	all.StringVar(&f.since, "since", "", "count from this `DATE` on: "+dateForms)
+	all.StringVar(&f.before, "before", "", "delete what finished before this `DATE`: "+dateForms)
 	all.StringVar(&f.tenant, "tenant", "", "act for the tenant with this `ID`")
 	all.StringVar(&f.session, "session", "", "the `ID` of a stored conversation")
 	all.StringVar(&f.runID, "run-id", "", "the run's `ID`; one that exists is not run twice")
@@ -80,7 +88,9 @@ func (f *flags) define(names string) *pflag.FlagSet {
 	f.given = pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.given.SortFlags = false
 	for name := range strings.FieldsSeq(names) {
-		f.given.AddFlag(all.Lookup(name))
+		flag := all.Lookup(name)
+		flag.Name, _, _ = strings.Cut(name, ":")
+		f.given.AddFlag(flag)
 	}
 	return f.given
 }

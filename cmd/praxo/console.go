@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	json "github.com/goccy/go-json"
 	"golang.org/x/term"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -51,6 +52,15 @@ func (c *console) printLine(format string, args ...any) {
 
 // printJSON writes one value on one line.
 func (c *console) printJSON(text []byte) { c.printLine("%s", compact(wire.JSON(text))) }
+
+// printValue is printJSON for a Go value.
+func (c *console) printValue(value any) error {
+	text, err := json.Marshal(value)
+	if err == nil {
+		c.printJSON(text)
+	}
+	return err
+}
 
 // printTable writes rows in columns.
 func (c *console) printTable(rows [][]string) {

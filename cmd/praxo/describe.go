@@ -45,7 +45,7 @@ func describeState(run core.RunInfo) string {
 	case run.Submitted() && !run.Owned:
 		return "running (submitted)"
 	case run.Status == core.Running && !run.Owned:
-		return "running (crashed)"
+		return "running (ownerless)"
 	case run.Expired:
 		return "paused (expired)"
 	case run.Status == core.Paused && len(pendingOf(run)) == 0:

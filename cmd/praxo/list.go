@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	json "github.com/goccy/go-json"
-
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -22,7 +20,7 @@ func (a *app) runs([]string) error {
 		if err != nil {
 			return err
 		}
-		return printList(a, runs, []string{"RUN", "STATUS", "SESSION", "UPDATED"}, func(run core.RunInfo) []string {
+		return printPage(a, runs, []string{"RUN", "STATUS", "SESSION", "UPDATED"}, func(run core.RunInfo) []string {
 			return []string{run.RunID, describeState(run), run.SessionID, describeTime(run.UpdatedAt)}
 		})
 	})
@@ -34,7 +32,7 @@ func (a *app) sessions([]string) error {
 		if err != nil {
 			return err
 		}
-		return printList(a, sessions, []string{"SESSION", "MESSAGES", "UPDATED"}, func(session core.SessionInfo) []string {
+		return printPage(a, sessions, []string{"SESSION", "MESSAGES", "UPDATED"}, func(session core.SessionInfo) []string {
 			return []string{session.ID, strconv.Itoa(session.MessageCount), describeTime(session.UpdatedAt)}
 		})
 	})
@@ -48,17 +46,17 @@ func (a *app) page() core.Page {
 	return core.Page{Limit: int(a.limit) + 1}
 }
 
-func printList[T any](a *app, items []T, heads []string, row func(T) []string) error {
+func printPage[T any](a *app, items []T, heads []string, row func(T) []string) error {
 	if len(items) > 0 && len(items) == a.page().Limit {
 		items = items[:len(items)-1]
 		defer a.note("There are more: --limit 0 lists them all.")
 	}
+	return printList(a, items, heads, row)
+}
+
+func printList[T any](a *app, items []T, heads []string, row func(T) []string) error {
 	if a.json {
-		text, err := json.Marshal(append([]T{}, items...))
-		if err == nil {
-			a.printJSON(text)
-		}
-		return err
+		return a.printValue(append([]T{}, items...))
 	}
 	rows := [][]string{heads}
 	for _, item := range items {

@@ -18,19 +18,23 @@ func (a *app) enterConfig() (*configfile.File, error) {
 	return configfile.Enter(a.source)
 }
 
-// withArchive does work on the store that the first argument names. It creates none.
-func (a *app) withArchive(work func(context.Context, *core.Archive) error) error {
+// openArchive opens the store that the first argument names. It creates none.
+func (a *app) openArchive() (*core.Archive, error) {
 	store := string(wire.Open(nil).String("url", a.source).Text("keyEnv", a.keyEnv).JSON())
 	if !config.IsStoreURL(a.source) {
 		file, err := a.enterConfig()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if store, err = file.Need("store"); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	archive, err := config.OpenArchive(store, a.env, true)
+	return config.OpenArchive(store, a.env, true)
+}
+
+func (a *app) withArchive(work func(context.Context, *core.Archive) error) error {
+	archive, err := a.openArchive()
 	if err != nil {
 		return err
 	}

@@ -95,7 +95,7 @@ class DecisionTest(CommandTest):
         self.assertEqual(process.wait(60), 143)
         self.assert_server_gone()
         (self.folder / "release").touch()
-        self.assertIn("running (crashed)", self.praxo("runs", "agent.json").stdout)
+        self.assertIn("running (ownerless)", self.praxo("runs", "agent.json").stdout)
         self.assertIn("outcome unknown", self.praxo("resume", "agent.json", "r", status=3).stderr)
         self.assertIn("--retry", self.praxo("approve", "agent.json", "r", status=2).stderr)
         self.assertEqual(len(self.calls()), 1)

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+func (a *app) tenants([]string) error {
+	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
+		tenants, err := archive.Tenants(ctx)
+		if err != nil {
+			return err
+		}
+		// Quoted as --tenant takes them, so that the empty one can be seen.
+		return printList(a, tenants, []string{"TENANT"}, func(id string) []string { return []string{shellWord(id)} })
+	})
+}
+
+func (a *app) usage([]string) (err error) {
+	head := map[string]string{"model": "MODEL", "day": "DAY", "session": "SESSION"}[a.groupBy]
+	if head == "" {
+		return usageError("--by is model, day or session")
+	}
+	var since time.Time
+	if a.given.Changed("since") {
+		if since, err = parseDate("--since", a.since, time.Now()); err != nil {
+			return err
+		}
+	}
+	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
+		rows, err := archive.Usage(ctx, a.tenant, a.groupBy, since)
+		if err != nil {
+			return err
+		}
+		if len(rows) > 1 && !a.json {
+			total := core.UsageRow{Key: "(total)"}
+			for _, row := range rows {
+				total.Calls, total.Usage = total.Calls+row.Calls, total.Usage.Plus(row.Usage)
+			}
+			rows = append(rows, total)
+		}
+		return printList(a, rows, []string{head, "CALLS", "TOKENS IN", "CACHED", "TOKENS OUT", "COST"}, func(row core.UsageRow) []string {
+			u := row.Usage
+			return []string{cmp.Or(row.Key, "-"), fmt.Sprint(row.Calls), fmt.Sprint(u.InputTokens), fmt.Sprint(u.CachedTokens),
+				fmt.Sprint(u.OutputTokens), cmp.Or(string(u.Cost), "-")}
+		})
+	})
+}
+
+func (a *app) prune([]string) error {
+	before, err := parseDate("--before", a.before, time.Now())
+	if err != nil {
+		return err
+	}
+	if !a.yes && (!isTerminal(os.Stdin) || !isTerminal(os.Stderr)) {
+		return usageError("there is no terminal to ask at: give --yes to delete what finished before %s", describeTime(before))
+	}
+	archive, err := a.openArchive()
+	if err != nil {
+		return err
+	}
+	question := fmt.Sprintf("Delete the runs of tenant %s that finished before %s, and its sessions idle since then?", shellWord(a.tenant), describeTime(before))
+	if !a.yes && !(&terminalApprover{console: a.console}).confirm(question) {
+		_ = archive.Close() // nothing was written
+		return fault.New(fault.Cancelled, "nothing was deleted")
+	}
+	pruned, err := archive.Prune(context.Background(), a.tenant, before)
+	deleted := count(pruned.Runs, "run") + " and " + count(pruned.Sessions, "session")
+	// Closing overwrites what is left of the deleted rows, so its failure counts too.
+	if err = cmp.Or(err, archive.Close()); err != nil {
+		return fault.Within(err, fault.Store, "after deleting %s", deleted)
+	}
+	if a.json {
+		return a.printValue(pruned)
+	}
+	a.printLine("Deleted %s from before %s.", deleted, describeTime(before))
+	return nil
+}
+
+func (a *app) backup(arguments []string) error {
+	path, err := filepath.Abs(arguments[0]) // before the command moves to a config's folder
+	if err != nil {
+		return err
+	}
+	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
+		switch err := archive.Backup(ctx, path); {
+		case err != nil:
+			return err
+		case a.json:
+			a.printJSON(wire.Open(nil).String("path", path).Close())
+		default:
+			a.printLine("Copied to %s", path)
+		}
+		return nil
+	})
+}
