@@ -125,7 +125,11 @@ func TestBackupOfALiveStore(t *testing.T) {
 	if runtime.GOOS != "windows" {
 		equal(t, must(os.Stat(path)).Mode(), 0o600)
 	}
-	copied := must(database("sqlite:"+path).open(t).Journal(ctx, "", "r"))
+	restored := database("sqlite:" + path).open(t)
+	equal(t, len(must(restored.Recoverable(ctx, ""))), 1)
+	must(restored.Claim(ctx, "", "r"))
+	fails(t, errOf(store.Claim(ctx, "", "r")), fault.RunBusy)
+	copied := must(restored.Journal(ctx, "", "r"))
 	equal(t, len(copied)%20, 1)
 	equal(t, copied, lines(1, len(copied)))
 }

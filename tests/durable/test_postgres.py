@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import threading
+from unittest import mock
 
 import case
 import databases
@@ -142,3 +143,16 @@ class SearchPathTest(case.OnPostgres):
             self.run_once(self.url)
         self.assertEqual(self.run_once(self.url + "&search_path=public"), 3)
         self.assertEqual(self.run_once(self.url + "&search_path=%22it's%22"), 1)
+
+    def test_a_path_in_the_connections_options_starts_no_second_store(self):
+        self.run_once(self.url)
+        self.database.execute("CREATE SCHEMA app")
+        options = self.url + "&options=-csearch_path%3Dapp"
+        with self.fails("STORE_ERROR", "one in the schema public"):
+            self.run_once(options)
+        with mock.patch.dict(os.environ, PGOPTIONS="-c search_path=app"):
+            with self.fails("STORE_ERROR", "one in the schema public"):
+                self.run_once(self.url)
+        self.assertEqual(self.run_once(options + ",public"), 2)
+        self.assertEqual(self.run_once(self.url + "&search_path=app"), 1)
+        self.assertEqual(self.run_once(options), 2)

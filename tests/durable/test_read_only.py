@@ -45,3 +45,16 @@ class ReadOnlyTest(case.OnSQLite):
     def test_a_store_that_another_has_open(self):
         with Story(self.url, self.new_ledger()) as story:
             self.assertReadable(story.start("run").head, 0o444, 0o555)
+
+    def test_a_log_without_its_index(self):
+        files = [self.folder / "runs.db", self.folder / "runs.db-wal"]
+        with Story(self.url, self.new_ledger()) as story:
+            head = story.start("run").head
+            contents = [path.read_bytes() for path in files]  # the run is only in the log
+        for path, content in zip(files, contents, strict=True):
+            path.write_bytes(content)
+        self.assertEqual(sorted(self.folder.glob("runs.db*")), files)
+        for mode in (0o444, 0o666):
+            with self.subTest(mode=mode):
+                self.assertReadable(head, mode, 0o555)
+                self.assertEqual([path.read_bytes() for path in files], contents)

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -10,19 +9,13 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 )
 
-// searchPath is what a URL says of the search path.
-type searchPath struct {
-	value  *string // to be set, unless nil
-	chosen bool    // the URL or PGOPTIONS names one, so it is not the server's default
-}
-
-// takeSearchPath keeps the search path out of the connection's parameters, where a pooler would refuse it.
-func takeSearchPath(config *pgx.ConnConfig) (path searchPath) {
+// takeSearchPath gives the URL's search_path, or nil. It keeps it out of the connection's parameters, where a pooler
+// would refuse it.
+func takeSearchPath(config *pgx.ConnConfig) (path *string) {
 	if value, given := config.RuntimeParams["search_path"]; given {
-		path.value = &value
+		path = &value
 	}
 	delete(config.RuntimeParams, "search_path")
-	path.chosen = path.value != nil || strings.Contains(config.RuntimeParams["options"], "search_path")
 	return path
 }
 
@@ -33,8 +26,9 @@ const survey = `SELECT pg_backend_pid(), coalesce(current_schema(), ''),
 	coalesce(string_agg(n.nspname, ', ') FILTER (WHERE has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')), '')
 	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relname = 'praxo_format' AND c.relkind = 'r'`
 
-// locate makes the first connection. It gives the schema that has the store, or is to get it.
-func (s *server) locate(path searchPath) (string, error) {
+// locate makes the first connection. It gives the schema that has the store, or is to get it. Only the URL's own path
+// may start a store beside another: one from the server, PGOPTIONS or "options" may have been set for other tables.
+func (s *server) locate(path *string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), s.timeout)
 	defer cancel()
 	var first, found, elsewhere string
@@ -42,8 +36,8 @@ func (s *server) locate(path searchPath) (string, error) {
 		err := s.withConnection(ctx, func(conn *pgx.Conn) error {
 			var process uint32
 			batch := new(pgx.Batch)
-			if path.value != nil {
-				batch.Queue(`SELECT set_config('search_path', $1, true)`, *path.value)
+			if path != nil {
+				batch.Queue(`SELECT set_config('search_path', $1, true)`, *path)
 			}
 			batch.Queue(survey).QueryRow(func(row pgx.Row) error { return row.Scan(&process, &first, &found, &elsewhere) })
 			err := conn.SendBatch(ctx, batch).Close()
@@ -71,7 +65,7 @@ func (s *server) locate(path searchPath) (string, error) {
 	switch {
 	case found != "":
 		return found, nil
-	case elsewhere != "" && !path.chosen:
+	case elsewhere != "" && path == nil:
 		return "", fault.New(fault.Store, "there is no store on the search path, but there is one in the schema %s: "+
 			"add search_path=SCHEMA to the URL, to use that store or to start another", elsewhere)
 	case first == "":

@@ -43,11 +43,21 @@ func (c *connector) source() string {
 		settings.Set("mode", "ro")
 	}
 	// Even a reader makes the log and its index. Without a log nobody is writing, and the file is whole by itself.
-	if c.protected {
-		if _, err := os.Stat(c.path + "-wal"); errors.Is(err, fs.ErrNotExist) {
-			settings.Set("immutable", "1")
-		}
+	switch {
+	case !c.protected:
+	case absent(c.path + "-wal"):
+		settings.Set("immutable", "1")
+	case lacksIndex(c.path):
+		// Nobody is writing without an index either. SQLite builds one in memory only in exclusive mode, whose lock
+		// a reader cannot take, so it is told to take none.
+		settings.Set("vfs", "unix-none")
+		settings.Add("_pragma", "locking_mode(EXCLUSIVE)")
 	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(c.path), "/"), RawQuery: settings.Encode()}
 	return uri.String()
+}
+
+func absent(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }

@@ -28,6 +28,9 @@ func (c *connector) backup(ctx context.Context, path string) error {
 	defer func() { _ = os.Remove(partial.Name()) }() // it may have been renamed
 	db := sql.OpenDB(c)
 	_, err = db.ExecContext(ctx, "PRAGMA busy_timeout = 10000; VACUUM INTO $1", partial.Name())
+	if err == nil {
+		err = disown(ctx, partial.Name())
+	}
 	if err = errors.Join(err, db.Close(), partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
@@ -39,4 +42,11 @@ func (c *connector) backup(ctx context.Context, path string) error {
 		_ = errors.Join(entries.Sync(), entries.Close()) // not every system can sync a folder
 	}
 	return err
+}
+
+// disown ends the leases in a copy. Their owners work on the original, and would never release them there.
+func disown(ctx context.Context, path string) error {
+	db := sql.OpenDB(&connector{path: path})
+	_, err := db.ExecContext(ctx, "UPDATE praxo_runs SET lease = 0 WHERE lease <> 0")
+	return errors.Join(err, db.Close())
 }

@@ -9,3 +9,6 @@ func isProtected(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode()&0o200 == 0
 }
+
+// lacksIndex is false, since a folder's mark does not keep files from being made in it.
+func lacksIndex(string) bool { return false }
