@@ -68,6 +68,37 @@ func TestDrainCutsOffWhatOutlastsItsTimeout(t *testing.T) {
 	})
 }
 
+func TestDrainLeavesACallThatHasNotBegunToTheResume(t *testing.T) {
+	for name, hold := range map[string]func(*testing.T, *core.Run){
+		"not taken": func(_ *testing.T, run *core.Run) { run.Await(-1) },
+		"deferred": func(t *testing.T, run *core.Run) {
+			equal(t, "deferring", run.Defer(take(t, run, core.TaskTool).ID), nil)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, archive := newWorld(t), newArchive(t)
+			agent := w.agent(core.Config{Model: w.model(use("a")), Tools: []*core.Tool{w.tool("a", hosted)}, Archive: archive})
+			run := start(t, agent, withID("r"))
+			hold(t, run)
+			agent.Drain(0)
+			w.ends(fault.Drained)(run, nil)
+			next := w.agent(core.Config{Model: w.model(say("ok")), Tools: []*core.Tool{w.tool("a")}, Archive: archive})
+			equal(t, "history", history(must(next.Recover(ctx, nil))[0].Result), "user:go | assistant: | tool:{} | assistant:ok")
+		})
+	}
+}
+
+func TestADrainedRunLeavesAnInterruptedCallUnknownAndItsAgentAtWork(t *testing.T) {
+	w := newWorld(t)
+	agent := w.agent(core.Config{Model: w.model(use("a")), Tools: []*core.Tool{w.tool("a", hosted)}, Archive: newArchive(t)})
+	run := start(t, agent, withID("r"))
+	call := take(t, run, core.TaskTool)
+	run.Drain()
+	reply(t, run, call, core.Answer{Err: context.Canceled, Interrupted: true})
+	w.ends(fault.Drained)(run, nil)
+	equal(t, "pending", w.ends(fault.Paused)(agent.Resume("r", nil, nil)).Pending[0].Kind, core.PendingUnknown)
+}
+
 func TestDrainLetsARunWithoutAStoreEnd(t *testing.T) {
 	w := newWorld(t)
 	agent := w.agent(core.Config{Model: w.model(use("a", "b"), say("ok")), Tools: []*core.Tool{w.tool("a", hosted), w.tool("b")}})

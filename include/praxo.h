@@ -524,7 +524,8 @@ typedef enum praxo_answer {
     PRAXO_ANSWER_FAIL = 4,
     PRAXO_ANSWER_ALLOW = 5,
     PRAXO_ANSWER_DENY = 6,
-    PRAXO_ANSWER_ASK = 7
+    PRAXO_ANSWER_ASK = 7,
+    PRAXO_ANSWER_INTERRUPTED = 8 /* the host cut the task off: a failure, except that a drain leaves it to the resume */
 } praxo_answer;
 
 /* Wherever there is a `next`, it may be NULL; otherwise it receives the next ready task, or NULL. */
@@ -555,6 +556,12 @@ praxo_status praxo_run_reply(praxo_run *run, uint64_t task_id, praxo_answer answ
 /* Stream part of the answer to a model task. Here `next` receives parts alone; answer them to keep memory bounded. */
 praxo_status praxo_run_delta(praxo_run *run, uint64_t task_id, praxo_delta kind, const char *text, size_t length,
                              const praxo_task **next, praxo_error **error);
+/* For a tool task that has to wait, as for a thread: say that it has not begun. Its time then does not run, and a
+ * cancellation or a drain takes the call back as one that never started. Ask praxo_run_begin_tool before beginning. */
+praxo_status praxo_run_defer_tool(praxo_run *run, uint64_t task_id, praxo_error **error);
+/* `wanted` receives 0 if the call was taken back: then do not begin it, and give the task any answer.
+ * praxo_run_perform and praxo_run_wait do all this themselves. */
+praxo_status praxo_run_begin_tool(praxo_run *run, uint64_t task_id, int *wanted, praxo_error **error);
 /* Answer a task by the callback that was registered for it. */
 praxo_status praxo_run_perform(praxo_run *run, uint64_t task_id, const praxo_task **next, praxo_error **error);
 /* Perform tasks until the run is over, giving parts to `fn` if that is not NULL. Then as praxo_run_result. */
@@ -562,6 +569,8 @@ praxo_status praxo_run_wait(praxo_run *run, praxo_stream_fn fn, void *user, prax
                             praxo_error **error);
 /* Fail the run with AGENT_CANCELLED. The model's connection closes; running tools are told, and awaited. */
 praxo_status praxo_run_cancel(praxo_run *run);
+/* Stop one run as praxo_agent_drain would, with no waiting and no timeout. The agent goes on. */
+praxo_status praxo_run_drain(praxo_run *run);
 /* After PRAXO_TASK_DONE: the run's status, with its result and its error, which the caller frees. */
 praxo_status praxo_run_result(praxo_run *run, praxo_result **result, praxo_error **error);
 /* Freeing an unfinished run stops it with no ending event. If it is stored, this waits for the store, and

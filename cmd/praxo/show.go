@@ -100,6 +100,9 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		text = strings.TrimSpace(describeCall(r.Name, cmp.Or(r.Arguments, r.Result)))
 		return r.Decision, text + " by " + cmp.Or(r.By, "someone unnamed") + describeReason("", r.Reason)
 	case journal.Intent:
+		if r.Dropped {
+			return "not run", brief(describeCall(r.Name, r.Arguments)) + describeList("adds", r.Labels)
+		}
 		return "call", brief(describeCall(r.Name, r.Arguments)) + describeList("adds", r.Labels)
 	case journal.Result:
 		return resultWord(message.IsError), r.Name + " " + brief(cmp.Or(r.Text, compact(wire.JSON(message.Content)))) + describeList("facts", describeFacts(r.Facts, brief))

@@ -30,7 +30,7 @@ const (
 	Summary  Kind = "summary"  // Text, History (how many messages it covers), Model, Usage, Estimated, Charges
 	Request  Kind = "request"  // PendingID, Unknown, Name, Arguments, Rule, Reason, Text (why the last edit is void)
 	Approval Kind = "approval" // PendingID, Decision, By, Depth, Reason, Arguments (edit), Result (respond)
-	Intent   Kind = "intent"   // Name, Arguments, Key, Labels, Charges: the tool is about to start. Dropped if a retry knows that it never did
+	Intent   Kind = "intent"   // Name, Arguments, Key, Labels, Charges: the tool is about to start. Dropped if it never did; then, without a Key, it withdraws the call's last intent
 	Outcome  Kind = "outcome"  // Name, Message: what a tool gave, before hooks and facts have had it
 	Result   Kind = "result"   // Name, Message, Facts, Error (if it ends the run), Text (a failure that does not)
 	Repair   Kind = "repair"   // Text from a repairer, or Message, which shows the model its errors

@@ -104,6 +104,26 @@ static void a_drain_hands_its_run_over(void) {
     remove_database("recovery.db");
 }
 
+static void a_deferred_call_is_left_to_the_resume(void) {
+    int calls = 0, wanted = 1;
+    praxo_agent *agent = stored(ADD_TOOL, add, &calls);
+    praxo_run *run = NULL;
+    const praxo_task *task = NULL;
+    OK(praxo_run_start(agent, NULL, "go", JSON({"runId": "r"}), &run, NULL, &error));
+    OK(praxo_run_next(run, -1, &task, &error));
+    FAILS(praxo_run_defer_tool(run, task->id + 100, &error), PRAXO_INVALID_ARGUMENT, "INVALID_REPLY", "no answer");
+    OK(praxo_run_defer_tool(run, task->id, &error));
+    OK(praxo_run_drain(run));
+    OK(praxo_run_begin_tool(run, task->id, &wanted, &error));
+    FAILS(praxo_run_wait(run, NULL, NULL, NULL, &error), PRAXO_FAILED, "AGENT_DRAINED", "resumed");
+    CHECK(!wanted && !calls);
+    OK(praxo_agent_resume(agent, "r", NULL, NULL, NULL, &error));
+    CHECK_INT(calls, 1);
+    praxo_run_free(run);
+    praxo_agent_free(agent);
+    remove_database("recovery.db");
+}
+
 static void upkeep(void) {
     praxo_agent *agent = stored(ADD_TOOL, add, NULL);
     praxo_store *store = NULL, *copy = NULL;
@@ -133,6 +153,7 @@ int main(int argc, char **argv) {
     CASE(an_error_names_the_run_in_the_way);
     CASE(submit_recover_and_retry);
     CASE(a_drain_hands_its_run_over);
+    CASE(a_deferred_call_is_left_to_the_resume);
     CASE(upkeep);
     return 0;
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import Any
 
@@ -52,6 +52,13 @@ def options_json(options: dict[str, Any]) -> bytes:
     refuse_functions(options, "give functions to the agent")
     refuse_foreign_keys(options, "options: ")
     return argument(options, "the options")
+
+
+def opening_time(options: Mapping[str, Any], config: Mapping[str, Any]) -> float | None:
+    """Give the seconds that a run may wait for its agent's store to open: its timeout, and the library's grace."""
+    given = (options.get("timeout_ms"), options.get("timeoutMs"), config.get("timeoutMs"))
+    timeout = next(filter(None, given), None)
+    return min(timeout, 1e12) / 1000 + 0.5 if isinstance(timeout, (int, float)) and timeout > 0 else None
 
 
 def streamed(options: dict[str, Any]) -> dict[str, Any]:

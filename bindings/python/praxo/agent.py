@@ -16,7 +16,16 @@ from ._ffi import c_text, call_text, lib, waiting
 from ._ffi.header import TASK_APPROVAL, TASK_REPAIR
 from ._ffi.waits import cancellably, interruptibly
 from ._json import argument, loads, loads_exactly
-from ._options import closed_output, options_json, run_options, session_of, streamed, typed_output
+from ._options import (
+    Converter,
+    closed_output,
+    opening_time,
+    options_json,
+    run_options,
+    session_of,
+    streamed,
+    typed_output,
+)
 from ._setup import Setup, remembers
 from .errors import Error
 from .records import Message, Record, Sealed, Usage
@@ -152,9 +161,8 @@ class Agent(Sealed):
 
     def close(self) -> None:
         """Stop the MCP servers, close the store and send the traces, once the runs in flight have ended."""
-        with self._opening:
-            self._closed = True
-            native, self._native = self._native, None
+        self._closed = True  # first, so that a thread that is still opening the store closes it
+        native, self._native = self._native, None
         if native is not None and "store" in self._setup.config:
             interruptibly(native.close)
         elif native is not None:
@@ -209,7 +217,7 @@ class Agent(Sealed):
     ) -> Result[Any]:
         """As `run`, on asyncio. Cancelling the task cancels the run."""
         if self._native is None:
-            await self._aopen()
+            await self._aopen(options)
         # acomplete, written out: one more coroutine is a twentieth of a short run.
         run = self._start(prompt, session, deps, options)
         if (rest := run_inline(run)) is not None:
@@ -226,7 +234,9 @@ class Agent(Sealed):
         self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any
     ) -> AsyncStream:
         """As `stream`, on asyncio."""
-        return AsyncStream(partial(self._start, prompt, session, deps, streamed(options)), self._aopen)
+        return AsyncStream(
+            partial(self._start, prompt, session, deps, streamed(options)), partial(self._aopen, options)
+        )
 
     def resume(
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
@@ -241,7 +251,7 @@ class Agent(Sealed):
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
     ) -> Result[Any]:
         """As `resume`, on asyncio."""
-        await self._aopen()
+        await self._aopen(options)
         return await acomplete(self._resume(run_id, decisions, deps, options))
 
     def retry(self, run_id: str, *, new_id: str | None = None, deps: Any = None, **options: Any) -> Result[Any]:
@@ -253,7 +263,7 @@ class Agent(Sealed):
 
     async def aretry(self, run_id: str, *, new_id: str | None = None, deps: Any = None, **options: Any) -> Result[Any]:
         """As `retry`, on asyncio."""
-        await self._aopen()
+        await self._aopen(options)
         return await acomplete(self._retry(run_id, new_id, deps, options))
 
     def submit(self, prompt: str | None = None, session: Session | str | None = None, **options: Any) -> str:
@@ -264,20 +274,25 @@ class Agent(Sealed):
         """As `submit`, on asyncio."""
         return await cancellably(partial(self._submit, prompt, session, options))
 
-    def recover(self, deps: Callable[[Record], Any] | None = None) -> list[Result[Any]]:
+    def recover(self, deps: Callable[[Record], Any] | None = None, *, output_type: Any = None) -> list[Result[Any]]:
         """Resume, one by one and across tenants, the runs of this agent's `name` that wait for a process.
 
         `deps` is a function of the run as `Store.run` describes it. A run that fails or pauses raises nothing: see
-        its result's `status` and `error`.
+        its result's `status` and `error`. `output_type` is for the runs that began with it in another process.
+        Interrupting this drains the runs that it has taken up, so that they can be recovered again.
         """
         from ._drive.recovery import Recovery
 
+        self._learn(output_type)
         return Recovery(self._open(), self._convert, deps).complete()
 
-    async def arecover(self, deps: Callable[[Record], Any] | None = None) -> list[Result[Any]]:
+    async def arecover(
+        self, deps: Callable[[Record], Any] | None = None, *, output_type: Any = None
+    ) -> list[Result[Any]]:
         """As `recover`, on asyncio, with eight runs at a time. `deps` may be async."""
         from ._drive.recovery import Recovery
 
+        self._learn(output_type)
         await self._aopen()
         return await Recovery(self._open(), self._convert, deps).acomplete()
 
@@ -319,26 +334,34 @@ class Agent(Sealed):
         await self._aopen()
         return _response(await acomplete(self._generate(messages, tools, request)))
 
-    def _open(self) -> NativeAgent:
-        """Give the library's agent. Opening a store may wait for a server or a lock, and Ctrl-C must end that."""
+    def _open(self, options: Mapping[str, Any] | None = None) -> NativeAgent:
+        """Give the library's agent. Opening a store may wait for a server or a lock, and Ctrl-C must end that.
+
+        So must the deadline of a run, if its options are given.
+        """
         native = self._native
         if (native is None or native.closed) and "store" in self._setup.config:
-            return interruptibly(self._open_here)
+            return interruptibly(self._open_here, self._opening_time(options))
         return self._open_here()
 
-    async def _aopen(self) -> None:
+    async def _aopen(self, options: Mapping[str, Any] | None = None) -> None:
         """Open a store without stalling the loop."""
         if self._native is None and "store" in self._setup.config:
-            await cancellably(self._open_here)
+            await cancellably(self._open_here, self._opening_time(options))
+
+    def _opening_time(self, options: Mapping[str, Any] | None) -> float | None:
+        return None if options is None else opening_time(options, self._setup.config)
 
     def _open_here(self) -> NativeAgent:
         with self._opening:
-            if self._closed:
-                raise Error("INVALID_HANDLE", "the agent is closed")
+            native = self._native
             # The interpreter's exit closes every agent, but other threads and exit hooks may still want theirs.
-            if self._native is None or self._native.closed:
-                self._native = self._make(self._config)
-            return self._native
+            if not self._closed and (native is None or native.closed):
+                native = self._native = self._make(self._config)
+            if self._closed or native is None:
+                self.close()
+                raise Error("INVALID_HANDLE", "the agent is closed")
+            return native
 
     def _make(self, config: bytes) -> NativeAgent:
         refuse_foreign_keys(self._setup.config, "config: ")
@@ -348,7 +371,7 @@ class Agent(Sealed):
     def _start(self, prompt: str | None, session: Session | str | None, deps: Any, options: dict[str, Any]) -> Run:
         native = self._native
         if native is None or native.closed:
-            native = self._open()
+            native = self._open(options)
         run = Run(native, deps, self._convert)
         if type(prompt) is str and "\0" not in prompt:
             text = prompt.encode("utf-8", "surrogatepass")
@@ -364,18 +387,31 @@ class Agent(Sealed):
             return self._start(prompt, session, deps, options)
         return run
 
+    def _run_options(self, given: dict[str, Any]) -> tuple[dict[str, Any], Converter | None]:
+        """Give a new run's options and converter. A stored run may be resumed with no type named, so its is kept."""
+        options, convert = run_options(given, self._structured, self._convert, self._closes)
+        if convert is not self._convert and convert is not None and "store" in self._setup.config:
+            self._output.learn(options["structuredOutput"]["schema"], convert)
+        return options, convert
+
     def _options(self, run: Run, given: dict[str, Any]) -> bytes:
-        options, run.convert = run_options(given, self._structured, self._convert, self._closes)
+        options, run.convert = self._run_options(given)
         kinds = options.get("stream")
         if kinds is True or (isinstance(kinds, list) and "messages" in kinds):
             run.on_idle = []
         return options_json(options)
 
+    def _learn(self, output_type: Any) -> None:
+        structured, convert = typed_output(output_type)
+        if convert is not None:
+            for form in (structured, closed_output(structured)):  # whoever began the run may have had a hook, or not
+                self._output.learn(form["schema"], convert)
+
     def _submit(self, prompt: str | None, session: Session | str | None, given: dict[str, Any]) -> str:
         if given.pop("deps", None) is not None:
             raise TypeError("deps cannot be stored: give them to resume or recover")
         session = session_of(session, given)
-        options = options_json(run_options({**given, "prompt": prompt}, self._structured, None, self._closes)[0])
+        options = options_json(self._run_options({**given, "prompt": prompt})[0])
         # An empty prompt is one, as for a run. Without any, the options must have images.
         arguments = (self._open_here(), session._handle if session else None, None if prompt is None else b"", options)
         return call_text(waiting.praxo_agent_submit, *arguments).decode()
@@ -389,7 +425,7 @@ class Agent(Sealed):
 
     def _go_on(self, function: Any, deps: Any, options: dict[str, Any], *arguments: bytes | None) -> Run:
         output_type = options.pop("output_type", None)
-        run = Run(self._open(), deps, self._convert if output_type is None else typed_output(output_type)[1])
+        run = Run(self._open(options), deps, self._convert if output_type is None else typed_output(output_type)[1])
         run.resumed = True
         return run.begin(function, *arguments, options_json(keywords(options)))
 

@@ -24,6 +24,10 @@ class _TextOnly:
         self._on_discard, self._step, self._void, self._was_reasoning = on_discard, 0, "", False
         self._shown: list[str] = []
 
+    def rest(self, answer: str) -> Iterator[str]:
+        """Give the answer of a run that has streamed no text, as one that had finished before does not."""
+        return iter((answer,) if answer and not self._shown else ())
+
     def __call__(self, batch: Batch) -> Iterator[str]:
         kind = batch.type if batch.depth == 0 else ""
         if kind == "text" and not self._void:
@@ -93,6 +97,8 @@ class _Stream:
         except Error as error:
             self._result = error.result
             raise
+        if isinstance(self._expand, _TextOnly) and run.on_idle is not None:
+            self._ready = self._expand.rest(self._result.text)
 
     @property
     def result(self) -> Result[Any]:
@@ -161,7 +167,7 @@ class Stream(_Stream):
             raise
         if batch is None:
             self._finish(self._run)
-            return False
+            return True
         self._ready = self._expand(batch)
         return True
 
@@ -241,7 +247,7 @@ class AsyncStream(_Stream):
             await self.aclose()
             raise
         self._finish(self._scheduler.run)
-        return False
+        return True
 
     async def aclose(self) -> None:
         """Cancel the run if it is unfinished, and wait for it to end."""

@@ -317,7 +317,7 @@ class ValidationTest(TestCase):
         for own, first, again, wanted in (
             (Even, None, None, Even(2)),
             (Note, Even, Even, Even(2)),
-            (Note, Even, None, ODD),  # without its type, the run is not held to the agent's
+            (Note, Even, None, Even(2)),  # the agent finds the type by its schema
         ):
             tool = praxo.tool(add, requires_approval=True)
             with praxo.Agent(script(ADD, ODD, EVEN), [tool], output_type=own, store=self.store) as agent:

@@ -2,8 +2,10 @@
 
 import asyncio
 import collections
+import datetime
 import pickle
 import signal
+import socket
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +21,11 @@ import support
 @dataclass
 class Note:
     text: str
+
+
+@dataclass
+class Due:
+    day: datetime.date
 
 
 def echo(request):
@@ -154,7 +161,7 @@ class RecoverTest(Stored, TestCase):
             self.assertEqual((type(unlucky.exceptions[0]), completed.output), (KeyError, "1.0"))
             self.store().decide(paused.run_id, {paused.pending[0].id: True})
             statuses = [each.status for each in recover(agent)]
-            self.assertEqual(statuses, ["completed", "completed", "refused"])
+            self.assertCountEqual(statuses, ["completed", "completed", "refused"])
 
     def test_each_run_goes_to_one_of_those_who_recover(self):
         agents = [self.agent(echo) for _ in range(4)]
@@ -164,9 +171,56 @@ class RecoverTest(Stored, TestCase):
         self.assertCountEqual(recovered, ids)
 
     def test_a_runs_own_type_is_kept_as_a_schema(self):
+        self.agent(echo).submit("x", output_type=list[int])
         agent = self.agent(script("[1]"), output_type=Note)
-        agent.submit("x", output_type=list[int])
         self.assertEqual([result.output for result in agent.recover()], ["[1]"])
+
+    def test_a_runs_own_type_is_found_by_its_schema(self):
+        def model(request):
+            return '{"day": "2027-02-30"}' if request.step == 1 else '{"day": "2027-02-28"}'
+
+        due = Due(datetime.date(2027, 2, 28))
+        for own in (None, Note):
+            agent = self.agent(model, output_type=own)
+            agent.submit("x", output_type=Due)
+            self.assertEqual([result.output for result in agent.recover()], [due])
+        agent.submit("x", output_type=Due)
+        agent.submit("x", output_type=dict[str, str])
+        outputs = [result.output for result in self.agent(model).recover(output_type=Due)]
+        self.assertEqual(outputs, [due, '{"day": "2027-02-30"}'])
+        agent.submit("x", output_type=Due)
+        self.assertEqual(asyncio.run(self.agent(model).arecover(output_type=Due))[0].output, due)
+
+    def test_ctrl_c_leaves_the_run_to_be_recovered(self):
+        def interrupt(*_):
+            raise KeyboardInterrupt
+
+        tool = praxo.tool(lambda: "paid", name="pay")
+        for place in ("model", "policy", "on_result", "on_output"):
+            agent = self.agent(**{"model": calls(call("pay")), "tools": [tool], place: interrupt})
+            run_id = agent.submit("x")
+            with self.assertRaises(KeyboardInterrupt):
+                agent.recover()
+            hooks = {place: lambda *_: None} if place.startswith("on_") else {}
+            other, results = self.agent(calls(call("pay")), [tool], **hooks), []
+            eventually(lambda: results.extend(other.recover()) or results)  # noqa: B023
+            self.assertEqual([(each.run_id, each.output) for each in results], [(run_id, '"paid"')])
+
+    def test_the_end_of_the_loop_leaves_the_runs_to_be_recovered(self):
+        begun = []
+
+        async def model(request):
+            begun.append(request.run_id)
+            await asyncio.Future()
+
+        async def serve():
+            self.sweeper = asyncio.create_task(agent.arecover())
+            await asyncio.to_thread(eventually, lambda: len(begun) == 8)
+
+        agent = self.agent(model)
+        ids = [agent.submit("x") for _ in range(10)]
+        asyncio.run(serve())
+        self.assertEqual({each.run_id: each.output for each in self.agent(echo).recover()}, dict.fromkeys(ids, "x"))
 
     def test_mistakes(self):
         for attempt in (lambda: self.agent(echo).submit("x", deps=1), lambda: self.agent(echo).recover(deps=1)):
@@ -277,7 +331,7 @@ class AsyncTest(Stored, AsyncTestCase):
         self.assertLessEqual(codes.keys(), {"ok", "RUN_BUSY"})
         self.assertEqual([run.status for run in self.store().runs()], ["completed"] * 20)
 
-    async def test_cancelling_a_recovery_leaves_the_runs_that_had_not_begun(self):
+    async def test_cancelling_a_recovery_leaves_its_runs(self):
         begun = []
 
         async def model(request):
@@ -292,7 +346,151 @@ class AsyncTest(Stored, AsyncTestCase):
         recovering.cancel()
         with self.assertRaises(asyncio.CancelledError):
             await recovering
-        self.assertEqual(len(await self.agent(echo).arecover()), 2)
+        self.assertEqual([result.output for result in await self.agent(echo).arecover()], ["x"] * 10)
+
+    async def test_cancelling_a_recovery_lets_its_tools_finish_and_the_agent_go_on(self):
+        entered, release, done = asyncio.Event(), asyncio.Event(), []
+
+        async def work(context: praxo.Context):
+            entered.set()
+            await release.wait()
+            done.append(context.cancelled)
+            return "worked"
+
+        agent = self.agent(calls(call("work")), [work])
+        await agent.asubmit("x")
+        recovering = asyncio.create_task(agent.arecover())
+        await entered.wait()
+        recovering.cancel()
+        await asyncio.sleep(0)
+        release.set()
+        with self.assertRaises(asyncio.CancelledError):
+            await recovering
+        self.assertEqual(([result.output for result in await agent.arecover()], done), (['"worked"'], [False]))
+
+    async def test_a_start_that_is_delivered_again_streams_the_answer(self):
+        agent = self.agent(script("Hello"))
+        for _ in range(2):
+            self.assertEqual("".join([text async for text in agent.astream("x", "s", run_id="r").text()]), "Hello")
+        self.assertEqual(list(agent.stream("x", "s", run_id="r").text()), ["Hello"])
+
+
+class Queueing(ThreadPoolExecutor):
+    """An executor whose work waits for a thread until `free` is set."""
+
+    def __init__(self):
+        super().__init__(1)
+        self.free, self.queued = threading.Event(), asyncio.Event()
+        super().submit(self.free.wait, 60)
+
+    def submit(self, *work):
+        self.queued.set()
+        return super().submit(*work)
+
+
+class WaitingToolTest(Stored, AsyncTestCase):
+    """A call that has its intent, and no thread yet."""
+
+    async def queue(self, begin):
+        self.executor = Queueing()
+        self.addCleanup(self.executor.free.set)
+        asyncio.get_running_loop().set_default_executor(self.executor)
+        running = asyncio.create_task(begin)
+        await self.executor.queued.wait()
+        return running
+
+    def free(self):
+        self.executor.free.set()
+        self.executor.shutdown()
+
+    def payer(self, model=None, **options):
+        self.paid = getattr(self, "paid", [])
+        pay = praxo.tool(lambda: self.paid.append(1) or "paid", name="pay", **options)
+        budgets = {"once": {"tool": "pay", "max": 1}}
+        return self.agent(model or calls(call("pay")), [pay], policy={"budgets": budgets})
+
+    async def test_a_drain_gives_it_back_with_its_approval_and_its_charge(self):
+        for timeout in (None, 0):
+            old, run_id = self.payer(requires_approval=True), f"r{timeout}"
+            with self.assertRaises(praxo.Paused) as paused:
+                await old.arun("x", run_id=run_id)
+            running = await self.queue(old.aresume(run_id, {paused.exception.pending[0].id: True}))
+            await old.adrain(timeout)
+            with self.fails("AGENT_DRAINED"):
+                await running
+            self.free()
+            self.assertEqual(self.paid, [])
+            new = self.payer(requires_approval=True)
+            self.assertEqual((new.resume(run_id).output, self.paid.pop(), self.paid), ('"paid"', 1, []))
+            self.assertTrue(new.replay(run_id).same)
+
+    async def test_a_retry_after_a_drain(self):
+        old = self.payer()
+        running = await self.queue(old.arun("x", run_id="r"))
+        self.assertTrue(await old.adrain())
+        with self.fails("AGENT_DRAINED"):
+            await running
+        self.free()
+        with self.fails("MODEL_ERROR"):
+            self.payer(lambda _: 1 / 0).resume("r")
+        self.assertEqual((self.payer().retry("r").output, self.paid), ('"paid"', [1]))
+
+    async def test_a_cancellation_gives_it_back(self):
+        agent = self.payer()
+        running = await self.queue(agent.arun("x", run_id="r"))
+        running.cancel()
+        with self.assertRaises(asyncio.CancelledError):
+            await running
+        while self.store().run("r").status != "failed":
+            await asyncio.sleep(0.01)
+        self.free()
+        self.assertEqual(self.paid, [])
+        self.assertEqual((agent.retry("r").output, self.paid), ('"paid"', [1]))
+
+
+class LoopEndTest(Stored, TestCase):
+    def test_a_tool_that_outlasts_its_loops_tasks_has_its_result_recorded(self):
+        async def main(cancel):
+            async def outlive():
+                try:
+                    await asyncio.Future()
+                finally:
+                    asyncio.get_running_loop().call_later(0.01, release.set)
+                    await asyncio.to_thread(release.wait, 60)
+
+            self.tasks = [asyncio.create_task(agent.arun("x", run_id=str(cancel))), asyncio.create_task(outlive())]
+            await asyncio.to_thread(entered.wait, 60)
+            if cancel:
+                self.tasks[0].cancel()
+                await asyncio.wait(self.tasks[:1])
+
+        def pay():
+            entered.set()
+            release.wait(60)
+            paid.append(1)
+            return "receipt"
+
+        agent = self.agent(calls(call("pay")), [pay], sink=[])
+        for cancel in (True, False):
+            entered, release, paid = threading.Event(), threading.Event(), []
+            asyncio.run(main(cancel))
+            self.assertEqual((agent.retry(str(cancel)).output, paid), ('"receipt"', [1]))
+
+
+class SilentServerTest(TestCase):
+    def test_a_deadline_ends_the_wait_for_the_store_to_open(self):
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            url = f"postgres://u@127.0.0.1:{server.getsockname()[1]}/d?sslmode=disable"
+            store = {"url": url, "timeout_ms": 3_600_000}
+            with praxo.Agent(echo, store=store) as agent, praxo.Agent(echo, store=store, timeout_ms=1) as limited:
+                for attempt in (
+                    lambda: agent.run("x", timeout_ms=1),
+                    lambda: asyncio.run(agent.arun("x", timeout_ms=1)),
+                    lambda: asyncio.run(agent.astream("x", timeout_ms=1).wait()),
+                    lambda: limited.resume("r"),
+                ):
+                    with self.fails("AGENT_TIMEOUT"):
+                        attempt()
 
 
 class LockedStoreTest(Stored, TestCase):

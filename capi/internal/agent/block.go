@@ -29,6 +29,7 @@ type taskState struct {
 	host     core.Host
 	parallel bool
 	assigned bool // its callback answers it, and nobody else may
+	deferred bool // so its callback must not be called unasked
 	streamed bool // it has had deltas
 
 	structured bool // a hook is shown an answer that is JSON

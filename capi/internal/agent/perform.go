@@ -51,7 +51,14 @@ func prx_run_unpin(h handle, agentHeld, andFree, withResult C.int, out, errorOut
 }
 
 // assign marks a task as its callback's. It starts a parallel one on a library thread, and then reports false.
+// So it does for a deferred call that was taken back, which it answers.
 func (r *runBox) assign(b *block) (here bool) {
+	if b.deferred {
+		if wanted, _ := r.Begin(b.id); !wanted {
+			_, _ = r.reply(C.uint64_t(b.id), false, C.PRAXO_ANSWER_INTERRUPTED, nil, 0, false) // it fails if the run is over
+			return false
+		}
+	}
 	if b.assigned = true; !b.parallel {
 		return true
 	}

@@ -28,6 +28,10 @@ PRX_WRAP(run_delta,
          (H(run), task_id, kind, text, length, OUT(next)))
 
 praxo_status praxo_run_cancel(praxo_run *run) { return PRX_STATUS(NULL, prx_run_cancel(H(run))); }
+praxo_status praxo_run_drain(praxo_run *run) { return PRX_STATUS(NULL, prx_run_drain(H(run))); }
+
+PRX_WRAP(run_defer_tool, (praxo_run *run, uint64_t task_id), (H(run), task_id))
+PRX_WRAP(run_begin_tool, (praxo_run *run, uint64_t task_id, int *wanted), (H(run), task_id, wanted))
 
 PRX_WRAP(run_result, (praxo_run *run, praxo_result **result), (H(run), OUT(result)))
 PRX_WRAP_FREE(run)

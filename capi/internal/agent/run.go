@@ -191,6 +191,40 @@ func prx_run_cancel(h handle) status {
 	})
 }
 
+//export prx_run_drain
+func prx_run_drain(h handle) status {
+	return guardRun(h, nil, func(r *runBox) error {
+		r.Drain()
+		return nil
+	})
+}
+
+//export prx_run_defer_tool
+func prx_run_defer_tool(h handle, id C.uint64_t, errorOut *handle) status {
+	return guardRun(h, errorOut, func(r *runBox) error {
+		i, err := r.findHeld(id, false)
+		if err != nil {
+			return err
+		}
+		r.held[i].deferred = r.held[i].kind == core.TaskTool
+		return r.Defer(uint64(id))
+	})
+}
+
+//export prx_run_begin_tool
+func prx_run_begin_tool(h handle, id C.uint64_t, out *int32, errorOut *handle) status {
+	return guardRun(h, errorOut, func(r *runBox) error {
+		if out == nil {
+			return bridge.ErrNull("the output")
+		}
+		wanted, err := r.Begin(uint64(id))
+		if err == nil {
+			*out = bridge.Truth(wanted)
+		}
+		return err
+	})
+}
+
 //export prx_run_result
 func prx_run_result(h handle, out, errorOut *handle) status {
 	var failure *fault.Error // the run's own

@@ -29,7 +29,8 @@ var errWrongKind = errors.New("that kind of answer does not fit the task")
 // translate turns a host's answer to a kind of task into the core's.
 func translate(a *core.Answer, given hostAnswer) {
 	task := given.task.kind
-	if given.kind == C.PRAXO_ANSWER_FAIL || given.kind == C.PRAXO_ANSWER_ERROR && task != core.TaskTool && task != core.TaskHook {
+	a.Interrupted = given.kind == C.PRAXO_ANSWER_INTERRUPTED
+	if a.Interrupted || given.kind == C.PRAXO_ANSWER_FAIL || given.kind == C.PRAXO_ANSWER_ERROR && task != core.TaskTool && task != core.TaskHook {
 		a.Err = errors.New(cmp.Or(given.message(), "no reason was given"))
 		return
 	}

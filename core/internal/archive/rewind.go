@@ -38,6 +38,8 @@ func beforeFailure(records []journal.Record) (kept []journal.Record, blocked *fa
 	for i, r := range records {
 		scope, call := scopes[i], calls[i]
 		switch r.Copied = true; {
+		case withdraws(&r):
+			continue // its intent is marked instead
 		case !scope.cutOff():
 		case r.Kind == journal.Hook && r.Decision == port.Block, r.Kind == journal.End && r.Error != nil && r.Error.Code == fault.Blocked:
 			return nil, r.Error
@@ -86,10 +88,16 @@ func trace(records []journal.Record) ([]*scopeTrace, []*callTrace) {
 	return scopes, calls
 }
 
+func withdraws(r *journal.Record) bool {
+	return r.Kind == journal.Intent && record.Read(r).(*record.Intent).Withdraws()
+}
+
 func (c *callTrace) take(records []journal.Record, i int) {
 	switch r, last := &records[i], len(c.reached)-1; {
 	case r.Kind == journal.Intent && !r.Dropped, r.Kind == journal.Outcome, r.Kind == journal.Hook:
 		c.reached = append(c.reached, i)
+	case last >= 0 && withdraws(r):
+		records[c.reached[last]].Dropped, c.reached = true, c.reached[:last]
 	case r.Kind != journal.Result:
 	case r.Error == nil:
 		c.finished = true

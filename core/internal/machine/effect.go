@@ -82,7 +82,7 @@ const (
 	Resume              // *Resumption
 	Reply               // as the effect's kind says, or Err
 	Unstarted           // the effect was cancelled before anyone saw it
-	Decline             // no approver or repairer is there after all
+	Decline             // no approver or repairer is there after all, or a tool is left unstarted for a resume
 	Warn                // string
 	Cancel              // *Cancellation
 	Abort               // Err: the run ends in this process alone, as nothing more can be stored

@@ -246,6 +246,9 @@ func (l *loop) toolAnswered(in *Input) {
 	switch outcome, _ := in.Data.(*ToolOutcome); {
 	case in.Kind == Unstarted:
 		l.finishUnstarted(&c)
+	case in.Kind == Decline: // it is left to a resume
+		l.turn.leave(in.To.Call)
+		commit(l, &record.Intent{Call: c.Place, Name: c.Name, Arguments: c.Arguments, Dropped: true})
 	case in.Err != nil:
 		l.failCall(&c, fault.From(in.Err, fault.Tool), in.Task)
 	case outcome.Fatal != nil:

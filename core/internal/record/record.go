@@ -138,8 +138,11 @@ type Intent struct {
 	Key       string
 	Labels    []string // that it adds
 	Charges   []journal.Sum
-	Dropped   bool // in a retry: the failed run made the charges, and never started the tool
+	Dropped   bool // the tool never started: so a retry marks its copy of an intent, and a drain adds a withdrawal
 }
+
+// Withdraws reports whether the record only takes back its call's last intent.
+func (r *Intent) Withdraws() bool { return r.Dropped && r.Key == "" }
 
 // Outcome is what a tool gave, kept while hooks look at it and facts are read from it.
 type Outcome struct {

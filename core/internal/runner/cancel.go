@@ -51,6 +51,10 @@ func (r *Run) cancelTasks() {
 	for _, t := range r.out {
 		switch {
 		case t.isNotice() || t.Kind == taskJob && !t.job.cancellable:
+		case t.deferred && t.cancelled != nil:
+			r.takeBack(t, r.replyUnstarted)
+		case t.interrupted && t.cancelled != nil:
+			r.giveUp(t, t.cancelled.Err)
 		case r.closed || t.Kind == taskJob && r.cancelled != nil:
 			r.giveUp(t, r.cancelled)
 		case r.delaysCancel(t) && t.timer == nil:
@@ -64,12 +68,20 @@ func (r *Run) cancelTasks() {
 	}
 }
 
-// replyUnstarted takes back a cancelled task that nobody has seen.
+// replyUnstarted takes back a cancelled task that nobody has begun.
 func (r *Run) replyUnstarted(t *Task) {
 	if t.span != nil {
 		r.endSpan(t.span, t.effect.Scope, port.SpanOutcome{Err: t.cancelled.Err})
 	}
 	r.step(&machine.Input{Kind: machine.Unstarted, To: t.effect, Task: t.ID})
+}
+
+// takeBack takes a deferred task from the host, whose answer will count for nothing.
+func (r *Run) takeBack(t *Task, reply func(*Task)) {
+	if r.notifyCancel(t); !t.givenUp {
+		t.givenUp = true
+		reply(t)
+	}
 }
 
 // notifyCancel lets whoever has a task know that it is no longer wanted.

@@ -21,6 +21,9 @@ func (r *Run) dispatch(t *Task) (answered bool) {
 	case t.cancelled != nil:
 		r.replyUnstarted(t)
 		return true
+	case t.Kind == machine.CallTool && r.halted():
+		r.withdraw(t)
+		return true
 	case t.Kind == machine.SendPart:
 		r.backlog += partSize(t.Part)
 		r.ready.push(t)
@@ -91,19 +94,22 @@ func (r *Run) delaysCancel(t *Task) bool {
 func (r *Run) limitTime(t *Task, wait time.Duration) {
 	if id := t.ID; wait > 0 {
 		t.timer = r.after(wait, func() {
-			if t.ID == id && slices.Contains(r.out, t) {
+			if t.ID == id && !t.deferred && !t.interrupted && slices.Contains(r.out, t) {
 				r.giveUp(t, machine.TimedOut(wait))
 			}
 		})
 	}
 }
 
-// answered passes the answer to a task on to the machine, unless that has gone on without it.
-func (r *Run) answered(t *Task, answer *Answer) {
+func (t *Task) stopTimer() {
 	if t.timer != nil {
 		t.timer.Stop()
 	}
-	if t.Kind == machine.SendPart {
+}
+
+// answered passes the answer to a task on to the machine, unless that has gone on without it.
+func (r *Run) answered(t *Task, answer *Answer) {
+	if t.stopTimer(); t.Kind == machine.SendPart {
 		r.drained(partSize(t.Part))
 	}
 	if !t.givenUp && (!r.done || t.Kind == taskJob) {

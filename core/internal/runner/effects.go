@@ -13,6 +13,9 @@ import (
 // pump lets the machine move, and sends each task where it belongs, until nothing more can happen.
 func (r *Run) pump() {
 	for again := true; again && !r.done; {
+		if r.halted() {
+			r.withdrawTools()
+		}
 		r.advance()
 		for again = false; r.outbox.len() > 0; {
 			again = r.dispatch(r.outbox.pop()) || again

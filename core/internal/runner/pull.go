@@ -72,11 +72,14 @@ func (r *Run) Reply(id uint64, answer *Answer, takeNext bool) (next *Task, err e
 	if i < 0 || r.over || r.closed {
 		return nil, fault.New(fault.InvalidReply, "task %d awaits no answer: it has one, or the run is over", id)
 	}
-	t := r.out[i]
-	r.out = slices.Delete(r.out, i, i+1)
-	r.answered(t, answer)
-	if !t.givenUp {
-		r.recycle(t)
+	if t := r.out[i]; answer.Interrupted && r.halted() && t.Kind != machine.Emit && !t.isNotice() {
+		t.interrupted, t.notified = true, true // the machine hears of it once the journal is closed
+		t.stopTimer()
+	} else {
+		r.out = slices.Delete(r.out, i, i+1)
+		if r.answered(t, answer); !t.givenUp {
+			r.recycle(t)
+		}
 	}
 	r.pump()
 	if takeNext {
@@ -86,7 +89,38 @@ func (r *Run) Reply(id uint64, answer *Answer, takeNext bool) (next *Task, err e
 }
 
 func (r *Run) find(id uint64) int {
-	return slices.IndexFunc(r.out, func(t *Task) bool { return t.ID == id && t.stop == nil })
+	return slices.IndexFunc(r.out, func(t *Task) bool { return t.ID == id && t.stop == nil && !t.interrupted })
+}
+
+// Defer says that the host has not begun a TaskTool, and will ask Begin first. Until then the tool's time does not
+// run, and a cancellation or a drain takes the call back as one that never started.
+func (r *Run) Defer(id uint64) error {
+	return r.withTool(id, func(t *Task) {
+		t.deferred, r.cancelling = true, r.cancelling || t.cancelled != nil
+		t.stopTimer()
+	})
+}
+
+// Begin reports whether the host may begin a TaskTool that it has deferred. Either way the task needs an answer.
+func (r *Run) Begin(id uint64) (wanted bool, err error) {
+	err = r.withTool(id, func(t *Task) {
+		if wanted = !t.givenUp; wanted && t.deferred {
+			t.deferred = false
+			r.limitTime(t, t.call.Timeout)
+		}
+	})
+	return wanted, err
+}
+
+func (r *Run) withTool(id uint64, change func(*Task)) (err error) {
+	r.locked(func() {
+		if i := r.find(id); i >= 0 && r.out[i].Kind == machine.CallTool {
+			change(r.out[i])
+		} else {
+			err = fault.New(fault.InvalidReply, "task %d is no tool call that awaits an answer", id)
+		}
+	})
+	return err
 }
 
 // Inspect shows a task that the host holds, and whether it is still wanted. It reports false for any other id.

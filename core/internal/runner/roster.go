@@ -7,6 +7,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
+	"github.com/libpraxo/libpraxo/core/internal/port"
 )
 
 // Roster has an agent's runs, from their start until they have let go of the store. The zero value is empty.
@@ -122,13 +123,43 @@ func (r *Run) halted() bool {
 	return r.draining && r.config.Journaled && r.stepper != nil && r.cancelled == nil && !r.state.Ended() && !r.state.Paused()
 }
 
-// handOver lets go of a halted run once its tools have answered, and reports whether it did. A call whose intent is
-// stored counts as running: if it did not run, its outcome would be unknown.
+// Drain stops this run as a drain of its agent would, without waiting and with no timeout.
+func (r *Run) Drain() { r.locked(func() { r.draining = true }) }
+
+// withdrawTools takes back the calls of a halted run that the host has not begun.
+func (r *Run) withdrawTools() {
+	ready := r.ready.all()
+	r.ready = fifo[*Task]{}
+	for _, t := range ready {
+		if t.Kind == machine.CallTool && t.cancelled == nil {
+			r.withdraw(t)
+		} else {
+			r.ready.push(t)
+		}
+	}
+	for _, t := range r.out {
+		if t.deferred && t.cancelled == nil {
+			r.takeBack(t, r.withdraw)
+		}
+	}
+}
+
+// withdraw has it recorded that a call with an intent never started, so that a resume simply runs it.
+func (r *Run) withdraw(t *Task) {
+	if t.span != nil {
+		r.endSpan(t.span, t.effect.Scope, port.SpanOutcome{Err: r.errHandedOver()})
+	}
+	r.step(&machine.Input{Kind: machine.Decline, To: t.effect, Task: t.ID})
+}
+
+// handOver lets go of a halted run once each of its calls is answered or withdrawn, and reports whether it did.
 func (r *Run) handOver() bool {
-	if !r.halted() || slices.ContainsFunc(r.tasks(), func(t *Task) bool { return t.Kind == machine.CallTool && !t.givenUp }) {
+	if !r.halted() || slices.ContainsFunc(r.tasks(), func(t *Task) bool {
+		return t.Kind == machine.CallTool && !t.givenUp && !t.interrupted && (!r.overdue || !slices.Contains(r.out, t))
+	}) {
 		return false
 	}
-	r.abort(r.errHandedOver())
+	r.sever()
 	r.releaseLease() // now, since the host may be slow to take the last event
 	return true
 }
@@ -141,16 +172,29 @@ func (r *Run) errHandedOver() *fault.Error {
 
 // cutOff stops the run without waiting for its tools, and reports whether it was still at work.
 func (r *Run) cutOff() bool {
-	err := errDrained("the run did not end in time")
 	switch {
 	case r.done || r.config.Journaled && (r.state.Ended() || r.state.Paused()):
-		r.stop(err) // all that is left is its last commit
+		r.stop(errDrained("the run did not end in time")) // all that is left is its last commit
 		return false
-	case r.halted():
+	case r.halted() && r.commits.dirty(): // its results and withdrawals are still stored, unless the store is silent
+		r.overdue = true
+		r.after(storeGrace, func() {
+			r.sever()
+			r.detach()
+		})
+	default:
+		r.sever()
+	}
+	return true
+}
+
+// sever stops the run at once. A halted one is left to be resumed.
+func (r *Run) sever() {
+	err := errDrained("the run did not end in time")
+	if r.halted() {
 		err = r.errHandedOver()
 		r.abort(err)
 	}
 	r.stop(err)
 	r.step(&machine.Input{Kind: machine.Cancel, Data: &machine.Cancellation{Err: err, NoGrace: true}})
-	return true
 }

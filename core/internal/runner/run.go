@@ -61,7 +61,8 @@ type Run struct {
 
 	cancelled  *fault.Error // why, if the run was cancelled, closed or out of time
 	cancelling bool         // some tasks have yet to hear of that
-	draining   bool         // its agent is being drained
+	draining   bool         // it is being drained, alone or with its agent
+	overdue    bool         // and its running tools are no longer awaited
 	ending     bool         // the journal is to be closed
 	rootErr    *fault.Error // for the root's span, which ends then
 	done       bool

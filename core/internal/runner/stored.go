@@ -20,7 +20,7 @@ func (r *Run) orRefuse(then func() error) func(error) {
 		if err == nil && r.cancelled != nil {
 			err = r.cancelled
 		} else if err == nil && r.draining {
-			err = r.plan.Roster.Check()
+			err = errDrained("it starts nothing more")
 		} else if err == nil {
 			err = then()
 		}

@@ -36,12 +36,14 @@ type Task struct {
 	span    *span
 	deltas  deltas
 
-	hosted    bool
-	cancelled *machine.Cancellation // nil while it is wanted
-	notified  bool                  // whoever has it was told that it is not
-	givenUp   bool                  // the machine has gone on without its answer
-	stop      context.CancelFunc    // of its goroutine
-	timer     *time.Timer
+	hosted      bool
+	deferred    bool                  // the host has it, and has not begun
+	interrupted bool                  // the host has cut it off in a halted run, and is done with it
+	cancelled   *machine.Cancellation // nil while it is wanted
+	notified    bool                  // whoever has it was told that it is not
+	givenUp     bool                  // the machine has gone on without its answer
+	stop        context.CancelFunc    // of its goroutine
+	timer       *time.Timer
 }
 
 // job is I/O of the runner's own. work runs on a goroutine, and touches nothing that the run uses meanwhile.
@@ -55,13 +57,14 @@ type job struct {
 
 // Answer is the answer to a task: Err, or the field for its kind.
 type Answer struct {
-	Err      error
-	Response wire.Response   // TaskModel; with Err, its Usage still counts
-	Result   port.ToolResult // TaskTool
-	Decision port.Decision   // TaskPolicy
-	Verdict  *port.Verdict   // TaskApproval
-	Text     string          // TaskRepair
-	Hook     port.HookAnswer // TaskHook
+	Err         error
+	Interrupted bool            // with Err: the host cut the task off, which a run that is being drained does not record
+	Response    wire.Response   // TaskModel; with Err, its Usage still counts
+	Result      port.ToolResult // TaskTool
+	Decision    port.Decision   // TaskPolicy
+	Verdict     *port.Verdict   // TaskApproval
+	Text        string          // TaskRepair
+	Hook        port.HookAnswer // TaskHook
 
 	data any // of the runner's own kinds
 }

@@ -71,12 +71,7 @@ func (s *State) Apply(path string, r record.Record) {
 	case *record.Approval:
 		s.calls[r.Number-1].takeVerdict(new(*r))
 	case *record.Intent:
-		if c := &s.calls[r.Number-1]; !r.Dropped {
-			c.Started, c.Approved, c.Verdict, c.PendingID, c.Unknown, c.Paid = true, false, nil, "", false, ""
-		} else if len(r.Charges) > 0 {
-			c.Paid = r.Arguments
-		}
-		if r.Labels != nil {
+		if s.calls[r.Number-1].takeIntent(r); r.Labels != nil {
 			s.label(r.Labels)
 		}
 	case *record.Outcome:
@@ -135,6 +130,27 @@ func (s *State) decide(c *Call, r *record.Decision) {
 		for c.Counted = true; s != nil; s = s.parent {
 			s.totals.ToolCalls++
 		}
+	}
+}
+
+// beforeIntent is what a call goes back to if its intent is withdrawn.
+type beforeIntent struct {
+	verdict                 *record.Approval
+	started, approved, paid bool
+}
+
+func (c *Call) takeIntent(r *record.Intent) {
+	paid := len(r.Charges) > 0
+	switch {
+	case !r.Dropped:
+		c.before = beforeIntent{c.Verdict, c.Started, c.Approved, paid || c.Paid == r.Arguments}
+		c.Started, c.Approved, c.Verdict, c.PendingID, c.Unknown, c.Paid = true, false, nil, "", false, ""
+		return
+	case r.Withdraws():
+		c.Verdict, c.Started, c.Approved, paid = c.before.verdict, c.before.started, c.before.approved, c.before.paid
+	}
+	if paid {
+		c.Paid = r.Arguments
 	}
 }
 

@@ -64,8 +64,9 @@ type Call struct {
 
 	budgets *overdrawn // nil until it would pass one
 
-	Paid     wire.JSON   // the arguments with which it was charged in a failed run, and never started
-	Started  bool        // there is an intent, and no result yet
+	Paid     wire.JSON // the arguments with which it was charged, and never started
+	Started  bool      // there is an intent, and no result yet
+	before   beforeIntent
 	Child    *State      // of the subagent behind it
 	Outcome  *wire.Entry // what the tool gave, as the hooks have left it so far
 	Hooked   int         // how many have answered on it

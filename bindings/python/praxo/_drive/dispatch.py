@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Generator
+from contextvars import copy_context
 from functools import partial
 from types import AsyncGeneratorType, CoroutineType, GeneratorType, coroutine
 from typing import Any
@@ -31,6 +32,8 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
     task_id, kind, in_job = task.id, handler.kind, False
     apply, encode = kind.apply, kind.encode  # calling them as attributes is slower
     if run.cancelled and not kind.after_cancel:
+        if handler.tool is not None:
+            run.defer_tool(task_id)
         answer = CANCELLED
     else:
         try:
@@ -42,6 +45,8 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
                 value = apply(handler.function, handler, run, task_id, task.body)
             else:  # the task is read now, as it may be gone by the time that the job starts
                 work = apply(partial(partial, handler.function), handler, run, task_id, task.body)
+                if handler.threaded and handler.tool is not None:
+                    run.defer_tool(task_id)
                 in_job = True
                 yield NEEDS_JOB
                 value = (yield from _in_thread(run, task_id, handler, work).__await__()) if handler.threaded else work()
@@ -84,19 +89,31 @@ def _failures() -> tuple[type[BaseException], ...]:
 
 
 async def _in_thread(run: Run, task_id: int, handler: Handler, work: Callable[[], Any]) -> Any:
-    from asyncio import to_thread
+    from asyncio import CancelledError, get_running_loop, shield
 
     def guarded() -> Any:
-        if run.cancelled:  # while this waited for a free thread
-            raise RuntimeError("the run was cancelled")
+        if run.cancelled if handler.tool is None else not run.begin_tool(task_id):
+            raise RuntimeError("the run stopped while this waited for a free thread")
         try:
             return work()
         except StopIteration as error:  # a future cannot carry this one
             raise RuntimeError("the function raised StopIteration") from error
 
-    if handler.tool is not None:
-        run.tools_in_threads.add(task_id)
+    outcome = get_running_loop().run_in_executor(None, copy_context().run, guarded)
+    if handler.tool is None:
+        return await outcome
+    run.tools_in_threads.add(task_id)
     try:
-        return await to_thread(guarded)
+        while not outcome.done():
+            try:
+                return await shield(outcome)
+            except CancelledError:
+                if outcome.done():
+                    break
+                if run.finished or (task_id in run.cancelled_tasks and not run.cancelled):
+                    raise
+                run.orphaned = True  # the loop has to wait for the thread anyway, so its result need not be lost
+        return outcome.result()
     finally:
+        outcome.cancel()
         run.tools_in_threads.discard(task_id)

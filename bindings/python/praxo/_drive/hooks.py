@@ -26,6 +26,17 @@ class Output:
 
     def __init__(self, schema: Any, convert: Converter | None) -> None:
         self.schema, self.convert = schema, convert
+        self.others: dict[bytes, Converter] = {}  # the types that stored runs were given, by their schemas
+
+    def learn(self, schema: Any, convert: Converter) -> None:
+        self.others[dumps(schema)] = convert
+
+    def of_resumed(self, text: bytes) -> Converter | None:
+        """Give the converter for the schema of a run whose resume has named no type."""
+        schema = loads(text)
+        if self.convert is not None and schema == loads(dumps(self.schema)):
+            return self.convert
+        return next((convert for known, convert in self.others.copy().items() if loads(known) == schema), None)
 
 
 class Hook(Handler):
@@ -104,8 +115,8 @@ def _converter(hook: Hook, run: RunData, view: CHookCall) -> Converter | None:
     own = hook.output
     if own is not run.output:
         return own.convert
-    if run.resumed and run.convert is own.convert and own.convert and loads(view.schema) != loads(dumps(own.schema)):
-        run.convert = None  # it began with another type than the agent's, which its resume has not named
+    if run.resumed and run.convert is own.convert:
+        run.convert = own.of_resumed(view.schema)
     return run.convert
 
 

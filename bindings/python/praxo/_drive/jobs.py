@@ -20,7 +20,7 @@ class Jobs:
         self._run = run
         self._loop = loop
         self._wake = wake
-        self._jobs: dict[int, asyncio.Task[Answer]] = {}
+        self._jobs: dict[int, asyncio.Task[Answer | asyncio.CancelledError]] = {}
         run.tools_in_threads = set()
 
     def start(self, task: CTask) -> None:
@@ -34,7 +34,7 @@ class Jobs:
             run.answer(task_id, self._interrupted(error))
 
     def spawn(self, task_id: int, steps: Steps) -> None:
-        job = self._jobs[task_id] = self._loop.create_task(self._perform(task_id, steps))
+        job = self._jobs[task_id] = self._loop.create_task(self._perform(steps))
         job.add_done_callback(partial(self._done, task_id))
 
     def cancel(self, task_id: int) -> None:
@@ -46,12 +46,17 @@ class Jobs:
         for job in self._jobs.values():
             job.cancel()
 
-    def _done(self, task_id: int, job: asyncio.Task[Answer]) -> None:
+    def _done(self, task_id: int, job: asyncio.Task[Answer | asyncio.CancelledError]) -> None:
         del self._jobs[task_id]
         try:
             answer = CANCELLED if job.cancelled() else job.result()
         except GeneratorExit as error:
             answer = self._interrupted(error)
+        if isinstance(answer, asyncio.CancelledError):
+            # Only now is it clear whose it is: a loop that shuts down cancels a job and its driver in any order.
+            run = self._run
+            stopped = run.cancelled or run.finished or task_id in run.cancelled_tasks
+            answer = CANCELLED if stopped else run.failure(task_id, answer)
         self._run.answer(task_id, answer)
         self._wake()
 
@@ -61,14 +66,12 @@ class Jobs:
         self._run.cancel()
         return CANCELLED
 
-    async def _perform(self, task_id: int, steps: Steps) -> Answer:
+    async def _perform(self, steps: Steps) -> Answer | asyncio.CancelledError:
         try:
             answer: Answer = await steps  # type: ignore[misc]
             return answer
         except asyncio.CancelledError as error:
-            if self._run.cancelled or self._run.finished or task_id in self._run.cancelled_tasks:
-                raise
-            return self._run.failure(task_id, error)
+            return error
         except GeneratorExit:
             raise
         except BaseException as error:

@@ -15,7 +15,7 @@ from .._json import dumps, loads
 from ..errors import Error
 from ..records import Record
 from ..result import Result
-from . import acomplete, complete
+from . import complete
 from .handlers import Converter
 from .run import NativeAgent, Run
 
@@ -45,6 +45,8 @@ class Recovery:
     async def acomplete(self) -> list[Result[Any]]:
         import asyncio
 
+        from .scheduler import Scheduler
+
         left = enumerate(await cancellably(self._list))
 
         async def work() -> None:
@@ -52,7 +54,7 @@ class Recovery:
                 with self._outcome(place, listed):
                     deps = self._deps(listed)
                     deps = await deps if hasattr(deps, "__await__") else deps
-                    self._results[place] = await acomplete(self._take_up(listed, deps))
+                    self._results[place] = await Scheduler(self._take_up(listed, deps)).complete_beside()
 
         # With return_exceptions, a cancellation waits until every run has taken it in.
         for outcome in await asyncio.gather(*(work() for _ in range(_AT_ONCE)), return_exceptions=True):
@@ -67,7 +69,7 @@ class Recovery:
 
     def _take_up(self, listed: Record, deps: Any) -> Run:
         run = Run(self._agent, deps, self._convert)
-        run.resumed = True
+        run.resumed = run.recovered = True
         return run.begin(lib.praxo_run_recover, dumps(listed), None)
 
     @contextmanager

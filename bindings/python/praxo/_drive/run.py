@@ -6,7 +6,7 @@ import atexit
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from ctypes import byref, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from time import monotonic
 from typing import Any
 from weakref import WeakSet
@@ -14,6 +14,7 @@ from weakref import WeakSet
 from .._ffi import TASKS, Handle, Views, bare, call, lib, take_error, waiting, whole
 from .._ffi.header import (
     ANSWER_FAIL,
+    ANSWER_INTERRUPTED,
     INVALID_ARGUMENT,
     PAUSED,
     TASK_DONE,
@@ -28,7 +29,7 @@ from ..result import Result, RunHandle
 from ..tools import WHOLE_RUN
 from .handlers import HANDLED, NO_ANSWER, Answer, Handler, Registration, RunData
 
-CANCELLED: Answer = (ANSWER_FAIL, b"cancelled")
+CANCELLED: Answer = (ANSWER_INTERRUPTED, b"cancelled")
 _AT_ONCE = c_int64(0)
 _OUTCOMES = Views(COutcome)
 _EXIT_WAIT = 1.0
@@ -122,6 +123,8 @@ class Run(RunData):
     """
 
     detached = False  # its caller has gone, and it ends in the background
+    recovered = False  # it is not its caller's to end: cancelling it drains it
+    orphaned = False  # its loop is shutting down, and waits only for a tool's thread
     thread = 0  # of its driver, unless that has never had to wait
     failures: dict[int, BaseException] | None = None  # by task
     on_idle: list[Callable[[], object]] | None = None  # if text is streamed: to call once the driver has read it all
@@ -211,6 +214,16 @@ class Run(RunData):
         kind, data = answer
         lib.praxo_run_reply(self.handle, task_id, kind, data, len(data), None, None)
 
+    def defer_tool(self, task_id: int) -> None:
+        """Say that a tool has not begun, and will not without `begin_tool`."""
+        lib.praxo_run_defer_tool(self.handle, task_id, None)
+
+    def begin_tool(self, task_id: int) -> bool:
+        """Say whether a deferred tool may begin."""
+        wanted = c_int()
+        lib.praxo_run_begin_tool(self.handle, task_id, byref(wanted), None)
+        return bool(wanted.value)
+
     def failure(
         self, task_id: int, error: BaseException, refusals: Mapping[type[Exception], int] | None = None
     ) -> Answer:
@@ -234,8 +247,11 @@ class Run(RunData):
 
     def cancel(self) -> None:
         self.cancelled = True
-        self.cancelled_tasks.add(WHOLE_RUN)
-        lib.praxo_run_cancel(self.handle)
+        if self.recovered:
+            lib.praxo_run_drain(self.handle)
+        else:
+            self.cancelled_tasks.add(WHOLE_RUN)
+            lib.praxo_run_cancel(self.handle)
 
     def cancel_current(self) -> None:
         """Cancel the run and the driver's task, which an exception has interrupted."""

@@ -61,6 +61,19 @@ class Scheduler:
         except BaseException as error:
             await self.cancel_and_raise(error)
 
+    async def complete_beside(self) -> Result[Any]:
+        """Drive the run with no inline task, so that cancelling the caller interrupts none of its functions."""
+        try:
+            while await self.advance() is not None:
+                pass
+        except GeneratorExit:
+            self.cancel_in_background()
+            raise
+        except BaseException:
+            await self.cancel_and_wait()
+            raise
+        return self.run.finish()
+
     async def advance(self, inline: bool = False) -> Batch | None:
         """Do tasks until a part of the stream, the last task or, with `inline`, one that can be done inline."""
         run = self.run
@@ -110,6 +123,8 @@ class Scheduler:
         """Tasks may have become ready."""
         if self.caller is not None:
             self._start_ready()
+        elif self.run.orphaned and self.ending is not None:
+            self.ending.cancel()  # a thread takes over
         elif self.waiter is not None and not self.waiter.done():
             self.waiter.set_result(None)
 

@@ -9,7 +9,7 @@ OK, FAILED, PAUSED, INVALID_ARGUMENT, INVALID_HANDLE, NOT_FOUND, WRONG_TYPE, FOR
 ON_PROMPT, ON_STEP, ON_RESULT, ON_OUTPUT, ON_VALIDATE = 0, 1, 2, 3, 4
 DELTA_TEXT, DELTA_REASONING, DELTA_DISCARD = 0, 1, 2
 TASK_DONE, TASK_MODEL, TASK_TOOL, TASK_POLICY, TASK_APPROVAL, TASK_EVENT, TASK_REPAIR, TASK_PART, TASK_CANCEL, TASK_HOOK = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
-ANSWER_NONE, ANSWER_JSON, ANSWER_TEXT, ANSWER_ERROR, ANSWER_FAIL, ANSWER_ALLOW, ANSWER_DENY, ANSWER_ASK = 0, 1, 2, 3, 4, 5, 6, 7
+ANSWER_NONE, ANSWER_JSON, ANSWER_TEXT, ANSWER_ERROR, ANSWER_FAIL, ANSWER_ALLOW, ANSWER_DENY, ANSWER_ASK, ANSWER_INTERRUPTED = 0, 1, 2, 3, 4, 5, 6, 7, 8
 
 class CMessage(Structure):
     _fields_ = (("role", c_char_p), ("content", c_char_p), ("content_length", c_size_t), ("tool_id", c_char_p),
@@ -112,7 +112,10 @@ SIGNATURES: dict[str, list[Any]] = {
     "praxo_run_next": [c_int, c_void_p, c_int64, c_void_p, c_void_p],
     "praxo_run_reply": [c_int, c_void_p, c_uint64, c_int, c_char_p, c_size_t, c_void_p, c_void_p],
     "praxo_run_delta": [c_int, c_void_p, c_uint64, c_int, c_char_p, c_size_t, c_void_p, c_void_p],
+    "praxo_run_defer_tool": [c_int, c_void_p, c_uint64, c_void_p],
+    "praxo_run_begin_tool": [c_int, c_void_p, c_uint64, c_void_p, c_void_p],
     "praxo_run_cancel": [c_int, c_void_p],
+    "praxo_run_drain": [c_int, c_void_p],
     "praxo_run_result": [c_int, c_void_p, c_void_p, c_void_p],
     "praxo_run_free": [None, c_void_p],
     "praxo_queue_new": [c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_void_p],

@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
+from ..errors import Error
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -44,14 +46,23 @@ class _Call:
         return self._value
 
 
-def interruptibly(work: Callable[[], T]) -> T:
-    """Wait in a way that Ctrl-C can end. Python sees that only between foreign calls, and only on the main thread."""
+def _late() -> Error:
+    return Error("AGENT_TIMEOUT", "the run passed its deadline before it could begin")
+
+
+def interruptibly(work: Callable[[], T], deadline: float | None = None) -> T:
+    """Wait in a way that Ctrl-C can end. Python sees that only between foreign calls, and only on the main thread.
+
+    `deadline` is that of a run that needs the work, in seconds from now.
+    """
     from threading import current_thread, main_thread
 
     call = _Call(work)
-    if current_thread() is not main_thread() or (thread := in_background(call.perform)) is None:
+    if (deadline is None and current_thread() is not main_thread()) or (thread := in_background(call.perform)) is None:
         return work()
-    thread.join()
+    thread.join(deadline)
+    if thread.is_alive():
+        raise _late()
     value: T = call.result()
     return value
 
@@ -66,7 +77,7 @@ def interruptible(function: Callable[P, T]) -> Callable[P, T]:
     return wrapper
 
 
-async def cancellably(work: Callable[[], T]) -> T:
+async def cancellably(work: Callable[[], T], deadline: float | None = None) -> T:
     """Wait without stalling the event loop, or taking a thread that tools may need."""
     import asyncio
 
@@ -79,6 +90,9 @@ async def cancellably(work: Callable[[], T]) -> T:
 
     if in_background(perform) is None:
         return work()
-    await done.wait()
+    try:
+        await asyncio.wait_for(done.wait(), deadline)
+    except asyncio.TimeoutError:
+        raise _late() from None
     value: T = call.result()
     return value
