@@ -59,6 +59,7 @@ type intrigue struct {
 	lock     sync.Mutex
 	random   *rand.Rand
 	governed bool
+	parallel map[string]bool // by tool, and the same in every process, as a replay needs
 	verified map[string]bool
 	refunded map[string]int
 	crash    func() // stops the run as a crash would
@@ -140,7 +141,10 @@ func (g *intrigue) config(calls ...string) core.Config {
 		Context: core.ContextBudget{MaxTokens: 900, KeepRecent: 2, Summarize: true, Summarizer: g.model("cloud")},
 	}
 	for _, name := range []string{"web", "crm", "send", "verify", "refund", "wait"} {
-		c.Tools = append(c.Tools, g.tool(name, doing(g.act), func(t *core.Tool) { t.Parallel = g.pick(4) > 0 }))
+		if _, chosen := g.parallel[name]; !chosen {
+			g.parallel[name] = g.pick(4) > 0
+		}
+		c.Tools = append(c.Tools, g.tool(name, doing(g.act), func(t *core.Tool) { t.Parallel = g.parallel[name] }))
 	}
 	return c
 }
@@ -185,7 +189,9 @@ func (g *intrigue) turn(agent *core.Agent, past *core.Session, runID string) *co
 		info := must(g.archive.Run(ctx, "", runID))
 		if info.Status == core.Completed || info.Status == core.Failed {
 			if !crashed && g.governed {
-				contains(g.t, g.ends("")(agent.Replay(runID, nil)).Output, `"same":true`)
+				if report := g.ends("")(agent.Replay(runID, nil)).Output; !strings.Contains(report, `"same":true`) {
+					g.t.Errorf("%s of\n%s", report, must(g.archive.ExportJournal(ctx, "", runID)))
+				}
 			}
 			return must(g.archive.LoadSession(ctx, "", info.SessionID))
 		}
@@ -230,7 +236,7 @@ func TestNoForbiddenCallRunsHoweverTheConversationGoesOn(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := &intrigue{
 				world: newWorld(t), random: rand.New(rand.NewPCG(seed, 14)), memory: memory.NewBounded(),
-				verified: map[string]bool{}, refunded: map[string]int{}, tally: tally,
+				parallel: map[string]bool{}, verified: map[string]bool{}, refunded: map[string]int{}, tally: tally,
 			}
 			if seed%4 == 0 {
 				g.archive = newArchive(t)
@@ -243,5 +249,28 @@ func TestNoForbiddenCallRunsHoweverTheConversationGoesOn(t *testing.T) {
 		if tally[what] < 50 {
 			t.Errorf("only %d times: %s", tally[what], what)
 		}
+	}
+}
+
+// The send is allowed while the helper waits, and denied once the helper has gone on to read private data.
+func TestAReplayFollowsACallThatWasDecidedAgainAfterAPause(t *testing.T) {
+	w := newWorld(t)
+	config := func(calls ...string) core.Config {
+		c := core.Config{ReportToolErrors: true, Model: modelFunc(func(_ context.Context, r *wire.Request, _ core.Stream) (*wire.Response, error) {
+			return new([]wire.Response{use("web {}"), use(calls...), say("done")}[r.Step-1]), nil
+		})}
+		for _, name := range []string{"crm", "wait", "send", "web", "verify", "refund"} {
+			c.Tools = append(c.Tools, w.tool(name, func(t *core.Tool) { t.Parallel = name == "wait" }))
+		}
+		return c
+	}
+	c := config("send {}", `helper {"prompt":"go"}`, "send {}")
+	c.Archive, c.Policies = newArchive(t), governing(intrigueRules)
+	agent := w.quiet(c)
+	w.adopt(agent, "helper", config("wait {}", "crm {}"), parallel)
+	paused, _ := must(agent.Start(session("s"), "go", &core.Options{RunID: "r"})).Wait(ctx, nil)
+	w.ends("")(agent.Resume("r", map[string]core.Verdict{paused.Pending[0].ID: {Decision: core.Approve}}, nil))
+	if report := w.ends("")(agent.Replay("r", nil)).Output; !strings.Contains(report, `"same":true`) {
+		t.Error(report)
 	}
 }
