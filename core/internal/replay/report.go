@@ -51,7 +51,7 @@ func (r *Replay) compare(s *state.State, now record.Decision) *record.Decision {
 		then.Decision = port.Decision{Effect: port.Allow}
 	}
 	// The last decision stands, and of those on a step's models, the last on this one.
-	named, goesOn := false, now.Effect == port.Allow || r.journal.next(ofCall(journal.Approval, s, now.Number)) >= 0
+	named, goesOn := false, now.Effect != port.Ask || r.journal.next(ofCall(journal.Approval, s, now.Number)) >= 0
 	for _, i := range r.journal.positions[place{journal.Decision, s.Path(), now.Step, now.Number}] {
 		if named && then.Effect == now.Effect && goesOn && r.journal.pause[i] > r.resumed {
 			break // the call was decided again after a pause that the replay has yet to come to
