@@ -254,6 +254,20 @@ class Agent(Sealed):
         await self._aopen(options)
         return await acomplete(self._resume(run_id, decisions, deps, options))
 
+    def stream_resume(
+        self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
+    ) -> Stream:
+        """As `resume`, giving its parts as they come. `kinds` lists the kinds wanted."""
+        return Stream(partial(self._resume, run_id, decisions, deps, streamed(options)))
+
+    def astream_resume(
+        self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
+    ) -> AsyncStream:
+        """As `stream_resume`, on asyncio."""
+        return AsyncStream(
+            partial(self._resume, run_id, decisions, deps, streamed(options)), partial(self._aopen, options)
+        )
+
     def retry(self, run_id: str, *, new_id: str | None = None, deps: Any = None, **options: Any) -> Result[Any]:
         """Go on, as a new run, from one that failed or was cancelled. No finished call is repeated.
 
@@ -396,9 +410,7 @@ class Agent(Sealed):
 
     def _options(self, run: Run, given: dict[str, Any]) -> bytes:
         options, run.convert = self._run_options(given)
-        kinds = options.get("stream")
-        if kinds is True or (isinstance(kinds, list) and "messages" in kinds):
-            run.on_idle = []
+        run.streams(options.get("stream"))
         return options_json(options)
 
     def _learn(self, output_type: Any) -> None:
@@ -427,6 +439,7 @@ class Agent(Sealed):
         output_type = options.pop("output_type", None)
         run = Run(self._open(options), deps, self._convert if output_type is None else typed_output(output_type)[1])
         run.resumed = True
+        run.streams(options.get("stream"))
         return run.begin(function, *arguments, options_json(keywords(options)))
 
     def _generate(self, messages: Messages, tools: Iterable[Any], fields: dict[str, Any]) -> Run:

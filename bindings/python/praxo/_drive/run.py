@@ -150,6 +150,11 @@ class Run(RunData):
     def output(self) -> object:  # type: ignore[override]
         return self.agent.output
 
+    def streams(self, kinds: object) -> None:
+        """Take note of the run's option `stream`."""
+        if kinds is True or (isinstance(kinds, list) and "messages" in kinds):
+            self.on_idle = []
+
     def start(self, session: c_void_p | None, prompt: bytes | None, options: bytes | None) -> None:
         agent, slots = self.agent, self.slots
         agent.runs.add(self)
