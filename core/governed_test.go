@@ -188,11 +188,9 @@ func (g *intrigue) turn(agent *core.Agent, past *core.Session, runID string) *co
 		}
 		info := must(g.archive.Run(ctx, "", runID))
 		if info.Status == core.Completed || info.Status == core.Failed {
-			// A replay does not keep the order of decisions between a subagent and the calls that run beside it.
-			records := string(must(g.archive.ExportJournal(ctx, "", runID)))
-			if !crashed && g.governed && !strings.Contains(records, `"path":`) {
+			if !crashed && g.governed {
 				if report := g.ends("")(agent.Replay(runID, nil)).Output; !strings.Contains(report, `"same":true`) {
-					g.t.Errorf("%s of\n%s", report, records)
+					g.t.Errorf("%s of\n%s", report, must(g.archive.ExportJournal(ctx, "", runID)))
 				}
 			}
 			return must(g.archive.LoadSession(ctx, "", info.SessionID))

@@ -13,13 +13,8 @@ var asRecorded = &wire.Price{Input: "1"}
 // readSums gives the sums that the recorded decision read. A budget that it did not read, or that is the run's own,
 // has what this pass has charged to it, at the times of the records.
 func (r *Replay) readSums(e machine.Effect) (sums []wire.Amount) {
-	s := e.Scope.State
-	at := ofCall(journal.Decision, s, e.Call)
-	if e.Call == 0 {
-		at = ofNextStep(journal.Decision, s)
-	}
 	recorded := map[port.Account]wire.Amount{}
-	for _, i := range r.journal.positions[at] { // the last decision stands
+	for _, i := range r.journal.positions[ofDecision(e)] { // the last decision stands
 		r.now = r.journal.records[i].At
 		for _, sum := range r.journal.records[i].Sums {
 			recorded[port.Account{Budget: sum.Budget, Per: sum.Per, Key: sum.Key}] = sum.Spent.Plus(sum.Held)

@@ -39,6 +39,9 @@ func (r *Replay) rank(e machine.Effect) int {
 	if e.Kind <= machine.Done || e.Kind == machine.CallHook || r.declines(e) {
 		return -1
 	}
+	if e.Kind == machine.AskPolicy {
+		return r.decisionRank(e)
+	}
 	if i := r.journal.next(ofCall(journal.Outcome, e.Scope.State, e.Call)); i >= 0 && e.Kind == machine.CallTool {
 		return i
 	}
@@ -49,6 +52,25 @@ func (r *Replay) rank(e machine.Effect) int {
 		return i
 	}
 	return math.MaxInt
+}
+
+// decisionRank gives the position of the last decision on an effect's action before the next pause, or -1.
+func (r *Replay) decisionRank(e machine.Effect) int {
+	action, rank := e.Data.(*port.Action), -1
+	for _, i := range r.journal.positions[ofDecision(e)] {
+		if d := &r.journal.records[i]; r.journal.pause[i] <= r.resumed && d.Arguments == action.Arguments && d.Model == action.Model {
+			rank = i
+		}
+	}
+	return rank
+}
+
+// ofDecision gives the place of the decisions on the call or the model call that an effect is about.
+func ofDecision(e machine.Effect) place {
+	if e.Call == 0 {
+		return ofNextStep(journal.Decision, e.Scope.State)
+	}
+	return ofCall(journal.Decision, e.Scope.State, e.Call)
 }
 
 // declines reports whether the recorded run had no approver or repairer to answer the effect.

@@ -13,6 +13,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/internal/state"
 	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // Replay is one pass through a stored run.
@@ -73,6 +74,10 @@ func (r *Replay) standInFor(real *machine.Agent, made map[*machine.Agent]*machin
 			tools[i].Child = r.standInFor(t.Child, made)
 		}
 	}
+	a.Policies = slices.Clone(a.Policies)
+	for i := range a.Policies { // so that other loops can move while a decision waits for its turn
+		a.Policies[i].Instant = false
+	}
 	if len(a.Models) == 0 {
 		a.Models = []machine.Model{{Provider: "callback", ID: "callback:", Price: asRecorded}}
 	}
@@ -105,9 +110,8 @@ func (r *Replay) step(in *machine.Input) {
 			r.observe(e.Scope, e.Data.(*record.Placed).Record)
 		case machine.Charge:
 			r.charge(e.Scope, e.Data.([]machine.Claim))
-		case machine.AskPolicy, machine.Imply, machine.Derive:
-			r.asked++
-			r.out = append(r.out, e)
+		case machine.Imply, machine.Derive:
+			r.ask(e)
 		case machine.CancelTasks:
 			r.cancelled[e.Scope] = true
 			r.out = append(r.out, e)
@@ -119,8 +123,14 @@ func (r *Replay) step(in *machine.Input) {
 	}
 }
 
+// ask passes an effect on to the runner.
+func (r *Replay) ask(e machine.Effect) {
+	r.asked++
+	r.out = append(r.out, e)
+}
+
 // answerNext answers the waiting effect that the journal answers first, once no policy is being asked. Parallel calls
-// and subagents then meet shared limits and each other's failures as they did when the run was recorded.
+// and subagents then meet shared limits and each other's labels and failures as they did when the run was recorded.
 func (r *Replay) answerNext() bool {
 	i := slices.IndexFunc(r.waiting, func(e machine.Effect) bool { return e.Blocks || r.cancelled[e.Scope] || r.rank(e) < 0 })
 	if i < 0 && (len(r.waiting) == 0 || r.asked > 0) {
@@ -139,6 +149,11 @@ func (r *Replay) answerNext() bool {
 	switch e.Kind {
 	case machine.Done:
 		return r.resumeOrReport(*e.Data.(*machine.Outcome))
+	case machine.AskPolicy:
+		action := e.Data.(*port.Action)
+		action.Labels = wire.Union(action.Labels, e.Scope.State.Labels()) // some may have come while it waited
+		r.ask(e)
+		return true
 	case machine.Refuse: // a recorded edit does not fit the tool as it is now
 		r.cancel(nil, e.Data.(*fault.Error))
 	default:
