@@ -813,6 +813,7 @@ public:
     void abandon(std::string_view run_id, std::string_view reason = {}) const {
         detail::call(praxo_store_abandon, get(), tenant_, CString(run_id), detail::or_null(reason));
     }
+    Json messages(std::string_view run_id) const { return json(praxo_store_messages, CString(run_id)); }
     // JSON Lines.
     std::string journal(std::string_view run_id) const {
         return detail::text(praxo_store_journal, get(), tenant_, CString(run_id));

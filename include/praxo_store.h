@@ -51,6 +51,10 @@ praxo_status praxo_store_runs(praxo_store *store, const char *tenant_id, const c
                               praxo_text **runs_json, praxo_error **error);
 praxo_status praxo_store_run(praxo_store *store, const char *tenant_id, const char *run_id, praxo_text **run_json,
                              praxo_error **error);
+/* The conversation as far as a run has taken it, as an array: the messages that it began with, and its own so far. The
+ * session has those only once the run has ended. What hooks have yet to pass is left out. */
+praxo_status praxo_store_messages(praxo_store *store, const char *tenant_id, const char *run_id,
+                                  praxo_text **messages_json, praxo_error **error);
 /* The calls that await a decision in the paused runs that have not expired: an array of what praxo_result_pending
  * lists, each with its "runId" and "sessionId". */
 praxo_status praxo_store_pending(praxo_store *store, const char *tenant_id, praxo_text **pending_json,

@@ -232,6 +232,7 @@ static void stored_runs() {
         praxo::Result result = agent.resume(run, {}, tenant);
         CHECK(result.output() == "5" && agent.replay(run, tenant).get<bool>("/same"));
         CHECK(store.verify(run, result.json().get<std::string>("/head")).get<int>("/records") > 3);
+        CHECK_HAS(store.messages(run).text().c_str(), "toolCalls");
         CHECK_HAS(store.journal(run).c_str(), call.c_str());
         CHECK(store.memory().search("s", "5", 0, "t").size() == 1 && agent.memory().search("s", "5").size() == 0);
 

@@ -83,6 +83,8 @@ static void decide_resume_and_verify(void) {
     CHECK_TEXT(at(taken(), "/head"), at(praxo_result_json(result, NULL), "/head"));
     OK(praxo_store_verify(store, TENANT, "r", NULL, NULL, &error));
     FAILS(praxo_store_verify(store, TENANT, "r", "00", NULL, &error), PRAXO_FAILED, "JOURNAL_CORRUPT", "head");
+    OK(praxo_store_messages(store, TENANT, "r", &out, &error));
+    CHECK_TEXT(at(taken(), "/2/role"), "tool");
     OK(praxo_store_journal(store, TENANT, "r", &out, &error));
     CHECK_HAS(taken(), "\"by\":\"jo\"");
     praxo_result_free(result);

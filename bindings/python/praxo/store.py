@@ -17,7 +17,7 @@ from ._json import argument, loads_exactly
 from .agent import Agent
 from .errors import Error
 from .memory import Memory
-from .records import Pending, Record, Usage
+from .records import Message, Pending, Record, Usage
 from .session import Session
 
 Time = datetime | date | timedelta | str  # a timedelta is that long ago, and a str is RFC 3339
@@ -75,6 +75,12 @@ class Store(Resource):
     def run(self, run_id: str, *, tenant_id: str = "") -> Record:
         """Describe a run: its `status`, `session_id`, `pending` calls and times, and if it is `owned` or `expired`."""
         return _run(loads(call_text(waiting.praxo_store_run, *self._arguments(tenant_id, run_id=run_id))))
+
+    @interruptible
+    def messages(self, run_id: str, *, tenant_id: str = "") -> list[Message]:
+        """Give the conversation as far as a run has taken it. The session lacks a run's messages until that ends."""
+        found = call_text(waiting.praxo_store_messages, *self._arguments(tenant_id, run_id=run_id))
+        return [*map(Message, loads(found))]
 
     @interruptible
     def pending(self, *, tenant_id: str = "") -> list[Pending]:

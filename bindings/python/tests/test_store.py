@@ -57,6 +57,24 @@ class StoreCases:
             store.prune(None)
         self.assertEqual(store.prune(tomorrow, **self.own), {"runs": 3, "sessions": 2})
 
+    def test_the_messages_of_an_unfinished_run(self):
+        def said(run_id):
+            return [message.content or message.role for message in self.store.messages(run_id, **self.own)]
+
+        first = self.agent(script("hello")).run("hi", "s", **self.own)
+        paused = self.pause(on_prompt=lambda prompt, _: prompt.upper())
+        self.assertEqual(said(first.run_id), ["hi", "hello"])
+        self.assertEqual(said(paused.run_id), ["hi", "hello", "GO", "assistant"])
+        result = self.agent().resume(paused.run_id, {call.id: True for call in paused.pending}, **self.own)
+        self.assertEqual(self.store.messages(result.run_id, **self.own), result.session.messages)
+        with self.fails("RUN_NOT_FOUND"):
+            self.store.messages(result.run_id)
+
+        seen = []
+        hooks = dict.fromkeys(["on_prompt", "on_output"], lambda _, context: seen.append(said(context.run_id)))
+        self.agent(script("unchecked"), **hooks).run("new", "t", **self.own)
+        self.assertEqual(seen, [[], ["new"]])
+
     def test_decide_then_resume(self):
         store, run_id = self.store, self.pause().run_id
         first, second = store.pending(**self.own)

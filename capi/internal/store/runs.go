@@ -47,6 +47,14 @@ func prx_store_run(h handle, tenant, runID *C.prx_str, out, errorOut *handle) st
 	}))
 }
 
+//export prx_store_messages
+func prx_store_messages(h handle, tenant, runID *C.prx_str, out, errorOut *handle) status {
+	return bridge.GiveText(out, errorOut, withID(h, tenant, runID, func(t tenantStore, id string) (string, error) {
+		messages, err := t.Messages(t.ctx, t.tenant, id)
+		return bridge.ListJSON(messages, (*wire.Entry).AppendJSON), err
+	}))
+}
+
 //export prx_store_pending
 func prx_store_pending(h handle, tenant *C.prx_str, out, errorOut *handle) status {
 	return bridge.GiveText(out, errorOut, withTenant(h, tenant, func(t tenantStore) (string, error) {

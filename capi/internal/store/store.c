@@ -11,6 +11,8 @@ PRX_WRAP(store_runs, (praxo_store *store, const char *tenant_id, const char *fil
          (H(store), tenant_id, filter_json, OUT(runs_json)))
 PRX_WRAP(store_run, (praxo_store *store, const char *tenant_id, const char *run_id, praxo_text **run_json),
          (H(store), tenant_id, run_id, OUT(run_json)))
+PRX_WRAP(store_messages, (praxo_store *store, const char *tenant_id, const char *run_id, praxo_text **messages_json),
+         (H(store), tenant_id, run_id, OUT(messages_json)))
 PRX_WRAP(store_pending, (praxo_store *store, const char *tenant_id, praxo_text **pending_json),
          (H(store), tenant_id, OUT(pending_json)))
 PRX_WRAP(store_decide,

@@ -180,6 +180,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "praxo_agent_memory": [c_int, c_void_p, c_void_p, c_void_p],
     "praxo_store_runs": [c_int, c_void_p, c_char_p, c_char_p, c_void_p, c_void_p],
     "praxo_store_run": [c_int, c_void_p, c_char_p, c_char_p, c_void_p, c_void_p],
+    "praxo_store_messages": [c_int, c_void_p, c_char_p, c_char_p, c_void_p, c_void_p],
     "praxo_store_pending": [c_int, c_void_p, c_char_p, c_void_p, c_void_p],
     "praxo_store_decide": [c_int, c_void_p, c_char_p, c_char_p, c_char_p, c_void_p, c_void_p],
     "praxo_store_abandon": [c_int, c_void_p, c_char_p, c_char_p, c_char_p, c_void_p],
