@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
-	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
@@ -93,26 +92,6 @@ func encodeAssistant(r *provider.Request, item provider.Item) encoded {
 // signed reports whether a thinking block is signed or encrypted. Those of other makers' servers are neither.
 func signed(block provider.Value) bool {
 	return block.Get("signature").Text() != "" || block.Get("data") != ""
-}
-
-func contentBlocks(contents []provider.Content) []string {
-	var blocks []string
-	for _, content := range contents {
-		kind := `{"type":"image",`
-		if content.Kind == media.PDF {
-			kind = `{"type":"document",`
-		}
-		switch {
-		case content.Link != "":
-			blocks = append(blocks, kind+`"source":{"type":"url","url":`+jsontext.Quote(content.Link)+"}}")
-		case content.Data != "":
-			blocks = append(blocks, kind+`"source":{"type":"base64","media_type":`+jsontext.Quote(content.MimeType)+
-				`,"data":`+jsontext.Quote(content.Data)+"}}")
-		case !blank(content.Text):
-			blocks = append(blocks, provider.TextBlock(content.Text))
-		}
-	}
-	return blocks
 }
 
 // blank reports whether the server would refuse a block of this text.

@@ -1,12 +1,9 @@
 package gemini
 
 import (
-	"cmp"
-	"path"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
-	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
@@ -158,42 +155,4 @@ func encodeAssistant(r *provider.Request, item provider.Item) string {
 	return strings.Join(parts, ",")
 }
 
-func carries(file provider.Content) bool {
-	if file.Link != "" {
-		return !strings.HasPrefix(file.Link, "data:")
-	}
-	family, format, _ := strings.Cut(file.MimeType, "/")
-	return file.Data != "" && (file.Kind != media.Unknown || family == "video" || family == "audio" || format == "heic" || format == "heif")
-}
-
-func encodeParts(contents []provider.Content) []string {
-	parts := make([]string, len(contents))
-	for i, content := range contents {
-		switch {
-		case content.Text != "":
-			parts[i] = textPart(content.Text)
-		case content.Link != "":
-			var file provider.Object
-			file.SetText("mimeType", cmp.Or(content.MimeType, linkType(content.Link)))
-			file.SetText("fileUri", content.Link)
-			parts[i] = `{"fileData":` + file.String() + "}"
-		default:
-			parts[i] = `{"inlineData":{"mimeType":` + jsontext.Quote(content.MimeType) + `,"data":` + jsontext.Quote(content.Data) + "}}"
-		}
-	}
-	return parts
-}
-
 func textPart(text string) string { return `{"text":` + jsontext.Quote(text) + "}" }
-
-// linkType gives the type of image that a link's extension shows, or "".
-func linkType(link string) string {
-	file, _, _ := strings.Cut(link, "?")
-	switch extension := strings.ToLower(path.Ext(file)); extension {
-	case ".jpg":
-		return "image/jpeg"
-	case ".jpeg", ".png", ".webp", ".gif", ".heic", ".heif":
-		return "image/" + extension[1:]
-	}
-	return ""
-}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
-	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
@@ -78,37 +77,6 @@ func encodeMessage(r *provider.Request, item provider.Item) message {
 		return message{json: `{"role":"user","content":` + provider.Array(encodeParts(provider.Contents(&item.Message))) + "}"}
 	}
 	return message{json: `{"role":"user","content":` + jsontext.Quote(provider.PlainText(&item.Message)) + "}"}
-}
-
-func encodeParts(contents []provider.Content) []string {
-	parts := make([]string, len(contents))
-	for i, content := range contents {
-		switch content.Kind {
-		case media.Image:
-			parts[i] = `{"type":"image_url","image_url":{"url":` + jsontext.Quote(provider.URL(content)) + "}}"
-		case media.PDF:
-			parts[i] = `{"type":"file","file":{"filename":"document.pdf","file_data":` + jsontext.Quote(provider.URL(content)) + "}}"
-		case media.Audio:
-			parts[i] = `{"type":"input_audio","input_audio":{"format":"` + audioFormat(content) + `","data":` + jsontext.Quote(content.Data) + "}}"
-		default:
-			parts[i] = provider.TextBlock(content.Text)
-		}
-	}
-	return parts
-}
-
-func carries(file provider.Content) bool {
-	return file.Kind == media.Image || file.Data != "" && (file.Kind == media.PDF || file.Kind == media.Audio && audioFormat(file) != "")
-}
-
-func audioFormat(file provider.Content) string {
-	switch file.MimeType {
-	case "audio/wav":
-		return "wav"
-	case "audio/mpeg":
-		return "mp3"
-	}
-	return ""
 }
 
 func encodeAssistant(r *provider.Request, item provider.Item) string {

@@ -108,7 +108,7 @@ func EstimateMessage(message *wire.Message) int {
 	total := overhead + tokens(message.Content) + tokens(message.ToolID)
 	for i := range message.ContentBlocks {
 		block := &message.ContentBlocks[i]
-		total += overhead + tokens(block.Text) + tokens(block.ImageURL) + tokens(block.Data)
+		total += overhead + tokens(block.Text) + tokens(block.ImageURL) + tokens(block.Data) + (len(block.Bytes)+2)/3 // as its Base64
 	}
 	for i := range message.ToolCalls {
 		call := &message.ToolCalls[i]

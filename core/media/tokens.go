@@ -6,6 +6,7 @@ import (
 	_ "image/gif" // these three register their headers with package image
 	_ "image/jpeg"
 	_ "image/png"
+	"io"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/compact"
@@ -23,10 +24,10 @@ const (
 
 // Tokens estimates what a model is charged for the content.
 func (c Content) Tokens() int {
-	size, text := base64.StdEncoding.DecodedLen(len(c.Data)), len(c.Text)/compact.BytesPerToken
+	size, text := c.Size(), len(c.Text)/compact.BytesPerToken
 	switch c.Kind {
 	case Image:
-		header, _, err := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(c.Data)))
+		header, _, err := image.DecodeConfig(io.MultiReader(strings.NewReader(c.Bytes), base64.NewDecoder(base64.StdEncoding, strings.NewReader(c.Data))))
 		if err != nil {
 			return text + mostImageTokens
 		}

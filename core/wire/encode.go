@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/base64"
 	"strconv"
 	"strings"
 	"time"
@@ -140,9 +141,15 @@ func (m *Message) JSON() JSON { return JSON(m.AppendJSON(make([]byte, 0, len(m.C
 
 // AppendJSON appends the block.
 func (b ContentBlock) AppendJSON(dst []byte) []byte {
-	return Open(dst).String("type", b.Type).Text("text", b.Text).Text("image_url", b.ImageURL).
-		Text("data", b.Data).Text("mimeType", b.MimeType).Close()
+	o := Open(dst).String("type", b.Type).Text("text", b.Text).Text("image_url", b.ImageURL).Text("data", b.Data)
+	if b.Bytes != "" && b.Data == "" {
+		o = append(base64.StdEncoding.AppendEncode(append(o.Key("data"), '"'), []byte(b.Bytes)), '"')
+	}
+	return o.Text("mimeType", b.MimeType).Text("name", b.Name).Text("sha256", b.Digest).Close()
 }
+
+// MarshalJSON keeps a general encoder from losing Bytes.
+func (b ContentBlock) MarshalJSON() ([]byte, error) { return b.AppendJSON(nil), nil }
 
 // AppendJSON appends the call.
 func (c ToolCall) AppendJSON(dst []byte) []byte {

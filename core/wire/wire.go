@@ -93,13 +93,18 @@ type Summary struct {
 	Text   string `json:"text"`
 }
 
-// ContentBlock is text, or a file given by ImageURL (a data: URL too) or by Data in Base64.
+// ContentBlock is text, or a file given by ImageURL (a data: URL too), by Data in Base64, or by its Bytes.
 type ContentBlock struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
 	Data     string `json:"data,omitempty"`
 	MimeType string `json:"mimeType,omitempty"` // addition: the type of Data
+
+	// Additions.
+	Name   string `json:"name,omitempty"`
+	Bytes  string `json:"-"`                // in JSON it is Data, so Base64 is made only for a reader who needs it
+	Digest string `json:"sha256,omitempty"` // of the bytes, in their place: only in a store, which keeps them apart
 }
 
 // ToolCall is a model's wish to run a tool. Arguments is always an object.

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -11,12 +12,17 @@ import (
 // Content is a text or a file, such as an image. A Request holds only files that its protocol carries.
 type Content = media.Content
 
-// URL gives a file's link or data: URL.
+// URL gives a file's link or data: URL, as a JSON string.
 func URL(file Content) string {
 	if file.Link != "" {
-		return file.Link
+		return jsontext.Quote(file.Link)
 	}
-	return "data:" + file.MimeType + ";base64," + file.Data
+	return jsontext.Quote("data:" + file.MimeType + ";base64," + file.Base64())
+}
+
+// PDFName gives a PDF's name as a JSON string, with the extension that OpenAI goes by.
+func PDFName(file Content) string {
+	return jsontext.Quote(strings.TrimSuffix(cmp.Or(file.Name, "document"), ".pdf") + ".pdf")
 }
 
 // TextBlock gives text as a part of a message's content, in the form that chat completions and Messages share.

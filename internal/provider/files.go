@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -57,7 +56,7 @@ func (r *Request) prepareFiles(entries []*wire.Entry) ([]*wire.Entry, error) {
 		prepared[i] = f.full
 		switch {
 		case isPrompt && f.unusable != "":
-			return nil, fault.New(fault.InvalidArgument, "the prompt has a block that %s cannot take: %.200s", r.protocol.Name, f.unusable)
+			return nil, fault.New(fault.InvalidArgument, "the prompt has a file that %s cannot take: %.500s", r.protocol.Name, f.unusable)
 		case isPrompt || f.noted == nil:
 		case f.refused.Load():
 			prepared[i] = f.noted
@@ -98,10 +97,12 @@ func (r *Request) formsOf(entry *wire.Entry) *forms {
 }
 
 func describe(content Content) string {
-	what := cmp.Or(content.MimeType, "data of unknown type")
+	what := content.Title()
 	switch {
 	case content.Link != "":
 		return "a link to " + what
+	case !content.Inline():
+		return what + " (it is empty)"
 	case content.Kind == media.Unknown:
 		return what + " (its bytes are no PNG, JPEG, GIF, WebP, PDF, known audio or UTF-8 text)"
 	}

@@ -96,7 +96,7 @@ func (v *View) redact(m wire.Message) wire.Message {
 	return m
 }
 
-// block redacts a block's text. A text file becomes its text, since Base64 would hide it from the rules.
+// block redacts a block's text and name. A text file becomes its text, since Base64 would hide it from the rules.
 func (v *View) block(block wire.ContentBlock, hidden []wire.Hidden) wire.ContentBlock {
 	if len(v.Redactors) == 0 {
 		return block
@@ -104,7 +104,7 @@ func (v *View) block(block wire.ContentBlock, hidden []wire.Hidden) wire.Content
 	if content := media.Of(block); content.Kind == media.TextFile {
 		block = wire.ContentBlock{Type: "text", Text: content.Text}
 	}
-	block.Text = v.Text(Hide(block.Text, hidden))
+	block.Text, block.Name = v.Text(Hide(block.Text, hidden)), v.Text(Hide(block.Name, hidden))
 	return block
 }
 

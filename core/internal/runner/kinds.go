@@ -124,7 +124,7 @@ func (r *Run) reply(t *Task, a *Answer) {
 func (r *Run) readResult(t *Task, a *Answer) (*machine.ToolOutcome, error) {
 	limits, result, err := t.effect.Scope.Agent.JSON, a.Result, a.Err
 	if err == nil {
-		result.Content, result.Blocks = cmp.Or(result.Content, "null"), media.Relabel(result.Blocks)
+		result.Content = cmp.Or(result.Content, "null")
 		if err = limits.Check(string(result.Content)); err != nil && fault.Code(err) == fault.JSONInvalid {
 			// The tool has acted, so one broken character, as in a file's name, must not lose its result.
 			result.Content = wire.JSON(jsontext.ToValidUnicode(string(result.Content)))
@@ -132,6 +132,8 @@ func (r *Run) readResult(t *Task, a *Answer) (*machine.ToolOutcome, error) {
 		}
 		if err != nil {
 			err = fault.Wrap(err, fault.Tool, "its result")
+		} else if len(result.Blocks) > 0 {
+			result.Content, result.Blocks = media.Result(result.Content, result.Blocks)
 		}
 	}
 	if err != nil {
