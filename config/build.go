@@ -37,6 +37,9 @@ func (b *builder) build(text string) (agent *core.Agent, err error) {
 	if err := decode(text, &b.doc); err != nil {
 		return nil, err
 	}
+	if d := &b.doc; b.parent == nil && (d.History || d.Final || d.Parameters != "") {
+		return nil, invalid("history, final and parameters say how a subagent is called: put them in its entry under subagents, or in its tool's spec")
+	}
 	b.copySettings()
 	// The store comes late, so that a mistake in the parts before it creates no file.
 	for _, add := range []func() error{b.addModels, b.addRedactor, b.addPolicy, b.addServers, b.addTracer, b.addStore, b.addMemory} {
@@ -226,7 +229,8 @@ func (b *builder) addSubagents(agent *core.Agent) error {
 		inner := builder{env: b.env, parent: b}
 		child, err := inner.build(text)
 		if err == nil {
-			err = agent.AddSubagent(core.Tool{ToolSpec: wire.ToolSpec{Name: name, Description: inner.doc.Description}, Parallel: true}, child)
+			spec := wire.ToolSpec{Name: name, Description: inner.doc.Description, Parameters: inner.doc.Parameters}
+			err = agent.AddSubagent(core.Tool{ToolSpec: spec, Parallel: true, History: inner.doc.History, Final: inner.doc.Final}, child)
 			child.Close() // the parent holds it now
 		}
 		if err != nil {

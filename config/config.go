@@ -20,6 +20,9 @@ type document struct {
 	Name          string      `json:"name"`
 	Description   string      `json:"description"`
 	Sheds         []string    `json:"sheds"`
+	History       bool        `json:"history"`
+	Final         bool        `json:"final"`
+	Parameters    wire.JSON   `json:"parameters"`
 	CallbackPrice *wire.Price `json:"callbackPrice"`
 	Model         wire.JSON   `json:"model"`
 	Fallbacks     []wire.JSON `json:"fallbacks"`

@@ -143,14 +143,18 @@ func (a *Agent) AddTool(t *Tool) error {
 	if t.Sheds != nil {
 		return fault.New(fault.InvalidOptions, "tool %q cannot shed labels: only a subagent can", t.Name)
 	}
-	return a.addTool(t, nil)
+	if t.History {
+		return fault.New(fault.InvalidOptions, "tool %q cannot see the history: only a subagent can", t.Name)
+	}
+	return a.addTool(t, nil, 0)
 }
 
-func (a *Agent) addTool(t *Tool, child *Agent) error {
+func (a *Agent) addTool(t *Tool, child *Agent, task machine.Task) error {
 	compiled, err := machine.Compile(t, a.Limits())
 	if err != nil {
 		return err
 	}
+	compiled.Task = task
 	a.change(func(*Config) {
 		if a.names[t.Name] {
 			err = fault.New(fault.InvalidOptions, "there is already a tool named %q", t.Name)
@@ -167,11 +171,9 @@ func (a *Agent) addTool(t *Tool, child *Agent) error {
 // family orders the joining of agents, so that two threads cannot close a circle between them.
 var family sync.Mutex
 
-// AddSubagent offers child as a tool that takes a prompt. The agent keeps the child open.
+// AddSubagent offers child as a tool that takes a prompt, or else the tool's Parameters. With History and Final it is
+// a handoff, which needs no arguments. The agent keeps the child open.
 func (a *Agent) AddSubagent(t Tool, child *Agent) error {
-	if t.Parameters != "" {
-		return fault.New(fault.InvalidOptions, "subagent %q takes a prompt, and cannot have parameters", t.Name)
-	}
 	if t.Sheds = wire.Union(wire.Union(nil, t.Sheds), child.Config().Sheds); t.Sheds != nil {
 		free := "its answer"
 		if output := child.settings.Output; output != nil {
@@ -182,7 +184,10 @@ func (a *Agent) AddSubagent(t Tool, child *Agent) error {
 				"and numbers with a minimum and a maximum, in objects with \"additionalProperties\": false and arrays with maxItems", t.Name, free)
 		}
 	}
-	t.Parameters = machine.SubagentParameters
+	var task machine.Task
+	if task, t.Parameters = machine.TaskOf(t.Parameters, t.History, t.Final); t.History && t.Final {
+		t.Description = cmp.Or(t.Description, "Hand the conversation to the agent "+t.Name+".")
+	}
 	t.Description = cmp.Or(t.Description, "Hand a task to the agent "+t.Name+".")
 	if err := child.holders.Hold(); err != nil {
 		return err
@@ -192,7 +197,7 @@ func (a *Agent) AddSubagent(t Tool, child *Agent) error {
 	if child.reaches(a) {
 		err = fault.New(fault.InvalidOptions, "subagent %q would be its own ancestor", t.Name)
 	} else {
-		err = a.addTool(&t, child)
+		err = a.addTool(&t, child, task)
 	}
 	family.Unlock()
 	if err != nil {

@@ -56,7 +56,7 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 			return "retry", "of " + r.Origin + ": " + brief(message.Content)
 		}
 		return "prompt", brief(message.Content)
-	case journal.Recall, journal.Summary, journal.Repair:
+	case journal.Recall, journal.Summary, journal.Repair, journal.Final:
 		if text = cmp.Or(r.Text, message.Content); text == "" {
 			return "", ""
 		}

@@ -32,7 +32,8 @@ const (
 	Approval Kind = "approval" // PendingID, Decision, By, Depth, Reason, Arguments (edit), Result (respond)
 	Intent   Kind = "intent"   // Name, Arguments, Key, Labels, Charges: the tool is about to start. Dropped if it never did; then, without a Key, it withdraws the call's last intent
 	Outcome  Kind = "outcome"  // Name, Message: what a tool gave, before hooks and facts have had it
-	Result   Kind = "result"   // Name, Message, Facts, Error (if it ends the run), Text (a failure that does not)
+	Result   Kind = "result"   // Name, Message, Facts, Error (if it ends the run), Text (a failure that does not), Final, Held
+	Final    Kind = "final"    // Message: the answer that a final tool's result makes; Held, Hooks
 	Repair   Kind = "repair"   // Text from a repairer, or Message, which shows the model its errors
 	Pause    Kind = "pause"
 	Resume   Kind = "resume"
@@ -94,6 +95,7 @@ type Record struct {
 	Salt    string      `json:"salt"`
 
 	Value  wire.JSON `json:"value"`
+	Final  bool      `json:"final"`  // the tool's result is the answer, unless it is an error
 	Held   bool      `json:"held"`   // the answer joins the session only once it has passed the hooks
 	Hooks  int       `json:"hooks"`  // how many must pass the prompt, the answer or the outcome
 	Secret bool      `json:"secret"` // the value's model is kept without its secrets
@@ -123,7 +125,7 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 		Text("pendingId", r.PendingID).Flag("unknown", r.Unknown).Text("decision", r.Decision).Text("by", r.By).Count("depth", int64(r.Depth)).
 		Text("reason", r.Reason).Raw("result", r.Result).Text("text", r.Text)
 	o = o.Text("model", r.Model).Text("risk", r.Risk).Text("hint", r.Hint).Strings("labels", r.Labels).Strings("sheds", r.Sheds).
-		Text("basis", r.Basis).Text("salt", r.Salt).Raw("value", r.Value).Flag("held", r.Held).
+		Text("basis", r.Basis).Text("salt", r.Salt).Raw("value", r.Value).Flag("final", r.Final).Flag("held", r.Held).
 		Count("hooks", int64(r.Hooks)).Flag("secret", r.Secret).Count("above", int64(r.Above))
 	o = wire.Items(wire.Items(wire.Items(o, "facts", r.Facts, wire.Fact.AppendJSON), "sums", r.Sums, Sum.AppendJSON), "charges", r.Charges, Sum.AppendJSON)
 	if r.Error != nil {

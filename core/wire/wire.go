@@ -51,7 +51,7 @@ type Message struct {
 	Reasoning string        `json:"reasoning,omitempty"` // the model's readable reasoning
 	Provider  *ProviderData `json:"providerData,omitempty"`
 	Summary   *Summary      `json:"summary,omitempty"`
-	Synthetic bool          `json:"synthetic,omitempty"` // libpraxo wrote this user's message, so it begins no turn
+	Synthetic bool          `json:"synthetic,omitempty"` // libpraxo wrote it: a user's message that begins no turn, or a final tool's answer
 	// EditedArguments, on a tool's message, are those that an approver put in place of the model's.
 	EditedArguments JSON          `json:"editedArguments,omitempty"`
 	ContextLimit    *ContextLimit `json:"contextLimit,omitempty"`

@@ -29,9 +29,9 @@ func (l *loop) moveAnswer() {
 		if end.Message != nil && end.Message.Text() != written { // the hooks saw nothing else of it
 			end.Message = state.Reworded(end.Message, written)
 		}
-		if l.end(end); end.Message != nil && !l.isScreened() {
+		if l.end(end); end.Message != nil && !l.isHeldAbove() {
 			l.sendWhole(port.PartReasoning, end.Message.Reasoning, s.Steps())
-			l.sendWhole(port.PartText, written, s.Steps())
+			l.sendWhole(port.PartText, written, s.AnswerStep())
 		}
 	}
 }
@@ -48,8 +48,10 @@ func (l *loop) remember(answer string) {
 // the move is a repair, and ok is false.
 func (l *loop) readAnswer() (written, output string, ok bool) {
 	written, wanted := l.State.Output(), l.Agent.Settings.Output
-	if wanted == nil {
+	if wanted == nil && l.restoresOutput() {
 		return written, l.Restore(written), true
+	} else if wanted == nil {
+		return written, written, true
 	}
 	written, violations, err := structured.Check(wanted, written)
 	if output = written; l.Restores && written != "" {
@@ -57,7 +59,9 @@ func (l *loop) readAnswer() (written, output string, ok bool) {
 		if coerced, ok := wanted.Coerce(restored); ok && restored != written { // a marker is a string, where the value may be a number
 			restored = coerced
 		}
-		output, violations, err = structured.Check(wanted, restored)
+		if restored, violations, err = structured.Check(wanted, restored); l.restoresOutput() { // or else an ancestor does
+			output = restored
+		}
 	}
 	if err != nil {
 		l.fail(fault.Wrap(err, fault.StructuredOutput, "the answer cannot be checked"), 0)
@@ -108,7 +112,7 @@ func (l *loop) repair(violations []schema.Violation) {
 
 func (l *loop) askModelToRepair(violations []schema.Violation) {
 	if !l.Withholds {
-		l.discard(l.State.Steps())
+		l.discard(l.State.AnswerStep())
 	}
 	l.tell(prompt.Repair(schema.Describe(violations), l.Agent.Settings.Format.Schema))
 }

@@ -35,6 +35,9 @@ func (l *loop) gate(number int) passage {
 		return finished
 	case p.launched || c.Outcome != nil:
 		return passed
+	case p.tool != nil && p.tool.Final && l.State.Final() != nil:
+		l.recordError(&c, "the call did not run: an earlier one has given the answer", nil)
+		return moved
 	case p.refusal != nil:
 		return refused
 	case c.Verdict != nil && c.Verdict.Decision == port.Respond:

@@ -21,6 +21,7 @@ type loop struct {
 	path   string
 	number int    // of the call that it answers
 	name   string // of its agent, or else of its tool
+	final  bool   // its answer is its parent's
 
 	// What governs it, with what it inherits.
 	sinks         []Sink
@@ -68,7 +69,7 @@ func (l *loop) init(m *Machine, parent *loop) {
 		}
 	}
 	l.HooksResults = a.Hooks[port.OnResult] != nil || l.isScreened()
-	l.Withholds, l.Restores = len(a.Hooks[port.OnOutput]) > 0 || l.isScreened(), l.restoresOutput()
+	l.Withholds, l.Restores = len(a.Hooks[port.OnOutput]) > 0 || l.isHeldAbove(), l.restoresOutput() || l.final && parent.Restores
 	if len(l.Policies) > 0 || m.config.Arbitrated {
 		l.round = new(policyRound)
 	}
@@ -143,6 +144,8 @@ func (l *loop) move() bool {
 		l.end(record.End{Output: string(response.AppendJSON(nil))})
 	case s.OpenCalls() > 0:
 		return l.moveTurn()
+	case s.Final() != nil:
+		l.takeFinal(s.Final())
 	case s.Answered():
 		l.moveAnswer()
 	default:
@@ -169,9 +172,7 @@ func (l *loop) prepare() {
 	default:
 		l.prepared = true
 		l.window.Source = prompt.Source{View: l.View, System: a.Settings.System, MaxTokens: a.ContextTokens, KeepRecent: a.KeepRecent, Summarize: a.Summarize}
-		if l.parent == nil {
-			l.window.History = l.m.config.History
-		}
+		l.window.History = l.history()
 		if l.window.Notes = prompt.Notes(l.outage); recall != nil && recall.Text != "" {
 			l.window.Notes = slices.Insert(l.window.Notes, 0, &wire.Entry{Message: wire.Message{Role: wire.System, Content: recall.Text, Hidden: recall.Hidden}})
 		}

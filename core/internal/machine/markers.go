@@ -12,6 +12,9 @@ func (l *loop) vault() *prompt.Vault {
 	if l.values == nil {
 		l.values = new(prompt.Vault)
 		l.values.Take(l.View, slices.Concat([]*wire.Entry{l.Agent.Settings.System}, l.window.History, l.window.Notes)...)
+		for a := l; a.State.Seen() > 0; a = a.parent { // the messages that it sees may quote these
+			l.values.Take(l.View, append([]*wire.Entry{a.parent.Agent.Settings.System, a.parent.window.System}, a.parent.window.Notes...)...)
+		}
 	}
 	if choice := l.State.Choice(l.State.Steps()); choice != nil && choice.SystemPrompt != nil {
 		l.values.Take(l.View, prompt.Notes(*choice.SystemPrompt)...)

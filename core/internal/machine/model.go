@@ -57,6 +57,9 @@ func (l *loop) moveModel() {
 	summarize := err == nil && l.window.NeedsSummary(summary)
 	if err == nil && l.awaitsHook(port.OnStep) { // before a summary, which goes to the model that they choose
 		call := &port.HookCall{Point: port.OnStep, Request: wire.Request{Messages: l.window.Peek(summary), Step: s.Steps() + 1}}
+		if system := l.window.System; system != nil {
+			call.Text = system.Content
+		}
 		l.offer(&call.Request)
 		l.askHook(call)
 		return
@@ -246,7 +249,7 @@ func (l *loop) takeTurn(turn *Turn) {
 		commit(l, &record.Summary{Step: step, Cost: cost, Summary: wire.Summary{Covers: call.Covers, Text: text}})
 		return
 	}
-	message.PolicyState, message.Hidden = nil, nil
+	message.PolicyState, message.Hidden, message.Synthetic = nil, nil, false
 	if message.Role, message.Summary, message.ContextLimit = wire.Assistant, nil, nil; newSummary {
 		message.Summary = summary
 	}

@@ -125,9 +125,25 @@ func (m *Machine) delivered(in *Input) {
 
 func (l *loop) streams(kind port.Streams) bool { return l.m.config.Streams&kind != 0 }
 
-// NewPart makes a part of the scope's stream, without its time.
+// NewPart makes a part of the scope's stream, without its time. The text of a final subagent is its parent's, and its
+// steps follow that one's.
 func (s *Scope) NewPart(kind, name string, step int) *port.Part {
-	return &port.Part{Kind: kind, Type: name, RunID: s.RunID, SessionID: s.Session.ID, Step: step, Depth: s.Depth}
+	p := &port.Part{Kind: kind, Type: name, RunID: s.RunID, SessionID: s.Session.ID, Step: step, Depth: s.Depth}
+	if s.loop.final && kind == wire.StreamMessages {
+		for l := s.loop; l.final; l = l.parent {
+			p.Depth--
+		}
+		p.Step = s.TextStep(step)
+	}
+	return p
+}
+
+// TextStep gives the step under which the text of one of the scope's steps is streamed.
+func (s *Scope) TextStep(step int) int {
+	for l := s.loop; l.final; l = l.parent {
+		step += l.parent.State.Steps()
+	}
+	return step
 }
 
 func (l *loop) sendPart(p *port.Part) { l.m.give(Effect{Kind: SendPart, Scope: &l.Scope, Data: p}) }
@@ -169,7 +185,7 @@ func (l *loop) passedMessages() int {
 	switch s := l.State; {
 	case l.awaitsHook(port.OnPrompt):
 		return 0
-	case s.Draft() != nil && (!s.Ended() || l.isScreened()):
+	case s.Draft() != nil && (!s.Ended() || l.isHeldAbove()):
 		return len(s.Added()) - 1
 	default:
 		return len(s.Added())

@@ -56,7 +56,7 @@ func (l *loop) restore(r *Resumption, loops map[string]*loop) (err *fault.Error)
 		}
 		switch lacking := p.tool == nil || c.Child != nil && p.tool.Child == nil; {
 		case !lacking && c.Child != nil:
-			p.child = l.newChild(&c, p.tool.Child)
+			p.child = l.newChild(&c, p.tool)
 			err = cmp.Or(p.child.restore(r, loops), err)
 		case lacking && c.Result == nil && c.Outcome == nil && c.Counted && decision != port.Reject && decision != port.Respond && !l.m.config.OpenTools:
 			err = fault.New(fault.ToolNotFound, "the run is in a call of tool %q, which this agent lacks", c.Name)

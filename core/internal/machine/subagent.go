@@ -12,13 +12,14 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// SubagentParameters is the schema of a subagent's arguments.
-const SubagentParameters = `{"type":"object","properties":{"prompt":{"type":"string","description":"The whole task: the agent sees nothing else."}},"required":["prompt"]}`
-
 // newChild makes the loop of the subagent behind a call. It writes to its parent's journal, under its own path.
-func (l *loop) newChild(c *state.Call, agent *Agent) *loop {
+func (l *loop) newChild(c *state.Call, tool *Tool) *loop {
+	agent := tool.Child
+	if tool.Final {
+		agent = answeringFor(l.Agent, agent)
+	}
 	place := string(state.AppendPlace(nil, c.Place))
-	child := &loop{path: l.path + place, number: c.Place.Number, name: cmp.Or(agent.Name, c.Name), Scope: Scope{
+	child := &loop{path: l.path + place, number: c.Place.Number, name: cmp.Or(agent.Name, c.Name), final: tool.Final, Scope: Scope{
 		Agent: agent, Parent: &l.Scope, State: c.Child, RunID: l.RunID + place, Session: l.Session, Depth: l.Depth + 1,
 		Names: l.Names + "\x00" + c.Name,
 	}}
@@ -42,7 +43,7 @@ func (l *loop) startChild(c *state.Call, timeout time.Duration) {
 		return
 	}
 	if p.child == nil {
-		p.child = l.newChild(c, p.tool.Child)
+		p.child = l.newChild(c, p.tool)
 	}
 	if timeout > 0 {
 		p.child.setTimer(timeout, Cancellation{Err: TimedOut(timeout), NoGrace: true})
@@ -50,21 +51,8 @@ func (l *loop) startChild(c *state.Call, timeout time.Duration) {
 	if p.child.begin(); c.Child != nil {
 		return
 	}
-	task := &wire.Entry{Message: wire.Message{Role: wire.User, Content: promptIn(c.Arguments)}}
-	if c.Edits == 0 && l.View.RestoresFor(c.Name) { // its model must not see the values either
-		task.Content = cmp.Or(promptIn(l.Written(c.Place.Number)), task.Content)
-	}
-	task.Hidden = l.handedOn(task.Content)
-	p.child.start(&record.Start{RunID: p.child.RunID, Prompt: task, Name: p.tool.Child.Name, Sheds: p.tool.Sheds})
-}
-
-func promptIn(arguments wire.JSON) string {
-	for key, value := range jsontext.Members(string(arguments)) {
-		if key == "prompt" && value[0] == '"' {
-			return jsontext.Unquote(value)
-		}
-	}
-	return ""
+	task, seen := l.taskFor(c, p.tool)
+	p.child.start(&record.Start{RunID: p.child.RunID, History: seen, Prompt: task, Name: p.tool.Child.Name, Sheds: p.tool.Sheds})
 }
 
 // moveChild moves the subagent behind a call, and takes its outcome when it has one.
@@ -80,7 +68,9 @@ func (l *loop) moveChild(number int) bool {
 			if len(p.tool.Sheds) > 0 { // the message may quote what the subagent has read
 				failure = fault.New(failure.Code, "subagent %q failed", c.Name)
 			}
-			l.failCall(&c, failure, child.failedTask)
+			if l.failCall(&c, failure, child.failedTask); child.final {
+				l.takeUnfinished(child)
+			}
 			break
 		}
 		if child.Agent.Settings.Output == nil || child.Agent.JSON.Check(output) != nil {

@@ -26,6 +26,8 @@ type Tool struct {
 	Port                                   any
 	Child                                  *Agent // for a subagent, which has no port
 	Sheds                                  []string
+	Final, History                         bool
+	Task                                   Task // of a subagent
 }
 
 // Compile makes a tool ready for use.
@@ -35,7 +37,7 @@ func Compile(t *port.Tool, limits jsontext.Limits) (_ *Tool, err error) {
 	}
 	compiled := &Tool{
 		ToolSpec: t.ToolSpec, Idempotent: t.Idempotent, RequiresApproval: t.RequiresApproval, Parallel: t.Parallel,
-		MaxConcurrent: t.MaxConcurrent, Timeout: Milliseconds(t.TimeoutMs), Port: t.Invoker, Sheds: t.Sheds,
+		MaxConcurrent: t.MaxConcurrent, Timeout: Milliseconds(t.TimeoutMs), Port: t.Invoker, Sheds: t.Sheds, Final: t.Final, History: t.History,
 	}
 	if t.Parameters != "" {
 		if compiled.Schema, err = schema.Compile(string(t.Parameters), schema.Standard, limits); err != nil {

@@ -107,7 +107,10 @@ func (l *loop) moveTurn() bool {
 		l.openTurn()
 	}
 	if t.started == t.groupEnd && len(t.running) == 0 && !t.parked {
-		parallel := func(number int) bool { return t.call(number).tool != nil && t.call(number).tool.Parallel }
+		parallel := func(number int) bool {
+			tool := t.call(number).tool
+			return tool != nil && tool.Parallel && !tool.Final // only one can give the answer
+		}
 		t.groupStart, t.expected = t.groupEnd+1, nil
 		for t.groupEnd++; t.groupEnd < len(t.calls) && parallel(t.groupEnd) && parallel(t.groupEnd+1); t.groupEnd++ {
 		}
@@ -288,7 +291,7 @@ func (l *loop) failCall(c *state.Call, failure *fault.Error, task uint64) {
 func (l *loop) finishCall(c *state.Call, r *record.Result) {
 	l.turn.leave(c.Place.Number)
 	if l.turn.call(c.Place.Number).child = nil; l.streams(port.StreamTasks) {
-		l.send(wire.StreamTasks, "tool.finished", resultData(c, r.Message))
+		l.send(wire.StreamTasks, "tool.finished", resultData(c, l.markFinal(c.Place.Number, r)))
 	}
 	l.recordResult(c, r)
 }
@@ -317,8 +320,9 @@ func (l *loop) recordResult(c *state.Call, r *record.Result) {
 		l.turn.release(p)
 	}
 	l.fail(r.Fatal, 0)
+	shown := l.markFinal(c.Place.Number, r)
 	if commit(l, r); l.wants(eventToolResult) {
-		l.emit(eventToolResult, resultData(c, r.Message))
+		l.emit(eventToolResult, resultData(c, shown))
 	}
 	l.sendState()
 }

@@ -42,7 +42,7 @@ type HookCall struct {
 	Step       int
 	Labels     []string
 
-	Text    string        // OnPrompt; OnOutput and OnValidate, where a structured answer is its JSON
+	Text    string        // OnPrompt; OnStep, where it is the system prompt so far; OnOutput and OnValidate, where a structured answer is its JSON
 	Schema  wire.JSON     // OnOutput and OnValidate: that of a structured answer, which may be the run's own
 	Request wire.Request  // OnStep, as the model would get it
 	Call    wire.ToolCall // OnResult

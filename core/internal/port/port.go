@@ -54,6 +54,8 @@ type Tool struct {
 	MaxConcurrent    int      `json:"maxConcurrent,omitempty"`    // its calls at once within a turn; 0 for the agent's bound
 	TimeoutMs        int64    `json:"timeoutMs,omitempty"`        // 0 for the agent's
 	Sheds            []string `json:"sheds,omitempty"`            // of a subagent: labels that it does not pass up
+	Final            bool     `json:"final,omitempty"`            // its result is the run's answer, unless it is an error
+	History          bool     `json:"history,omitempty"`          // of a subagent: it sees the conversation
 
 	Invoker Invoker `json:"-"`
 }

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ type Restore struct {
 	Output   bool
 }
 
-// salted names a view of one session.
+// salted is what a view of one session is made from.
 type salted struct {
 	of   *View
 	salt string
@@ -27,8 +28,10 @@ type salted struct {
 
 // Salted gives the view of the session that has this salt.
 func (v *View) Salted(salt string) *View {
-	return &View{Redactors: v.Redactors, MaxResult: v.MaxResult, Restores: v.Restores, salted: salted{v, salt}}
+	return &View{Redactors: v.Redactors, MaxResult: v.MaxResult, Restores: v.Restores, salted: salted{v, salt}, made: under{v.key(), salt}}
 }
+
+func (v *View) unsalted() *View { return cmp.Or(v.salted.of, v) }
 
 // unique gives a view whose redactors write the session's markers.
 func (v *View) unique(found func(marker, value string)) *View {

@@ -19,6 +19,18 @@ type View struct {
 	Restores  []*Restore // of those redactors that give each value its own marker
 
 	salted salted
+	made   any // of a subagent's or a session's view: what from
+}
+
+// under names a view that is made anew for each run: another view's key, with a parent's key or a salt.
+type under struct{ view, with any }
+
+// key names the view in a message's memo. Later runs of the session share it.
+func (v *View) key() any {
+	if v.made != nil {
+		return v.made
+	}
+	return v
 }
 
 // Under gives the view of a subagent, which hides what its parent's does too.
@@ -26,25 +38,30 @@ func (v *View) Under(parent *View) *View {
 	if len(parent.Redactors) == 0 {
 		return v
 	}
-	return &View{Redactors: slices.Concat(parent.Redactors, v.Redactors), MaxResult: v.MaxResult, Restores: slices.Concat(parent.Restores, v.Restores)}
+	if len(v.Redactors) == 0 && v.MaxResult == parent.MaxResult {
+		return parent.unsalted()
+	}
+	return &View{Redactors: slices.Concat(parent.Redactors, v.Redactors), MaxResult: v.MaxResult, Restores: slices.Concat(parent.Restores, v.Restores),
+		made: under{v.key(), parent.unsalted().key()}}
 }
 
 // Entry gives a message as a model sees it. That is worked out once.
 func (v *View) Entry(e *wire.Entry) *wire.Entry {
-	if len(v.Redactors) == 0 && (e.Role != wire.Tool || len(e.Content) <= v.MaxResult && e.EditedArguments == "") {
+	if len(v.Redactors) == 0 && (!isResult(&e.Message) || len(e.Content) <= v.MaxResult && e.EditedArguments == "") {
 		return e
 	}
-	var key any = v
-	if v.salted.salt != "" {
-		key = v.salted // which later runs of the session share
-	}
-	return wire.Memoize(&e.Memo, key, func() *wire.Entry { return v.shorten(v.Redact(e.Message), v.MaxResult) })
+	return wire.Memoize(&e.Memo, v.key(), func() *wire.Entry { return v.shorten(v.Redact(e.Message), v.MaxResult) })
+}
+
+// isResult reports whether a message has what a tool gave, as its result or as the answer.
+func isResult(m *wire.Message) bool {
+	return m.Role == wire.Tool || m.Role == wire.Assistant && m.Synthetic
 }
 
 // shorten cuts a result to limit bytes, and says in it what an approver changed. The message is redacted already:
 // half an address would no longer be recognised.
 func (v *View) shorten(m wire.Message, limit int) *wire.Entry {
-	if m.Role == wire.Tool && len(m.Content) > limit {
+	if isResult(&m) && len(m.Content) > limit {
 		m.Content = cutResult(m.Content, limit)
 	}
 	if m.Role == wire.Tool && m.EditedArguments != "" {

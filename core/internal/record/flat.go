@@ -86,7 +86,11 @@ func (r *Outcome) flat() journal.Record {
 
 func (r *Result) flat() journal.Record {
 	return journal.Record{Kind: journal.Result, Step: r.Step, Call: r.Number, Name: r.Name, Message: r.Message, Error: r.Fatal, Text: r.Reported,
-		Facts: r.Facts}
+		Facts: r.Facts, Final: r.Final, Held: r.Held}
+}
+
+func (r *Final) flat() journal.Record {
+	return journal.Record{Kind: journal.Final, Step: r.Step, Message: r.Answer, Held: r.Held, Hooks: r.Hooks}
 }
 
 func (r *Repair) flat() journal.Record {
@@ -136,7 +140,9 @@ func Read(f *journal.Record) Record {
 	case journal.Outcome:
 		return &Outcome{call, f.Name, f.Message, f.Hooks}
 	case journal.Result:
-		return &Result{call, f.Name, f.Message, f.Error, f.Text, f.Facts}
+		return &Result{call, f.Name, f.Message, f.Error, f.Text, f.Facts, f.Final, f.Held}
+	case journal.Final:
+		return &Final{f.Step, f.Message, f.Held, f.Hooks}
 	case journal.Repair:
 		return &Repair{f.Step, f.Text, f.Message}
 	case journal.Pause:

@@ -25,7 +25,7 @@ type Call struct{ Step, Number int }
 type Start struct {
 	RunID   string
 	Session *wire.SessionRef // nil for a subagent
-	History int              // how many messages the session had
+	History int              // how many messages the session had, or a subagent sees of its parent's
 	Options wire.JSON
 	Prompt  *wire.Entry
 	Name    string   // of a subagent, if it is not that of its tool
@@ -160,6 +160,19 @@ type Result struct {
 	Fatal    *fault.Error // a failure that ends the run
 	Reported string       // a failure that does not, in full
 	Facts    []wire.Fact  // that it adds
+	Final    bool         // its tool's result is the answer
+	Held     bool         // as that answer, it has yet to pass hooks
+}
+
+// Answers reports whether the result is to be the answer.
+func (r *Result) Answers() bool { return r.Final && r.Fatal == nil && !r.Message.IsError }
+
+// Final is the answer that a final tool's result makes. Held and Hooks are as in an Answer.
+type Final struct {
+	Step   int
+	Answer *wire.Entry
+	Held   bool
+	Hooks  int
 }
 
 // Repair is a repairer's text, or else the message that shows the model its errors.

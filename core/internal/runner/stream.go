@@ -76,7 +76,7 @@ func (r *Run) stream(t *Task, kind DeltaKind, text string) error {
 	t.deltas.sent = true
 	if ready := r.ready.all(); len(ready) > 0 && (r.commits == nil || len(r.commits.held) == 0) {
 		last := ready[len(ready)-1]
-		if part := last.Part; part != nil && last.effect.Scope == t.effect.Scope && part.Type == name && part.Step == t.Request.Step {
+		if part := last.Part; part != nil && last.effect.Scope == t.effect.Scope && part.Type == name && part.Step == t.effect.Scope.TextStep(t.Request.Step) {
 			r.backlog -= partSize(part)
 			part.Text, part.Deltas = append(part.Text, text...), append(part.Deltas, len(text))
 			r.backlog += partSize(part)

@@ -27,6 +27,7 @@ func (s *State) Apply(path string, r record.Record) {
 		}
 		if s.parent != nil {
 			s.tracked = tracked{labels: s.parent.Labels(), basis: s.parent.Basis(), sheds: r.Sheds}
+			s.seen = r.History
 		}
 	case *record.Labels:
 		s.takeLabels(r)
@@ -82,7 +83,9 @@ func (s *State) Apply(path string, r record.Record) {
 			s.root().tracked.facts = append(s.Facts(), r.Facts...)
 		}
 		s.failure = cmp.Or(s.failure, r.Fatal)
-		s.finishCall(&s.calls[r.Number-1], r.Message)
+		s.finishCall(&s.calls[r.Number-1], s.keepFinal(&s.calls[r.Number-1], r))
+	case *record.Final:
+		s.takeFinal(r)
 	case *record.Pause:
 		s.paused = true
 	case *record.Resume: // the policies of the new process decide anew on all that has not run
@@ -189,6 +192,9 @@ func (s *State) end(r *record.End) {
 			s.finishCall(c, NoResult(c.ID, c.Started, r.Error))
 		}
 	}
+	if s.dropFinal(r.Error); r.Error == nil && s.parent != nil {
+		s.noteAuthor()
+	}
 	if r.Message != nil && r.Error == nil {
 		s.added[len(s.added)-1] = r.Message
 	} else if r.Message != nil {
@@ -267,7 +273,9 @@ func (s *State) expects(r *journal.Record) bool {
 	case journal.Start:
 		return r.Message != nil
 	case journal.Answer:
-		return r.Message != nil && s.unfinished == 0 && !s.answered
+		return r.Message != nil && s.unfinished == 0 && !s.answered && s.final == nil
+	case journal.Final:
+		return r.Message != nil && len(r.Message.ToolCalls) == 0 && s.unfinished == 0 && s.final != nil
 	case journal.Repair:
 		return s.answered
 	case journal.End:

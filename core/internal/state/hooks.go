@@ -81,7 +81,7 @@ func (s *State) Working() []*wire.Entry {
 // Reworded gives an answer with another text, and with nothing else that the model wrote.
 func Reworded(answer *wire.Entry, text string) *wire.Entry {
 	return &wire.Entry{Message: wire.Message{Role: wire.Assistant, Content: text, Summary: answer.Summary, ContextLimit: answer.ContextLimit,
-		Hidden: answer.Hidden}}
+		Hidden: answer.Hidden, Synthetic: answer.Synthetic}}
 }
 
 // holdBack makes a draft of the answer.

@@ -21,11 +21,14 @@ type State struct {
 
 	recall *record.Recall // nil until memory has been asked
 	added  []*wire.Entry
+	seen   int // of a subagent: how many of its parent's messages
 	steps  int
 	totals Totals
 
 	calls      []Call
 	unfinished int // calls without a result
+	final      *Final
+	finalStep  int
 
 	summary      *wire.Summary
 	newSummary   bool
@@ -72,6 +75,7 @@ type Call struct {
 	Hooked   int         // how many have answered on it
 	HooksDue int         // and how many must
 	Result   *wire.Entry
+	author   author
 }
 
 // Path is empty for the run itself. A subagent's has "/STEP.CALL" for each call that led there.
@@ -97,6 +101,9 @@ func (s *State) Answered() bool { return s.answered }
 
 // Recall gives the recalled memory, or nil if memory has not been asked.
 func (s *State) Recall() *record.Recall { return s.recall }
+
+// Seen gives how many messages of its parent's conversation a subagent sees.
+func (s *State) Seen() int { return s.seen }
 
 // Added gives the prompt, and what has joined the history since.
 func (s *State) Added() []*wire.Entry { return slices.Clip(s.added) }
