@@ -69,6 +69,7 @@ const (
 // The points and the verdicts of a Hook, and what a model's Claim may count.
 const (
 	OnPrompt, OnStep, OnResult, OnOutput, OnValidate = port.OnPrompt, port.OnStep, port.OnResult, port.OnOutput, port.OnValidate
+	OnSystem                                         = port.OnSystem
 	Pass, Replace, Block, Again                      = port.Pass, port.Replace, port.Block, port.Again
 	UnitCost, UnitTokens                             = port.UnitCost, port.UnitTokens
 )

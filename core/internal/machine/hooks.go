@@ -62,7 +62,7 @@ func (l *loop) checkHooks() *fault.Error {
 
 func (l *loop) hookEffect(hook any, number int, call *port.HookCall) Effect {
 	call.RunID, call.Session, call.Attributes, call.Agent, call.Labels = l.RunID, l.Session, l.m.config.Attributes, l.name, l.State.Labels()
-	if call.Step = l.State.Steps(); call.Point == port.OnStep {
+	if call.Step = l.State.Steps(); call.Point.BeforeStep() {
 		call.Step++
 	}
 	return Effect{Kind: CallHook, Scope: &l.Scope, Port: hook, Call: number, Data: call}
@@ -70,7 +70,7 @@ func (l *loop) hookEffect(hook any, number int, call *port.HookCall) Effect {
 
 // askHook asks the next hook about the prompt, the step or the answer.
 func (l *loop) askHook(call *port.HookCall) {
-	if format := l.Agent.Settings.Format; format != nil && call.Point >= port.OnOutput {
+	if format := l.Agent.Settings.Format; format != nil && call.Point.OfAnswer() {
 		call.Schema = format.Schema
 	}
 	l.ask(l.hookEffect(l.Agent.Hooks[call.Point][l.State.Hooked(call.Point)], 0, call))
@@ -117,7 +117,7 @@ func (l *loop) failUp(above int, err *fault.Error, task uint64) {
 func (l *loop) readHook(r *record.Hook, reply *HookReply) error {
 	r.HookAnswer = port.HookAnswer{Verdict: reply.Verdict, Reason: reply.Reason}
 	switch {
-	case reply.Verdict == port.Pass, reply.Verdict == port.Block, reply.Verdict == port.Again && r.Point >= port.OnResult:
+	case reply.Verdict == port.Pass, reply.Verdict == port.Block, reply.Verdict == port.Again && (r.Point == port.OnResult || r.Point.OfAnswer()):
 		return nil
 	case reply.Verdict == port.Again:
 		return fault.New(fault.Hook, "it asked for a retry, but the model has done nothing to try again")
@@ -173,6 +173,17 @@ func (l *loop) selection(step int) []string {
 // choose puts a model in the place of the agent's own for one step.
 func (l *loop) choose(model *Model, step int) {
 	l.model.chosen, l.model.chosenFor = slices.Concat([]Model{*model}, l.Agent.Models[1:]), step
+}
+
+// systemText gives the next step's system prompt, as the hooks have left it so far.
+func (l *loop) systemText() string {
+	if choice := l.State.Choice(l.State.Steps() + 1); choice != nil && choice.SystemPrompt != nil {
+		return *choice.SystemPrompt
+	}
+	if system := l.Agent.Settings.System; system != nil {
+		return system.Content
+	}
+	return ""
 }
 
 // followChoice readies the system prompt and the model that hooks have chosen for the next step. It reports whether

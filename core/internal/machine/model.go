@@ -48,6 +48,10 @@ func (l *loop) moveModel() {
 		l.fail(fault.New(fault.MaxSteps, "the model gave no answer in %d steps", settings.MaxSteps), 0)
 		return
 	}
+	if l.awaitsHook(port.OnSystem) {
+		l.askHook(&port.HookCall{Point: port.OnSystem, Text: l.systemText()})
+		return
+	}
 	if (l.window.System != settings.System || s.Choice(s.Steps()+1) != nil) && !l.followChoice() {
 		return
 	}
@@ -57,9 +61,6 @@ func (l *loop) moveModel() {
 	summarize := err == nil && l.window.NeedsSummary(summary)
 	if err == nil && l.awaitsHook(port.OnStep) { // before a summary, which goes to the model that they choose
 		call := &port.HookCall{Point: port.OnStep, Request: wire.Request{Messages: l.window.Peek(summary), Step: s.Steps() + 1}}
-		if system := l.window.System; system != nil {
-			call.Text = system.Content
-		}
 		l.offer(&call.Request)
 		l.askHook(call)
 		return

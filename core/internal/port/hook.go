@@ -20,12 +20,20 @@ const (
 	// OnValidate is asked about a structured answer that satisfies its schema, before OnOutput. It is a further part
 	// of the schema: it holds nothing back and replaces nothing, and Again is a violation.
 	OnValidate
+	// OnSystem is asked for each step's system prompt, before OnStep, unless the run's options have one.
+	OnSystem
 
 	Points = iota
 )
 
+// BeforeStep reports whether the point is asked about a step that has yet to be made.
+func (p Point) BeforeStep() bool { return p == OnStep || p == OnSystem }
+
+// OfAnswer reports whether the point is asked about an answer.
+func (p Point) OfAnswer() bool { return p == OnOutput || p == OnValidate }
+
 // PointNames has the journal's name for each point.
-var PointNames = [Points]string{"prompt", "step", "result", "output", "validate"}
+var PointNames = [Points]string{"prompt", "step", "result", "output", "validate", "system"}
 
 // Hook looks at what passes a point. An error fails the run.
 type Hook interface {
@@ -42,7 +50,7 @@ type HookCall struct {
 	Step       int
 	Labels     []string
 
-	Text    string        // OnPrompt; OnStep, where it is the system prompt so far; OnOutput and OnValidate, where a structured answer is its JSON
+	Text    string        // OnPrompt and OnSystem; OnOutput and OnValidate, where a structured answer is its JSON
 	Schema  wire.JSON     // OnOutput and OnValidate: that of a structured answer, which may be the run's own
 	Request wire.Request  // OnStep, as the model would get it
 	Call    wire.ToolCall // OnResult
@@ -60,8 +68,8 @@ const (
 // HookAnswer is a hook's answer.
 type HookAnswer struct {
 	Verdict string
-	// Value goes with Replace: a string for a prompt or a plain answer, a StepChange for a step, and any JSON for a
-	// result or a structured answer.
+	// Value goes with Replace: a string for a prompt, a system prompt or a plain answer, a StepChange for a step, and
+	// any JSON for a result or a structured answer.
 	Value  wire.JSON
 	Reason string // goes with Block and Again
 }

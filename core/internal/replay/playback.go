@@ -215,6 +215,7 @@ func (r *Replay) standInTool(scope *machine.Scope, number int) *machine.Resoluti
 	s := scope.State
 	result := r.journal.last(ofCall(journal.Result, s, number))
 	resolution := &machine.Resolution{Tool: new(machine.Tool), GroupEnd: r.journal.groupEnd[ofCall(journal.Result, s, number)]}
+	resolution.Tool.Final = result != nil && result.Final
 	if decision := r.journal.last(ofCall(journal.Decision, s, number)); decision != nil {
 		resolution.Tool.RequiresApproval, resolution.Tool.Risk = decision.ByTool, decision.Risk
 		if s.Call(number).Edits == 0 { // as the schema read them

@@ -180,7 +180,9 @@ func (r *Run) configure(options *port.Saved) (kept archive.Options, err error) {
 // withSettings gives the agent under a run's settings.
 func (r *Run) withSettings(settings *port.Settings) (agent *machine.Agent, err error) {
 	if agent = &r.plan.Agent; *settings != (port.Settings{}) {
-		agent = new(*agent)
+		if agent = new(*agent); settings.SystemPrompt != nil {
+			agent.Hooks[port.OnSystem] = nil
+		}
 		agent.Settings, err = agent.Settings.With(settings, agent.JSON)
 	}
 	return agent, err

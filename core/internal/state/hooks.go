@@ -39,7 +39,7 @@ func (s *State) hooks() *hooked {
 
 // Hooked gives how many hooks have answered on the prompt, on the next step or on the answer.
 func (s *State) Hooked(point port.Point) int {
-	if s.hooked == nil || point == port.OnStep && s.hooked.choice.Step != s.steps+1 {
+	if s.hooked == nil || point.BeforeStep() && s.hooked.choice.Step != s.steps+1 {
 		return 0
 	}
 	return s.hooked.answers[point]
@@ -136,9 +136,9 @@ func (s *State) takeHook(r *record.Hook) {
 	case r.Point == port.OnResult:
 		s.calls[r.Number-1].takeHook(r)
 		return
-	case r.Point == port.OnStep:
+	case r.Point.BeforeStep():
 		if h.choice.Step != r.Step {
-			h.choice, h.answers[port.OnStep] = Choice{Step: r.Step}, 0
+			h.choice, h.answers[port.OnStep], h.answers[port.OnSystem] = Choice{Step: r.Step}, 0, 0
 		}
 		h.choice.take(r)
 	case r.Point == port.OnPrompt && replaced:
@@ -166,6 +166,12 @@ func (c *Call) takeHook(r *record.Hook) {
 }
 
 func (c *Choice) take(r *record.Hook) {
+	if r.Point == port.OnSystem {
+		if r.Verdict == port.Replace {
+			c.SystemPrompt = new(jsontext.Unquote(string(r.Value)))
+		}
+		return
+	}
 	change, _ := port.ReadStepChange(cmp.Or(r.Value, "{}")) // it was checked when the hook gave it
 	c.SystemPrompt, c.ToolSelection = cmp.Or(change.SystemPrompt, c.SystemPrompt), cmp.Or(change.ToolSelection, c.ToolSelection)
 	if change.Model != "" {
@@ -186,6 +192,8 @@ func (s *State) expectsHook(r *record.Hook, onCall bool) bool {
 		return hasText && s.steps == 0
 	case port.OnStep:
 		return r.Step == s.steps+1
+	case port.OnSystem:
+		return hasText && r.Step == s.steps+1
 	case port.OnResult:
 		return onCall && s.calls[r.Number-1].Outcome != nil
 	default:
