@@ -3,8 +3,6 @@ package mcp
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -91,30 +89,4 @@ func (x *expander) lookUp(key, reference string) string {
 		x.values = append(x.values, value)
 	}
 	return value
-}
-
-// findProgram searches the child's PATH, where exec.LookPath would search the process's.
-func findProgram(command, cwd, searchPath string) (string, error) {
-	if info, err := os.Stat(cwd); cwd != "" && (err != nil || !info.IsDir()) {
-		return "", fmt.Errorf("cwd %q is not a directory", cwd)
-	}
-	if filepath.IsAbs(command) {
-		return exec.LookPath(command)
-	}
-	if filepath.Base(command) != command {
-		path, err := filepath.Abs(filepath.Join(cwd, command))
-		if err != nil {
-			return "", err
-		}
-		return exec.LookPath(path)
-	}
-	for _, folder := range filepath.SplitList(searchPath) {
-		// A relative entry would run whatever lies in the working directory.
-		if filepath.IsAbs(folder) {
-			if path, err := exec.LookPath(filepath.Join(folder, command)); err == nil {
-				return path, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("command %q is not on the PATH", command)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/internal/child"
 	"github.com/libpraxo/libpraxo/internal/secret"
 )
 
@@ -99,7 +100,7 @@ func (s *session) connect() (*transport.Conn, error) {
 // command describes a new process of the server's.
 func (s *session) command() (*exec.Cmd, error) {
 	server, stderr := s.server, &tail{}
-	path, err := findProgram(server.Command, server.Cwd, server.environment["PATH"])
+	path, err := child.Find(server.Command, server.Cwd, server.environment["PATH"])
 	s.stderr.Store(stderr)
 	return &exec.Cmd{Path: path, Args: append([]string{path}, server.Args...), Env: server.environment.list(), Dir: server.Cwd, Stderr: stderr}, err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/internal/child"
 )
 
 // graceTime is how long a server has to exit after each of stdin's end, TERM and KILL.
@@ -22,7 +23,7 @@ type process struct {
 	stderr        io.Writer
 
 	command  *exec.Cmd
-	group    group
+	group    child.Group
 	stop     func()        // ends the whole group, and returns when it is gone
 	stopping chan struct{} // closed when stop begins
 	exited   chan struct{} // closed when the program itself has ended
@@ -57,7 +58,7 @@ func startProcess(newCommand func() (*exec.Cmd, error)) (_ *process, err error) 
 		drained:  make(chan struct{}),
 	}
 	command.Stdin, command.Stdout, command.Stderr = theirs[0], theirs[1], theirs[2]
-	if p.group, err = startGroup(p.command); err != nil {
+	if p.group, err = child.Start(p.command); err != nil {
 		return nil, err
 	}
 	p.stop = sync.OnceFunc(func() { p.shutDown(ours[2]) })
@@ -78,9 +79,9 @@ func (p *process) shutDown(stderr *os.File) {
 	// On Windows a close waits for a write in progress, which only the steps below can end.
 	fault.Go(func() { closeFiles(p.stdin) }, nil)
 	awaitAll(p.exited)
-	p.group.terminate()
+	p.group.Terminate()
 	awaitAll(p.exited, p.drained)
-	p.group.kill()
+	p.group.Kill()
 	_ = p.command.Process.Kill() // in case it has left its group
 	awaitAll(p.exited, p.drained)
 	closeFiles(stderr)

@@ -1,4 +1,4 @@
-package transport
+package child
 
 import (
 	"os/exec"

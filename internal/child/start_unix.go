@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package transport
+package child
 
 import "os/exec"
 

@@ -1,4 +1,4 @@
-package transport
+package child
 
 import (
 	"errors"
@@ -12,10 +12,11 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// group is a job object, whose processes end when its handle is closed.
-type group windows.Handle
+// Group is a job object, whose processes end when its handle is closed.
+type Group windows.Handle
 
-func startGroup(command *exec.Cmd) (group, error) {
+// Start starts a program in a group of its own.
+func Start(command *exec.Cmd) (Group, error) {
 	extension := strings.ToLower(filepath.Ext(command.Path))
 	if (extension == ".cmd" || extension == ".bat") && strings.ContainsAny(strings.Join(command.Args[1:], ""), "\"%&<>^|\r\n") {
 		return 0, errors.New(`the command is a batch file, so cmd.exe would interpret "%&<>^| in its args`)
@@ -28,11 +29,11 @@ func startGroup(command *exec.Cmd) (group, error) {
 	command.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
 	if err = command.Start(); err == nil {
 		if err = enrol(job, command.Process.Pid); err == nil {
-			return group(job), nil
+			return Group(job), nil
 		}
 		err = errors.Join(err, command.Process.Kill(), command.Process.Release())
 	}
-	group(job).kill()
+	Group(job).Kill()
 	return 0, err
 }
 
@@ -59,7 +60,8 @@ func enrol(job windows.Handle, pid int) error {
 	return nil
 }
 
-// terminate has no gentle form here: a process without a console takes no signal.
-func (g group) terminate() { _ = windows.TerminateJobObject(windows.Handle(g), 1) }
+// Terminate has no gentle form here: a process without a console takes no signal.
+func (g Group) Terminate() { _ = windows.TerminateJobObject(windows.Handle(g), 1) }
 
-func (g group) kill() { _ = windows.CloseHandle(windows.Handle(g)) }
+// Kill ends the processes. It is the last use of a group.
+func (g Group) Kill() { _ = windows.CloseHandle(windows.Handle(g)) }
