@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,23 +56,62 @@ func (a Amount) Rat() *big.Rat {
 	return new(big.Rat)
 }
 
-// small gives the value of a whole amount that can be added to another without overflow.
-func (a Amount) small() (int64, bool) {
-	if len(a) > 18 || strings.IndexByte(string(a), '.') >= 0 {
-		return 0, false
+// places gives how many digits follow the point.
+func (a Amount) places() int {
+	if point := strings.IndexByte(string(a), '.'); point >= 0 {
+		return len(a) - point - 1
 	}
-	n, err := strconv.ParseInt(string(cmp.Or(a, "0")), 10, 64)
-	return n, err == nil
+	return 0
+}
+
+// scaled gives the amount times ten to the power of places, if two such can be added without overflow. Sums of money
+// then need no big numbers.
+func (a Amount) scaled(places int) (n int64, ok bool) {
+	digits, negative := strings.CutPrefix(string(a), "-")
+	zeros := places - a.places()
+	for _, c := range []byte(digits) {
+		if c != '.' {
+			if n = 10*n + int64(c-'0'); c-'0' > 9 {
+				return 0, false
+			}
+		}
+	}
+	for range zeros {
+		n *= 10
+	}
+	if negative {
+		n = -n
+	}
+	return n, len(digits)+zeros <= 18
+}
+
+// aligned gives two amounts as whole numbers of the same unit, if they are small.
+func aligned(a, b Amount) (x, y int64, places int, ok bool) {
+	places = max(a.places(), b.places())
+	x, smallA := a.scaled(places)
+	y, smallB := b.scaled(places)
+	return x, y, places, smallA && smallB
 }
 
 // Plus gives the sum.
 func (a Amount) Plus(b Amount) Amount {
-	if x, ok := a.small(); ok {
-		if y, ok := b.small(); ok {
-			return CountOf(x + y)
-		}
+	x, y, places, ok := aligned(a, b)
+	if !ok {
+		return AmountOf(new(big.Rat).Add(a.Rat(), b.Rat()))
 	}
-	return AmountOf(new(big.Rat).Add(a.Rat(), b.Rat()))
+	sum := x + y
+	for ; places > 0 && sum%10 == 0; places-- {
+		sum /= 10
+	}
+	var room [24]byte
+	text, sign := strconv.AppendInt(room[:0], sum, 10), int(uint64(sum)>>63)
+	for len(text)-sign <= places {
+		text = slices.Insert(text, sign, '0')
+	}
+	if places > 0 {
+		text = slices.Insert(text, len(text)-places, '.')
+	}
+	return Amount(text)
 }
 
 // Minus gives the difference.
@@ -84,10 +124,8 @@ func (a Amount) Minus(b Amount) Amount {
 
 // Compare gives -1, 0 or +1 as a is less than, equal to or more than b.
 func (a Amount) Compare(b Amount) int {
-	if x, ok := a.small(); ok {
-		if y, ok := b.small(); ok {
-			return cmp.Compare(x, y)
-		}
+	if x, y, _, ok := aligned(a, b); ok {
+		return cmp.Compare(x, y)
 	}
 	return a.Rat().Cmp(b.Rat())
 }
