@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 )
@@ -40,6 +41,9 @@ func demandedKeys(n *node) []string {
 
 // fold is Unicode's full case folding. Going through upper case also joins ı and İ with i, as some decoders do.
 func fold(key string) string {
+	if utf8.RuneCountInString(key) == len(key) && utf8.ValidString(key) { // ASCII
+		return strings.ToLower(key)
+	}
 	return cases.Fold().String(strings.ToLower(strings.ToUpper(key)))
 }
 
