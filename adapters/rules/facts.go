@@ -41,7 +41,7 @@ func (b *builder) addFacts() {
 func (p *policy) feeds(action *core.Action) (names []string) {
 	for i := range p.facts {
 		if named, _ := p.facts[i].named(action); named {
-			names = append(names, p.facts[i].name)
+			names = joined(names, p.tracking.Facts[i:i+1])
 		}
 	}
 	return names
@@ -51,10 +51,18 @@ func (p *policy) feeds(action *core.Action) (names []string) {
 func (p *policy) reads(action *core.Action) (names []string) {
 	for i := range p.readers {
 		if named, _ := p.readers[i].named(action); named {
-			names = append(names, p.readers[i].facts...)
+			names = joined(names, p.readers[i].facts)
 		}
 	}
 	return names
+}
+
+// joined gives the names of both, and makes no copy while there is one list.
+func joined(names, more []string) []string {
+	if names == nil {
+		return slices.Clip(more)
+	}
+	return append(names, more...)
 }
 
 var onlyTrue = []wire.JSON{"true"}

@@ -86,13 +86,15 @@ func Compile(source string, use rules.Use, grants *paths.Checker, costLimit uint
 	if err != nil {
 		return nil, err
 	}
-	program, err := env.Program(checked,
+	options := []cel.ProgramOption{
 		cel.Functions(replaced...), //nolint:staticcheck // no other option replaces an operator and keeps its declarations
 		cel.CustomDecoratorV2(prepared.substitute),
 		cel.CustomDecoratorV2(prices.guardEquality),
-		cel.CostTracking(prices),
-		cel.CostLimit(costLimit),
-	)
+	}
+	if prepared.calls { // counting costs more than to read a field, which the scope bounds by itself
+		options = append(options, cel.CostTracking(prices), cel.CostLimit(costLimit))
+	}
+	program, err := env.Program(checked, options...)
 	if err != nil {
 		return nil, err
 	}

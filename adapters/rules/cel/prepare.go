@@ -23,6 +23,7 @@ import (
 // preparation is what is learnt from a condition between parsing and type checking.
 type preparation struct {
 	constants  map[int64]ref.Val // the values that stand in for literals, by expression
+	calls      bool              // it has an operator, a function or a loop
 	readsFiles bool
 	names      names
 
@@ -47,7 +48,7 @@ func prepare(parsed *cel.Ast, use rules.Use) (*preparation, error) {
 		case ast.LiteralKind:
 			err = p.literal(e)
 		case ast.CallKind:
-			err = p.call(e)
+			p.calls, err = true, p.call(e)
 		case ast.SelectKind:
 			err = checkSessionField(e.AsSelect())
 		case ast.MapKind:

@@ -47,12 +47,18 @@ func (l *loop) weigh(d *record.Decision, model *Model) bool {
 		return false
 	}
 	byBudget := false
-	for i, claim := range r.claims {
-		sum := claim.sum(claim.Amount)
-		sum.Spent, sum.Held, sum.Max = r.sums[i], claim.Held, claim.Max
-		why := overdraft(&claim, sum.Spent.Plus(sum.Held), model)
-		sum.Over = why != ""
-		if d.Sums = append(d.Sums, sum); !sum.Over || d.Effect == port.Deny {
+	for i := range r.claims {
+		claim, spent := &r.claims[i], r.sums[i]
+		if claim.Held != "" {
+			spent = spent.Plus(claim.Held)
+		}
+		why := overdraft(claim, spent, model)
+		if why != "" || l.m.config.Journaled || l.wants(eventDecision) { // otherwise nobody reads it
+			sum := claim.sum(claim.Amount)
+			sum.Spent, sum.Held, sum.Max, sum.Over = r.sums[i], claim.Held, claim.Max, why != ""
+			d.Sums = append(d.Sums, sum)
+		}
+		if why == "" || d.Effect == port.Deny {
 			continue
 		}
 		if claim.Over.Effect == port.Deny || !byBudget {

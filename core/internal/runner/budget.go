@@ -152,9 +152,12 @@ func (r *Run) reserveInMemory(claims []machine.Claim) (stored []port.Charge, fit
 	defer ledgers.Unlock()
 	fits, taken := true, map[port.Account]wire.Amount{}
 	stored = r.inMemory(claims, func(i int, l *ledger.Ledger, now time.Time) {
-		c := &claims[i]
-		taken[c.Account] = taken[c.Account].Plus(c.Amount)
-		fits = fits && (c.Max == "" || l.Sum(r.config.Session, c.Account, now).Plus(taken[c.Account]).Compare(c.Max) <= 0)
+		c, amount := &claims[i], claims[i].Amount
+		if len(claims) > 1 {
+			amount = taken[c.Account].Plus(amount)
+			taken[c.Account] = amount
+		}
+		fits = fits && (c.Max == "" || l.Sum(r.config.Session, c.Account, now).Plus(amount).Compare(c.Max) <= 0)
 	})
 	if fits && stored == nil {
 		r.addInMemory(claims)
