@@ -1,6 +1,5 @@
 """LangChain's create_agent with LangGraph's PostgreSQL checkpointer, on a pool."""
 
-import json
 import uuid
 from importlib.metadata import version
 
@@ -8,32 +7,14 @@ import bench
 import lanes
 from bench import W
 from langchain.agents import create_agent
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, HumanMessage
-from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.messages import HumanMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from psycopg.rows import dict_row
 from psycopg_pool import AsyncConnectionPool
+from scripted_langchain import Scripted
 
 CONNECTION = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}  # as the checkpointer makes its own
-
-
-class Scripted(BaseChatModel):
-    @property
-    def _llm_type(self):
-        return "scripted"
-
-    def bind_tools(self, tools, **_):
-        return self.bind(tools=len(tools))
-
-    async def _agenerate(self, messages, stop=None, run_manager=None, *, tools):
-        text, call_id, args = await bench.script(len(messages), tools, messages[-1].content)
-        calls = [] if text else [{"name": "add", "id": call_id, "args": json.loads(args)}]
-        return ChatResult(generations=[ChatGeneration(message=AIMessage(text, tool_calls=calls))])
-
-    def _generate(self, *_, **__):
-        raise NotImplementedError
 
 
 async def start():

@@ -1,0 +1,25 @@
+"""The script, as a LangChain model."""
+
+import json
+
+import bench
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+
+
+class Scripted(BaseChatModel):
+    @property
+    def _llm_type(self):
+        return "scripted"
+
+    def bind_tools(self, tools, **_):
+        return self.bind(tools=len(tools))
+
+    async def _agenerate(self, messages, stop=None, run_manager=None, *, tools):
+        text, call_id, args = await bench.script(len(messages), tools, messages[-1].content)
+        calls = [] if text else [{"name": "add", "id": call_id, "args": json.loads(args)}]
+        return ChatResult(generations=[ChatGeneration(message=AIMessage(text, tool_calls=calls))])
+
+    def _generate(self, *_, **__):
+        raise NotImplementedError
