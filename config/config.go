@@ -89,10 +89,16 @@ func validConfig(text string) (string, error) {
 type optionsDocument struct {
 	core.Options
 	Kinds wire.JSON `json:"stream"`
+	Files []string  `json:"files"`
 }
 
 // Options reads a run's options; "" stands for {}. The caller owns the result.
 func Options(text string, limits jsontext.Limits) (*core.Options, error) {
+	return OptionsWithFiles(text, limits, nil)
+}
+
+// OptionsWithFiles is Options for a caller who holds files, which "files" may then name beside links.
+func OptionsWithFiles(text string, limits jsontext.Limits, find FindFile) (*core.Options, error) {
 	if text = withoutBOM(text); text == "" {
 		return new(core.Options), nil
 	}
@@ -106,6 +112,9 @@ func Options(text string, limits jsontext.Limits) (*core.Options, error) {
 		d.Stream = core.DefaultStreams
 	case isOn(d.Kinds):
 		d.Stream, err = core.StreamsOf(words(string(d.Kinds))...)
+	}
+	if err == nil {
+		err = addFiles(&d.Options, d.Files, find)
 	}
 	if err != nil {
 		return nil, err

@@ -59,6 +59,7 @@ typedef enum praxo_status {
 
 typedef struct praxo_agent praxo_agent;
 typedef struct praxo_error praxo_error;
+typedef struct praxo_file praxo_file;
 typedef struct praxo_queue praxo_queue;
 typedef struct praxo_reply praxo_reply;
 typedef struct praxo_result praxo_result;
@@ -106,6 +107,17 @@ praxo_status praxo_json_items(const char *json, const char *pointer, praxo_text 
 
 /* Write `length` bytes of UTF-8 as a JSON string, with its quotes. The caller frees it. */
 praxo_status praxo_json_quote(const char *text, size_t length, praxo_text **quoted);
+
+/* ---- Files: images, PDFs, text and audio (docs/files.md) ------------------------------------------ */
+
+/* Make a file from a copy of `length` bytes. They decide what it is; `media_type` counts only where they do not tell.
+ * A model may be shown the last part of `name`. Both may be NULL. The caller frees the file. */
+praxo_status praxo_file_new(const void *data, size_t length, const char *name, const char *media_type,
+                            praxo_file **file, praxo_error **error);
+/* What stands for the file in a run's options, {"files": ["ID"]}. It needs no escapes, and belongs to the file. */
+const char *praxo_file_id(const praxo_file *file);
+/* A run that has begun with the file, or a result that has been given it, keeps it. */
+void praxo_file_free(praxo_file *file);
 
 /* ---- Sessions: immutable conversations ------------------------------------------------------------ */
 
@@ -338,6 +350,8 @@ praxo_status praxo_reply_json(praxo_reply *reply, const char *json);
 praxo_status praxo_reply_format(praxo_reply *reply, const char *format, ...) PRAXO_PRINTF(2, 3);
 /* Plain text. A tool's becomes a JSON string. In a model's, as in the short form, think blocks are reasoning. */
 praxo_status praxo_reply_text(praxo_reply *reply, const char *text);
+/* Add a file to a tool's result. This is no answer: call it for each file, with an answer or without. */
+praxo_status praxo_reply_file(praxo_reply *reply, const praxo_file *file);
 /* A tool's or a hook's error that is meant for the model, which may try again. From any other callback, a failure. */
 praxo_status praxo_reply_error(praxo_reply *reply, const char *message);
 /* A failure, which ends the run (or moves on to the next fallback model). */
@@ -417,7 +431,7 @@ praxo_status praxo_agent_set_hook_model(praxo_agent *agent, praxo_model_fn fn, v
 /* `session` and `options_json` may be NULL, and so may `result`. The caller frees the result. To cancel from
  * another thread, use praxo_run_start and praxo_run_wait. */
 
-/* Run to the end. `prompt` may be NULL when the options hold a "prompt" or "contentBlocks". */
+/* Run to the end. `prompt` may be NULL when the options hold a "prompt", "files" or "contentBlocks". */
 praxo_status praxo_agent_run(praxo_agent *agent, const praxo_session *session, const char *prompt,
                              const char *options_json, praxo_result **result, praxo_error **error);
 /* The same, giving `fn` the stream: the kinds that the option "stream" lists, or messages, tasks and debug. */
@@ -556,6 +570,8 @@ praxo_status praxo_run_reply(praxo_run *run, uint64_t task_id, praxo_answer answ
 /* Stream part of the answer to a model task. Here `next` receives parts alone; answer them to keep memory bounded. */
 praxo_status praxo_run_delta(praxo_run *run, uint64_t task_id, praxo_delta kind, const char *text, size_t length,
                              const praxo_task **next, praxo_error **error);
+/* Add a file to the result of a tool task, before answering it. */
+praxo_status praxo_run_attach(praxo_run *run, uint64_t task_id, const praxo_file *file, praxo_error **error);
 /* For a tool task that has to wait, as for a thread: say that it has not begun. Its time then does not run, and a
  * cancellation or a drain takes the call back as one that never started. Ask praxo_run_begin_tool before beginning. */
 praxo_status praxo_run_defer_tool(praxo_run *run, uint64_t task_id, praxo_error **error);

@@ -269,6 +269,27 @@ inline std::vector<std::string> labels(const char *json) {
 
 }  // namespace detail
 
+// ---- Files -----------------------------------------------------------------------------------------------
+
+// An image, a PDF, a text file or audio: for a run's options, or for a tool to return or attach.
+class File : public detail::Owner<praxo_file, praxo_file_free> {
+public:
+    explicit File(std::string_view bytes, std::string_view name = {}, std::string_view media_type = {})
+        : Owner(detail::output<praxo_file *>(praxo_file_new, bytes.data(), bytes.size(), detail::or_null(name),
+                                             detail::or_null(media_type))) {}
+
+    // What stands for it in the option "files", while it lives.
+    std::string id() const { return detail::copy(praxo_file_id(get())); }
+};
+
+// The options of a run whose prompt has these files. They must live until the run has started.
+template <class... Files>
+std::string with_files(const Files &...files) {
+    std::string ids;
+    ((ids += (ids.empty() ? "" : ",") + quote(files.id())), ...);
+    return "{\"files\":[" + ids + "]}";
+}
+
 // ---- Sessions and results --------------------------------------------------------------------------------
 
 // An immutable conversation.
@@ -392,7 +413,7 @@ struct Origin {
         : run_id(c.run_id), session_id(c.session_id), tenant_id(c.tenant_id), workspace_id(c.workspace_id) {}
 };
 
-// For a tool, which returns text, a number, a bool, a Json or nothing, or throws ToolError.
+// For a tool, which returns text, a number, a bool, a Json, a File or nothing, or throws ToolError.
 struct ToolCall : Callback, Origin {
     std::string_view id, name, idempotency_key, traceparent;
     Json arguments;
@@ -400,6 +421,9 @@ struct ToolCall : Callback, Origin {
     ToolCall(const praxo_tool_call &c, praxo_reply *reply)
         : Callback(c.run, reply), Origin(c), id(c.id), name(c.name), idempotency_key(c.idempotency_key),
           traceparent(c.traceparent), arguments(c.arguments) {}
+
+    // Adds a file to the result, on the lambda's own thread. If it is refused, the call fails.
+    void attach(const File &file) const noexcept { praxo_reply_file(reply_, file.get()); }
 };
 
 // For a policy, which returns a Verdict or a bool.
@@ -596,6 +620,8 @@ praxo_status reply_with(praxo_reply *reply, const Value &value) {
         return praxo_reply_json(reply, ("{\"content\":" + quote(value) + "}").c_str());
     } else if constexpr (returns == Returns::text) {
         return praxo_reply_text(reply, CString(value));
+    } else if constexpr (std::is_same_v<Value, File>) {
+        return praxo_reply_file(reply, value.get());
     } else if constexpr (std::is_same_v<Value, bool>) {
         return praxo_reply_json(reply, value ? "true" : "false");
     } else if constexpr (std::is_arithmetic_v<Value>) {

@@ -22,8 +22,8 @@ type command struct {
 
 func commands() []command {
 	return []command{
-		{"run", "CONFIG PROMPT", "Run the agent. A PROMPT of - is read from standard input.", "session run-id options no-ask quiet by grace tenant json", (*app).run},
-		{"submit", "CONFIG PROMPT", "Store a run without starting it, and print its id.", "session run-id options tenant json", (*app).submit},
+		{"run", "CONFIG PROMPT", "Run the agent. A PROMPT of - is read from standard input.", "file session run-id options no-ask quiet by grace tenant json", (*app).run},
+		{"submit", "CONFIG PROMPT", "Store a run without starting it, and print its id.", "file session run-id options tenant json", (*app).submit},
 		{"check", "CONFIG", "Look for mistakes in a config.", "connect json", (*app).check},
 		{"runs", "STORE", "List runs, newest first.", "session status limit tenant json", (*app).runs},
 		{"sessions", "STORE", "List sessions, the last changed first.", "limit tenant json", (*app).sessions},
@@ -50,6 +50,7 @@ type flags struct {
 
 	tenant, session, runID, options, status, keyEnv, head string
 	by, reason, arguments, result, groupBy, since, before string
+	files                                                 []string
 	limit                                                 uint
 	grace                                                 time.Duration
 
@@ -82,6 +83,7 @@ func (f *flags) define(names string) *pflag.FlagSet {
 	all.StringVar(&f.reason, "reason", "", "the `TEXT` to record as the reason")
 	all.StringVar(&f.arguments, "arguments", "", "run the call with this `JSON` object as its arguments")
 	all.StringVar(&f.result, "result", "", "do not run the call, and give this `JSON` as its result")
+	all.StringArrayVarP(&f.files, "file", "f", nil, "an image, PDF, text file or audio for the prompt, by `PATH` or URL; may be repeated")
 	all.DurationVar(&f.grace, "grace", 25*time.Second, "after SIGTERM, the `TIME` that running tools get; 25s by default")
 	all.UintVar(&f.limit, "limit", 50, "list at most `N`; 50 by default, 0 for all")
 

@@ -20,6 +20,10 @@ func (a *app) run(arguments []string) error {
 
 // withMessage does work with the agent, and with the message that the command line has for it.
 func (a *app) withMessage(prompt string, needsStore bool, work func(*core.Agent, *core.Session, string, *core.Options) error) error {
+	files, err := readFiles(a.files) // while paths still start at the user's directory
+	if err != nil {
+		return err
+	}
 	file, err := a.enterConfig()
 	if err != nil {
 		return err
@@ -44,6 +48,7 @@ func (a *app) withMessage(prompt string, needsStore bool, work func(*core.Agent,
 	if err != nil {
 		return err
 	}
+	options.ContentBlocks = append(options.ContentBlocks, files...)
 	var session *core.Session
 	if a.session != "" {
 		if session, err = core.NewSession(wire.SessionRef{ID: a.session, TenantID: a.tenant}, nil); err != nil {

@@ -51,6 +51,7 @@ static void *make_run(void) {
 
 MAKER(allowlist, praxo_allowlist_new(&made, &error) || praxo_allowlist_register(made, "x", &error))
 MAKER(call_limit, praxo_call_limit_new(0, 0, &made, &error))
+MAKER(file, praxo_file_new("x", 1, NULL, NULL, &made, &error))
 MAKER(grants, praxo_grants_new("[]", PRAXO_PATHS_RESOLVED, &made, &error))
 MAKER(memory, praxo_memory_new(0, &made, &error))
 MAKER(queue, praxo_queue_new(NULL, NULL, NULL, &made, &error))

@@ -18,6 +18,7 @@ OPTIONAL = re.compile(
         | stored_json | report_json | manifest_json | clean | by | since )
     | (agent_(run | stream | submit) | run_start)\.session | agent_submit\.run_id
     | (agent | run)_resume\.decisions_json
+    | file_new\.(name | media_type)
     | agent_(new | draft)\.config_json | session_new\.session_json | agent_add_fallback\.model_json
     | redact_\w+\.redactor | toolcall_extract\.tools_json | checkpoint_unmarshal\.type | store_decide\.pending_json""",
     re.VERBOSE,
@@ -89,6 +90,8 @@ def argument(function, kind, name, previous, handles):
         sound = TEXTS.get(f"{function}.{name}", TEXTS.get(name, "{}" if is_json else "x")).replace('"', '\\"')
         flaws = [] if ANSWERS.fullmatch(function) else ["BAD_UTF8", *["BAD_JSON"] * is_json]
         return f'text("{name}", "{sound}")', ["IS_NULL", *flaws]
+    if kind == "const void *":
+        return f'text("{name}", "x")', ["IS_NULL"]
     if kind == "void *":
         return ('handle("sink", make_sink, release_sink)', ["FREED"]) if name == "sink" else ("NULL", [])
     if kind.endswith("*const *"):

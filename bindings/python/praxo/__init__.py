@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from ._setup import Sink
 from .agent import Agent, Subagent, agenerate, generate
 from .errors import ToolError
+from .files import File
 from .hooks import Blocked, HookContext, Retry, ToolResult
 from .parts import Part
 from .records import Action, Event, Message, Pending, Record, Usage
@@ -80,6 +81,7 @@ __all__ = [
     "Context",
     "Error",
     "Event",
+    "File",
     "FilterSink",
     "Grants",
     "HookContext",

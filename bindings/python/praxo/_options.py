@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from os import PathLike
 from typing import Any
 
 from ._config import keywords, refuse_foreign_keys, refuse_functions
 from ._json import argument
 from .errors import Error
+from .files import option, with_files
 from .session import Session
 
 Converter = Callable[[str], Any]
@@ -19,12 +19,8 @@ def run_options(
 ) -> tuple[dict[str, Any], Converter | None]:
     """Give the options of a new run, and its converter. The other arguments are the agent's."""
     options = keywords(given)
-    images = options.pop("images", None)
-    if images is not None:
-        from ._images import block
-
-        images = [images] if isinstance(images, (str, bytes, PathLike)) else images
-        options["contentBlocks"] = [*options.get("contentBlocks", ()), *map(block, images)]
+    if "files" in options or "images" in options:
+        options["files"] = option(options.pop("images", ()), named=False) + option(options.get("files", ()), named=True)
     output_type = options.pop("outputType", None)
     schema, own = typed_output(output_type, closed)
     if schema:
@@ -51,7 +47,8 @@ def closed_output(structured: dict[str, Any]) -> dict[str, Any]:
 def options_json(options: dict[str, Any]) -> bytes:
     refuse_functions(options, "give functions to the agent")
     refuse_foreign_keys(options, "options: ")
-    return argument(options, "the options")
+    json = argument(options, "the options")
+    return with_files(json, options["files"]) if "files" in options else json
 
 
 def opening_time(options: Mapping[str, Any], config: Mapping[str, Any]) -> float | None:

@@ -30,10 +30,10 @@ class Request:
         "_address",
         "_histories",
         "_model",
+        "_new",
         "_run_id",
         "_wire",
         "message_count",
-        "new_messages",
         "step",
         "tool_count",
     )
@@ -53,7 +53,8 @@ class Request:
         if histories and (key := (request.run_id, model)) in histories:
             del histories[key][request.kept_count :]  # the later ones have changed
 
-        self.new_messages: list[Message] = []
+        messages: list[Message] = []
+        self._new: list[Message] | int = messages  # or how many, if they have to be read with the rest
         item, left = request.new_messages, request.new_count
         while left:
             new = _MESSAGES[_POINTERS[item].value]  # type: ignore[index]
@@ -61,12 +62,12 @@ class Request:
             role, content = new.role, new.content
             if len(content) != new.content_length:
                 content = whole(new, "content")
-            if role == b"tool" and not new.is_error:
-                self.new_messages.append(Message(role="tool", content=content.decode(), toolId=new.tool_id.decode()))
+            if role == b"tool" and not new.is_error and not new.block_count:
+                messages.append(Message(role="tool", content=content.decode(), toolId=new.tool_id.decode()))
             elif role == b"user" and not new.block_count and self.step == 1:  # a later one may be synthetic
-                self.new_messages.append(Message(role="user", content=content.decode()))
+                messages.append(Message(role="user", content=content.decode()))
             else:
-                self.new_messages = self.messages[-request.new_count :]
+                self._new = request.new_count
                 break
 
     def _load(self) -> Record:
@@ -91,6 +92,12 @@ class Request:
     def run_id(self) -> str:
         with loading:
             return (self._run_id if self._histories is None else bytes(_REQUESTS[self._address].run_id)).decode()
+
+    @property
+    def new_messages(self) -> list[Message]:
+        if isinstance(self._new, int):
+            self._new = self.messages[-self._new :]
+        return self._new
 
     @property
     def messages(self) -> list[Message]:

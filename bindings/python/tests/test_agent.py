@@ -156,9 +156,8 @@ class RunTest(TestCase):
         *files, link = [block for block in requests[0].new_messages[-1].content_blocks if block.type != "text"]
         self.assertEqual([(b.mime_type, base64.b64decode(b.data)) for b in files], [("image/png", PNG)] * 3)
         self.assertEqual(link.image_url, "https://example.com/a.png")
-        for bad in (b"not an image", path.with_name("missing.png")):
-            with self.fails("INVALID_ARGUMENT"):
-                agent.run("Look.", images=bad)
+        with self.fails("INVALID_ARGUMENT"):
+            agent.run("Look.", images=path.with_name("missing.png"))
 
 
 @dataclasses.dataclass

@@ -104,7 +104,7 @@ func begin(how C.prx_beginning, agent *core.Agent, sessionHandle handle, text, d
 // readOptions gives nil for none.
 func readOptions(agent *core.Agent, text *C.prx_str) (*core.Options, error) {
 	if given := jsonOr(text, ""); given != "" {
-		return config.Options(given, agent.Limits())
+		return config.OptionsWithFiles(given, agent.Limits(), findFile)
 	}
 	return nil, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/capi/internal/bridge"
 	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // blockSize is enough for most tasks. Such blocks are reused.
@@ -33,6 +34,8 @@ type taskState struct {
 	streamed bool // it has had deltas
 
 	structured bool // a hook is shown an answer that is JSON
+
+	files []wire.ContentBlock // that go with a tool's result
 }
 
 var freeBlocks struct {

@@ -186,6 +186,19 @@ praxo_status praxo_reply_delta(praxo_reply *token, praxo_delta kind, const char 
     return status;
 }
 
+praxo_status praxo_reply_file(praxo_reply *token, const praxo_file *file) {
+    prx_reply *reply = find(token);
+    if (!reply) return PRAXO_INVALID_ARGUMENT;
+    praxo_error *refusal = NULL;
+    praxo_status status = praxo_run_attach(reply->task->run, reply->task->id, file, &refusal);
+    if (status != PRAXO_OK) { /* the result must not go on without its file */
+        reply->answered = 1;
+        fail(reply, praxo_error_message(refusal));
+        praxo_error_free(refusal);
+    }
+    return status;
+}
+
 int praxo_reply_cancelled(const praxo_reply *token) {
     const prx_reply *reply = find(token);
     return !reply || prx_forked || (reply->task->run && prx_task_unwanted(H(reply->task->run), reply->task->id));

@@ -81,6 +81,7 @@ func toolAnswer(a *core.Answer, given hostAnswer) {
 	default:
 		a.Err = errWrongKind
 	}
+	a.Result.Blocks = given.task.files
 }
 
 func policyAnswer(a *core.Answer, given hostAnswer) {

@@ -10,6 +10,7 @@ from types import AsyncGeneratorType, CoroutineType, GeneratorType, coroutine
 from typing import Any
 
 from .._ffi.header import CTask
+from ..files import WithFiles, attach
 from .handlers import Handler
 from .run import CANCELLED, Run
 
@@ -65,6 +66,8 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
                     yield NEEDS_JOB
                 value = yield from stream(run, task_id, value, in_job, wake)
             answer = encode(value)
+            if type(answer[1]) is WithFiles:
+                attach(run.handle, task_id, answer[1])
         except _failures() as error:
             if not isinstance(error, Exception) and (in_job or (run.suspended and mode is INLINE)):
                 raise  # whoever awaits this knows whose cancellation it is

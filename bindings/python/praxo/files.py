@@ -1,0 +1,118 @@
+"""Files for a prompt or a tool's result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from ctypes import c_void_p
+from typing import IO, Any
+
+from ._ffi import Handle, c_text, call, call_handle, lib
+from ._json import Exact, _plain, json_answer, utf8
+from .errors import Error
+
+_READ_LIMIT = (64 << 20) + 1  # enough for the library to find a file too large
+
+
+class File:
+    """An image, a PDF, a text file or audio: for `files=` of a run, or for a tool to return.
+
+    It is read at once, from a path, bytes or a binary file object. The bytes decide what it is, and `media_type`
+    counts only where they do not tell. A model may be shown `name`, which for a path is its last part.
+    """
+
+    __slots__ = ("data", "media_type", "name")
+
+    def __init__(
+        self,
+        path_or_bytes: str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes],
+        media_type: str | None = None,
+        *,
+        name: str | None = None,
+    ) -> None:
+        self.data, own_name = _read(path_or_bytes)
+        self.media_type = media_type
+        self.name = own_name if name is None else name
+
+    def __repr__(self) -> str:
+        return f"File({len(self.data)} bytes, media_type={self.media_type!r}, name={self.name!r})"
+
+    def _open(self) -> Handle:
+        """Give the library's copy."""
+        name, media_type = utf8(self.name or "").replace(b"\0", b""), c_text(self.media_type or "", "media_type")
+        return call_handle(lib.praxo_file_new, self.data, len(self.data), name, media_type, free=lib.praxo_file_free)
+
+
+def _read(source: Any) -> tuple[bytes, str | None]:
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return bytes(source), None
+    if isinstance(source, (str, os.PathLike)):
+        path = os.fsdecode(source)
+        try:
+            with open(path, "rb") as file:
+                return file.read(_READ_LIMIT), os.path.basename(path)
+        except (OSError, ValueError) as error:
+            why = error.strerror if isinstance(error, OSError) else error
+            raise Error("INVALID_ARGUMENT", f"cannot read the file {path[:200]!r}: {why}") from error
+    if hasattr(source, "fileno") and isinstance(data := source.read(_READ_LIMIT), bytes):
+        name = getattr(source, "name", None)
+        return data, os.path.basename(name) if isinstance(name, str) else None
+    raise TypeError(f"a file is a path, bytes or a file opened in binary mode, not {type(source).__name__}")
+
+
+class _Id(str):
+    """A file's id in a run's options, which keeps the file alive for as long as they are."""
+
+    handle: Handle
+
+
+def option(files: Any, *, named: bool) -> list[str]:
+    """Give the run option for a list of files and links, or for one."""
+    if isinstance(files, (str, bytes, bytearray, memoryview)) or hasattr(files, "read"):
+        files = [files]
+    return [_reference(file, named) for file in (files if isinstance(files, Iterable) else [files])]
+
+
+def _reference(file: Any, named: bool) -> str:
+    if isinstance(file, str) and file[:8].lower().startswith(("http://", "https://", "data:")):
+        return file
+    handle = (file if isinstance(file, File) else File(file, name=None if named else ""))._open()
+    reference = _Id(lib.praxo_file_id(handle).decode())
+    reference.handle = handle
+    return reference
+
+
+class WithFiles(bytes):
+    """JSON with the files that belong to it: the ids in a run's options, or what a tool's result held."""
+
+    files: list[Any]
+
+
+def with_files(json: bytes, files: list[Any]) -> WithFiles:
+    held = WithFiles(json)
+    held.files = files
+    return held
+
+
+def result_with_files(value: Any) -> WithFiles:
+    """Write a tool's result, with a few words in the place of each File in it."""
+    files: list[File] = []
+
+    def take(item: Any) -> Any:
+        if isinstance(item, File):
+            files.append(item)
+            return f"[attached: {item.name or f'file {len(files)}'}]"
+        if isinstance(item, dict):
+            return {key: take(member) for key, member in item.items()}
+        if isinstance(item, (list, tuple)):
+            return [*map(take, item)]
+        return item if item is None or isinstance(item, (str, int, float, Exact)) else take(_plain(item))
+
+    rest = take(value)
+    return with_files(json_answer(None if isinstance(value, File) else rest), files)
+
+
+def attach(run: c_void_p, task_id: int, result: WithFiles) -> None:
+    """Give the library the files of a tool's result. One that it refuses leaves none behind."""
+    for file in [file._open() for file in result.files]:
+        call(lib.praxo_run_attach, run, task_id, file)

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"github.com/libpraxo/libpraxo/core/media"
+	"github.com/libpraxo/libpraxo/core/wire"
+)
+
+// readFiles gives the blocks of the --file flags.
+func readFiles(names []string) (blocks []wire.ContentBlock, err error) {
+	for _, name := range names {
+		block, err := readFile(name)
+		if err != nil {
+			return nil, usageError("--file: %v", err)
+		}
+		blocks = append(blocks, block)
+	}
+	return blocks, nil
+}
+
+func readFile(name string) (wire.ContentBlock, error) {
+	if media.IsLink(name) {
+		return media.Link(name)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return wire.ContentBlock{}, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	data, err := io.ReadAll(io.LimitReader(file, media.MaxFileBytes+1))
+	if err != nil {
+		return wire.ContentBlock{}, err
+	}
+	return media.File(name, "", string(data))
+}
