@@ -30,6 +30,7 @@ func Model(agent *core.Agent, text string) (core.Model, error) {
 // modelSettings is the object form of a model.
 type modelSettings struct {
 	provider.Config
+	Choice    wire.JSON   `json:"toolChoice"` // a word or an object, for ToolChoice or ToolName
 	Responses wire.JSON   `json:"responses"`
 	Price     *wire.Price `json:"price"`
 }
@@ -57,12 +58,20 @@ func openModel(text string, env map[string]string, limits jsontext.Limits) (open
 	} else if err := decode(text, &s); err != nil {
 		return opened, err
 	}
+	if strings.HasPrefix(string(s.Choice), "{") {
+		s.ToolName = jsontext.Unquote(member(string(s.Choice), "name"))
+	} else if s.Choice != "" {
+		s.ToolChoice = jsontext.Unquote(string(s.Choice))
+	}
 	if opened.model, err = s.open(env, limits); err != nil {
 		return opened, err
 	}
 	opened.closer, _ = opened.model.(io.Closer)
 	if s.TextToolCalls {
 		opened.model = textcalls.Wrap(opened.model)
+	}
+	if s.ParallelToolCalls != nil && !*s.ParallelToolCalls && s.Provider != "script" {
+		opened.model = provider.OneCall(opened.model)
 	}
 	if s.Price != nil {
 		opened.model = pricedModel{opened.model, opened.model.(core.Described), s.Price}

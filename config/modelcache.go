@@ -82,7 +82,7 @@ func withoutSecrets(model string) (public wire.JSON, hadSecrets bool) {
 	var kept []string
 	for key, value := range jsontext.Members(model) {
 		switch key {
-		case "apiKey", "headers", "body":
+		case "apiKey", "apiKeyCommand", "apiKeyFunction", "headers", "body": // nor may a journal name a program to run
 			hadSecrets = true
 			continue
 		case "baseUrl", "proxy":

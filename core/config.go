@@ -42,6 +42,7 @@ type Config struct {
 	Tracer    Tracer
 	JSON      jsontext.Limits
 	OpenModel OpenModel
+	KeySource KeySource
 
 	CallbackPrice *wire.Price // of the models that do not describe themselves
 

@@ -35,6 +35,7 @@ const (
 	TaskRepair   = machine.AskRepairer
 	TaskPart     = machine.SendPart
 	TaskHook     = machine.CallHook
+	TaskKey      = runner.TaskKey
 	TaskCancel   = runner.TaskCancel // the task Cancels is no longer wanted
 )
 

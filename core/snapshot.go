@@ -37,7 +37,7 @@ func (s *snapshot) isCurrent() bool {
 func (a *Agent) newSnapshot() *snapshot {
 	c := &a.config
 	s := &snapshot{config: *c, plan: runner.Plan{
-		Name: c.Name, OpenModel: c.OpenModel, Sources: c.Sources, Checkers: slices.Clip(c.Checkers), Recall: c.Recall, Tracer: c.Tracer,
+		Name: c.Name, OpenModel: c.OpenModel, KeySource: c.KeySource, Sources: c.Sources, Checkers: slices.Clip(c.Checkers), Recall: c.Recall, Tracer: c.Tracer,
 		Archive: c.Archive, ApprovalTTL: c.ApprovalTTL, Now: c.Now, NewID: c.NewID, CallbackPrice: c.CallbackPrice, Roster: &a.roster,
 	}}
 	tools := slices.Clone(a.tools)

@@ -24,7 +24,7 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 	if cfg.Stream == nil && maxTokens(&cfg, cfg.Reasoning) > longestWholeReply {
 		cfg.Stream = new(true)
 	}
-	return provider.New(provider.Protocol{
+	protocol := provider.Protocol{
 		Name:           "anthropic",
 		BaseURL:        "https://api.anthropic.com",
 		KeyHeader:      "X-Api-Key",
@@ -34,10 +34,28 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		Route:          route,
 		AcceptsID:      func(_ *provider.Quirks, id string) bool { return provider.IsWord(id) },
 		Carries:        func(file provider.Content) bool { return file.Kind == media.Image || file.Kind == media.PDF },
+		Subset:         provider.ClosedObjects,
 		Encode:         encode,
+		EncodeTool:     encodeTool,
 		NewReader:      newReader,
 		Adapt:          adapt,
-	}, cfg, env, limits)
+	}
+	if cfg.OnVertex() {
+		if cfg.Name == "" || !strings.Contains(cfg.BaseURL, "/locations/") {
+			return nil, provider.Invalid("Claude on Vertex needs a name, and a baseUrl that ends in /v1/projects/PROJECT/locations/LOCATION")
+		}
+		protocol.KeyHeader, protocol.Route = "Authorization", routeOnVertex
+	}
+	return provider.New(protocol, cfg, env, limits)
+}
+
+func routeOnVertex(address *url.URL, model string, stream bool) {
+	method := "rawPredict"
+	if stream {
+		method = "streamRawPredict"
+	}
+	provider.AtPublisher(address, "v1", "anthropic")
+	provider.AtMethod(address, "/models/", model, method)
 }
 
 // route takes a base with or without /v1, as clients differ on that.

@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -18,7 +19,11 @@ const (
 
 func encode(r *provider.Request, body *provider.Body) {
 	fields, cfg := &body.Fields, r.Config
-	fields.SetText("model", r.Model)
+	if r.Quirks.Like == "vertex" { // where the address names the model
+		fields.SetText("anthropic_version", "vertex-2023-10-16")
+	} else {
+		fields.SetText("model", r.Model)
+	}
 	reasoning := reasoningOf(r)
 	limit := maxTokens(cfg, reasoning)
 	fields.SetCount("max_tokens", min(limit, cmp.Or(r.Quirks.Detected.MaxOutputTokens, limit)))
@@ -29,13 +34,9 @@ func encode(r *provider.Request, body *provider.Body) {
 	fields.SetFloat("top_p", cfg.TopP)
 	fields.SetTexts("stop_sequences", cfg.Stop)
 	fields.SetObject("output_config", outputConfig(r, reasoning.Effort))
-	tools, system := r.Tools(encodeTool), r.System()
+	tools, system := r.Tools(), r.System()
 	fields.Set("tools", tools)
-	if r.ToolChoice == "required" {
-		fields.Set("tool_choice", `{"type":"any"}`)
-	} else if r.ToolChoice != "" {
-		fields.SetObject("tool_choice", typed(r.ToolChoice))
-	}
+	fields.SetObject("tool_choice", toolChoice(r))
 	if system != "" {
 		fields.Set("system", system)
 		if r.Caches() {
@@ -71,8 +72,30 @@ func typed(kind string) provider.Object {
 	return provider.Object{{Key: "type", Value: jsontext.Quote(kind)}}
 }
 
-func encodeTool(name, description, schema string) string {
-	return `{"name":` + name + `,"description":` + description + `,"input_schema":` + schema + "}"
+func encodeTool(tool provider.Tool) string {
+	members := `"name":` + tool.Name + `,"description":` + tool.Description + `,"input_schema":` + tool.Schema
+	if tool.Strict {
+		members += `,"strict":true`
+	}
+	return "{" + members + "}"
+}
+
+func toolChoice(r *provider.Request) provider.Object {
+	parallel := r.ParallelCalls()
+	if r.ToolChoice == "" && parallel == nil {
+		return nil
+	}
+	choice := typed(cmp.Or(r.ToolChoice, "auto"))
+	if r.ForcedTool != "" {
+		choice = typed("tool")
+		choice.SetText("name", r.ForcedTool)
+	} else if r.ToolChoice == "required" {
+		choice = typed("any")
+	}
+	if parallel != nil {
+		choice.Set("disable_parallel_tool_use", strconv.FormatBool(!*parallel))
+	}
+	return choice
 }
 
 func outputConfig(r *provider.Request, effort string) provider.Object {
@@ -80,8 +103,8 @@ func outputConfig(r *provider.Request, effort string) provider.Object {
 	if effort != "none" {
 		config.SetText("effort", effort)
 	}
-	if r.NativeFormat(r.Quirks.Like == "anthropic") {
-		if schema, ok := closedSchema(string(r.Format.Schema)); ok {
+	if r.NativeFormat(r.Quirks.Like == "anthropic" || r.Config.Strict) {
+		if schema, ok := r.ClosedFormat(string(r.Format.Schema)); ok {
 			config.Set("format", `{"type":"json_schema","schema":`+schema+"}")
 			r.RepeatFormat()
 		} else {

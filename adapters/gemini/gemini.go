@@ -18,7 +18,7 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 	if cfg.Reasoning.Effort != "" && cfg.Reasoning.BudgetTokens != 0 {
 		return nil, provider.Invalid("gemini takes reasoning.effort or reasoning.budgetTokens, not both")
 	}
-	return provider.New(provider.Protocol{
+	protocol := provider.Protocol{
 		Name:         "gemini",
 		BaseURL:      "https://generativelanguage.googleapis.com",
 		KeyHeader:    "X-Goog-Api-Key",
@@ -28,8 +28,13 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		Carries:      carries,
 		Adapt:        adapt,
 		Encode:       encode,
+		EncodeTool:   encodeTool,
 		NewReader:    newReader,
-	}, cfg, env, limits)
+	}
+	if cfg.OnVertex() {
+		protocol.Route = routeOnVertex
+	}
+	return provider.New(protocol, cfg, env, limits)
 }
 
 // adapt detects that a model cannot think as little as others of its generation.
@@ -49,13 +54,23 @@ func route(address *url.URL, model string, stream bool) {
 	if strings.HasPrefix(model, "tunedModels/") {
 		collection = "/tunedModels/"
 	}
-	model = strings.TrimPrefix(model, collection[1:])
-	method := ":generateContent"
+	atMethod(address, collection, model, stream)
+}
+
+func routeOnVertex(address *url.URL, model string, stream bool) {
+	if strings.HasPrefix(model, "endpoints/") { // a tuned model, which belongs to the project
+		atMethod(address, "/endpoints/", model, stream)
+		return
+	}
+	provider.AtPublisher(address, "v1beta1", "google")
+	atMethod(address, "/models/", strings.TrimPrefix(model, "publishers/google/"), stream)
+}
+
+func atMethod(address *url.URL, collection, model string, stream bool) {
+	method := "generateContent"
 	if stream {
-		method = ":streamGenerateContent"
+		method = "streamGenerateContent"
 		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&alt=sse", "&")
 	}
-	// The name stays one segment, whatever it holds.
-	address.RawPath = address.EscapedPath() + collection + url.PathEscape(model) + method
-	address.Path += collection + model + method
+	provider.AtMethod(address, collection, strings.TrimPrefix(model, collection[1:]), method)
 }

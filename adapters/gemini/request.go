@@ -19,11 +19,11 @@ func encode(r *provider.Request, body *provider.Body) {
 	if system := r.System(); system != "" {
 		fields.Set("systemInstruction", `{"parts":[{"text":`+system+"}]}")
 	}
-	if tools := r.Tools(encodeTool); tools != "" {
+	if tools := r.Tools(); tools != "" {
 		fields.Set("tools", `[{"functionDeclarations":`+tools+"}]")
 	}
-	if mode := strings.ToUpper(strings.Replace(r.ToolChoice, "required", "any", 1)); mode != "" {
-		fields.Set("toolConfig", `{"functionCallingConfig":{"mode":`+jsontext.Quote(mode)+"}}")
+	if calling := callingConfig(r); calling != nil {
+		fields.Set("toolConfig", `{"functionCallingConfig":`+calling.String()+"}")
 	}
 	encodeConversation(r, body)
 }
@@ -66,8 +66,25 @@ func generationConfig(r *provider.Request) provider.Object {
 	return config
 }
 
-func encodeTool(name, description, schema string) string {
-	return `{"name":` + name + `,"description":` + description + `,"parametersJsonSchema":` + schema + "}"
+func encodeTool(tool provider.Tool) string {
+	return `{"name":` + tool.Name + `,"description":` + tool.Description + `,"parametersJsonSchema":` + tool.Schema + "}"
+}
+
+// callingConfig says how tools are to be called. ANY holds the model to their schemas, as VALIDATED does.
+func callingConfig(r *provider.Request) provider.Object {
+	var config provider.Object
+	switch {
+	case r.ToolChoice == "required":
+		config.SetText("mode", "ANY")
+	case r.ToolChoice != "none" && r.Strict() && r.Tools() != "":
+		config.SetText("mode", "VALIDATED")
+	default:
+		config.SetText("mode", strings.ToUpper(r.ToolChoice))
+	}
+	if r.ForcedTool != "" {
+		config.SetTexts("allowedFunctionNames", []string{r.ForcedTool})
+	}
+	return config
 }
 
 // encodeConversation gives a turn's results one message, with nothing else in it.

@@ -24,7 +24,9 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		Route:        route,
 		AcceptsID:    provider.ShortID,
 		Carries:      carries,
+		Subset:       provider.AllRequired,
 		Encode:       encode,
+		EncodeTool:   encodeTool,
 		NewReader:    newReader,
 		Adapt:        adapt,
 	}, cfg, env, limits)

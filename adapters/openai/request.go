@@ -25,9 +25,8 @@ func encode(r *provider.Request, body *provider.Body) {
 	fields.SetTexts("stop", cfg.Stop)
 	fields.SetInt(cmp.Or(r.Quirks.SeedField, "seed"), cfg.Seed)
 	r.SetOpenAICache(fields)
-	fields.Set("tools", r.Tools(encodeTool))
+	r.SetOpenAITools(fields, func(name string) string { return `{"type":"function","function":{"name":` + name + "}}" })
 	setReasoning(r, fields)
-	fields.SetText("tool_choice", r.ToolChoice)
 	if format := r.OpenAIFormat(); format != nil {
 		fields.Set("response_format", `{"type":"json_schema","json_schema":`+format.String()+"}")
 	} else if r.WantsAnyObject() {
@@ -50,8 +49,12 @@ func setReasoning(r *provider.Request, fields *provider.Object) {
 	fields.SetText("reasoning_effort", effort)
 }
 
-func encodeTool(name, description, schema string) string {
-	return `{"type":"function","function":{"name":` + name + `,"description":` + description + `,"parameters":` + schema + "}}"
+func encodeTool(tool provider.Tool) string {
+	function := `"name":` + tool.Name + `,"description":` + tool.Description + `,"parameters":` + tool.Schema
+	if tool.Strict {
+		function += `,"strict":true`
+	}
+	return `{"type":"function","function":{` + function + "}}"
 }
 
 // message is an encoded entry.

@@ -2,6 +2,7 @@ package responses
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -29,8 +30,7 @@ func encode(r *provider.Request, body *provider.Body) {
 	}
 	fields.SetObject("reasoning", reasoning)
 	r.SetOpenAICache(fields)
-	fields.Set("tools", r.Tools(encodeTool))
-	fields.SetText("tool_choice", r.ToolChoice)
+	r.SetOpenAITools(fields, func(name string) string { return `{"type":"function","name":` + name + "}" })
 	if format := r.OpenAIFormat(); format != nil {
 		format.SetText("type", "json_schema")
 		fields.Set("text", `{"format":`+format.String()+"}")
@@ -46,9 +46,10 @@ func encode(r *provider.Request, body *provider.Body) {
 	}
 }
 
-// encodeTool turns strict mode off, which in this protocol is on by default and makes every property required.
-func encodeTool(name, description, schema string) string {
-	return `{"type":"function","name":` + name + `,"description":` + description + `,"parameters":` + schema + `,"strict":false}`
+// encodeTool always says whether a tool is strict, which in this protocol is the default.
+func encodeTool(tool provider.Tool) string {
+	return `{"type":"function","name":` + tool.Name + `,"description":` + tool.Description + `,"parameters":` + tool.Schema +
+		`,"strict":` + strconv.FormatBool(tool.Strict) + "}"
 }
 
 // encodeMessage gives an entry's input items, with commas between them.

@@ -30,7 +30,9 @@ func Protocol() *provider.Protocol {
 		Route:        route,
 		AcceptsID:    provider.ShortID,
 		Carries:      func(file provider.Content) bool { return file.Kind == media.Image || file.Kind == media.PDF },
+		Subset:       provider.AllRequired,
 		Encode:       encode,
+		EncodeTool:   encodeTool,
 		NewReader:    newReader,
 		Adapt:        adapt,
 	}

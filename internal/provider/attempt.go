@@ -24,7 +24,7 @@ const (
 )
 
 // attempt sends a request once and reads the reply into turn.
-func (m *model) attempt(ctx context.Context, turn *Turn, stream core.Stream) (*wire.Response, error) {
+func (m *model) attempt(ctx context.Context, turn *Turn, header http.Header, stream core.Stream) (*wire.Response, error) {
 	transport, err := m.transport()
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (m *model) attempt(ctx context.Context, turn *Turn, stream core.Stream) (*w
 	defer hangUp()
 	reused := false
 	trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { reused = conn.Reused }}
-	request := m.httpRequest(httptrace.WithClientTrace(ctx, trace), turn.request)
+	request := m.httpRequest(httptrace.WithClientTrace(ctx, trace), turn.request, header)
 	watch := &watchedBody{ctx: ctx, timeout: m.idleTimeout, timer: time.AfterFunc(m.idleTimeout, hangUp)}
 	defer watch.timer.Stop()
 	response, err := transport.RoundTrip(request)
@@ -59,14 +59,14 @@ func (m *model) attempt(ctx context.Context, turn *Turn, stream core.Stream) (*w
 	return turn.response(m.limits)
 }
 
-func (m *model) httpRequest(ctx context.Context, request *Request) *http.Request {
+func (m *model) httpRequest(ctx context.Context, request *Request, header http.Header) *http.Request {
 	body := Body{Fields: make(Object, 0, 8), pieces: make([]string, 0, 2*len(request.Items)+4)}
 	request.protocol.Encode(request, &body)
 	body.Fields.Merge(string(m.config.Body))
 	text := body.bytes(request.protocol.Conversation)
 	open := func() io.ReadCloser { return io.NopCloser(bytes.NewReader(text)) }
 	post := http.Request{
-		Method: http.MethodPost, URL: &request.wholeURL, Host: m.header.Get("Host"), Header: m.header,
+		Method: http.MethodPost, URL: &request.wholeURL, Host: header.Get("Host"), Header: header,
 		Body: open(), ContentLength: int64(len(text)), GetBody: func() (io.ReadCloser, error) { return open(), nil },
 	}
 	if request.Stream {

@@ -24,6 +24,12 @@ type Config struct {
 	// APIKeyEnv names the variable that holds the key. With neither, a vendor's own address gets the key
 	// in that vendor's usual variable, and any other address gets none.
 	APIKeyEnv string `json:"apiKeyEnv,omitempty"`
+	// APIKeyCommand is a program and its arguments. Its output is the key, until a server refuses that.
+	APIKeyCommand []string `json:"apiKeyCommand,omitempty"`
+	// APIKeyTimeoutMs bounds one run of APIKeyCommand: 30,000 by default.
+	APIKeyTimeoutMs int64 `json:"apiKeyTimeoutMs,omitempty"`
+	// APIKeyFunction is the name under which the agent's core.KeySource is asked for the key, and again after a refusal.
+	APIKeyFunction string `json:"apiKeyFunction,omitempty"`
 	// Stream forces streaming on or off. By default a reply is streamed when someone reads the deltas.
 	Stream *bool `json:"stream,omitempty"`
 
@@ -38,7 +44,13 @@ type Config struct {
 	// Seed asks for repeatable sampling. For openai and gemini.
 	Seed *int64 `json:"seed,omitempty"`
 	// ToolChoice is "auto", "none" or "required". The last lapses after a tool's result, so that a run can end.
-	ToolChoice string `json:"toolChoice,omitempty"`
+	ToolChoice string `json:"-"`
+	// ToolName, in place of ToolChoice, names a tool that the model must call once in each run.
+	ToolName string `json:"-"`
+	// ParallelToolCalls says whether a turn may have several calls. A OneCall wrapper holds every server to false.
+	ParallelToolCalls *bool `json:"parallelToolCalls,omitempty"`
+	// Strict has the server hold the model to the schemas of the tools and the output.
+	Strict bool `json:"strict,omitempty"`
 	// TextToolCalls says that the calls in a reply's text are run, by a textcalls wrapper around the model.
 	TextToolCalls bool `json:"textToolCalls,omitempty"`
 	// Reasoning says how hard the model thinks.
@@ -92,7 +104,7 @@ type Cache struct {
 // All but Like, KeyHeader and StructuredOutput are for the openai provider alone.
 type Quirks struct {
 	// Like takes a vendor's quirks (never its key) for a gateway in front of it: "openai", "azure",
-	// "anthropic", "gemini", "openrouter", "deepseek", "groq" or "mistral".
+	// "anthropic", "gemini", "vertex", "openrouter", "deepseek", "groq" or "mistral".
 	Like string `json:"like,omitempty"`
 	// KeyHeader names the header that carries the key. In "Authorization" it follows "Bearer ".
 	KeyHeader string `json:"keyHeader,omitempty"`
@@ -143,11 +155,17 @@ func (c *Config) check() error {
 		return Invalid("name is missing")
 	case c.APIKey != "" && c.APIKeyEnv != "":
 		return Invalid("give apiKey or apiKeyEnv, not both")
-	case min(c.MaxOutputTokens, c.Reasoning.BudgetTokens, c.ConnectTimeoutMs, c.IdleTimeoutMs) < 0, c.retries() < 0:
+	case c.fetchesKey() && c.APIKey+c.APIKeyEnv != "", c.APIKeyCommand != nil && c.APIKeyFunction != "":
+		return Invalid("give only one of apiKey, apiKeyEnv, apiKeyCommand and apiKeyFunction")
+	case c.APIKeyCommand != nil && (len(c.APIKeyCommand) == 0 || c.APIKeyCommand[0] == ""):
+		return Invalid("apiKeyCommand names no program")
+	case min(c.MaxOutputTokens, c.Reasoning.BudgetTokens, c.ConnectTimeoutMs, c.IdleTimeoutMs, c.APIKeyTimeoutMs) < 0, c.retries() < 0:
 		return Invalid("maxOutputTokens, reasoning.budgetTokens, maxRetries and the timeouts may not be negative")
 	}
 	return nil
 }
+
+func (c *Config) fetchesKey() bool { return c.APIKeyCommand != nil || c.APIKeyFunction != "" }
 
 func (c *Config) retries() int { return *cmp.Or(c.MaxRetries, new(2)) }
 

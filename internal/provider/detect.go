@@ -31,36 +31,42 @@ type Detected struct {
 	// MaxOutputTokens is the model's limit, if it is below our default.
 	MaxOutputTokens int64
 
-	noForcedTools bool // a call cannot be demanded
-	noCacheTTL    bool
-	noPatterns    bool // the server cannot compile some regular expression in a schema
-	unsigned      bool // every turn goes back as if another model had made it; never kept beyond a call
+	noForcedTools     bool // a call cannot be demanded
+	noCacheTTL        bool
+	noParallelSetting bool
+	noPatterns        bool // the server cannot compile some regular expression in a schema
+	unsigned          bool // every turn goes back as if another model had made it; never kept beyond a call
 }
 
 // downgrades are what one call leaves out after an error. They say nothing about the model's other requests.
 type downgrades struct {
 	formatInPrompt bool
+	loose          bool // strict mode is off
 	replaced       fileAge
 }
 
-// refusedFormats holds the digests of the latest formats that a server refused.
-type refusedFormats struct {
+// refusals holds the digests of the latest schemas that a server refused: as a format, or in strict mode.
+type refusals struct {
 	digests atomic.Pointer[[][sha256.Size]byte]
 }
 
 // formatDigest tells requests apart by all that may make a server refuse their format.
-func formatDigest(r *Request) [sha256.Size]byte {
+func (r *Request) formatDigest() [sha256.Size]byte {
 	return sha256.Sum256(fmt.Append(nil, r.Model, r.tools != nil, r.ToolChoice == "none", r.Stream, r.Format.Schema))
 }
 
-func (f *refusedFormats) has(r *Request) bool {
+// has works the digest out only if anything was refused.
+func (f *refusals) has(digest func() [sha256.Size]byte) bool {
 	digests := f.digests.Load()
-	return digests != nil && r.Format != nil && slices.Contains(*digests, formatDigest(r))
+	return digests != nil && slices.Contains(*digests, digest())
 }
 
-func (f *refusedFormats) add(r *Request) {
+func (f *refusals) add(digest func() [sha256.Size]byte) {
 	const most = 64
-	digests := [][sha256.Size]byte{formatDigest(r)}
+	if f.has(digest) {
+		return
+	}
+	digests := [][sha256.Size]byte{digest()}
 	if old := f.digests.Load(); old != nil {
 		digests = append(digests, (*old)[:min(len(*old), most-1)]...)
 	}
@@ -86,6 +92,9 @@ func (m *model) adapt(r *Request, failed *failure) (*target, downgrades) {
 		slices.Contains([]int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError}, failed.status)
 	switch replaced := r.nextToReplace(failed); {
 	case badRequest && (r.protocol.Adapt != nil && r.protocol.Adapt(r, &quirks, text) || quirks.Detected.detect(r, text)):
+	case badRequest && r.asksStrictly() && refusesStrict(text):
+		downgraded.loose = true
+		r.warning = "the server refused strict mode, so only validation holds the model to these schemas: " + m.explain(failed)
 	case badRequest && r.nativeFormat && (r.arrayFormat || m.config.Quirks.StructuredOutput == "" && refusesFormat(text)):
 		downgraded.formatInPrompt = true
 	case r.protocol == m.config.ToolsProtocol && m.config.Reasoning.Effort == "" && refusesToolsProtocol(r, failed):
@@ -106,9 +115,12 @@ func (d *Detected) detect(r *Request, text ErrorText) bool {
 	switch {
 	case !d.unsigned && refusesSignature(text):
 		d.unsigned = true
-	case r.ToolChoice == "required" && (text.Unsupported("tool_choice") || r.Quirks.Detected.ForcedToolsWithoutThinking && text.Contains("thinking")):
+	case r.ToolChoice == "required" && (text.Unsupported("tool_choice") || text.Contains("invalid tool_choice type") ||
+		r.Quirks.Detected.ForcedToolsWithoutThinking && text.Contains("thinking")):
 		d.noForcedTools = true
 		r.warning = r.Model + " cannot be made to call a tool, so the tool choice is now auto"
+	case r.ParallelCalls() != nil && text.Unsupported("parallel_tool_calls", "disable_parallel_tool_use"):
+		d.noParallelSetting = true
 	case !d.noPatterns && refusesPattern(r, text):
 		d.noPatterns = true
 	case !d.noCacheTTL && r.CacheTTL != "" && text.Contains("prompt_cache_retention", "prompt_cache_options"):
@@ -136,8 +148,11 @@ func refusesToolsProtocol(r *Request, failed *failure) bool {
 // remember keeps the quirks of a request that succeeded: for the model, or only for that schema or those files.
 func (m *model) remember(r *Request, known *target) {
 	r.rememberReplaced()
-	if r.formatInPrompt && !m.refusedFormats.has(r) {
-		m.refusedFormats.add(r)
+	if r.formatInPrompt {
+		m.refused.add(r.formatDigest)
+	}
+	if r.loose {
+		m.refused.add(r.strictDigest)
 	}
 	quirks := r.Quirks
 	if quirks.Detected.unsigned = false; quirks != known.Quirks {
@@ -149,7 +164,7 @@ func (m *model) remember(r *Request, known *target) {
 func refusesFormat(text ErrorText) bool {
 	return text.Contains("response_format", "response format", "json_schema", "response_schema", "text.format", "output format", "output_config.format",
 		"response mime type", "json mode", "grammar", "schema is too complex", "schemas contains too many", "schema conversion failed",
-		"too many states") && !text.Contains("parameters_json_schema")
+		"too many states", "structured_outputs") && !text.Contains("parameters_json_schema")
 }
 
 // refusesPattern reports whether a schema's "pattern" may be why the request failed. llama.cpp refuses one without

@@ -37,13 +37,18 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 	if call.Model != "" && call.Model != known.Model { // what was detected for one model does not hold for another
 		known = m.newTarget(call.Model, m.quirks)
 	}
+	renewed := m.expiring == nil
 	for t := known; ; {
 		request, err := m.newRequest(call, t, downgraded, streamed)
 		if err != nil {
 			return nil, err
 		}
+		key, err := m.credential(ctx, nil)
+		if err != nil {
+			return &wire.Response{Usage: spent}, m.report(ctx, err)
+		}
 		turn := &Turn{request: request}
-		response, err := m.attempt(ctx, turn, stream)
+		response, err := m.attempt(ctx, turn, key.header, stream)
 		failed, ok := errors.AsType[*failure](err)
 		if err != nil && (!ok || ctx.Err() != nil) {
 			return &wire.Response{Usage: spent.Plus(turn.Usage)}, m.report(ctx, err)
@@ -51,13 +56,29 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 		if spent = spent.Plus(turn.spent(err != nil)); err == nil {
 			m.remember(request, known)
 			if stream != nil {
+				if request.noteLoose(); call.Step <= 1 {
+					warnings = append(warnings, request.notes...)
+				}
 				for _, warning := range warnings {
 					stream.Warn(warning)
 				}
+				request.warnOfIgnoredChoice(&response.Message, stream)
 				turn.warnOfTextCall(&response.Message, stream)
 			}
 			response.Usage = spent
 			return response, nil
+		}
+		failed.message = key.secrets.Scrub(failed.message)
+		if !renewed && failed.refusesKey() {
+			renewed = true
+			if next, err := m.credential(ctx, key); err != nil {
+				return &wire.Response{Usage: spent}, m.report(ctx, err)
+			} else if next.key != key.key {
+				if turn.deltas.emitted() {
+					stream.Discard()
+				}
+				continue
+			}
 		}
 		var adapted *target
 		adapted, downgraded = m.adapt(request, failed)

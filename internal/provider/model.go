@@ -28,6 +28,9 @@ type Protocol struct {
 	// OpenAIStyle says that the protocol is one of OpenAI's, which each vendor serves under a path of its own.
 	OpenAIStyle bool
 
+	// Subset is what the server takes in strict mode.
+	Subset Subset
+
 	// Route completes a copy of the base address, whose path has no final slash.
 	Route func(address *url.URL, model string, stream bool)
 	// AcceptsID reports whether the server takes a call id that it did not make.
@@ -36,6 +39,8 @@ type Protocol struct {
 	Carries func(file Content) bool
 	// Encode writes a request.
 	Encode func(request *Request, body *Body)
+	// EncodeTool writes an element of Request.Tools.
+	EncodeTool func(tool Tool) string
 	// NewReader gives what reads one reply into turn.
 	NewReader func(turn *Turn) Reader
 	// Adapt, if not nil, sets a quirk that the configuration left open when the server's error for the
@@ -54,17 +59,19 @@ type Reader interface {
 // model is a server that speaks a Protocol.
 type model struct {
 	connections
-	protocol       Protocol
-	config         Config
-	quirks         Quirks // as configured, or known from the address
-	limits         jsontext.Limits
-	base           url.URL
-	header         http.Header // shared by all requests, and so never written
-	missingKey     error
-	secrets        secret.Scrubber
-	idleTimeout    time.Duration
-	target         atomic.Pointer[target] // for the configured name; replaced when a quirk is detected
-	refusedFormats refusedFormats
+	protocol    Protocol
+	config      Config
+	quirks      Quirks // as configured, or known from the address
+	limits      jsontext.Limits
+	base        url.URL
+	keyless     http.Header // what every request has
+	fixed       credential
+	expiring    *expiringKey // in place of fixed, unless nil
+	missingKey  error
+	secrets     secret.Scrubber
+	idleTimeout time.Duration
+	target      atomic.Pointer[target] // for the configured name; replaced when a quirk is detected
+	refused     refusals
 }
 
 // New makes a model without any I/O. It is also core.Described and an io.Closer.

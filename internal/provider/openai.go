@@ -5,6 +5,7 @@ package provider
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -46,7 +47,23 @@ func (r *Request) OpenAIFormat() Object {
 		return nil
 	}
 	name := (*names)(nil).outward(cmp.Or(r.Format.Name, "answer"))
+	if r.Strict() && !r.arrayFormat {
+		if closed, ok := r.ClosedFormat(root.String()); ok {
+			return Object{{"name", jsontext.Quote(name)}, {"schema", closed}, {"strict", "true"}}
+		}
+	}
 	return Object{{"name", jsontext.Quote(name)}, {"schema", root.String()}, {"strict", "false"}}
+}
+
+// SetOpenAITools sets the tools and how they are to be called. named writes the choice of one, given its name as JSON.
+func (r *Request) SetOpenAITools(fields *Object, named func(name string) string) {
+	fields.Set("tools", r.Tools())
+	if fields.SetText("tool_choice", r.ToolChoice); r.ForcedTool != "" {
+		fields.Set("tool_choice", named(jsontext.Quote(r.ForcedTool)))
+	}
+	if parallel := r.ParallelCalls(); parallel != nil {
+		fields.Set("parallel_tool_calls", strconv.FormatBool(*parallel))
+	}
 }
 
 // WantsAnyObject reports whether the server is to enforce JSON without a schema. OpenAI does so only if the

@@ -50,7 +50,10 @@ type (
 		style  any
 		labels string
 	}
-	toolsKey  string
+	toolsKey struct {
+		protocol           string
+		noPatterns, strict bool
+	}
 	namesKey  struct{}
 	systemKey struct{}
 )
@@ -62,6 +65,7 @@ type Request struct {
 	Stream      bool
 	Temperature *float64
 	ToolChoice  string // empty when there are no tools
+	ForcedTool  string // with the choice "required": the one tool to call, if any
 	Format      *wire.ResponseFormat
 	CacheHint   *wire.CacheHint
 	CacheTTL    string
@@ -77,8 +81,10 @@ type Request struct {
 	downgrades
 	tools        *wire.Tools
 	names        *names
-	nativeFormat bool // the server is to enforce Format
-	arrayFormat  bool // and its root is an array, which not every server takes
+	nativeFormat bool     // the server is to enforce Format
+	arrayFormat  bool     // and its root is an array, which not every server takes
+	formatShape  *shape   // of a Format that was closed
+	notes        []string // what the configuration asks for in vain, for a warning at the first step of a run
 	textBytes    int
 	warning      string // what the host loses by a quirk that was just detected
 	files        []sentFiles
@@ -102,21 +108,18 @@ func (m *model) newRequest(call *wire.Request, t *target, downgraded downgrades,
 	if len(call.Tools.List()) > 0 {
 		r.tools = call.Tools
 		r.names = wire.Memoize(&r.tools.Memo, namesKey{}, func() *names { return newNames(r.tools.Specs) })
-		r.ToolChoice = cmp.Or(call.ToolChoice, m.config.ToolChoice)
-		if n := len(call.Messages); call.ToolChoice == "" && r.ToolChoice == "required" && n > 0 && call.Messages[n-1].Role == wire.Tool {
-			r.ToolChoice = "auto"
-		}
-		if r.ToolChoice == "required" && t.Quirks.Detected.noForcedTools {
-			r.ToolChoice = "auto"
-		}
+		r.chooseTool(call)
 	}
-	r.formatInPrompt = r.formatInPrompt || m.refusedFormats.has(r)
+	r.formatInPrompt = r.formatInPrompt || r.Format != nil && m.refused.has(r.formatDigest)
+	r.loose = r.loose || r.Config.Strict && m.refused.has(r.strictDigest)
 	entries, err := r.prepareFiles(call.Messages)
 	if err != nil {
 		return nil, err
 	}
 	return r, r.label(entries)
 }
+
+func (r *Request) note(text string) { r.notes = append(r.notes, text) }
 
 // Caches reports whether a server that has to be asked is to cache the prompt.
 func (r *Request) Caches() bool { return r.Config.Cache != nil || r.CacheHint != nil }
@@ -189,25 +192,6 @@ func (r *Request) System() string {
 		return ""
 	}
 	return `"` + strings.Join(texts, `\n\n`) + `"`
-}
-
-// Tools gives the JSON array of the tools, or "" for none. encode gets each one's name and description as
-// JSON strings, and its translated schema. The array is made once for a list of tools.
-func (r *Request) Tools(encode func(name, description, schema string) string) string {
-	if r.tools == nil {
-		return ""
-	}
-	key := toolsKey(r.protocol.Name)
-	if r.Quirks.Detected.noPatterns {
-		key += " without patterns"
-	}
-	return wire.Memoize(&r.tools.Memo, key, func() string {
-		encoded := make([]string, len(r.tools.Specs))
-		for i, spec := range r.tools.Specs {
-			encoded[i] = encode(jsontext.Quote(r.names.outward(spec.Name)), jsontext.Quote(spec.Description), r.compatible(toolSchema(string(spec.Parameters))))
-		}
-		return Array(encoded)
-	})
 }
 
 // encoding is what an adapter made of an entry, under the labels that it had then.

@@ -184,6 +184,7 @@ func (t *Turn) response(limits jsontext.Limits) (*wire.Response, error) {
 	message := &response.Message
 	message.Role = wire.Assistant
 	message.Reasoning, message.Content = t.split()
+	message.Content = t.request.restoreAnswer(message.Content)
 	t.deltas.correct(message.Reasoning, message.Content)
 	if err := cmp.Or(t.deltas.err, t.Failure); err != nil {
 		return nil, err
@@ -259,7 +260,7 @@ func (t *Turn) calls(limits jsontext.Limits) ([]wire.ToolCall, error) {
 		}
 		taken[id] = true
 		arguments, invalid := call.read(limits)
-		calls = append(calls, wire.ToolCall{ID: id, Name: name, Arguments: arguments, Invalid: invalid})
+		calls = append(calls, wire.ToolCall{ID: id, Name: name, Arguments: t.request.restoreArguments(name, arguments), Invalid: invalid})
 	}
 	return calls, nil
 }

@@ -10,7 +10,7 @@ import (
 // vendor is what is known about one company's servers.
 type vendor struct {
 	name    string
-	host    string   // one that starts with a dot stands for its subdomains
+	host    string   // one that starts with a dot or a hyphen stands for all that end so
 	path    string   // of its OpenAI-style API
 	keyVars []string // where its key usually is
 	quirks  Quirks
@@ -29,6 +29,10 @@ func vendors() []vendor {
 		{"anthropic", "api.anthropic.com", "/v1", []string{"ANTHROPIC_API_KEY"}, Quirks{}},
 		{"gemini", "generativelanguage.googleapis.com", "/v1beta/openai", []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 			Quirks{ReasoningField: "none", ThoughtSignatures: new(true)}},
+		{"vertex", "aiplatform.googleapis.com", "", nil, Quirks{}},
+		{"vertex", "-aiplatform.googleapis.com", "", nil, Quirks{}},
+		{"vertex", "aiplatform.us.rep.googleapis.com", "", nil, Quirks{}},
+		{"vertex", "aiplatform.eu.rep.googleapis.com", "", nil, Quirks{}},
 		{"openrouter", "openrouter.ai", "/api/v1", []string{"OPENROUTER_API_KEY"}, Quirks{}},
 		{"deepseek", "api.deepseek.com", "", []string{"DEEPSEEK_API_KEY"},
 			Quirks{StructuredOutput: "prompt", ReasoningField: "reasoning_content"}},
@@ -45,7 +49,7 @@ func vendors() []vendor {
 func vendorAt(address *url.URL) vendor {
 	host := strings.ToLower(address.Hostname())
 	for _, v := range vendors() {
-		if host == v.host || v.host[0] == '.' && strings.HasSuffix(host, v.host) {
+		if host == v.host || (v.host[0] == '.' || v.host[0] == '-') && strings.HasSuffix(host, v.host) {
 			return v
 		}
 	}

@@ -39,6 +39,7 @@ const (
 	SendPart                // *port.Part, without its time
 	_                       // the runner tells of a cancellation
 	CallHook                // *port.HookCall -> *HookReply
+	_                       // the runner asks for a key
 )
 
 // The kinds that are the runner's own.

@@ -70,6 +70,10 @@ func (r *Run) cancelTasks() {
 
 // replyUnstarted takes back a cancelled task that nobody has begun.
 func (r *Run) replyUnstarted(t *Task) {
+	if t.Kind == TaskKey {
+		r.giveKey(t, &Answer{})
+		return
+	}
 	if t.span != nil {
 		r.endSpan(t.span, t.effect.Scope, port.SpanOutcome{Err: t.cancelled.Err})
 	}

@@ -63,6 +63,9 @@ func (r *Run) spawn(t *Task) {
 	if times := r.deadlines(t.effect.Scope); t.Kind == machine.CallModel && len(times) > 0 {
 		ctx = deadlineContext{ctx, slices.MinFunc(times, time.Time.Compare)}
 	}
+	if t.Kind == machine.CallModel {
+		ctx = r.withKeySource(ctx, t)
+	}
 	t.stop = stop
 	r.share()
 	r.started(t)

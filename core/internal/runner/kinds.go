@@ -96,11 +96,15 @@ func (r *Run) reply(t *Task, a *Answer) {
 	switch t.Kind {
 	case machine.SendPart, TaskCancel:
 		return
+	case TaskKey:
+		r.giveKey(t, a)
+		return
 	case taskJob:
 		t.job.done(a.Err)
 		return
 	case machine.CallModel:
 		in.Data, in.Err = r.readTurn(t, a)
+		in.Task = cmp.Or(t.failedKey, t.ID)
 	case machine.CallTool:
 		in.Data, in.Err = r.readResult(t, a)
 	case machine.CallHook:

@@ -24,6 +24,7 @@ type Plan struct {
 	CallbackPrice *wire.Price
 	Mistake       error // in its policies, so that no run starts
 	OpenModel     port.OpenModel
+	KeySource     port.KeySource
 	Sources       []port.ToolSource
 	Checkers      []port.ToolChecker
 	Recall        int

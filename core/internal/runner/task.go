@@ -12,6 +12,7 @@ import (
 // Kinds of task that no effect has.
 const (
 	TaskCancel machine.Kind = 8    // the task Cancels is no longer wanted
+	TaskKey    machine.Kind = 10   // a model call needs the key for KeyName
 	taskJob    machine.Kind = -100 // the runner's own work on a store or a tool source
 )
 
@@ -33,6 +34,7 @@ type Task struct {
 	call    machine.ToolCall // a copy: the loop may go on without the answer
 	options *port.Options
 	job     *job
+	key     *keyRequest
 	span    *span
 	deltas  deltas
 
@@ -44,6 +46,7 @@ type Task struct {
 	givenUp     bool                  // the machine has gone on without its answer
 	stop        context.CancelFunc    // of its goroutine
 	timer       *time.Timer
+	failedKey   uint64 // the TaskKey that this model call failed by
 }
 
 // job is I/O of the runner's own. work runs on a goroutine, and touches nothing that the run uses meanwhile.
@@ -63,7 +66,7 @@ type Answer struct {
 	Result      port.ToolResult // TaskTool
 	Decision    port.Decision   // TaskPolicy
 	Verdict     *port.Verdict   // TaskApproval
-	Text        string          // TaskRepair
+	Text        string          // TaskRepair and TaskKey
 	Hook        port.HookAnswer // TaskHook
 
 	data any // of the runner's own kinds
