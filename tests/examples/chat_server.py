@@ -18,25 +18,34 @@ def say(text):
 
 def serve(test, turn):
     """Serve until the test ends, and give the base URL. `turn` maps the tool results so far to deltas."""
+    return serve_requests(test, lambda messages: turn([m["content"] for m in messages if m["role"] == "tool"]))
+
+
+def serve_requests(test, turn, usage=None):
+    """As `serve`, but `turn` gets all of a request's messages. Each reply reports `usage`."""
+    reported = {"usage": usage} if usage else {}
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            deltas = turn([message["content"] for message in request["messages"] if message["role"] == "tool"])
+            deltas = turn(request["messages"])
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream" if request.get("stream") else "application/json")
             self.end_headers()
             if request.get("stream"):
                 self.stream(deltas)
             else:
+                deltas = list(deltas)
                 message = {"role": "assistant", **deltas[0], "content": "".join(d.get("content", "") for d in deltas)}
-                self.wfile.write(json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]}).encode())
+                reply = {"choices": [{"message": message, "finish_reason": "stop"}], **reported}
+                self.wfile.write(json.dumps(reply).encode())
 
         def stream(self, deltas):
             try:
                 for delta in deltas:
                     self.wfile.write(f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\n".encode())
-                self.wfile.write(b'data: {"choices": [{"delta": {}, "finish_reason": "stop"}]}\n\ndata: [DONE]\n\n')
+                last = {"choices": [{"delta": {}, "finish_reason": "stop"}], **reported}
+                self.wfile.write(f"data: {json.dumps(last)}\n\ndata: [DONE]\n\n".encode())
             except ConnectionError:
                 pass  # the run was cancelled
 
