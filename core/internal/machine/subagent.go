@@ -15,7 +15,7 @@ import (
 // newChild makes the loop of the subagent behind a call. It writes to its parent's journal, under its own path.
 func (l *loop) newChild(c *state.Call, tool *Tool) *loop {
 	agent := tool.Child
-	if tool.Final {
+	if tool.Final && l.turn.call(c.Place.Number).resolution == nil { // of a stand-in, nobody knows if it had a schema
 		agent = answeringFor(l.Agent, agent)
 	}
 	place := string(state.AppendPlace(nil, c.Place))
