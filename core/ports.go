@@ -17,6 +17,7 @@ type (
 	Tool       = port.Tool
 	Invoker    = port.Invoker // runs a tool
 	Call       = port.Call    // a tool call that has passed every gate
+	User       = port.User    // whom a running tool may ask
 	ToolResult = port.ToolResult
 	ToolSource = port.ToolSource // offers tools that are found at run time
 
@@ -62,6 +63,7 @@ const (
 	ActionGenerate, ActionInvoke          = port.ActionGenerate, port.ActionInvoke
 	Allow, Ask, Deny                      = port.Allow, port.Ask, port.Deny
 	PendingApproval, PendingUnknown       = port.PendingApproval, port.PendingUnknown
+	PendingQuestion                       = port.PendingQuestion
 	Approve, Edit, Reject, Respond, Retry = port.Approve, port.Edit, port.Reject, port.Respond, port.Retry
 	SpanRun, SpanModel, SpanTool          = port.SpanRun, port.SpanModel, port.SpanTool
 )

@@ -50,6 +50,7 @@ const (
 	Approver    = "APPROVER_ERROR"
 	Hook        = "HOOK_ERROR"
 	MCP         = "MCP_ERROR"
+	MCPLogin    = "MCP_LOGIN_REQUIRED"
 
 	Store           = "STORE_ERROR"
 	StoreFormat     = "STORE_FORMAT"

@@ -15,6 +15,7 @@ type Approver interface {
 const (
 	PendingApproval = "approval"
 	PendingUnknown  = "outcome_unknown" // the call started, and a crash cut it off
+	PendingQuestion = "question"        // the running call asks its Reason, and Arguments is the schema of the answer
 )
 
 // Pending is a call that awaits a verdict.

@@ -58,6 +58,8 @@ type Tool struct {
 	History          bool     `json:"history,omitempty"`          // of a subagent: it sees the conversation
 
 	Invoker Invoker `json:"-"`
+	// Instructions, of a ToolSource's tool, follow the system prompt while it is selected. Equal ones are given once.
+	Instructions string `json:"-"`
 }
 
 // Invoker runs a tool. An error fails the call; one meant for the model is a result with IsError.
@@ -78,6 +80,17 @@ type Call struct {
 	MCPHeaders map[string]map[string]string
 	// Traceparent names the call's span, or is the host's own when tracing is off.
 	Traceparent string
+	// User reaches whoever the run is for, until the call returns. It is nil outside a run.
+	User User
+}
+
+// User lets a running tool speak to a person, past the model.
+type User interface {
+	// Ask puts a PendingQuestion to the approver, and waits. form is the JSON Schema of the answer. The decision is
+	// Respond, Approve or Reject, or empty if there is nobody to ask. The call's time starts anew afterwards.
+	Ask(ctx context.Context, message string, form wire.JSON) (Verdict, error)
+	// Tell raises a warning with the text.
+	Tell(text string)
 }
 
 // ToolResult is what a tool gives.

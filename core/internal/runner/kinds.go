@@ -35,8 +35,9 @@ var kinds = map[machine.Kind]taskKind{
 			a.Err = fault.New(fault.Model, "the model gave no response")
 		}
 	}},
-	machine.CallTool: {perform: func(ctx context.Context, t *Task, _ port.Stream, a *Answer) {
+	machine.CallTool: {perform: func(ctx context.Context, t *Task, stream port.Stream, a *Answer) {
 		call := t.Call()
+		call.User = (*toolUser)(stream.(*turnStream))
 		call.IdempotencyKey = string(t.AppendKey(nil))
 		a.Result, a.Err = t.effect.Port.(port.Invoker).Invoke(ctx, &call)
 	}},
@@ -92,7 +93,11 @@ func perform(ctx context.Context, t *Task, stream port.Stream) (a *Answer) {
 
 // reply gives the machine the answer to a task.
 func (r *Run) reply(t *Task, a *Answer) {
-	in := r.input(machine.Reply, &t.effect, t.ID, a.Err, a.data)
+	if t.question != nil {
+		answerQuestion(t, a)
+		return
+	}
+	in := r.input(machine.Reply, &t.effect, cmp.Or(t.blamed, t.ID), a.Err, a.data)
 	switch t.Kind {
 	case machine.SendPart, TaskCancel:
 		return
@@ -119,6 +124,9 @@ func (r *Run) reply(t *Task, a *Answer) {
 	default:
 		if data := kinds[t.Kind].data; data != nil {
 			in.Data = data(*a)
+		}
+		if a.Declined && t.Kind == machine.AskApprover {
+			in.Kind = machine.Decline
 		}
 	}
 	r.step(in)

@@ -38,6 +38,10 @@ type Task struct {
 	span    *span
 	deltas  deltas
 
+	question *question // of a TaskApproval that a running tool has asked for
+	asking   int       // a TaskTool's open questions
+	blamed   uint64    // the question whose approver's failure is the TaskTool's
+
 	hosted      bool
 	deferred    bool                  // the host has it, and has not begun
 	interrupted bool                  // the host has cut it off in a halted run, and is done with it
@@ -66,6 +70,7 @@ type Answer struct {
 	Result      port.ToolResult // TaskTool
 	Decision    port.Decision   // TaskPolicy
 	Verdict     *port.Verdict   // TaskApproval
+	Declined    bool            // TaskApproval: go on as if there were no approver
 	Text        string          // TaskRepair and TaskKey
 	Hook        port.HookAnswer // TaskHook
 
