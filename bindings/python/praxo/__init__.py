@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ._setup import Sink
-from .agent import Agent, Subagent, agenerate, generate
+from .agent import Subagent
 from .errors import ToolError
 from .files import File
 from .hooks import Blocked, HookContext, Retry, ToolResult
@@ -17,6 +17,8 @@ from .tools import Context, Tool, tool
 
 if TYPE_CHECKING:
     from . import errors
+    from . import types as types
+    from ._signatures import Agent, agenerate, generate
     from .memory import Memory
     from .ops import (
         Allowlist,
@@ -51,13 +53,18 @@ if TYPE_CHECKING:
         result: Result[Any] | None
 
     class Paused(errors.Paused, Error):
-        result: Result[Any]
+        result: Result[Any]  # pyright: ignore[reportIncompatibleVariableOverride]
 
 else:
+    from .agent import Agent, agenerate, generate
     from .errors import Error, Paused
 
     def __getattr__(name: str) -> object:
         """Import the operations and the store when one is first named, so that `import praxo` stays quick."""
+        if name == "types":
+            from importlib import import_module
+
+            return import_module(".types", __name__)
         if name not in __all__:
             raise AttributeError(f"module 'praxo' has no attribute {name!r}")
         from . import memory, ops, sinks, store

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from _thread import RLock
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from sys import is_finalizing
-from typing import Any, NamedTuple
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._config import decisions_json, keywords, refuse_foreign_keys, wire
 from ._drive import acomplete, complete, run_inline
@@ -26,6 +28,7 @@ from ._options import (
     streamed,
     typed_output,
 )
+from ._override import in_force, overriding, without
 from ._setup import Setup, remembers
 from .errors import Error
 from .records import Message, Record, Sealed, Usage
@@ -33,6 +36,9 @@ from .result import Result
 from .session import Session
 from .streams import AsyncStream, Stream
 from .tools import wire_spec
+
+if TYPE_CHECKING:
+    from ._drive.recovery import Recovery
 
 Model = str | Mapping[str, Any] | Callable[..., Any]
 Hooks = Callable[[Any, Any], Any] | Sequence[Callable[[Any, Any], Any]] | None
@@ -44,6 +50,16 @@ class Subagent(NamedTuple):
 
     agent: Agent
     spec: bytes
+
+    @property
+    def origin(self) -> Agent:
+        """The agent whose `as_tool` gave this."""
+        return self.agent._origin or self.agent
+
+    def _with(self, agent: Agent) -> Subagent:
+        if agent is self.origin:
+            return self
+        return self._replace(agent=agent._with_closed_output() if loads(self.spec).get("sheds") else agent)
 
 
 class Agent(Sealed):
@@ -58,7 +74,14 @@ class Agent(Sealed):
 
     The library is loaded, and the configuration checked, by the first run or by `check`. An agent with labels, facts
     or budgets is checked at once, unless `check=False`.
+
+    To a type checker it is an `Agent[Deps, Out]`, by its `deps_type` and `output_type`: see _signatures.pyi.
     """
+
+    _origin: Agent | None = None  # of a twin
+
+    if not TYPE_CHECKING:
+        __class_getitem__ = classmethod(GenericAlias)
 
     def __init__(
         self,
@@ -71,6 +94,7 @@ class Agent(Sealed):
         repairer: Callable[..., Any] | None = None,
         fallbacks: Model | list[Model] | None = None,
         output_type: Any = None,
+        deps_type: Any = None,
         on_prompt: Hooks = None,
         on_step: Hooks = None,
         on_result: Hooks = None,
@@ -78,11 +102,14 @@ class Agent(Sealed):
         check: bool = True,
         **config: Any,
     ) -> None:
+        tools = tuple(tools or ())
+        self._arguments = {**locals(), **config}  # for an override to make another agent from
+        del self._arguments["self"], self._arguments["config"]
         self._native: NativeAgent | None = None
         setup = self._setup = Setup(config)
         setup.add_models(model, fallbacks)
         self._subagents: list[Subagent] = []
-        for tool in tools or ():
+        for tool in tools:
             if isinstance(tool, Subagent):
                 self._subagents.append(tool)
             else:
@@ -112,7 +139,7 @@ class Agent(Sealed):
     @classmethod
     def from_config(cls, config: Mapping[str, Any], **more: Any) -> Agent:
         """Make an agent from a configuration as a JSON file has it. Keywords add to it, or replace its keys."""
-        own = {name: more.pop(name) for name in ("output_type", *POINTS) if name in more}
+        own = {name: more.pop(name) for name in ("output_type", "deps_type", *POINTS) if name in more}
         policies = [config.get("policy"), more.get("policy")]
         merged = {**wire(config), **keywords(more)}
         if None not in policies:  # a function must not replace the configured rules
@@ -140,19 +167,33 @@ class Agent(Sealed):
 
         twin = copy(self)
         twin._native, twin._opening, twin._setup = None, RLock(), copy(self._setup)
+        twin._origin = self
         twin._setup.config = config | {"structuredOutput": structured}
         twin._config = argument(twin._setup.config, "the configuration")
         return twin
 
+    def override(self, **changes: Any) -> AbstractContextManager[None]:
+        """Replace arguments of this agent within a `with` block, for a test. `deps` replaces those of its runs.
+
+        It holds in this context and the asyncio tasks that begin in it, also where the agent is another's subagent.
+        The changes win over the keywords of a run. A `model` comes without the agent's fallbacks.
+        """
+        return overriding(self, changes, _StandIn)
+
+    def _current(self) -> Agent:
+        """Give the agent that does this one's work in this context. Ask before the work moves to another thread."""
+        override = in_force.get()
+        return self if override is None or self._closed else override.stand_in(self)
+
     def check(self) -> None:
         """Load the library and check the configuration now. This opens the store, but calls no model."""
-        self._open().check()
+        self._current()._open().check()
 
     def _check_without_store(self) -> None:
         """Check the configuration in a way that waits for nothing, and so suits a constructor on an event loop."""
         config = self._setup.config
         if "store" not in config:
-            return self.check()
+            return self._open().check()
         trial = self._make(argument({key: config[key] for key in config if key != "store"}, "the configuration"))
         try:
             trial.check()
@@ -162,6 +203,9 @@ class Agent(Sealed):
     def close(self) -> None:
         """Stop the MCP servers, close the store and send the traces, once the runs in flight have ended."""
         self._closed = True  # first, so that a thread that is still opening the store closes it
+        self._release()
+
+    def _release(self) -> None:
         native, self._native = self._native, None
         if native is not None and "store" in self._setup.config:
             interruptibly(native.close)
@@ -205,7 +249,7 @@ class Agent(Sealed):
         `deps` reaches the tools in their Context. The options are `images` (paths, bytes or URLs),
         `output_type`, and the options of a run in snake_case.
         """
-        return complete(self._start(prompt, session, deps, options))
+        return complete(self._current()._start(prompt, session, deps, options))
 
     async def arun(
         self,
@@ -216,10 +260,11 @@ class Agent(Sealed):
         **options: Any,
     ) -> Result[Any]:
         """As `run`, on asyncio. Cancelling the task cancels the run."""
-        if self._native is None:
-            await self._aopen(options)
+        agent = self._current()
+        if agent._native is None:
+            await agent._aopen(options)
         # acomplete, written out: one more coroutine is a twentieth of a short run.
-        run = self._start(prompt, session, deps, options)
+        run = agent._start(prompt, session, deps, options)
         if (rest := run_inline(run)) is not None:
             await rest
         return run.finish()
@@ -228,14 +273,15 @@ class Agent(Sealed):
         self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any
     ) -> Stream:
         """As `run`, giving its parts as they come. `kinds` lists the kinds wanted."""
-        return Stream(partial(self._start, prompt, session, deps, streamed(options)))
+        return Stream(partial(self._current()._start, prompt, session, deps, streamed(options)))
 
     def astream(
         self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any
     ) -> AsyncStream:
         """As `stream`, on asyncio."""
+        agent = self._current()
         return AsyncStream(
-            partial(self._start, prompt, session, deps, streamed(options)), partial(self._aopen, options)
+            partial(agent._start, prompt, session, deps, streamed(options)), partial(agent._aopen, options)
         )
 
     def resume(
@@ -245,27 +291,29 @@ class Agent(Sealed):
 
         `decisions` maps pending ids to True, False or a dict such as `{"decision": "edit", "arguments": ...}`.
         """
-        return complete(self._resume(run_id, decisions, deps, options))
+        return complete(self._current()._resume(run_id, decisions, deps, options))
 
     async def aresume(
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
     ) -> Result[Any]:
         """As `resume`, on asyncio."""
-        await self._aopen(options)
-        return await acomplete(self._resume(run_id, decisions, deps, options))
+        agent = self._current()
+        await agent._aopen(options)
+        return await acomplete(agent._resume(run_id, decisions, deps, options))
 
     def stream_resume(
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
     ) -> Stream:
         """As `resume`, giving its parts as they come. `kinds` lists the kinds wanted."""
-        return Stream(partial(self._resume, run_id, decisions, deps, streamed(options)))
+        return Stream(partial(self._current()._resume, run_id, decisions, deps, streamed(options)))
 
     def astream_resume(
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
     ) -> AsyncStream:
         """As `stream_resume`, on asyncio."""
+        agent = self._current()
         return AsyncStream(
-            partial(self._resume, run_id, decisions, deps, streamed(options)), partial(self._aopen, options)
+            partial(agent._resume, run_id, decisions, deps, streamed(options)), partial(agent._aopen, options)
         )
 
     def retry(self, run_id: str, *, new_id: str | None = None, deps: Any = None, **options: Any) -> Result[Any]:
@@ -273,20 +321,21 @@ class Agent(Sealed):
 
         The options are those of `resume`, and other limits such as `max_steps`.
         """
-        return complete(self._retry(run_id, new_id, deps, options))
+        return complete(self._current()._retry(run_id, new_id, deps, options))
 
     async def aretry(self, run_id: str, *, new_id: str | None = None, deps: Any = None, **options: Any) -> Result[Any]:
         """As `retry`, on asyncio."""
-        await self._aopen(options)
-        return await acomplete(self._retry(run_id, new_id, deps, options))
+        agent = self._current()
+        await agent._aopen(options)
+        return await acomplete(agent._retry(run_id, new_id, deps, options))
 
     def submit(self, prompt: str | None = None, session: Session | str | None = None, **options: Any) -> str:
         """Store a run without starting it, and give its id. `resume` or `recover` starts it, in any process."""
-        return interruptibly(partial(self._submit, prompt, session, options))
+        return interruptibly(partial(self._current()._submit, prompt, session, options))
 
     async def asubmit(self, prompt: str | None = None, session: Session | str | None = None, **options: Any) -> str:
         """As `submit`, on asyncio."""
-        return await cancellably(partial(self._submit, prompt, session, options))
+        return await cancellably(partial(self._current()._submit, prompt, session, options))
 
     def recover(self, deps: Callable[[Record], Any] | None = None, *, output_type: Any = None) -> list[Result[Any]]:
         """Resume, one by one and across tenants, the runs of this agent's `name` that wait for a process.
@@ -295,20 +344,15 @@ class Agent(Sealed):
         its result's `status` and `error`. `output_type` is for the runs that began with it in another process.
         Interrupting this drains the runs that it has taken up, so that they can be recovered again.
         """
-        from ._drive.recovery import Recovery
-
-        self._learn(output_type)
-        return Recovery(self._open(), self._convert, deps).complete()
+        return self._current()._recovery(deps, output_type).complete()
 
     async def arecover(
         self, deps: Callable[[Record], Any] | None = None, *, output_type: Any = None
     ) -> list[Result[Any]]:
         """As `recover`, on asyncio, with eight runs at a time. `deps` may be async."""
-        from ._drive.recovery import Recovery
-
-        self._learn(output_type)
-        await self._aopen()
-        return await Recovery(self._open(), self._convert, deps).acomplete()
+        agent = self._current()
+        await agent._aopen()
+        return await agent._recovery(deps, output_type).acomplete()
 
     def drain(self, timeout: float | None = None) -> bool:
         """Start nothing more, let running tools finish, and leave the stored runs to be resumed at once.
@@ -318,21 +362,23 @@ class Agent(Sealed):
         """
         from ._drive.recovery import drain
 
-        return drain(self._open(), timeout)
+        return drain(self._current()._open(), timeout)
 
     async def adrain(self, timeout: float | None = None) -> bool:
         """As `drain`, on asyncio."""
         from ._drive.recovery import adrain
 
-        await self._aopen()
-        return await adrain(self._open(), timeout)
+        agent = self._current()
+        await agent._aopen()
+        return await adrain(agent._open(), timeout)
 
     def replay(self, run_id: str, **options: Any) -> Record:
         """Go through a stored run again under this agent's policies and limits, with no model and no tool.
 
         The answer has `same`, `stopped` (what these policies would have stopped) and the first `difference`.
         """
-        run = Run(self._open()).begin(lib.praxo_run_replay, c_text(run_id, "run_id"), options_json(keywords(options)))
+        run = Run(self._current()._open())
+        run.begin(lib.praxo_run_replay, c_text(run_id, "run_id"), options_json(keywords(options)))
         return Record({"difference": None} | loads(complete(run).text.encode()))
 
     def generate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
@@ -341,12 +387,13 @@ class Agent(Sealed):
         No tool runs. The keywords are the wire request's, such as `tool_choice`, and the run options `tenant_id`,
         `attributes` and `traceparent`.
         """
-        return _response(complete(self._generate(messages, tools, request)))
+        return _response(complete(self._current()._generate(messages, tools, request)))
 
     async def agenerate(self, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:
         """As `generate`, on asyncio."""
-        await self._aopen()
-        return _response(await acomplete(self._generate(messages, tools, request)))
+        agent = self._current()
+        await agent._aopen()
+        return _response(await acomplete(agent._generate(messages, tools, request)))
 
     def _open(self, options: Mapping[str, Any] | None = None) -> NativeAgent:
         """Give the library's agent. Opening a store may wait for a server or a lock, and Ctrl-C must end that.
@@ -413,11 +460,14 @@ class Agent(Sealed):
         run.streams(options.get("stream"))
         return options_json(options)
 
-    def _learn(self, output_type: Any) -> None:
+    def _recovery(self, deps: Callable[[Record], Any] | None, output_type: Any) -> Recovery:
+        from ._drive.recovery import Recovery
+
         structured, convert = typed_output(output_type)
         if convert is not None:
             for form in (structured, closed_output(structured)):  # whoever began the run may have had a hook, or not
                 self._output.learn(form["schema"], convert)
+        return Recovery(self._open(), self._convert, deps)
 
     def _submit(self, prompt: str | None, session: Session | str | None, given: dict[str, Any]) -> str:
         if given.pop("deps", None) is not None:
@@ -449,6 +499,26 @@ class Agent(Sealed):
         return Run(self._open()).begin(
             lib.praxo_run_generate, argument(request, "the request"), options_json(keywords(options))
         )
+
+
+class _StandIn(Agent):
+    """An agent as an override has changed it."""
+
+    def __init__(self, arguments: dict[str, Any], changes: Mapping[str, Any]) -> None:
+        super().__init__(**without(arguments, {"deps": None}))
+        self._changes = changes
+
+    def _start(self, prompt: str | None, session: Session | str | None, deps: Any, options: dict[str, Any]) -> Run:
+        return super()._start(prompt, session, self._changes.get("deps", deps), without(options, self._changes))
+
+    def _go_on(self, function: Any, deps: Any, options: dict[str, Any], *arguments: bytes | None) -> Run:
+        return super()._go_on(function, self._changes.get("deps", deps), without(options, self._changes), *arguments)
+
+    def _submit(self, prompt: str | None, session: Session | str | None, given: dict[str, Any]) -> str:
+        return super()._submit(prompt, session, without(given, self._changes))
+
+    def _recovery(self, deps: Callable[[Record], Any] | None, output_type: Any) -> Recovery:
+        return super()._recovery((lambda _: self._changes["deps"]) if "deps" in self._changes else deps, output_type)
 
 
 def generate(model: Model, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from typing import Any, Generic
 
-from ._ffi.header import CHookCall
-from ._json import loads
+from ._generics import Deps
 from .errors import ToolError
-from .records import Record
-from .tools import Deps, TaskContext
+from .records import Declared
+from .tools import TaskContext
 
 
 class Blocked(Exception):
@@ -28,31 +28,38 @@ class Retry(ToolError):
 
 
 class HookContext(TaskContext[Deps], Generic[Deps]):
-    """What a hook may know of its run. `labels` are the session's, and `agent` names the one that acts."""
+    """What a hook may know of its run. `labels` are the session's, and `agent` names the one that acts.
+
+    A test makes one to call a hook directly.
+    """
 
     step: int
     labels: list[str]
     agent: str
     attributes: dict[str, Any]
 
-    def __init__(self, task_id: int, call: CHookCall, session: Record, deps: Deps, cancelled_tasks: set[int]) -> None:
-        vars(self).update(
-            _cancelled_tasks=cancelled_tasks,
-            _task_id=task_id,
-            deps=deps,
-            session=session,
-            run_id=call.run_id.decode(),
-            step=call.step,
-            labels=loads(call.labels),
-            agent=call.agent.decode(),
-            attributes=loads(call.attributes),
-        )
+    def __init__(
+        self,
+        deps: Deps = None,  # type: ignore[assignment]
+        *,
+        session: str = "session",
+        tenant_id: str = "",
+        workspace_id: str = "",
+        run_id: str = "run",
+        step: int = 1,
+        labels: Iterable[str] = (),
+        agent: str = "",
+        attributes: Mapping[str, Any] | None = None,
+        cancelled: bool = False,
+    ) -> None:
+        fields = self._fill_outside_run(deps, (session, tenant_id, workspace_id), run_id, cancelled)
+        fields.update(step=step, labels=sorted(labels), agent=agent, attributes=dict(attributes or {}))
 
     def __repr__(self) -> str:
         return f"HookContext(run_id={self.run_id!r}, step={self.step}, labels={self.labels!r})"
 
 
-class ToolResult(Record):
+class ToolResult(Declared):
     """What `on_result` is given: a call, and its `result` as JSON's values."""
 
     __slots__ = ()

@@ -27,6 +27,7 @@ class Memory(Resource):
     @classmethod
     def of(cls, agent: Agent) -> Memory:
         """Give the memory that an agent's runs use. Until that is closed, the agent does not end."""
+        agent = agent._current()
         handle = call_handle(lib.praxo_agent_memory, agent._open(), free=waiting.praxo_memory_free)
         memory = cls._adopt(handle, at_exit=True)
         memory._stored = "store" in agent._setup.config

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import accumulate, pairwise, repeat
+from typing import TYPE_CHECKING, Literal
 
 from ._ffi import Views, whole
 from ._ffi.header import CPart, CTask
 from ._json import loads
 from .records import Record
+
+if TYPE_CHECKING:
+    from .types import EventType, PartKind
+
+    PartType = Literal[
+        "text", "reasoning", "discard", "tool.started", "tool.finished", "message", "state", "commit", EventType
+    ]
 
 _PARTS = Views(CPart)
 
@@ -20,8 +28,8 @@ class Batch:
 
     def __init__(self, task: CTask) -> None:
         part = _PARTS[task.body]
-        self.kind: str = part.kind.decode()
-        self.type: str = part.type.decode()
+        self.kind: PartKind = part.kind.decode()
+        self.type: PartType = part.type.decode()
         self.run_id: bytes = part.run_id
         self.session_id: bytes = part.session_id
         self.step: int = part.step

@@ -5,10 +5,12 @@ from __future__ import annotations
 from _thread import RLock
 from collections.abc import Callable
 from operator import methodcaller
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 if TYPE_CHECKING:
     from decimal import Decimal
+
+    from .types import EventType, PendingKind, Role
 
 loading = RLock()  # held while the rest of a task is read, so that no other thread answers the task meanwhile
 
@@ -73,19 +75,41 @@ class Record(dict[str, Any]):
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise TypeError(f"a {type(self).__name__} is read-only: change a copy, made by dict()")
 
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+    if not TYPE_CHECKING:
+        __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
 
-class Message(Record):
+if TYPE_CHECKING:
+
+    class Declared(dict[str, Any]):
+        """A Record whose attributes are all declared. Its __getattr__ would hide a mistyped one from a type checker."""
+
+else:
+    Declared = Record
+
+
+class SessionIds(Declared):
+    """The ids of a run's session."""
+
+    __slots__ = ()
+    id: str
+    tenant_id: str
+    workspace_id: str
+
+
+class Message(Declared):
     """One turn of a conversation. The content of a tool's message is JSON text."""
 
     __slots__ = ()
-    role: str = optional("role", "")
+    role: Role = optional("role", "")
     content: str = optional("content", "")
     reasoning: str = optional("reasoning", "")
     tool_id: str = optional("toolId", "")
     is_error: bool = optional("isError", False)
     synthetic: bool = optional("synthetic", False)  # libpraxo wrote it, as it does a request for a repair
+    provider_data: dict[str, Any]  # this and the next two are there only where the wire has them
+    edited_arguments: dict[str, Any]
+    summary: dict[str, Any]
 
     @property
     def tool_calls(self) -> list[Record]:
@@ -96,7 +120,7 @@ class Message(Record):
         return [Record(block) for block in self.get("contentBlocks", ())]
 
 
-class Usage(Record):
+class Usage(Declared):
     """Token counts. The input includes the cache's reads and writes, and the output includes the reasoning."""
 
     __slots__ = ()
@@ -118,11 +142,11 @@ class Usage(Record):
         return Decimal(number) / Decimal(divisor) if divisor else Decimal(number)
 
 
-class Event(Record):
+class Event(Declared):
     """What a sink receives. `at` is an RFC 3339 time."""
 
     __slots__ = ()
-    type: str
+    type: EventType
     session_id: str
     run_id: str = optional("runId", "")
     at: str
@@ -132,7 +156,7 @@ class Event(Record):
         return Record(self.get("data", ()))
 
 
-class Action(Record):
+class Action(Declared):
     """What a policy decides on: a "model.generate" or a "tool.invoke". The session holds only its ids.
 
     `agent` names the agent or subagent that acts, `risk` is the tool's, and `model` is "provider:name" for a model.
@@ -140,11 +164,11 @@ class Action(Record):
 
     __slots__ = ("__weakref__", "_facts")
     _facts: Record | Callable[[], Record]
-    type: str
+    type: Literal["model.generate", "tool.invoke"]
     name: str
     arguments: dict[str, Any]
     run_id: str
-    session: Record
+    session: SessionIds
     attributes: dict[str, Any]
     agent: str = optional("agent", "")
     risk: str = optional("risk", "")
@@ -166,19 +190,22 @@ class Action(Record):
             return facts
 
     def __missing__(self, key: str) -> Any:
-        return self.facts if key == "facts" else super().__missing__(key)
+        return self.facts if key == "facts" else Record.__missing__(self, key)  # type: ignore[arg-type]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (dict(self),), (None, {"_facts": self.facts})
 
 
-class Pending(Record):
+class Pending(Declared):
     """A call that waits for a decision: an "approval", or an "outcome_unknown" that a crash cut off."""
 
     __slots__ = ()
     id: str
-    kind: str
+    kind: PendingKind
     name: str
     arguments: dict[str, Any]
     rule: str = optional("rule", "")
     reason: str = optional("reason", "")
+    run_id: str  # for an approver, and from `Store.pending`
+    session: SessionIds  # for an approver
+    session_id: str  # from `Store.pending`

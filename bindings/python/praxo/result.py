@@ -5,14 +5,17 @@ from __future__ import annotations
 from _thread import RLock
 from ctypes import byref, c_void_p
 from sys import is_finalizing
-from typing import Any, Final, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Generic, Literal
 
 from ._ffi import Handle, bare, lib, read
+from ._generics import Out
 from ._json import loads_exactly
 from .records import Pending, Record, Usage, from_wire
 from .session import Session
 
-Output = TypeVar("Output")
+if TYPE_CHECKING:
+    from .types import Status
+
 _converting = RLock()
 
 
@@ -43,7 +46,7 @@ class RunHandle(c_void_p):
         self.siblings.discard(self)
 
 
-class Result(Generic[Output]):
+class Result(Generic[Out]):
     """What a run gave. `output` is the answer: `text` itself, or a value of the run's `output_type`.
 
     `exceptions` has what the caller's functions raised, ToolError aside, also where the run went on.
@@ -53,7 +56,7 @@ class Result(Generic[Output]):
 
     run_id: Final[str] = from_wire("runId")
     steps: Final[int] = from_wire("steps")
-    status: Final[str] = from_wire("status")
+    status: Final[Status | Literal["refused"]] = from_wire("status")
     finish_reason: Final[str] = from_wire(
         "finishReason", 'Why the model stopped: "length" if the token limit cut the answer.'
     )
@@ -63,7 +66,7 @@ class Result(Generic[Output]):
     def __init__(self, handle: RunHandle, text: str) -> None:
         self._handle: RunHandle | None = handle
         self.text = text
-        self.output: Output = text  # type: ignore[assignment]
+        self.output: Out = text  # type: ignore[assignment]
         self.exceptions: tuple[BaseException, ...] = ()
 
     @classmethod

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from ctypes import c_void_p
 from datetime import date, datetime, timedelta, timezone
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._config import decisions_json, keywords, wire
 from ._exact import loads
@@ -20,6 +20,10 @@ from .memory import Memory
 from .records import Message, Pending, Record, Usage
 from .session import Session
 
+if TYPE_CHECKING:
+    from ._keywords import Decisions
+    from .types import StoreConfig
+
 Time = datetime | date | timedelta | str  # a timedelta is that long ago, and a str is RFC 3339
 
 
@@ -31,7 +35,7 @@ class Store(Resource):
     """
 
     @interruptible
-    def __init__(self, store: str | Mapping[str, Any] | os.PathLike[str], *, create: bool = True) -> None:
+    def __init__(self, store: str | StoreConfig | Mapping[str, Any] | os.PathLike[str], *, create: bool = True) -> None:
         named = f"sqlite:{os.fspath(store)}" if isinstance(store, os.PathLike) else wire(store)
         source = argument(named, "the store")
         self._handle = call_handle(waiting.praxo_store_open, source, not create, free=waiting.praxo_store_free)
@@ -40,7 +44,7 @@ class Store(Resource):
     def of(cls, agent: Agent) -> Store:
         """Give an agent's store. Until that is closed, the agent does not end."""
         return cls._adopt(
-            call_handle(lib.praxo_agent_store, agent._open(), free=waiting.praxo_store_free), at_exit=True
+            call_handle(lib.praxo_agent_store, agent._current()._open(), free=waiting.praxo_store_free), at_exit=True
         )
 
     @interruptible
@@ -88,7 +92,7 @@ class Store(Resource):
         return [*map(Pending, loads(call_text(waiting.praxo_store_pending, *self._arguments(tenant_id))))]
 
     @interruptible
-    def decide(self, run_id: str, decisions: Mapping[str, Any], *, tenant_id: str = "") -> list[Pending]:
+    def decide(self, run_id: str, decisions: Decisions, *, tenant_id: str = "") -> list[Pending]:
         """Record decisions, as `Agent.resume` takes them, for a later resume. Give the calls still undecided."""
         left = call_text(
             waiting.praxo_store_decide, *self._arguments(tenant_id, run_id=run_id), decisions_json(decisions)

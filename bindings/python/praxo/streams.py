@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from contextlib import contextmanager
 from sys import is_finalizing
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic
 
 from ._drive.run import Run
+from ._generics import Out
 from .errors import Error
 from .parts import Batch, Part
 from .result import Result
@@ -51,7 +52,7 @@ class _TextOnly:
         return iter(())
 
 
-class _Stream:
+class _Stream(Generic[Out]):
     """What the two kinds of stream share. The run starts with the first read."""
 
     __slots__ = ("__weakref__", "_cancelled", "_closed", "_expand", "_reading", "_ready", "_result", "_run", "_start")
@@ -101,14 +102,14 @@ class _Stream:
             self._ready = self._expand.rest(self._result.text)
 
     @property
-    def result(self) -> Result[Any]:
+    def result(self) -> Result[Out]:
         """The run's result, once the stream is read to its end or closed. See `AsyncStream.wait`."""
         if self._result is None:
             raise Error("INVALID_ARGUMENT", "the stream has no result: its run has not started, or has not ended yet")
         return self._result
 
 
-class Stream(_Stream):
+class Stream(_Stream[Out]):
     """The parts of a run, for a `for` loop. Leaving the loop early, or `close`, cancels the run."""
 
     __slots__ = ("_batches",)
@@ -118,7 +119,7 @@ class Stream(_Stream):
         self._batches: Generator[Batch, None, None] | None = None
 
     @property
-    def result(self) -> Result[Any]:
+    def result(self) -> Result[Out]:
         """The run's result, also after a failure or an early end. What is still unread is skipped."""
         while self._read():
             pass
@@ -181,7 +182,7 @@ class Stream(_Stream):
         self._closed = True
         self._ready = iter(())
 
-    def __enter__(self) -> Stream:
+    def __enter__(self) -> Stream[Out]:
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -192,7 +193,7 @@ class Stream(_Stream):
             self.close()
 
 
-class AsyncStream(_Stream):
+class AsyncStream(_Stream[Out]):
     """The parts of a run, for an `async for` loop. Leaving the loop early, or `aclose`, cancels the run."""
 
     __slots__ = ("_prepare", "_scheduler")
@@ -202,7 +203,7 @@ class AsyncStream(_Stream):
         self._prepare = prepare
         self._scheduler: Scheduler | None = None
 
-    async def wait(self) -> Result[Any]:
+    async def wait(self) -> Result[Out]:
         """Skip what is still unread, and give the run's result, also after an early end."""
         while await self._read():
             pass
@@ -266,7 +267,7 @@ class AsyncStream(_Stream):
 
     __del__ = _close_in_background
 
-    async def __aenter__(self) -> AsyncStream:
+    async def __aenter__(self) -> AsyncStream[Out]:
         return self
 
     async def __aexit__(self, *exception: object) -> None:

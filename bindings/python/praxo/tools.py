@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from functools import partial, update_wrapper
 from types import MethodType
-from typing import Any, Generic, ParamSpec, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 
 from ._config import keywords
-from ._ffi.header import CToolCall
-from .records import Record, Sealed
+from ._generics import Deps
+from .records import Sealed, SessionIds
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._keywords import CallKeywords, ToolKeywords
 
 P = ParamSpec("P")
 R = TypeVar("R")
-Deps = TypeVar("Deps")
 WHOLE_RUN = 0  # among the ids of cancelled tasks, which start at 1
 
 
@@ -24,10 +29,21 @@ class TaskContext(Sealed, Generic[Deps]):
     """
 
     deps: Deps
-    session: Record
+    session: SessionIds
     run_id: str
     _cancelled_tasks: set[int]
     _task_id: int
+
+    def _fill(self, deps: object, session: SessionIds, run_id: str, task_id: int, cancelled_tasks: set[int]) -> Any:
+        """Set what every context has, and give the dict for its other fields."""
+        fields = vars(self)
+        fields["deps"], fields["session"], fields["run_id"] = deps, session, run_id
+        fields["_task_id"], fields["_cancelled_tasks"] = task_id, cancelled_tasks
+        return fields
+
+    def _fill_outside_run(self, deps: object, ids: tuple[str, str, str], run_id: str, cancelled: bool) -> Any:
+        session = SessionIds(id=ids[0], tenantId=ids[1], workspaceId=ids[2])
+        return self._fill(deps, session, run_id, WHOLE_RUN, {WHOLE_RUN} if cancelled else set())
 
     @property
     def cancelled(self) -> bool:
@@ -39,6 +55,7 @@ class Context(TaskContext[Deps], Generic[Deps]):
     """What a tool may know of its call. A parameter of this type is filled in, and hidden from the model.
 
     It has `deps`, `session` and `run_id`. `idempotency_key` is the same for every attempt at this call, in any process.
+    A test makes one to call a tool directly: `refund(7, Context(deps, tenant_id="acme"))`.
     """
 
     call_id: str
@@ -46,18 +63,23 @@ class Context(TaskContext[Deps], Generic[Deps]):
     idempotency_key: str
     traceparent: str
 
-    def __init__(self, task_id: int, call: CToolCall, session: Record, deps: Deps, cancelled_tasks: set[int]) -> None:
-        vars(self).update(
-            _cancelled_tasks=cancelled_tasks,
-            _task_id=task_id,
-            deps=deps,
-            session=session,
-            run_id=call.run_id.decode(),
-            call_id=call.id.decode(),
-            name=call.name.decode(),
-            idempotency_key=call.idempotency_key.decode(),
-            traceparent=call.traceparent.decode(),
-        )
+    def __init__(
+        self,
+        deps: Deps = None,  # type: ignore[assignment]
+        *,
+        session: str = "session",
+        tenant_id: str = "",
+        workspace_id: str = "",
+        run_id: str = "run",
+        call_id: str = "call",
+        name: str = "",
+        idempotency_key: str | None = None,
+        traceparent: str = "",
+        cancelled: bool = False,
+    ) -> None:
+        fields = self._fill_outside_run(deps, (session, tenant_id, workspace_id), run_id, cancelled)
+        key = os.urandom(16).hex() if idempotency_key is None else idempotency_key  # as two calls never share one
+        fields.update(call_id=call_id, name=name, idempotency_key=key, traceparent=traceparent)
 
     def __repr__(self) -> str:
         return f"Context(name={self.name!r}, call_id={self.call_id!r}, run_id={self.run_id!r})"
@@ -100,7 +122,7 @@ class Tool(Sealed, Generic[P, R]):
         name: str | None = None,
         description: str | None = None,
         parameters: Mapping[str, Any] | None = None,
-        **options: Any,
+        **options: Unpack[CallKeywords],
     ) -> None:
         import inspect
 
@@ -140,9 +162,9 @@ class Tool(Sealed, Generic[P, R]):
 
 
 @overload
-def tool(function: Callable[P, R], /, **options: Any) -> Tool[P, R]: ...
+def tool(function: Callable[P, R], /, **options: Unpack[ToolKeywords]) -> Tool[P, R]: ...
 @overload
-def tool(**options: Any) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
+def tool(**options: Unpack[ToolKeywords]) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
 def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Make a tool of a function, as `@tool` or `@tool(...)`. Its signature and docstring give the schema.
 

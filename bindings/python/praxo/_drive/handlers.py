@@ -14,7 +14,7 @@ from .._ffi.header import ANSWER_JSON, ANSWER_NONE, ANSWER_TEXT, CAction, CAppro
 from .._json import dumps, json_answer, loads, scan_exactly, utf8
 from ..errors import ToolError
 from ..files import result_with_files
-from ..records import Action, Event, Pending, Record
+from ..records import Action, Event, Pending, Record, SessionIds
 from ..request import Histories, Request
 from ..tools import Context, Tool, is_async, is_async_generator
 
@@ -138,8 +138,16 @@ def _apply_tool(function: Function, handler: Handler, run: RunData, task_id: int
     if signature.defaults:
         arguments = {name: default() for name, default in signature.defaults.items()} | arguments
     if signature.context:
-        arguments[signature.context] = Context(task_id, call, session_ids(call), run.deps, run.cancelled_tasks)
+        arguments[signature.context] = _context(run, task_id, call)
     return function(**arguments)
+
+
+def _context(run: RunData, task_id: int, call: CToolCall) -> Context:
+    context: Context = object.__new__(Context)
+    fields = context._fill(run.deps, session_ids(call), call.run_id.decode(), task_id, run.cancelled_tasks)
+    fields["call_id"], fields["name"] = call.id.decode(), call.name.decode()
+    fields["idempotency_key"], fields["traceparent"] = call.idempotency_key.decode(), call.traceparent.decode()
+    return context
 
 
 def _encode_result(value: Any) -> Answer:
@@ -151,8 +159,10 @@ def _encode_result(value: Any) -> Answer:
         return ANSWER_JSON, result_with_files(value)
 
 
-def session_ids(view: CToolCall | CAction | CApproval | CHookCall) -> Record:
-    return Record(id=view.session_id.decode(), tenantId=view.tenant_id.decode(), workspaceId=view.workspace_id.decode())
+def session_ids(view: CToolCall | CAction | CApproval | CHookCall) -> SessionIds:
+    return SessionIds(
+        id=view.session_id.decode(), tenantId=view.tenant_id.decode(), workspaceId=view.workspace_id.decode()
+    )
 
 
 def _apply_policy(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:

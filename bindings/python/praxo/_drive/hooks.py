@@ -165,7 +165,15 @@ def _open(show: Show, hook: Any, run: RunData, task_id: int, body: int) -> tuple
             raise TypeError("a hook returned a coroutine: await it")
         return encode(given)
 
-    return (value, HookContext(task_id, view, session_ids(view), run.deps, run.cancelled_tasks)), encode_any
+    return (value, _context(run, task_id, view)), encode_any
+
+
+def _context(run: RunData, task_id: int, view: CHookCall) -> HookContext:
+    context: HookContext = object.__new__(HookContext)
+    fields = context._fill(run.deps, session_ids(view), view.run_id.decode(), task_id, run.cancelled_tasks)
+    fields["step"], fields["agent"] = view.step, view.agent.decode()
+    fields["labels"], fields["attributes"] = loads(view.labels), loads(view.attributes)
+    return context
 
 
 def _kind(name: str, show: Show) -> Kind:
