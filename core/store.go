@@ -25,6 +25,7 @@ type (
 	SessionInfo = port.SessionInfo
 	Page        = port.Page
 	FoundRecord = port.FoundRecord
+	StoredFile  = port.StoredFile
 	Pruned      = port.Pruned
 	UsageRow    = archive.UsageRow
 )

@@ -73,6 +73,7 @@ func (l *lease) addBatch(w *write, batch core.Batch) error {
 		w.extendSession(l.session, batch.Messages, batch.Seal)
 	}
 	l.addLines(w, batch.Lines)
+	l.addFiles(w, batch.Files)
 	if batch.Memory != nil {
 		if _, err := w.remember(l.session.TenantID, l.session.ID, *batch.Memory); err != nil {
 			return err

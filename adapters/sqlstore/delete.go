@@ -36,15 +36,17 @@ func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) err
 		db.exec(`DELETE FROM praxo_journal WHERE run IN (SELECT serial FROM praxo_runs WHERE session = $1)`, serial)
 		db.exec(`DELETE FROM praxo_runs WHERE session = $1`, serial)
 		db.exec(`DELETE FROM praxo_messages WHERE session = $1`, serial)
+		db.exec(`DELETE FROM praxo_files WHERE session = $1`, serial)
 	})
 }
 
-// deleteUnowned removes a run and its journal, unless it has a living owner.
+// deleteUnowned removes a run, its journal and the files that only it has, unless it has a living owner.
 func (s *store) deleteUnowned(db *executor, run runRow) bool {
 	if s.ownerAlive(run.owner) || !db.exec(`DELETE FROM praxo_runs WHERE `+stillUnowned, run.serial, run.owner.token, run.owner.current) {
 		return false
 	}
 	db.exec(`DELETE FROM praxo_journal WHERE run = $1`, run.serial)
+	db.exec(`DELETE FROM praxo_files WHERE run = $1 AND kept = 0`, run.serial)
 	return true
 }
 

@@ -212,7 +212,7 @@ func TestFormat1IsReadAsItIs(t *testing.T) {
 		must(first.Begin(ctx, nobody, "r", 0, batch))
 		ok(t, first.Close())
 		must(raw.Exec(`ALTER TABLE praxo_sessions DROP COLUMN seal; ALTER TABLE praxo_runs DROP COLUMN agent;
-			DROP TABLE praxo_charges; DROP TABLE praxo_receipts; UPDATE praxo_format SET version = 1`))
+			DROP TABLE praxo_charges; DROP TABLE praxo_receipts; DROP TABLE praxo_files; UPDATE praxo_format SET version = 1`))
 		if _, isFile := db.file(); !isFile {
 			must(raw.Exec("DROP FUNCTION praxo_add, praxo_refuse"))
 		}

@@ -43,6 +43,7 @@ func (db *executor) pruneRuns(tenant string, before time.Time, after int64) (las
 		func() { serials = append(serials, last) })
 	db.exec(`DELETE FROM praxo_runs WHERE serial {listed}`, list(serials))
 	db.exec(`DELETE FROM praxo_journal WHERE run {listed}`, list(serials))
+	db.exec(`DELETE FROM praxo_files WHERE kept = 0 AND run {listed}`, list(serials))
 	return last, len(serials)
 }
 
@@ -62,6 +63,7 @@ func (db *executor) pruneSessions(tenant string, before time.Time, from int64) (
 		// Only now that the session is locked is it certain that no run has just begun.
 		if db.one(`DELETE FROM praxo_sessions AS s WHERE tenant = $1 AND id = $2 AND `+hasNoRun+` RETURNING serial`, []any{[]byte(tenant), []byte(id)}, &serial) {
 			db.exec(`DELETE FROM praxo_messages WHERE session = $1`, serial)
+			db.exec(`DELETE FROM praxo_files WHERE session = $1`, serial)
 			db.forget(tenant, id)
 			count++
 		}

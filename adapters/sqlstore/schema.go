@@ -10,7 +10,7 @@ var migrations = [...]string{format1, format2}
 
 // Tables names the tables of a store.
 func Tables() []string {
-	return strings.Fields("praxo_format praxo_sessions praxo_messages praxo_runs praxo_journal praxo_memory praxo_charges praxo_receipts")
+	return strings.Fields("praxo_format praxo_sessions praxo_messages praxo_runs praxo_journal praxo_memory praxo_charges praxo_receipts praxo_files")
 }
 
 // A run's lease is 0 while nobody owns it, and its mark is the id of the owner's lock file. There are no
@@ -100,6 +100,16 @@ CREATE TABLE praxo_receipts (
 	stored_at BIGINT NOT NULL
 );
 CREATE INDEX praxo_receipts_by_age ON praxo_receipts (stored_at);
+
+CREATE TABLE praxo_files (
+	session BIGINT NOT NULL,
+	digest  TEXT NOT NULL,
+	run     BIGINT NOT NULL,
+	kept    BIGINT NOT NULL,
+	data    {bytes} NOT NULL,
+	UNIQUE (session, digest, run)
+);
+CREATE INDEX praxo_files_by_run ON praxo_files (run);
 
 {functions}
 UPDATE praxo_format SET version = 2;

@@ -9,7 +9,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, messages []wire.JSON, seal string) error {
+func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, messages []wire.JSON, seal string, files ...core.StoredFile) error {
 	if err := checkIDs(session.TenantID, session.ID); err != nil {
 		return err
 	}
@@ -18,6 +18,7 @@ func (s *store) CreateSession(ctx context.Context, session wire.SessionRef, mess
 	}}
 	w.openSession(session, `praxo_refuse()`)
 	w.extendSession(session, messages, seal)
+	w.importFiles(session, files)
 	return s.commit(ctx, w)
 }
 

@@ -98,6 +98,9 @@ func (r *Reader) ContentBlock(text string) ContentBlock {
 	if r.Decode("block", text, &b); b.Type == "" {
 		r.Fail("a content block needs a type")
 	}
+	if b.Digest != "" && !r.Stored {
+		r.Fail("a content block needs its data: only a journal has a sha256 in its place")
+	}
 	b.MimeType = cmp.Or(b.MimeType, b.SnakeCase)
 	return b.ContentBlock
 }

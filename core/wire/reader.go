@@ -11,7 +11,10 @@ import (
 
 // Reader takes typed values out of JSON that has passed jsontext's check. It keeps the first mistake, so a
 // parser can read on and look once at the end. Unlike a general decoder it matches keys exactly.
-type Reader struct{ Err error }
+type Reader struct {
+	Err    error
+	Stored bool // the text is a store's own, in which a digest may stand for a file
+}
 
 // Fail notes a mistake.
 func (r *Reader) Fail(format string, args ...any) {

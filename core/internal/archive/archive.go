@@ -27,7 +27,7 @@ type Archive struct {
 	cache cache
 }
 
-// Verify checks a run's hash chain, and that a finished run has its end. It gives the chain's length and head. With
+// Verify checks a run's hash chain and files, and that a finished run has its end. It gives the chain's length and head. With
 // the head that the run's result carried, it finds any cut tail. It fails with JOURNAL_CORRUPT.
 func (a *Archive) Verify(ctx context.Context, tenant, runID, head string) (records int, stored string, err error) {
 	run, lines, err := verified(ctx, a, tenant, runID)
@@ -37,6 +37,15 @@ func (a *Archive) Verify(ctx context.Context, tenant, runID, head string) (recor
 	// A paused run grows after its result was given, so the head may be an earlier line's.
 	if head != "" && !slices.ContainsFunc(lines, func(l journal.Line) bool { return l.Hash == head }) {
 		return 0, "", fault.New(fault.JournalCorrupt, "none of the %d records has the given head: the journal was cut or rewritten", len(lines))
+	}
+	if slices.ContainsFunc(lines, func(l journal.Line) bool { return strings.Contains(l.Record, `"sha256":`) }) {
+		records, err := journal.Decode(lines)
+		if err == nil {
+			err = a.attachAll(ctx, wire.SessionRef{TenantID: tenant, ID: run.Info.SessionID}, records, nil)
+		}
+		if err != nil {
+			return 0, "", err
+		}
 	}
 	return run.Chain.Seq, run.Chain.Head, nil
 }
@@ -62,7 +71,7 @@ func (a *Archive) LoadSession(ctx context.Context, tenant, sessionID string) (*s
 // ImportSession stores a session under its id, which must be free.
 func (a *Archive) ImportSession(ctx context.Context, s *session.Session) error {
 	h, rows := History{Ref: s.SessionRef}.with(a.Key, 0, session.Entries(s))
-	return a.CreateSession(ctx, h.Ref, rows, h.storedSeal())
+	return a.CreateSession(ctx, h.Ref, rows, h.storedSeal(), h.beyond(History{})...)
 }
 
 // DeleteSession is the store's, and also forgets the messages that are kept in memory.

@@ -23,7 +23,13 @@ func nameOf(ref wire.SessionRef) wire.SessionRef {
 	return wire.SessionRef{TenantID: ref.TenantID, ID: ref.ID}
 }
 
-func (h History) size() int { return sessionBytes + h.Rows*rowBytes + h.bytes }
+func (h History) size() int {
+	size := sessionBytes + h.Rows*rowBytes + h.bytes
+	for _, data := range h.files {
+		size += len(data)
+	}
+	return size
+}
 
 // get gives what is known of a session, which may be only its name.
 func (c *cache) get(ref wire.SessionRef) History {

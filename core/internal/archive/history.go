@@ -24,7 +24,8 @@ type History struct {
 	Rows    int
 
 	incarnation int64
-	bytes       int // of the rows
+	bytes       int     // of the rows
+	files       fileSet // of all rows, also those that were cut
 	// seal is the head of a hash chain over the cuts and the messages' policy states, or "" if there are none. Labels
 	// and facts outlive the journals that recorded them, in forks and imports too, so they need their own.
 	seal string
@@ -58,6 +59,8 @@ type extension struct {
 	key   []byte
 	chain *journal.Chain
 	rows  []wire.JSON
+
+	hasOwnFiles bool
 }
 
 func (h History) extend(key []byte) *extension {
@@ -93,16 +96,24 @@ func (x *extension) protect(text string) {
 	x.seal = x.chain.Seal(text).Hash
 }
 
-func (x *extension) read(row wire.JSON) error {
+func (x *extension) read(ctx context.Context, a *Archive, row wire.JSON) error {
 	if rest, isCut := strings.CutPrefix(string(row), cutPrefix); isCut {
 		if n, err := strconv.Atoi(strings.TrimSuffix(rest, "}")); err == nil && n >= 0 && n <= len(x.Entries) {
 			x.cut(n)
 			return nil
 		}
 	}
-	message, err := wire.Parse(string(row), journal.Stored, fault.Store, (*wire.Reader).Message)
+	message, err := wire.Parse(string(row), journal.Stored, fault.Store, func(r *wire.Reader, text string) wire.Message {
+		r.Stored = true
+		return r.Message(text)
+	})
 	if err != nil {
 		return fault.Wrap(err, fault.Store, "stored message %d", x.Rows+1)
+	}
+	if len(message.ContentBlocks) > 0 {
+		if err := a.attach(ctx, x.Ref, &message, x.ownFiles()); err != nil {
+			return err
+		}
 	}
 	x.add(row, &wire.Entry{Message: message})
 	return nil
@@ -115,14 +126,16 @@ func (h History) with(key []byte, n int, messages []*wire.Entry) (History, []wir
 		x.cut(n + same)
 	}
 	for _, e := range messages[same:] {
-		x.add(e.JSON(), e)
+		stored := detach(e)
+		x.keep(stored.files)
+		x.add(stored.JSON(), e)
 	}
 	return x.History, x.rows
 }
 
 // agreeing gives how many messages two lists begin with alike.
 func agreeing(a, b []*wire.Entry) (n int) {
-	for n < min(len(a), len(b)) && (a[n] == b[n] || sameJSON(a[n].JSON(), b[n].JSON())) {
+	for n < min(len(a), len(b)) && (a[n] == b[n] || sameJSON(detach(a[n]).JSON(), detach(b[n]).JSON())) {
 		n++
 	}
 	return n
@@ -148,7 +161,7 @@ func (a *Archive) refresh(ctx context.Context, h History) (History, error) {
 	}
 	x := h.extend(a.Key)
 	for _, row := range rows {
-		if err := x.read(row); err != nil {
+		if err := x.read(ctx, a, row); err != nil {
 			return History{}, err
 		}
 	}

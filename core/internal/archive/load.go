@@ -78,6 +78,9 @@ func Load(ctx context.Context, a *Archive, tenant, runID string) (*Run, error) {
 		}
 		run.History = entries[:start.History:start.History]
 	}
+	if err := a.attachAll(ctx, run.Session, run.Records, run.Stored.files); err != nil {
+		return nil, err
+	}
 	return run, nil
 }
 
@@ -107,7 +110,7 @@ func Started(ctx context.Context, a *Archive, start *record.Start, named bool) (
 		return false, err
 	}
 	stored.Message.ContentBlocks = media.Relabel(stored.Message.ContentBlocks) // as a run would store it now
-	if stored.Message.JSON() != start.Prompt.JSON() || named && stored.Session.ID != start.Session.ID {
+	if detach(stored.Message).JSON() != detach(start.Prompt).JSON() || named && stored.Session.ID != start.Session.ID {
 		return false, fault.New(fault.RunExists, "run %q exists, with another prompt or session", start.RunID)
 	}
 	return true, nil

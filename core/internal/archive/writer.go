@@ -21,6 +21,7 @@ type Writer struct {
 	stored, next History // the session as the store has it, and as the last batch leaves it
 	history      []*wire.Entry
 	unsaved      []string
+	files        []runFile
 	before       journal.Chain   // as it was before the last batch
 	expiry       time.Time       // of the pause that the run was taken from
 	waiting      map[string]bool // the ids that were pending in it
@@ -40,6 +41,11 @@ func (w *Writer) Add(r record.Placed, at time.Time) {
 
 // AddFlat takes a record in its form on disk.
 func (w *Writer) AddFlat(r *journal.Record) {
+	if stored := detach(r.Message); len(stored.files) > 0 {
+		r = new(*r)
+		r.Message = stored.Entry
+		w.addFiles(stored.files)
+	}
 	w.unsaved = append(w.unsaved, string(r.AppendJSON(make([]byte, 0, 512))))
 }
 
@@ -48,6 +54,9 @@ func (w *Writer) Rows() int { return w.stored.Rows }
 
 // Saved notes that the store has taken the last batch.
 func (w *Writer) Saved() {
+	for i := range w.files {
+		w.files[i].saved = w.files[i].sent
+	}
 	if w.next.Rows != w.stored.Rows {
 		w.stored = w.next
 		w.archive.cache.put(w.stored)
@@ -82,7 +91,7 @@ func (w *Writer) Batch(s *state.State, paused bool, ttl time.Duration) port.Batc
 	} else if kept < len(w.history) {
 		w.next, batch.Messages = w.stored.with(w.archive.Key, kept, w.history[kept:])
 	}
-	if w.next.seal != w.stored.seal {
+	if batch.Files = w.batchFiles(); w.next.seal != w.stored.seal {
 		batch.Seal = w.next.storedSeal()
 	}
 	switch batch.Charges, w.Charges, w.unsaved = w.Charges, nil, nil; {

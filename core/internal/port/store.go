@@ -39,7 +39,9 @@ type Store interface {
 	// Sessions lists sessions, the last changed first.
 	Sessions(ctx context.Context, tenant string, page Page) ([]SessionInfo, error)
 	// CreateSession stores a new session, or fails with SESSION_CONFLICT if the id is taken.
-	CreateSession(ctx context.Context, session wire.SessionRef, messages []wire.JSON, seal string) error
+	CreateSession(ctx context.Context, session wire.SessionRef, messages []wire.JSON, seal string, files ...StoredFile) error
+	// File gives a file of a session or of one of its runs, or "" if there is none. It fails with SESSION_NOT_FOUND.
+	File(ctx context.Context, tenant, sessionID, digest string) (string, error)
 	// DeleteSession removes a session with its runs, their journals, its memory and its own sums. It fails with
 	// SESSION_NOT_FOUND, or SESSION_BUSY while the owner of one of its runs lives.
 	DeleteSession(ctx context.Context, tenant, sessionID string) error
@@ -92,11 +94,20 @@ type Batch struct {
 	Pending   wire.JSON          // what a paused run waits for
 	ExpiresIn time.Duration      // when a paused run expires, by the store's clock; 0 for never
 	Messages  []wire.JSON        // appended to the run's session
+	Files     []StoredFile       // that the lines and the messages name
 	Memory    *wire.MemoryRecord // put into the session's memory
 	Seal      string             // unless empty, it replaces the session's
 	Charges   []Charge           // made as Ledger.Charge makes them
 	Release   bool               // ends the lease even if the run is Running. Given to Begin, it stores a run that nobody owns
 	Agent     string             // the name of the run's agent; only Begin reads it
+}
+
+// StoredFile is a file that records and messages name by its digest. It is deleted with the run that stored it,
+// unless it is Kept: then with the session.
+type StoredFile struct {
+	Digest string
+	Data   string // may be empty if this run has stored it before
+	Kept   bool
 }
 
 // RunInfo describes a stored run.
