@@ -61,6 +61,10 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 			return "", ""
 		}
 		return string(r.Kind), brief(text)
+	case journal.Sent:
+		return "sent", brief(r.Text)
+	case journal.Joined:
+		return "prompt", brief(r.Text)
 	case journal.Answer:
 		words := []string{fmt.Sprintf("step %d (%s)", r.Step, describeCost(r))}
 		if message.Content != "" {

@@ -22,7 +22,7 @@ const (
 	Start    Kind = "start"    // RunID, Session, History, Message (the prompt), Options, Submitted, Origin, Attempt; a subagent's Name and Sheds
 	Labels   Kind = "labels"   // Labels that come with the session or the options, Basis, History, Salt
 	Recall   Kind = "recall"   // Message: recalled memory, if there was any; its Labels
-	Hook     Kind = "hook"     // Name (the point), Decision, Value, Reason, Model, Secret, Above, Error
+	Hook     Kind = "hook"     // Name (the point), Decision, Value, Reason, Model, Secret, Above, Sent, Error
 	Decision Kind = "decision" // Name, Arguments, Effect, Rule, Reason, Hint, ByTool; Model, Risk, Labels, Facts, Sums as read. Call is 0 for a model call
 	Answer   Kind = "answer"   // Name (of the model), Model, Message, Usage, Estimated, FinishReason, Charges, Dropped, Held
 	Spent    Kind = "spent"    // Model, Usage and Charges of a model call that failed
@@ -35,6 +35,9 @@ const (
 	Result   Kind = "result"   // Name, Message, Facts, Error (if it ends the run), Text (a failure that does not), Final, Held
 	Final    Kind = "final"    // Message: the answer that a final tool's result makes; Held, Hooks
 	Repair   Kind = "repair"   // Text from a repairer, or Message, which shows the model its errors
+	Sent     Kind = "sent"     // Sent, Text, Hooks: a user's message for the running agent
+	Interim  Kind = "interim"  // Message, as for an end: the answer has passed, but a sent message waits for another
+	Joined   Kind = "joined"   // Sent, Text (as the hooks left it): the message joins the history
 	Pause    Kind = "pause"
 	Resume   Kind = "resume"
 	End      Kind = "end" // Text (the output), Message, Error
@@ -100,6 +103,7 @@ type Record struct {
 	Hooks  int       `json:"hooks"`  // how many must pass the prompt, the answer or the outcome
 	Secret bool      `json:"secret"` // the value's model is kept without its secrets
 	Above  int       `json:"above"`  // how many agents up the hook is
+	Sent   int       `json:"sent"`   // which of the messages that the run was sent, from 1
 
 	Text  string       `json:"text"`
 	Error *fault.Error `json:"error"`
@@ -126,7 +130,7 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 		Text("reason", r.Reason).Raw("result", r.Result).Text("text", r.Text)
 	o = o.Text("model", r.Model).Text("risk", r.Risk).Text("hint", r.Hint).Strings("labels", r.Labels).Strings("sheds", r.Sheds).
 		Text("basis", r.Basis).Text("salt", r.Salt).Raw("value", r.Value).Flag("final", r.Final).Flag("held", r.Held).
-		Count("hooks", int64(r.Hooks)).Flag("secret", r.Secret).Count("above", int64(r.Above))
+		Count("hooks", int64(r.Hooks)).Flag("secret", r.Secret).Count("above", int64(r.Above)).Count("sent", int64(r.Sent))
 	o = wire.Items(wire.Items(wire.Items(o, "facts", r.Facts, wire.Fact.AppendJSON), "sums", r.Sums, Sum.AppendJSON), "charges", r.Charges, Sum.AppendJSON)
 	if r.Error != nil {
 		o = wire.Open(o.Key("error")).String("code", r.Error.Code).String("message", r.Error.Message).Close()

@@ -11,7 +11,8 @@ import (
 // Partial finds the array or object in an answer that is still being written. Nothing of it is validated.
 type Partial struct {
 	limits  jsontext.Limits
-	opening string // the brackets that the schema takes
+	schema  string // until it has been read
+	opening string // the brackets that it takes
 
 	written []byte // and not yet looked at, as perhaps nobody will ask
 	think   think.Stream
@@ -22,23 +23,24 @@ type Partial struct {
 	stale   bool // the last Growth was of another value
 }
 
-// NewPartial makes a reader of answers to a JSON Schema.
-func NewPartial(schemaText string, limits jsontext.Limits) *Partial {
-	p := &Partial{limits: limits, opening: "{"}
-	if object(schemaText)["type"] != `"object"` {
-		m := membersOf(schemaText)
-		if p.opening = m.opening; !m.text {
-			p.opening = cmp.Or(m.opening, "{[")
-		}
+// Begin starts on an answer to a JSON Schema, in place of any before it.
+func (p *Partial) Begin(schemaText string, limits jsontext.Limits) {
+	*p = Partial{limits: limits, schema: schemaText, stale: true}
+}
+
+func openingOf(schemaText string) string {
+	if object(schemaText)["type"] == `"object"` {
+		return "{"
 	}
-	return p
+	m := membersOf(schemaText)
+	if m.text {
+		return m.opening
+	}
+	return cmp.Or(m.opening, "{[")
 }
 
 // Write takes more of the answer, in whole characters.
 func (p *Partial) Write(text []byte) { p.written = append(p.written, text...) }
-
-// Reset begins another answer.
-func (p *Partial) Reset() { *p = Partial{limits: p.limits, opening: p.opening, stale: true} }
 
 // JSON gives the value so far, or null.
 func (p *Partial) JSON() string {
@@ -57,6 +59,9 @@ func (p *Partial) Growth() (json string, levels int) {
 }
 
 func (p *Partial) read() {
+	if p.schema != "" {
+		p.opening, p.schema = openingOf(p.schema), ""
+	}
 	_, text := p.think.Write(string(p.written))
 	text, p.rest, p.written = p.rest+text, "", p.written[:0]
 	for text != "" && !p.settled {

@@ -13,6 +13,12 @@ import (
 	"github.com/libpraxo/libpraxo/core/structured"
 )
 
+func begun(schema string) *structured.Partial {
+	p := new(structured.Partial)
+	p.Begin(schema, jsontext.Limits{})
+	return p
+}
+
 func TestPartialShowsOnlyWhatIsSure(t *testing.T) {
 	const object, list = `{"type":"object"}`, `{"type":"array"}`
 	for _, c := range []struct{ schema, text, want string }{
@@ -35,7 +41,7 @@ func TestPartialShowsOnlyWhatIsSure(t *testing.T) {
 		{list, `["a", ` + strings.Repeat("[", 1000), `["a",` + strings.Repeat("[", 255) + strings.Repeat("]", 256)},
 		{`{"type":"string"}`, `Write {"a": 1}`, `null`},
 	} {
-		whole, bytewise := structured.NewPartial(c.schema, jsontext.Limits{}), structured.NewPartial(c.schema, jsontext.Limits{})
+		whole, bytewise := begun(c.schema), begun(c.schema)
 		whole.Write([]byte(c.text))
 		for i := range len(c.text) {
 			bytewise.Write([]byte{c.text[i]})
@@ -96,11 +102,11 @@ func randomJSON(random *rand.Rand, depth int) string {
 
 func TestGrowthsAddUpToTheValue(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	p := structured.NewPartial(`{}`, jsontext.Limits{})
+	var p structured.Partial
 	var value any
 	for range 2000 {
 		text := randomJSON(random, 0)
-		p.Reset()
+		p.Begin(`{}`, jsontext.Limits{})
 		for rest := []rune(text); len(rest) > 0; {
 			n := min(1+random.IntN(9), len(rest))
 			p.Write([]byte(string(rest[:n])))
@@ -120,7 +126,7 @@ func TestGrowthsAddUpToTheValue(t *testing.T) {
 
 func TestGrowthsAreAsLongAsWhatIsNew(t *testing.T) {
 	text := `{"rows": [` + strings.Repeat(`{"name": "some words", "n": 12}, `, 5000) + `{}]}`
-	p, total := structured.NewPartial(`{"type":"object"}`, jsontext.Limits{}), 0
+	p, total := begun(`{"type":"object"}`), 0
 	for piece := range slices.Chunk([]byte(text), 4) {
 		p.Write(piece)
 		growth, _ := p.Growth()

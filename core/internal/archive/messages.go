@@ -28,5 +28,11 @@ func (a *Archive) Messages(ctx context.Context, tenant, runID string) ([]*wire.E
 	case s.Draft() != nil:
 		added = added[:len(added)-1] // the note that stands for an answer until the hooks have passed it
 	}
-	return slices.Concat(run.History, added), nil
+	messages := slices.Concat(run.History, added)
+	for _, sent := range s.Waiting() {
+		if !s.Ended() && sent.Hooked >= sent.HooksDue {
+			messages = append(messages, &wire.Entry{Message: wire.Message{Role: wire.User, Content: sent.Text}})
+		}
+	}
+	return messages, nil
 }

@@ -22,14 +22,14 @@ func (l *loop) moveAnswer() {
 		l.askHook(&port.HookCall{Point: port.OnValidate, Text: output})
 	case l.awaitsHook(port.OnOutput):
 		l.askHook(&port.HookCall{Point: port.OnOutput, Text: output})
-	case l.Agent.Memory != nil && !l.remembered && !l.isScreened():
+	case l.Agent.Memory != nil && !l.remembered && !l.isScreened() && len(s.Waiting()) == 0:
 		l.remember(written)
 	default:
 		end := record.End{Output: output, Message: s.Draft()}
 		if end.Message != nil && end.Message.Text() != written { // the hooks saw nothing else of it
 			end.Message = state.Reworded(end.Message, written)
 		}
-		if l.end(end); end.Message != nil && !l.isHeldAbove() {
+		if l.conclude(end); end.Message != nil && !l.isHeldAbove() {
 			l.sendWhole(port.PartReasoning, end.Message.Reasoning, s.Steps())
 			l.sendWhole(port.PartText, written, s.AnswerStep())
 		}

@@ -54,6 +54,9 @@ func (l *loop) checkHooks() *fault.Error {
 			lacking = port.PointNames[port.OnResult]
 		}
 	}
+	if slices.ContainsFunc(l.State.Waiting(), func(sent state.Sent) bool { return sent.HooksDue > max(sent.Hooked, len(l.Agent.Hooks[port.OnPrompt])) }) {
+		lacking = "message"
+	}
 	if lacking == "" || l.m.config.OpenTools {
 		return nil
 	}
@@ -89,9 +92,13 @@ func (l *loop) hookAnswered(in *Input) {
 	if err == nil {
 		err = l.readHook(&r, in.Data.(*HookReply))
 	}
-	switch name := port.PointNames[call.Point]; {
+	name := port.PointNames[call.Point]
+	if call.Point == port.OnPrompt && l.prepared {
+		r.Sent, name = l.unhooked().Number, "message"
+	}
+	switch {
 	case err != nil:
-		l.failUp(above, fault.Wrap(err, fault.Hook, "the %s hook failed", name), in.Task)
+		l.failUp(above, fault.Wrap(err, fault.Hook, "the %s hook failed", port.PointNames[call.Point]), in.Task)
 	case r.Verdict == port.Block:
 		r.Error = fault.New(fault.Blocked, "%s", strings.TrimSuffix("a hook blocked the "+name+": "+r.Reason, ": "))
 		commit(l, &r)

@@ -142,6 +142,7 @@ func (l *loop) move() bool {
 	case l.m.config.Single != nil && s.Steps() > 0:
 		response := wire.Response{Message: s.Added()[1].Message, Usage: s.Totals().Usage, FinishReason: s.FinishReason()}
 		l.end(record.End{Output: string(response.AppendJSON(nil))})
+	case len(s.Waiting()) > 0 && l.moveInbox():
 	case s.OpenCalls() > 0:
 		return l.moveTurn()
 	case s.Final() != nil:

@@ -95,6 +95,8 @@ func (m *Machine) Step(in *Input) []Effect {
 		l.answered(in)
 	case Warn:
 		l.warn(in.Data.(string))
+	case Send:
+		l.takeSent(in.Data.(string))
 	case Cancel:
 		if !m.paused {
 			l.cancel(in.Data.(*Cancellation))

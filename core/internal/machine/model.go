@@ -18,6 +18,7 @@ import (
 type modelStep struct {
 	attempt
 	call         ModelCall // the last
+	begun        int       // the last step that it has set out on
 	calling      int       // model calls that are out, those of subagents too
 	lastModel    *Model    // who was sent the last request for a turn
 	sessionLimit int       // the context budget that an earlier run found
@@ -44,7 +45,7 @@ type attempt struct {
 // moveModel works towards the next model call: policy, context budget, call limit, call.
 func (l *loop) moveModel() {
 	s, settings := l.State, l.Agent.Settings
-	if s.Steps() >= settings.MaxSteps {
+	if l.model.begun = s.Steps() + 1; s.Steps() >= settings.MaxSteps {
 		l.fail(fault.New(fault.MaxSteps, "the model gave no answer in %d steps", settings.MaxSteps), 0)
 		return
 	}

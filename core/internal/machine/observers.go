@@ -129,7 +129,7 @@ func (l *loop) streams(kind port.Streams) bool { return l.m.config.Streams&kind 
 // steps follow that one's.
 func (s *Scope) NewPart(kind, name string, step int) *port.Part {
 	p := &port.Part{Kind: kind, Type: name, RunID: s.RunID, SessionID: s.Session.ID, Step: step, Depth: s.Depth}
-	if s.loop.final && kind == wire.StreamMessages {
+	if kind == wire.StreamMessages {
 		for l := s.loop; l.final; l = l.parent {
 			p.Depth--
 		}
@@ -140,10 +140,11 @@ func (s *Scope) NewPart(kind, name string, step int) *port.Part {
 
 // TextStep gives the step under which the text of one of the scope's steps is streamed.
 func (s *Scope) TextStep(step int) int {
-	for l := s.loop; l.final; l = l.parent {
+	l := s.loop
+	for ; l.final; l = l.parent {
 		step += l.parent.State.Steps()
 	}
-	return step
+	return step + l.State.StepShift()
 }
 
 func (l *loop) sendPart(p *port.Part) { l.m.give(Effect{Kind: SendPart, Scope: &l.Scope, Data: p}) }

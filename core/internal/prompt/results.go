@@ -16,11 +16,12 @@ const leastResultTokens = 48
 // leaves up to half of the room to the earlier messages, so that one large result does not cost the whole conversation.
 func (w *Window) cutResults(added []*wire.Entry) {
 	var results []int
-	turn := len(w.seen) - 1
+	end := w.sentFrom()
+	turn := end - 1
 	for ; turn > w.prompt && w.seen[turn].Role == wire.Tool; turn-- {
 		results = append(results, turn)
 	}
-	size, kept := sumTokens(w.seen[turn+1:]), sumTokens(w.seen[:w.first])+tokens(w.seen[w.prompt])+tokens(w.seen[turn])
+	size, kept := sumTokens(w.seen[turn+1:end]), sumTokens(w.seen[:w.first])+tokens(w.seen[w.prompt])+tokens(w.seen[turn])+sumTokens(w.seen[end:])
 	room := w.budget - w.overhead() - kept
 	if w.budget != w.MaxTokens { // a guess may be too small even for what must be kept
 		room = max(room, w.budget/4)

@@ -35,10 +35,10 @@ type Window struct {
 	counted       int // how much of seen is in total
 	total         int
 	cut           int   // seen[:cut] is dropped, apart from what is pinned
-	pinned        []int // system messages and the prompt, before the cut
+	pinned        []int // system messages, the prompt and sent messages, before the cut
 	droppedTokens int
 	dropped       int
-	dropSystem    bool // the other system messages do not fit either
+	dropSystem    bool // the other system messages and the earlier sent ones do not fit either
 
 	// The previous request.
 	sent, sentCut int
@@ -66,9 +66,12 @@ func (w *Window) Fit(added []*wire.Entry, limit int) error {
 	if w.total <= budget {
 		return nil
 	}
-	need := w.total + w.overhead() - budget
+	need, last := w.total+w.overhead()-budget, w.sentFrom()
+	if last == len(w.seen) || w.seen[last-1].Role == wire.Tool {
+		last--
+	}
 	for w.droppedTokens < need {
-		if w.drop(len(w.seen) - 1) {
+		if w.drop(last) {
 			continue
 		}
 		if !w.dropSystem {
@@ -81,10 +84,24 @@ func (w *Window) Fit(added []*wire.Entry, limit int) error {
 	}
 	half := max(budget/2, 1)
 	wanted := (need + half - 1) / half * half
-	recent := len(w.seen) - cmp.Or(max(w.KeepRecent, 0), compact.DefaultKeepRecent)
+	recent := min(len(w.seen)-cmp.Or(max(w.KeepRecent, 0), compact.DefaultKeepRecent), last)
 	for (w.droppedTokens < wanted || w.cut < w.prompt && w.seen[w.cut].Role != wire.User) && w.drop(recent) {
 	}
 	return nil
+}
+
+// isSent reports whether seen[i] is a message that the user sent during the run.
+func (w *Window) isSent(i int) bool {
+	return i > w.prompt && w.seen[i].Role == wire.User && !w.seen[i].Synthetic
+}
+
+// sentFrom gives where the sent messages begin that no turn has followed.
+func (w *Window) sentFrom() int {
+	i := len(w.seen)
+	for w.isSent(i - 1) {
+		i--
+	}
+	return i
 }
 
 func (w *Window) open(budget, added int) {
@@ -137,7 +154,7 @@ func (w *Window) drop(limit int) bool {
 		return false
 	}
 	e := w.seen[w.cut]
-	if w.cut < w.first || w.cut == w.prompt || e.Role == wire.System && !w.dropSystem && !compact.IsMarker(&e.Message) {
+	if w.cut < w.first || w.cut == w.prompt || !w.dropSystem && (e.Role == wire.System && !compact.IsMarker(&e.Message) || w.isSent(w.cut)) {
 		w.pinned = append(w.pinned, w.cut)
 		w.cut++
 		return true
@@ -159,13 +176,10 @@ func (w *Window) Messages(summary *wire.Summary) (messages []*wire.Entry, kept i
 		}
 		messages = make([]*wire.Entry, 0, len(w.pinned)+1+len(w.seen)-w.cut)
 		for _, i := range w.pinned {
-			if i < w.prompt {
-				messages = append(messages, w.seen[i])
-			}
+			messages = append(messages, w.seen[i])
 		}
-		if messages = append(messages, w.marker); w.prompt < w.cut {
-			messages = append(messages, w.seen[w.prompt])
-		}
+		before, _ := slices.BinarySearch(w.pinned, w.prompt)
+		messages = slices.Insert(messages, before, w.marker)
 		messages = append(messages, w.seen[w.cut:]...)
 	}
 	w.sent, w.sentCut = len(messages), w.cut

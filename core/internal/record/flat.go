@@ -28,7 +28,7 @@ func (r *Labels) flat() journal.Record {
 
 func (r *Hook) flat() journal.Record {
 	return journal.Record{Kind: journal.Hook, Step: r.Step, Call: r.Number, Name: port.PointNames[r.Point], Decision: r.Verdict,
-		Value: r.Value, Reason: r.Reason, Model: r.Model, Secret: r.Secret, Above: r.Above, Error: r.Error}
+		Value: r.Value, Reason: r.Reason, Model: r.Model, Secret: r.Secret, Above: r.Above, Sent: r.Sent, Error: r.Error}
 }
 
 func (r *Recall) flat() journal.Record {
@@ -97,6 +97,18 @@ func (r *Repair) flat() journal.Record {
 	return journal.Record{Kind: journal.Repair, Step: r.Step, Text: r.Text, Message: r.Request}
 }
 
+func (r *Sent) flat() journal.Record {
+	return journal.Record{Kind: journal.Sent, Sent: r.Number, Text: r.Text, Hooks: r.Hooks}
+}
+
+func (r *Interim) flat() journal.Record {
+	return journal.Record{Kind: journal.Interim, Step: r.Step, Message: r.Message}
+}
+
+func (r *Joined) flat() journal.Record {
+	return journal.Record{Kind: journal.Joined, Step: r.Step, Sent: r.Number, Text: r.Text}
+}
+
 func (*Pause) flat() journal.Record  { return journal.Record{Kind: journal.Pause} }
 func (*Resume) flat() journal.Record { return journal.Record{Kind: journal.Resume} }
 
@@ -114,7 +126,7 @@ func Read(f *journal.Record) Record {
 		return &Labels{f.Labels, f.Basis, f.History, f.Salt}
 	case journal.Hook:
 		if point := slices.Index(port.PointNames[:], f.Name); point >= 0 {
-			return &Hook{call, port.Point(point), port.HookAnswer{Verdict: f.Decision, Value: f.Value, Reason: f.Reason}, f.Model, f.Secret, f.Above, f.Error}
+			return &Hook{call, port.Point(point), port.HookAnswer{Verdict: f.Decision, Value: f.Value, Reason: f.Reason}, f.Model, f.Secret, f.Above, f.Sent, f.Error}
 		}
 	case journal.Recall:
 		note := cmp.Or(f.Message, new(wire.Entry))
@@ -145,6 +157,12 @@ func Read(f *journal.Record) Record {
 		return &Final{f.Step, f.Message, f.Held, f.Hooks}
 	case journal.Repair:
 		return &Repair{f.Step, f.Text, f.Message}
+	case journal.Sent:
+		return &Sent{f.Sent, f.Text, f.Hooks}
+	case journal.Interim:
+		return &Interim{f.Step, f.Message}
+	case journal.Joined:
+		return &Joined{f.Sent, f.Step, f.Text}
 	case journal.Pause:
 		return &Pause{}
 	case journal.Resume:

@@ -49,6 +49,7 @@ type Hook struct {
 	Model  string       // that a step's Value chooses
 	Secret bool         // the Value has that model without its secrets
 	Above  int          // how many agents up the hook is
+	Sent   int          // the number of the sent message that it is on, or 0
 	Error  *fault.Error // with Block
 }
 
@@ -180,6 +181,25 @@ type Repair struct {
 	Step    int
 	Text    string
 	Request *wire.Entry
+}
+
+// Sent is a user's message for the running agent. It waits for the next model call.
+type Sent struct {
+	Number int // from 1
+	Text   string
+	Hooks  int // how many must pass it
+}
+
+// Interim says that an answer has passed, but is not the last, as a sent message waits.
+type Interim struct {
+	Step    int
+	Message *wire.Entry // as in an End
+}
+
+// Joined puts the first sent message that waits into the history, after so many steps.
+type Joined struct {
+	Number, Step int
+	Text         string // as the hooks left it
 }
 
 // Pause says that the run waits in the store.

@@ -33,7 +33,7 @@ func newIndex(records []journal.Record) index {
 	for i := range records {
 		r := &records[i]
 		at, turn, verdicts := place{r.Kind, r.Path, r.Step, r.Call}, place{path: r.Path, step: r.Step}, place{journal.Approval, r.Path, r.Step, r.Call}
-		if x.pause[i] = pause; r.Kind == journal.Intent && r.Dropped {
+		if x.pause[i] = pause; r.Kind == journal.Intent && r.Dropped || r.Kind == journal.Hook && r.Sent > 0 {
 			continue
 		}
 		switch r.Kind {

@@ -49,6 +49,7 @@ func New(config machine.Config, records []journal.Record) *Replay {
 	r.report.listed = map[place]bool{}
 	r.config.Journaled, r.config.OpenTools, r.config.Arbitrated = true, true, true
 	r.restart(machine.Start, record.Read(&records[0]))
+	r.send()
 	return r
 }
 
@@ -159,7 +160,9 @@ func (r *Replay) answerNext() bool {
 	default:
 		in := r.answer(e)
 		in.To = e
-		r.step(&in)
+		if r.step(&in); e.Kind == machine.CallModel && e.Scope.Parent == nil {
+			r.send()
+		}
 	}
 	// Answers that stand side by side came during one commit, and nothing moved between them.
 	if at >= 0 && slices.ContainsFunc(r.waiting, func(next machine.Effect) bool { return r.rank(next) == at+1 }) {

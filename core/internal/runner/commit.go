@@ -74,7 +74,7 @@ func (r *Run) commit() bool {
 		return false
 	}
 	batch, held := c.Batch(&r.state, r.state.Paused(), r.plan.ApprovalTTL), len(c.held)
-	lease, isNew, rows := c.lease, c.isNew, c.Rows()
+	lease, isNew, rows, sent := c.lease, c.isNew, c.Rows(), r.inbox.given
 	batch.Agent = r.plan.Name
 	r.useStore(func(ctx context.Context) (err error) {
 		if !isNew {
@@ -101,6 +101,7 @@ func (r *Run) commit() bool {
 			r.takeLease(lease)
 		}
 		c.Saved()
+		r.inbox.forget(sent)
 		last := batch.Lines[len(batch.Lines)-1]
 		if c.isNew, c.head = false, last.Hash; !c.Unsaved() || c.detached {
 			held = len(c.held)
@@ -124,6 +125,7 @@ func (r *Run) startOver(why *fault.Error) {
 	}
 	old := r.commits
 	old.presence.leave()
+	r.inbox.given = 0
 	r.stepper, r.machine, r.state, r.ledger, r.ending = nil, machine.Machine{}, state.State{}, ledger.Ledger{}, false
 	r.commits = &committer{tryAgain: old.tryAgain, clashes: old.clashes + 1}
 	r.limitOpening()

@@ -38,6 +38,9 @@ func (r *Run) advance() {
 			r.warn(nil, "the tracer failed: "+r.tracer.failure.Error())
 			r.tracer.failure = nil
 		}
+		if len(r.inbox.texts) > 0 {
+			r.giveSent()
+		}
 		if !r.halted() {
 			r.step(&proceed)
 		}

@@ -52,7 +52,9 @@ func (r *Run) take() *Task {
 		return nil
 	case r.ready.len() > 0:
 		t := r.ready.pop()
-		r.started(t)
+		if r.started(t); t.Kind == machine.SendPart {
+			r.follow(t)
+		}
 		return t
 	case !r.done:
 		return nil

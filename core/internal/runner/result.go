@@ -20,6 +20,7 @@ type Result struct {
 	FinishReason string // wire.FinishLength if the token limit cut the answer
 	Model        string // "provider:name" of the model that gave the last turn
 	Pending      []port.Pending
+	Unanswered   []string     // sent messages that got no turn, and that no resume will find
 	Head         string       // the last hash of a stored journal
 	Err          *fault.Error // nil if it completed; AGENT_PAUSED if it paused
 
@@ -39,7 +40,7 @@ func (r *Result) AppendJSON(dst []byte) []byte {
 	o := wire.Open(dst).String("runId", r.RunID).String("output", r.Output).Int("steps", int64(r.Steps))
 	o = r.Usage.AppendJSON(o.Key("usage"))
 	o = o.String("status", string(r.Status)).String("sessionId", r.ref.ID).Text("finishReason", r.FinishReason).Text("head", r.Head).
-		Text("model", r.Model).Strings("labels", r.Labels())
+		Text("model", r.Model).Strings("labels", r.Labels()).Strings("unanswered", r.Unanswered)
 	if r.Status == port.Paused {
 		o = o.Raw("pending", r.PendingJSON())
 	}
@@ -68,6 +69,7 @@ func (r *Run) finish(outcome *machine.Outcome) {
 	result := &Result{
 		RunID: config.RunID, Output: outcome.Output, Steps: s.Steps(), Usage: s.Totals().Usage, Status: port.Completed,
 		FinishReason: s.FinishReason(), Model: s.Model(), labels: s.Labels(), Err: outcome.Err, ref: config.Session, base: config.History, added: s.Added(),
+		Unanswered: r.unanswered(),
 	}
 	if r.result, r.failedTask = result, outcome.FailedTask; !s.Ended() {
 		// The open turn is not stored yet. Without it the session is well paired, and a prefix of what will be.

@@ -44,6 +44,8 @@ type Run struct {
 	tracer  tracer
 	ledger  ledger.Ledger // of its own budgets
 	listing listing
+	inbox   inbox
+	partial *partial // nil until structured text is streamed
 
 	lastID    uint64
 	immediate machine.Effect // a blocking effect that is answered on the spot

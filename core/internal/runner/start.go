@@ -61,7 +61,8 @@ func (r *Run) init(plan *Plan, options *port.Options) error {
 	config.Agent, config.State, config.Traced = &plan.Agent, &r.state, plan.Tracer != nil
 	config.RunID, config.Session.TenantID = r.options.RunID, r.options.TenantID
 	config.Attributes, config.Labels, config.Streams = r.options.Attributes, r.options.Labels, r.options.Stream
-	return cmp.Or(plan.Mistake, plan.lacksStore, plan.checkLabels(r.options.Labels), session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID))
+	return cmp.Or(plan.Mistake, plan.lacksStore, plan.checkLabels(r.options.Labels), r.accept(r.options.Send...),
+		session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID))
 }
 
 // Start starts a run. past and options may be nil.
@@ -120,6 +121,9 @@ func Generate(plan *Plan, owner Owner, request wire.Request, options *port.Optio
 			return fault.New(fault.InvalidOptions, "a request needs a message")
 		}
 		if _, err := r.configure(&r.options.Saved); err != nil {
+			return err
+		}
+		if err := r.shutInbox(); err != nil {
 			return err
 		}
 		agent, settings, messages := *r.config.Agent, *r.config.Agent.Settings, session.Paired(request.Messages)

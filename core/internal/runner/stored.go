@@ -154,7 +154,12 @@ func (r *Run) restore(run *archive.Run, verdicts map[string]port.Verdict) error 
 		return err
 	case r.state.Ended() && len(verdicts) > 0:
 		return fault.New(fault.RunFinished, "run %q has finished, and awaits no decision", r.config.RunID)
+	case r.state.Ended() && len(r.inbox.texts) > 0:
+		return r.errTooLate()
 	case r.state.Ended(): // its last event was raised when it ended
+		if kept, err := run.Options(); err == nil && kept.StructuredOutput != nil {
+			r.partial = new(partial)
+		}
 		r.finish(&machine.Outcome{State: &r.state, Output: r.state.Output(), Err: r.state.Failure()})
 	case run.Info.Expired:
 		r.begin(machine.Cancel, &machine.Cancellation{Err: archive.ErrExpired()})
@@ -213,7 +218,7 @@ func (r *Run) proceed(run *archive.Run, verdicts map[string]port.Verdict) error 
 // Replay reads a stored run, and drives the stepper that replay makes of its records. Nothing is stored.
 func Replay(plan *Plan, owner Owner, runID string, options *port.Options, replay func(machine.Config, []journal.Record) Stepper) (*Run, error) {
 	return open(plan, owner, options, func(r *Run) error {
-		if err := r.locate(runID, r.options.Settings); err != nil {
+		if err := cmp.Or(r.shutInbox(), r.locate(runID, r.options.Settings)); err != nil {
 			return err
 		}
 		var run *archive.Run

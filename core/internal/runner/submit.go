@@ -18,7 +18,7 @@ func Submit(ctx context.Context, plan *Plan, owner Owner, past *session.Session,
 	}
 	defer owner.Release()
 	r := new(Run) // only to read the options as a start does
-	if err := cmp.Or(r.init(plan, options), plan.CheckStore()); err != nil {
+	if err := cmp.Or(r.init(plan, options), plan.CheckStore(), r.shutInbox()); err != nil {
 		return "", err
 	}
 	a, err := r.arrive(past, prompt)

@@ -86,6 +86,12 @@ func (s *State) Apply(path string, r record.Record) {
 		s.finishCall(&s.calls[r.Number-1], s.keepFinal(&s.calls[r.Number-1], r))
 	case *record.Final:
 		s.takeFinal(r)
+	case *record.Sent:
+		s.takeSent(r)
+	case *record.Interim:
+		s.takeInterim(r)
+	case *record.Joined:
+		s.takeJoined(r)
 	case *record.Pause:
 		s.paused = true
 	case *record.Resume: // the policies of the new process decide anew on all that has not run
@@ -110,6 +116,7 @@ func (s *State) spend(usage *wire.Usage, estimated int64, modelCalls int) {
 }
 
 func (s *State) openTurn(turn *wire.Entry, finishReason string) {
+	s.answerJoined()
 	s.added, s.finishReason, s.unfinished = append(s.added, turn), finishReason, len(turn.ToolCalls)
 	if s.unfinished == 0 {
 		s.answered, s.output = true, turn.Text()
@@ -199,7 +206,9 @@ func (s *State) end(r *record.End) {
 		s.added[len(s.added)-1] = r.Message
 	} else if r.Message != nil {
 		s.added = append(s.added, r.Message)
+		s.answerJoined()
 	}
+	s.dropJoined()
 	// What ended this run must not end every later one: a prompt that was refused, denied or too costly, or results
 	// that a content filter refused. The journal keeps them.
 	if usage := s.totals.Usage; r.Error != nil && len(s.added) == 1 && (s.steps == 0 || usage.InputTokens > usage.OutputTokens) {
@@ -269,13 +278,15 @@ func (s *State) expects(r *journal.Record) bool {
 		return onCall && r.Message != nil
 	case journal.Hook:
 		hook, known := record.Read(r).(*record.Hook)
-		return known && s.expectsHook(hook, onCall)
+		return known && s.expectsHook(hook, onCall) && (r.Sent == 0 || hook.Point == port.OnPrompt && s.expectsSent(r))
 	case journal.Start:
 		return r.Message != nil
 	case journal.Answer:
 		return r.Message != nil && s.unfinished == 0 && !s.answered && s.final == nil
 	case journal.Final:
 		return r.Message != nil && len(r.Message.ToolCalls) == 0 && s.unfinished == 0 && s.final != nil
+	case journal.Sent, journal.Interim, journal.Joined:
+		return s.expectsSent(r)
 	case journal.Repair:
 		return s.answered
 	case journal.End:

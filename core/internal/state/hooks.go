@@ -125,6 +125,9 @@ func PromptText(prompt *wire.Entry) string {
 
 func (s *State) takeHook(r *record.Hook) {
 	h := s.hooks()
+	if r.Sent != 0 {
+		s.inbox.takeHook(r)
+	}
 	if r.Verdict == port.Block {
 		h.stepBlocked = r.Point == port.OnStep
 		for owner, above := s, 0; owner != nil && above <= r.Above; owner, above = owner.parent, above+1 {
@@ -133,6 +136,8 @@ func (s *State) takeHook(r *record.Hook) {
 		return
 	}
 	switch replaced := r.Verdict == port.Replace; {
+	case r.Sent != 0:
+		return
 	case r.Point == port.OnResult:
 		s.calls[r.Number-1].takeHook(r)
 		return
@@ -189,7 +194,7 @@ func (s *State) forgetSecrets() {
 func (s *State) expectsHook(r *record.Hook, onCall bool) bool {
 	switch hasText := r.Verdict != port.Replace || strings.HasPrefix(string(r.Value), `"`); r.Point {
 	case port.OnPrompt:
-		return hasText && s.steps == 0
+		return hasText && (s.steps == 0 || r.Sent != 0)
 	case port.OnStep:
 		return r.Step == s.steps+1
 	case port.OnSystem:

@@ -41,6 +41,7 @@ type State struct {
 
 	tracked tracked
 	hooked  *hooked
+	inbox   *inbox
 }
 
 // Totals are what a run has used, with its subagents.
