@@ -274,7 +274,8 @@ typedef enum praxo_point {
     PRAXO_ON_STEP = 1,    /* a model's request: JSON {"systemPrompt"?, "toolSelection"?, "model"?}, for this step */
     PRAXO_ON_RESULT = 2,  /* a tool's result, a subagent's tool's too: JSON or text, as from a tool */
     PRAXO_ON_OUTPUT = 3,  /* the answer, which no stream gets before it has passed: text, or JSON with a schema */
-    PRAXO_ON_VALIDATE = 4 /* a structured answer that satisfies its schema, before PRAXO_ON_OUTPUT: nothing */
+    PRAXO_ON_VALIDATE = 4, /* a structured answer that satisfies its schema, before PRAXO_ON_OUTPUT: nothing */
+    PRAXO_ON_SYSTEM = 5 /* each step's system prompt, before PRAXO_ON_STEP, unless the run's options have one: text */
 } praxo_point;
 
 /* For a hook. Answer allow to pass the value, text or JSON to replace it, deny to end the run with AGENT_BLOCKED, or
@@ -284,7 +285,7 @@ typedef struct praxo_hook_call {
     praxo_run *run;
     praxo_point point;
     int64_t step;
-    const char *text; /* the prompt, the answer, or a result as JSON */
+    const char *text; /* the prompt, the system prompt, the answer, or a result as JSON */
     size_t text_length;
     const char *schema;           /* of a structured answer, whose text is then JSON; else "" */
     const praxo_request *request; /* on a step, else NULL */
@@ -318,7 +319,7 @@ typedef struct praxo_part {
     const char *run_id;
     const char *session_id;
     int64_t step;
-    int64_t depth; /* 0, or how deep the subagent is that it comes from */
+    int64_t depth; /* 0, or how deep the subagent is that it comes from. A final one's text has its parent's */
     const char *text;
     size_t text_length;
     size_t delta_count;
@@ -392,12 +393,14 @@ void praxo_agent_free(praxo_agent *agent);
  * With a NULL `fn`, the tasks are for the pull interface, which names them by `user`. */
 
 /* `spec_json` is {"name", "description"?, "parameters"?, "risk"?, "idempotent"?, "requiresApproval"?,
- * "parallel"?, "maxConcurrent"?, "timeoutMs"?}. "parallel": true declares `fn` thread-safe: it then runs on the
- * library's threads, beside the other parallel calls of its turn. It is the default with a NULL `fn`.
+ * "parallel"?, "maxConcurrent"?, "timeoutMs"?, "final"?}. "parallel": true declares `fn` thread-safe: it then runs on
+ * the library's threads, beside the other parallel calls of its turn. It is the default with a NULL `fn`.
+ * With "final": true, a result that is no error is the run's answer.
  * A tool named "*" is not shown to the model, and takes the calls that no other tool does. */
 praxo_status praxo_agent_add_tool(praxo_agent *agent, const char *spec_json, praxo_tool_fn fn, void *user,
                                   praxo_free_fn free_user, praxo_error **error);
-/* Offer `child` as a tool that takes {"prompt"}. `spec_json` is as above, without parameters. The child obeys
+/* Offer `child` as a tool that takes {"prompt"}, or else its "parameters". `spec_json` is as above. With
+ * "history": true the child sees the conversation; with "final" too, that is a handoff. The child obeys
  * the parent's policies too, and spends its budget. The parent keeps the child alive. "sheds" lists the labels
  * that the child does not pass up; its structuredOutput must then take no free text. */
 praxo_status praxo_agent_add_subagent(praxo_agent *agent, const char *spec_json, praxo_agent *child,

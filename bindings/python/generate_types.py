@@ -13,7 +13,9 @@ SCALARS = {"string": "str", "integer": "int", "number": "float | Decimal", "bool
 # What Python takes for a key, beside JSON's values.
 ALSO = {("AgentKeys", "store"): "PathLike[str]"}
 # The keys that _keywords.pyi or a method's signature declares, since Python reads them itself.
-AGENT_BY_HAND = ("$schema", "model", "fallbacks", "policy")
+AGENT_BY_HAND = ("$schema", "model", "fallbacks", "policy", "systemPrompt")
+# The keys that only a subagent's entry has. An Agent is given them by as_tool.
+OF_SUBAGENTS = ("history", "final", "parameters")
 RUN_BY_HAND = ("prompt", "files", "stream")
 # A run's options by when they can be given. The journal restores the others.
 RESUME = ("tenantId", "model", "mcpHeaders", "traceparent")
@@ -129,7 +131,7 @@ def generate() -> str:
     writer = Writer()
     config, options, wire = writer.files[CONFIG], writer.files[OPTIONS], writer.files[WIRE]["$defs"]
     writer.object(config, CONFIG, "agent", "")
-    agent = config["properties"].keys() - AGENT_BY_HAND
+    agent = config["properties"].keys() - {*AGENT_BY_HAND, *OF_SUBAGENTS}
     run = options["properties"].keys() - {*RUN_BY_HAND, *RESUME, *RETRY}
     request = wire["request"]["properties"].keys() - {"model", "messages", "tools"}
     writer.keywords("AgentKeys", "TypedDict", "The configuration's keys, as keywords.", config, CONFIG, agent)

@@ -46,6 +46,8 @@ class Emitter(Protocol):
 AnySink: TypeAlias = Callable[[Event], object] | list[Event] | Sink | Emitter
 
 class AgentKeywords(AgentKeys, Generic[Deps, Out], total=False):
+    system_prompt: str | Callable[[HookContext[Deps]], MaybeAsync[str]] | None
+    """The first message of every request, or a function that gives it before each step."""
     fallbacks: OneOrMore[Model]
     """Models to try in order when the one before fails."""
     policy: OneOrMore[Policy]
@@ -101,6 +103,8 @@ class CallKeywords(TypedDict, total=False):
     """Calls of this tool that run at once."""
     parallel: bool | None
     """It may run beside the other calls of its turn."""
+    final: bool | None
+    """Its result is the run's answer, unless it is an error."""
 
 class ToolKeywords(CallKeywords, total=False):
     name: str | None
@@ -109,5 +113,11 @@ class ToolKeywords(CallKeywords, total=False):
     """A JSON Schema to show in place of the signature's."""
 
 class SubagentKeywords(CallKeywords, total=False):
+    history: bool | None
+    """It sees the conversation. With `final`, that is a handoff."""
+    input_type: type[Any] | None
+    """A class whose fields it takes in place of a prompt."""
+    parameters: Mapping[str, Any] | None
+    """The JSON Schema of what it takes in place of a prompt."""
     sheds: list[str] | tuple[str, ...] | None
     """The labels that it does not pass up."""

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from ._config import keywords, refuse_functions, wire
 from ._drive.handlers import KINDS, Handler, Registration
-from ._drive.hooks import POINTS, Hook, Output, chosen_model, validator
-from ._ffi.header import ON_VALIDATE, TASK_EVENT, TASK_MODEL, TASK_POLICY, TASK_TOOL
+from ._drive.hooks import POINTS, SYSTEM_PROMPT, Hook, Output, chosen_model, validator
+from ._ffi.header import ON_SYSTEM, ON_VALIDATE, TASK_EVENT, TASK_MODEL, TASK_POLICY, TASK_TOOL
 from ._json import argument
 from .records import Event
 from .tools import Tool
@@ -48,9 +48,14 @@ class Setup:
     """All that is needed to make the library's agent, checked as far as Python can."""
 
     def __init__(self, config: Mapping[str, Any]) -> None:
-        refuse_functions(config, f"the hooks are {', '.join(POINTS)}")
+        computed = [name for name in ("system_prompt", "systemPrompt") if callable(config.get(name))]
+        refuse_functions(
+            {key: config[key] for key in config if key not in computed}, f"the hooks are {', '.join(POINTS)}"
+        )
         self.config = keywords(config)
         self.registrations: list[Registration] = []
+        if computed:
+            self._add_handler(Handler(SYSTEM_PROMPT, self.config.pop("systemPrompt")), ON_SYSTEM)
         if isinstance(self.config.get("store"), os.PathLike):
             self.config["store"] = f"sqlite:{os.fspath(self.config['store'])}"
 

@@ -70,6 +70,7 @@ class Agent(Sealed):
     to append to), and `repairer` one of the output, its errors and the attempt. Any of them may be async.
     Each hook is a function of a value and a HookContext, or a list of them: `on_prompt` of the user's text, `on_step`
     of a Request, `on_result` of a ToolResult, and `on_output` of the answer. None passes, another value replaces.
+    `system_prompt` is a text, or a function of a HookContext that gives one before each step.
     The other keywords are the keys of the configuration, in snake_case.
 
     The library is loaded, and the configuration checked, by the first run or by `check`. An agent with labels, facts
@@ -149,8 +150,16 @@ class Agent(Sealed):
     def as_tool(self, name: str | None = None, description: str | None = None, **options: Any) -> Subagent:
         """Offer this agent to another, as a tool that takes a prompt. It obeys that agent's policies too.
 
+        With `input_type` it takes that class's fields instead. With `history` it sees the conversation, and with
+        `final` its answer is the run's: both together are a handoff.
         `sheds` lists the labels that it does not pass up. Its `output_type` must then have no room for text.
         """
+        if (input_type := options.pop("input_type", None)) is not None:
+            from ._schema import input_schema
+
+            if options.get("parameters") is not None:
+                raise TypeError("a subagent takes input_type or parameters, not both")
+            options["parameters"] = input_schema(input_type)
         spec = {"name": name or self._setup.config.get("name"), "description": description, **options}
         agent = self._with_closed_output() if options.get("sheds") else self
         return Subagent(agent, argument(keywords(spec), "the subagent"))

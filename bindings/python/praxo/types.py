@@ -562,16 +562,8 @@ class AgentKeys(TypedDict, total=False):
     """What a parent's model is told about this subagent."""
     sheds: list[str] | tuple[str, ...] | None
     """Labels that this subagent does not pass up. Its structuredOutput must take no free text."""
-    history: bool | None
-    """This subagent sees its parent's conversation."""
-    final: bool | None
-    """This subagent's answer is its parent's. With history, that is a handoff."""
-    parameters: Mapping[str, Any] | None
-    """The JSON Schema of this subagent's input, in place of a prompt."""
     callback_price: PriceConfig | Mapping[str, Any] | None
     """What a million tokens cost."""
-    system_prompt: str | None
-    """The first message of every request."""
     max_steps: int | None
     """Model turns in one run. 8 unless positive."""
     max_tokens: int | None

@@ -192,6 +192,24 @@ POINTS = {
 }
 
 
+def _open_system_prompt(hook: Any, run: RunData, task_id: int, body: int) -> tuple[tuple[Any, ...], Encode]:
+    view = _HOOKS[body]
+    return (_context(run, task_id, view),), _encode_system_prompt
+
+
+def _encode_system_prompt(given: Any) -> Answer:
+    if isinstance(given, str):
+        return ANSWER_TEXT, utf8(given)
+    if isinstance(given, BaseException):
+        raise given
+    if type(given) is CoroutineType:
+        given.close()
+    raise TypeError(f"system_prompt must return a str, not {type(given).__name__}")
+
+
+SYSTEM_PROMPT = Kind("praxo_agent_add_hook", "system_prompt", open=_open_system_prompt, refusals=_REFUSALS)
+
+
 def _apply_validator(function: Function, hook: Any, run: RunData, task_id: int, body: int) -> Any:
     view = _HOOKS[body]
     if (convert := _converter(hook, run, view)) is not None:

@@ -25,6 +25,14 @@ def structured_output(annotation: Any) -> tuple[dict[str, Any], Callable[[str], 
     return config, lambda text: convert(scan_exactly(text.lstrip(), 0)[0])
 
 
+def input_schema(annotation: Any) -> dict[str, Any]:
+    """Give the parameters of a subagent that takes an `input_type`."""
+    schema: dict[str, Any] = structured_output(annotation)[0]["schema"]
+    if schema.get("type") != "object":
+        raise TypeError(f"input_type must be a class with fields, such as a dataclass, not {annotation!r}")
+    return schema
+
+
 class Signature:
     """The schema of a tool's arguments, and what is needed to call its function with them."""
 
