@@ -42,7 +42,7 @@ func (b *builder) build(text string) (agent *core.Agent, err error) {
 	}
 	b.copySettings()
 	// The store comes late, so that a mistake in the parts before it creates no file.
-	for _, add := range []func() error{b.addModels, b.addRedactor, b.addPolicy, b.addServers, b.addTracer, b.addStore, b.addMemory} {
+	for _, add := range []func() error{b.addModels, b.addRedactor, b.addPolicy, b.addBuiltInTools, b.addServers, b.addTracer, b.addStore, b.addMemory} {
 		if err := add(); err != nil {
 			return nil, err
 		}

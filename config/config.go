@@ -41,6 +41,9 @@ type document struct {
 	ApprovalTTLMs      int64            `json:"approvalTtlMs"`
 	Policy             *rules.Config    `json:"policy"`
 	MCPServers         wire.JSON        `json:"mcpServers"`
+	ToolSearch         wire.JSON        `json:"toolSearch"`
+	Skills             []string         `json:"skills"`
+	ReadResults        bool             `json:"readResults"`
 	Subagents          wire.JSON        `json:"subagents"`
 	Store              wire.JSON        `json:"store"`
 	Telemetry          wire.JSON        `json:"telemetry"`

@@ -9,6 +9,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/adapters/mcp"
 	"github.com/libpraxo/libpraxo/adapters/otel"
+	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/schema"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -79,6 +80,7 @@ func TestTheSchemasAndTheStructsHaveTheSameKeys(t *testing.T) {
 	for key, goType := range map[string]reflect.Type{
 		"model":      reflect.TypeFor[modelSettings](),
 		"memory":     reflect.TypeFor[memorySettings](),
+		"toolSearch": reflect.TypeFor[core.ToolSearch](),
 		"pii":        reflect.TypeFor[piiSettings](),
 		"store":      reflect.TypeFor[storeSettings](),
 		"telemetry":  reflect.TypeFor[otel.Config](),

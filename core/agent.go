@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/builtin"
 	"github.com/libpraxo/libpraxo/core/internal/ledger"
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
@@ -26,6 +27,7 @@ type Agent struct {
 	config    Config // its slices, and those below, are only appended to, so snapshots can share them
 	settings  *machine.Settings
 	view      *prompt.View
+	skills    *wire.Entry // the system message that lists them
 	tools     []*machine.Tool
 	names     map[string]bool
 	subagents map[int]*Agent // by their place in tools
@@ -64,12 +66,29 @@ func NewAgent(config Config) (*Agent, error) {
 			a.view.Restores = []*prompt.Restore{{Redactor: config.Redactor, Tools: restore.Tools, Output: restore.Output}}
 		}
 	}
-	for _, t := range config.Tools {
+	for _, t := range append(a.builtIn(), config.Tools...) {
 		if err := a.AddTool(t); err != nil {
 			return nil, err
 		}
 	}
 	return a, nil
+}
+
+// builtIn readies the built-in tools that the config asks for.
+func (a *Agent) builtIn() (tools []*Tool) {
+	c := &a.config
+	if c.ToolSearch != nil {
+		tools, c.ToolSearch = append(tools, builtin.SearchTools()), &ToolSearch{Pinned: slices.Clone(c.ToolSearch.Pinned)}
+	}
+	if c.Skills != nil {
+		if tool, catalog := builtin.LoadSkill(c.Skills); tool != nil {
+			tools, a.skills = append(tools, tool), catalog
+		}
+	}
+	if c.ReadResults {
+		tools, a.view.Bookmarks = append(tools, builtin.ReadResult()), true
+	}
+	return tools
 }
 
 func (a *Agent) change(edit func(config *Config)) {

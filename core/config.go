@@ -44,6 +44,11 @@ type Config struct {
 	OpenModel OpenModel
 	KeySource KeySource
 
+	// Each of these adds a built-in tool.
+	ToolSearch  *ToolSearch // search_tools; nil to offer every tool in every request
+	Skills      Skills      // load_skill; nil for none
+	ReadResults bool        // read_result
+
 	CallbackPrice *wire.Price // of the models that do not describe themselves
 
 	// ReportToolErrors tells the model of a failed, unknown, denied or rejected call, which otherwise fails the run.
@@ -73,6 +78,7 @@ type (
 	Settings      = port.Settings // the part of a Config that a run may override
 	Structured    = port.Structured
 	ContextBudget = port.ContextBudget
+	ToolSearch    = port.ToolSearch
 	Options       = port.Options // adjust one run
 	Saved         = port.Saved   // the options that the journal keeps
 )

@@ -20,6 +20,8 @@ type (
 	User       = port.User    // whom a running tool may ask
 	ToolResult = port.ToolResult
 	ToolSource = port.ToolSource // offers tools that are found at run time
+	Skills     = port.Skills     // holds instructions that a model loads
+	Skill      = port.Skill
 
 	Policy      = port.Policy      // decides whether an action may happen
 	ToolPolicy  = port.ToolPolicy  // a Policy that is asked about tool calls alone

@@ -50,8 +50,8 @@ func (a *Agent) newSnapshot() *snapshot {
 	}
 	plan, agent := &s.plan, &s.plan.Agent
 	*agent = machine.Agent{
-		Name: c.Name, Settings: a.settings, View: a.view, Tools: machine.NewToolset(tools, a.settings.Selection), Sinks: a.sinks,
-		Approver: c.Approver, Repairer: c.Repairer, Memory: c.Memory, Recalls: c.Memory != nil && c.Recall > 0,
+		Name: c.Name, Settings: a.settings, View: a.view, Tools: machine.NewToolset(tools, a.settings.Selection, c.ToolSearch), Skills: a.skills,
+		Sinks: a.sinks, Approver: c.Approver, Repairer: c.Repairer, Memory: c.Memory, Recalls: c.Memory != nil && c.Recall > 0,
 		ContextTokens: max(c.Context.MaxTokens, 0), KeepRecent: c.Context.KeepRecent, Summarize: c.Context.Summarize,
 		ReportToolErrors: c.ReportToolErrors, MaxParallelTools: c.MaxParallelTools, MaxSubagentDepth: c.MaxSubagentDepth,
 		ToolTimeout: c.ToolTimeout, JSON: c.JSON, Plan: plan,

@@ -20,6 +20,7 @@ type Agent struct {
 	Settings *Settings
 	View     *prompt.View
 	Tools    *Toolset
+	Skills   *wire.Entry // the system message that lists them; nil for none
 	// ListsTools says that the tools must be asked for at each run: their names are checked, or with HasSources, some
 	// are not in Tools.
 	ListsTools, HasSources bool

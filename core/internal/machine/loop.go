@@ -173,7 +173,7 @@ func (l *loop) prepare() {
 	default:
 		l.prepared = true
 		l.window.Source = prompt.Source{View: l.View, System: a.Settings.System, MaxTokens: a.ContextTokens, KeepRecent: a.KeepRecent, Summarize: a.Summarize}
-		l.window.History = l.history()
+		l.window.History, l.window.Skills = l.history(), l.skills()
 		if l.window.Notes = prompt.Notes(l.outage); recall != nil && recall.Text != "" {
 			l.window.Notes = slices.Insert(l.window.Notes, 0, &wire.Entry{Message: wire.Message{Role: wire.System, Content: recall.Text, Hidden: recall.Hidden}})
 		}

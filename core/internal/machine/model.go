@@ -23,6 +23,7 @@ type modelStep struct {
 	lastModel    *Model    // who was sent the last request for a turn
 	sessionLimit int       // the context budget that an earlier run found
 	partial      string    // streamed text that was cut off
+	found        *found    // nil without a tool search
 
 	// What hooks chose last.
 	chosen    []Model // with the fallbacks
@@ -106,6 +107,9 @@ func (l *loop) offer(request *wire.Request) {
 	}
 	if request.Tools, request.ResponseFormat = tools.offered, l.Agent.Settings.Format; l.State.Repairs() > 0 && request.ResponseFormat != nil && tools.offered != nil {
 		request.ToolChoice = "none" // many servers enforce a schema only where no tool can be called
+	}
+	if tools.searches {
+		request.Tools = l.offerFound(tools)
 	}
 }
 

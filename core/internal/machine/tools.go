@@ -26,7 +26,7 @@ type Tool struct {
 	Port                                   any
 	Child                                  *Agent // for a subagent, which has no port
 	Sheds                                  []string
-	Final, History                         bool
+	Final, History, Pinned                 bool
 	Task                                   Task // of a subagent
 }
 
@@ -38,6 +38,7 @@ func Compile(t *port.Tool, limits jsontext.Limits) (_ *Tool, err error) {
 	compiled := &Tool{
 		ToolSpec: t.ToolSpec, Idempotent: t.Idempotent, RequiresApproval: t.RequiresApproval, Parallel: t.Parallel,
 		MaxConcurrent: t.MaxConcurrent, Timeout: Milliseconds(t.TimeoutMs), Port: t.Invoker, Sheds: t.Sheds, Final: t.Final, History: t.History,
+		Pinned: t.Pinned,
 	}
 	if t.Parameters != "" {
 		if compiled.Schema, err = schema.Compile(string(t.Parameters), schema.Standard, limits); err != nil {
@@ -50,15 +51,18 @@ func Compile(t *port.Tool, limits jsontext.Limits) (_ *Tool, err error) {
 // Toolset is the tools of a run, under one selection. It never changes.
 type Toolset struct {
 	All       []*Tool
+	Search    *port.ToolSearch // nil for none
+	catalog   *wire.Tools      // what a search looks through
 	byName    map[string]*Tool
 	selection []string
-	offered   *wire.Tools // nil for none
+	searches  bool        // the selection has SearchTools; without it, nothing could be found
+	offered   *wire.Tools // before any is found; nil for none
 	missing   string      // a selected name with no tool behind it
 }
 
 // NewToolset makes a set of tools whose names differ.
-func NewToolset(all []*Tool, selection []string) *Toolset {
-	s := Toolset{All: all, byName: make(map[string]*Tool, len(all))}
+func NewToolset(all []*Tool, selection []string, search *port.ToolSearch) *Toolset {
+	s := Toolset{All: all, Search: search, catalog: catalogOf(all, search), byName: make(map[string]*Tool, len(all))}
 	for _, t := range all {
 		s.byName[t.Name] = t
 	}
@@ -75,8 +79,9 @@ func (s *Toolset) under(selection []string) *Toolset {
 
 func (s Toolset) selecting(selection []string) *Toolset {
 	var specs []wire.ToolSpec
+	s.searches = s.Search != nil && limit.Check(selection, SearchTools) == nil
 	for _, t := range limit.Select(selection, s.All, func(t *Tool) string { return t.Name }) {
-		if t.Name != AnyTool {
+		if t.Name != AnyTool && (!s.searches || s.pins(t)) {
 			specs = append(specs, t.ToolSpec)
 		}
 	}

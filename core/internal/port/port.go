@@ -56,6 +56,7 @@ type Tool struct {
 	Sheds            []string `json:"sheds,omitempty"`            // of a subagent: labels that it does not pass up
 	Final            bool     `json:"final,omitempty"`            // its result is the run's answer, unless it is an error
 	History          bool     `json:"history,omitempty"`          // of a subagent: it sees the conversation
+	Pinned           bool     `json:"pinned,omitempty"`           // under a ToolSearch, it is offered before it is found
 
 	Invoker Invoker `json:"-"`
 	// Instructions, of a ToolSource's tool, follow the system prompt while it is selected. Equal ones are given once.

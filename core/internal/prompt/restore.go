@@ -28,7 +28,8 @@ type salted struct {
 
 // Salted gives the view of the session that has this salt.
 func (v *View) Salted(salt string) *View {
-	return &View{Redactors: v.Redactors, MaxResult: v.MaxResult, Restores: v.Restores, salted: salted{v, salt}, made: under{v.key(), salt}}
+	return &View{Redactors: v.Redactors, MaxResult: v.MaxResult, Bookmarks: v.Bookmarks, Restores: v.Restores,
+		salted: salted{v, salt}, made: under{v.key(), salt}}
 }
 
 func (v *View) unsalted() *View { return cmp.Or(v.salted.of, v) }

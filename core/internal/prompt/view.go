@@ -16,6 +16,7 @@ import (
 type View struct {
 	Redactors []*pii.Redactor
 	MaxResult int        // bytes; a longer result is cut
+	Bookmarks bool       // the note on a cut result says where to read on
 	Restores  []*Restore // of those redactors that give each value its own marker
 
 	salted salted
@@ -38,11 +39,11 @@ func (v *View) Under(parent *View) *View {
 	if len(parent.Redactors) == 0 {
 		return v
 	}
-	if len(v.Redactors) == 0 && v.MaxResult == parent.MaxResult {
+	if len(v.Redactors) == 0 && v.MaxResult == parent.MaxResult && v.Bookmarks == parent.Bookmarks {
 		return parent.unsalted()
 	}
 	return &View{Redactors: slices.Concat(parent.Redactors, v.Redactors), MaxResult: v.MaxResult, Restores: slices.Concat(parent.Restores, v.Restores),
-		made: under{v.key(), parent.unsalted().key()}}
+		Bookmarks: v.Bookmarks, made: under{v.key(), parent.unsalted().key()}}
 }
 
 // Entry gives a message as a model sees it. That is worked out once.
@@ -62,7 +63,7 @@ func isResult(m *wire.Message) bool {
 // half an address would no longer be recognised.
 func (v *View) shorten(m wire.Message, limit int) *wire.Entry {
 	if isResult(&m) && len(m.Content) > limit {
-		m.Content = cutResult(m.Content, limit)
+		m.Content = v.cutResult(&m, limit)
 	}
 	if m.Role == wire.Tool && m.EditedArguments != "" {
 		if jsontext.Check(m.Content) != nil {
@@ -165,14 +166,14 @@ func (v *View) Marker(arguments wire.JSON) string {
 }
 
 // cutResult gives the start of a result as a JSON string, with a note that says so.
-func cutResult(content string, limit int) string {
-	if content[0] == '"' && jsontext.Check(content) == nil {
-		if text := jsontext.Unquote(jsontext.Trim(content)); len(text) > limit {
-			content = text
-		} else {
-			return content
-		}
+func (v *View) cutResult(m *wire.Message, limit int) string {
+	text, marked := ResultText(m.Content), v.Bookmarks && m.Role == wire.Tool
+	if len(text) <= limit || marked && len(text)-longestNote <= limit { // so a part that was read on, with its note, stays whole
+		return m.Content
 	}
-	shown := compact.Cut(content, limit)
-	return jsontext.Quote(fmt.Sprintf("%s\n[result truncated: %d of %d bytes shown]", shown, len(shown), len(content)))
+	shown, then := compact.Cut(text, limit), ""
+	if marked {
+		then = "; " + Bookmark{Checksum(m.ToolID), Checksum(text), len(shown)}.Invitation()
+	}
+	return jsontext.Quote(fmt.Sprintf("%s\n[result truncated: %d of %d bytes shown%s]", shown, len(shown), len(text), then))
 }

@@ -13,6 +13,7 @@ import (
 type Source struct {
 	View    *View
 	System  *wire.Entry   // nil for none
+	Skills  *wire.Entry   // lists those that the model can load; nil for none
 	History []*wire.Entry // the session before the prompt
 	Notes   []*wire.Entry // system messages that stand before the prompt, such as recalled memory
 
@@ -34,8 +35,9 @@ type Window struct {
 
 	counted       int // how much of seen is in total
 	total         int
-	cut           int   // seen[:cut] is dropped, apart from what is pinned
-	pinned        []int // system messages, the prompt and sent messages, before the cut
+	cut           int    // seen[:cut] is dropped, apart from what is pinned
+	pinned        []int  // system messages, the prompt and sent messages, before the cut
+	skills        []span // the turns that are pinned as they loaded one
 	droppedTokens int
 	dropped       int
 	dropSystem    bool // the other system messages and the earlier sent ones do not fit either
@@ -112,6 +114,9 @@ func (w *Window) open(budget, added int) {
 	if w.System != nil {
 		w.seen = append(w.seen, w.View.Entry(w.System))
 	}
+	if w.Skills != nil {
+		w.seen = append(w.seen, w.View.Entry(w.Skills))
+	}
 	w.first = len(w.seen)
 	for _, part := range [...][]*wire.Entry{w.History, w.Notes} {
 		for _, e := range part {
@@ -157,6 +162,9 @@ func (w *Window) drop(limit int) bool {
 	if w.cut < w.first || w.cut == w.prompt || !w.dropSystem && (e.Role == wire.System && !compact.IsMarker(&e.Message) || w.isSent(w.cut)) {
 		w.pinned = append(w.pinned, w.cut)
 		w.cut++
+		return true
+	}
+	if w.Skills != nil && w.keepSkill(span{w.cut, end}) {
 		return true
 	}
 	w.droppedTokens += sumTokens(w.seen[w.cut:end])

@@ -159,6 +159,9 @@ func (r *Run) issue(e *machine.Effect) {
 		t.Request, t.Kept = data.Request, data.Kept
 	case *machine.ToolCall:
 		t.call = *data
+		if binder, ok := e.Port.(machine.Binder); ok {
+			t.effect.Port = binder.Bind(e.Scope)
+		}
 	case *port.Repair:
 		t.Repair = data
 	case *port.HookCall:

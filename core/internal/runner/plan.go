@@ -126,7 +126,7 @@ func (p *Plan) listTools(ctx context.Context, headers map[string]map[string]stri
 			all = append(all, compiled)
 		}
 	}
-	listing.Tools = machine.NewToolset(all, p.Agent.Settings.Selection)
+	listing.Tools = machine.NewToolset(all, p.Agent.Settings.Selection, p.Agent.Tools.Search)
 	names, complete := p.toolNames(ctx, headers, all)
 	if !complete || listing.Outage != "" { // a rule may be meant for a tool of the source that is down
 		return listing, nil
