@@ -22,7 +22,7 @@ func (r *Request) chooseTool(call *wire.Request) {
 	case slices.ContainsFunc(r.tools.Specs, func(tool wire.ToolSpec) bool { return tool.Name == name }):
 		r.ToolChoice, r.ForcedTool = "required", r.names.outward(name)
 	default: // no error, since a subagent may have its parent's model, and a hook may narrow the tools
-		r.note(fmt.Sprintf("toolChoice names %.80q, which is not among the tools on offer, so it is auto", name))
+		r.lacksChosenTool = true
 	}
 	if r.ToolChoice == "required" && r.Quirks.Detected.noForcedTools {
 		r.ToolChoice, r.ForcedTool = "auto", ""
@@ -48,8 +48,9 @@ func calledInRun(call *wire.Request, name string) bool {
 
 // warnOfIgnoredChoice reports a turn that lacks the call that was demanded, as llama.cpp takes no tool by name.
 func (r *Request) warnOfIgnoredChoice(turn *wire.Message, stream core.Stream) {
-	name := r.Config.ToolName
-	if r.ForcedTool != "" && !r.Config.TextToolCalls && !calls(turn, name) {
+	if name := r.Config.ToolName; r.lacksChosenTool {
+		stream.Warn(fmt.Sprintf("toolChoice names %.80q, which is not among the tools on offer, so it is auto", name))
+	} else if r.ForcedTool != "" && !r.Config.TextToolCalls && !calls(turn, name) {
 		stream.Warn(fmt.Sprintf("the server did not make the model call %.80q, which toolChoice names", name))
 	}
 }

@@ -14,3 +14,6 @@ func TransportOf(m core.Model) *http.Transport {
 	}
 	return transport
 }
+
+// LosePatience makes a model's calls wait next to no time for the key that another was to fetch.
+func LosePatience(m core.Model) { m.(*model).expiring.patience = 1 }

@@ -56,8 +56,8 @@ func (m *model) Generate(ctx context.Context, call *wire.Request, stream core.St
 		if spent = spent.Plus(turn.spent(err != nil)); err == nil {
 			m.remember(request, known)
 			if stream != nil {
-				if request.noteLoose(); call.Step <= 1 {
-					warnings = append(warnings, request.notes...)
+				if call.Step <= 1 { // once in a run
+					request.warnOfLoose(stream)
 				}
 				for _, warning := range warnings {
 					stream.Warn(warning)

@@ -79,15 +79,15 @@ type Request struct {
 	Instruction string
 
 	downgrades
-	tools        *wire.Tools
-	names        *names
-	nativeFormat bool     // the server is to enforce Format
-	arrayFormat  bool     // and its root is an array, which not every server takes
-	formatShape  *shape   // of a Format that was closed
-	notes        []string // what the configuration asks for in vain, for a warning at the first step of a run
-	textBytes    int
-	warning      string // what the host loses by a quirk that was just detected
-	files        []sentFiles
+	tools           *wire.Tools
+	names           *names
+	nativeFormat    bool   // the server is to enforce Format
+	arrayFormat     bool   // and its root is an array, which not every server takes
+	formatShape     *shape // of a Format that was closed
+	lacksChosenTool bool   // the tool that the configuration demands is not on offer
+	textBytes       int
+	warning         string // what the host loses by a quirk that was just detected
+	files           []sentFiles
 }
 
 func (m *model) newRequest(call *wire.Request, t *target, downgraded downgrades, stream bool) (*Request, error) {
@@ -118,8 +118,6 @@ func (m *model) newRequest(call *wire.Request, t *target, downgraded downgrades,
 	}
 	return r, r.label(entries)
 }
-
-func (r *Request) note(text string) { r.notes = append(r.notes, text) }
 
 // Caches reports whether a server that has to be asked is to cache the prompt.
 func (r *Request) Caches() bool { return r.Config.Cache != nil || r.CacheHint != nil }

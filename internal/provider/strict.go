@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -105,18 +106,18 @@ func refusesStrict(text ErrorText) bool {
 		"schema is too complex", "schemas contains too many", "grammar", "structured_outputs", "too many states", "validated")
 }
 
-// noteLoose notes what was to be strict in the request that was sent, and could not be.
-func (r *Request) noteLoose() {
+// warnOfLoose reports what was to be strict in the request that was sent, and could not be.
+func (r *Request) warnOfLoose(stream core.Stream) {
 	if !r.Strict() {
 		return
 	}
 	if r.tools != nil {
 		if loose := r.toolsAs(true).loose; loose != nil {
-			r.note(fmt.Sprintf("strict mode cannot express the schema of these tools, so only validation holds the model to it: %.400s", strings.Join(loose, ", ")))
+			stream.Warn(fmt.Sprintf("strict mode cannot express the schema of these tools, so only validation holds the model to it: %.400s", strings.Join(loose, ", ")))
 		}
 	}
 	if r.Format != nil && r.Format.Schema != "" && (!r.nativeFormat || r.protocol.Subset != AnySchema && r.formatShape == nil) {
-		r.note("the output's schema cannot be strict in this request, so only validation holds the model to it")
+		stream.Warn("the output's schema cannot be strict in this request, so only validation holds the model to it")
 	}
 }
 
