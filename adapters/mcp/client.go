@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/oauth"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -60,7 +61,10 @@ func New(servers map[string]Server, env map[string]string, limits jsontext.Limit
 			settings: settings, name: name, client: c,
 			sessions: map[string]*session{}, fetches: map[string]*fetch{}, outages: map[string]error{},
 		}
-		s.vacancy.L = &s.mu
+		if s.vacancy.L = &s.mu; s.oauth != nil {
+			s.oauth.HTTP = c.transport
+			s.tokens = oauth.New(*s.oauth)
+		}
 		c.servers = append(c.servers, s)
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
@@ -73,7 +77,7 @@ func New(servers map[string]Server, env map[string]string, limits jsontext.Limit
 func (c *Client) Tools(ctx context.Context, headers map[string]map[string]string, warn func(string)) ([]*core.Tool, error) {
 	listings, failures := c.listings(ctx, headers)
 	for _, err := range failures {
-		if err != nil && (fault.Code(err) != fault.MCP || ctx.Err() != nil) { // not the server's failure
+		if err != nil && (fault.Code(err) != fault.MCP && fault.Code(err) != fault.MCPLogin || ctx.Err() != nil) { // not the server's failure
 			return nil, err
 		}
 	}
@@ -156,6 +160,11 @@ func (c *Client) Close() {
 		server.forgetSessions()
 	}
 	c.sessions.Wait()
+	for _, server := range c.servers {
+		if server.tokens != nil {
+			server.tokens.Wait()
+		}
+	}
 	c.transport.CloseIdleConnections()
 }
 

@@ -23,6 +23,8 @@ type Server struct {
 	ServerURL string `json:"serverUrl,omitempty"`
 	// Headers go with every HTTP request. A run's headers replace those of the same name.
 	Headers map[string]string `json:"headers,omitempty"`
+	// OAuth, if present, has the server's requests carry a token, unless a run brings an Authorization header.
+	OAuth *OAuth `json:"oauth,omitempty"`
 
 	// Type is "stdio", or one of "http", "streamable-http", "streamable_http" and "streamableHttp".
 	// It is optional, and must agree with Command or URL. The retired "sse" transport is refused.
@@ -55,8 +57,12 @@ type Server struct {
 	// initialize: "2025-11-25", "2025-06-18", "2025-03-26" or "2024-11-05".
 	Protocol string `json:"protocol,omitempty"`
 	// Elicitation says what a server gets when it asks the user to fill in a form: "refuse" (the default),
-	// or "defaults", which accepts the form's own default values.
+	// "ask", which puts it to the run's approver, or "defaults", which accepts the form's own default values.
 	Elicitation string `json:"elicitation,omitempty"`
+	// Pin is the hash that the offered tools and the instructions must have: see Client.Pins.
+	Pin string `json:"pin,omitempty"`
+	// Instructions says whether the model gets the server's instructions. The default is true.
+	Instructions *bool `json:"instructions,omitempty"`
 
 	// AutoApprove, if present, lists the tools that need no approval, and all others then do. It may also be
 	// true or "*" for all, or false for none. It lifts nothing that a policy says.
@@ -71,4 +77,38 @@ type Server struct {
 	Dev         wire.JSON `json:"dev,omitempty"`
 	Gallery     wire.JSON `json:"gallery,omitempty"`
 	Version     wire.JSON `json:"version,omitempty"`
+}
+
+// OAuth says how to get a server's tokens. Its texts, but for Grant and Scopes, may hold variables as a Server's do.
+type OAuth struct {
+	// Grant is "authorization_code" (the default), for which a person logs in, "client_credentials" for a service,
+	// or "token_exchange", which needs IdentityProvider.
+	Grant string `json:"grant,omitempty"`
+	// ClientID is that of a registered client, or the https address of a client's metadata. Without it, a login
+	// registers one.
+	ClientID string `json:"clientId,omitempty"`
+	// ClientSecret or the key in PrivateKeyFile proves who the client is, to Issuer alone. KeyID names the key.
+	ClientSecret   string `json:"clientSecret,omitempty"`
+	PrivateKeyFile string `json:"privateKeyFile,omitempty"`
+	KeyID          string `json:"keyId,omitempty"`
+	// Issuer is the only authorization server to deal with.
+	Issuer string `json:"issuer,omitempty"`
+	// Scopes are asked for in place of those that the server names.
+	Scopes []string `json:"scopes,omitzero"`
+	// RedirectURI is the loopback address that a registered client's logins come back to. The default is a free port.
+	RedirectURI string `json:"redirectUri,omitempty"`
+	// CallbackPort stands for the RedirectURI http://localhost:PORT/callback, as in Claude Code.
+	CallbackPort int `json:"callbackPort,omitempty"`
+	// TokenDir is the folder of the token file. The default is praxo/tokens in the user's folder for state.
+	TokenDir string `json:"tokenDir,omitempty"`
+	// IdentityProvider is the company's own, which vouches for the user.
+	IdentityProvider *IdentityProvider `json:"identityProvider,omitempty"`
+}
+
+// IdentityProvider trades the ID token in IDTokenFile, at TokenURL, for a grant that the server's issuer accepts.
+type IdentityProvider struct {
+	TokenURL     string `json:"tokenUrl"`
+	ClientID     string `json:"clientId"`
+	ClientSecret string `json:"clientSecret,omitempty"`
+	IDTokenFile  string `json:"idTokenFile"`
 }

@@ -28,6 +28,10 @@ type script struct {
 	Hang    string            // a method that is never answered
 	Delay   time.Duration     // before the first answer
 	JSON    bool              // HTTP answers are not event streams
+	Batch   bool              // each message is sent as a batch, behind a notification
+	Ends    string            // of the lines of an event stream, if not CRLF
+	Start   string            // what an event stream begins with
+	Says    string            // its instructions
 	Expired int               // the status for a forgotten session, if not 404
 }
 
@@ -98,6 +102,13 @@ func (f *fake) count(line string) int {
 	return n
 }
 
+// changeList gives a fake with Pages another list, which it does not announce.
+func (f *fake) changeList(page string) {
+	if err := os.WriteFile(f.Log+".page", []byte(page), 0o600); err != nil {
+		panic(err)
+	}
+}
+
 func (f *fake) listenWith(send func(string)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -116,7 +127,13 @@ func (f *fake) handle(r request) {
 		return
 	}
 	f.delayed.Do(func() { time.Sleep(f.Delay) })
-	answer := func(key, value string) { r.send(`{"jsonrpc":"2.0","id":` + id + `,"` + key + `":` + value + "}") }
+	answer := func(key, value string) {
+		text := `{"jsonrpc":"2.0","id":` + id + `,"` + key + `":` + value + "}"
+		if f.Batch {
+			text = `[{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"hi"}}, ` + text + "]"
+		}
+		r.send(text)
+	}
 	switch {
 	case method == f.Hang || (method == "server/discover" && f.Probe == "ignore"):
 		<-r.ctx.Done()
@@ -125,11 +142,11 @@ func (f *fake) handle(r request) {
 	case f.Newer && params.Get(`_meta.io\.modelcontextprotocol/protocolVersion`).Str != "2026-07-28":
 		answer("error", `{"code":-32022,"message":"only 2026-07-28","data":{"supported":["2026-07-28"]}}`)
 	case method == "server/discover" && f.Newer:
-		answer("result", `{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{"listChanged":true}}}`)
+		answer("result", `{"instructions":`+quote(f.Says)+`,"supportedVersions":["2026-07-28"],"capabilities":{"tools":{"listChanged":true}}}`)
 	case method == "server/discover":
 		answer("error", cmp.Or(f.Probe, `{"code":-32601,"message":"no such method"}`))
 	case method == "initialize":
-		answer("result", `{"protocolVersion":"2025-06-18","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"fake","version":"1"}}`)
+		answer("result", `{"instructions":`+quote(f.Says)+`,"protocolVersion":"2025-06-18","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"fake","version":"1"}}`)
 	case method == "subscriptions/listen":
 		f.listenWith(r.send)
 		r.send(`{"jsonrpc":"2.0","method":"notifications/subscriptions/acknowledged","params":{"notifications":{"toolsListChanged":true}}}`)
@@ -159,6 +176,9 @@ func (f *fake) page(r request, cursor gjson.Result) (key, value string) {
 	name := "first"
 	if cursor.Exists() {
 		name = cursor.Str
+	}
+	if later, err := os.ReadFile(f.Log + ".page"); err == nil {
+		return "result", string(later)
 	}
 	if page, ok := f.Pages[name]; ok {
 		return "result", page
@@ -312,7 +332,9 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		if stream {
 			w.Header().Set("Content-Type", "text/event-stream")
-			text = ": hello\r\ndata:\r\n\r\nevent: message\r\ndata: " + strings.Replace(text, ",", ",\r\ndata: ", 1) + "\r\n\r\n"
+			start := cmp.Or(f.Start, ": hello\r\ndata:\r\n\r\nevent: message\r\n")
+			text = start + "data: " + strings.Replace(text, ",", ",\r\ndata: ", 1) + "\r\n\r\n"
+			text = strings.ReplaceAll(text, "\r\n", cmp.Or(f.Ends, "\r\n"))
 		} else if method == "server/discover" && strings.Contains(text, `"error"`) {
 			w.WriteHeader(http.StatusBadRequest)
 		}

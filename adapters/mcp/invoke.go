@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/oauth"
 	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/schema"
 	"github.com/libpraxo/libpraxo/internal/secret"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,15 +20,18 @@ import (
 
 // invoker calls one tool. It holds no session: each call finds the one for its own run's headers.
 type invoker struct {
+	definition
 	server     *server
 	name       string // the server's
 	idempotent bool
+	output     *schema.Schema // nil if the tool has no outputSchema, or outputErr says why it cannot be used
+	outputErr  error
 }
 
 // Invoke sends a call a second time only if the server never got it, or the host marked the tool idempotent.
 func (t *invoker) Invoke(ctx context.Context, call *core.Call) (result core.ToolResult, err error) {
-	ctx, cancel := within(ctx, "timeoutMs", t.server.TimeoutMs)
-	defer cancel()
+	ctx, questions := t.server.beginCall(ctx, call)
+	defer questions.end()
 	params := &sdk.CallToolParams{Name: t.name}
 	if call.Arguments != "" {
 		params.Arguments = json.RawMessage(call.Arguments)
@@ -35,27 +41,72 @@ func (t *invoker) Invoke(ctx context.Context, call *core.Call) (result core.Tool
 	}
 	var attempts attempts
 	err = t.server.withSession(ctx, call.MCPHeaders[t.server.name], func(s *session) (again bool, err error) {
-		// The SDK derives the Mcp-Param headers from the list that this session has seen.
-		if _, err := s.list(ctx); err != nil {
+		done, err := s.awaitTurn(ctx, questions)
+		if err != nil {
+			return s.broken.Load(), err
+		}
+		defer done()
+		// This checks the pin. And the SDK derives the Mcp-Param headers from the list that this session has seen.
+		if _, err := s.list(ctx, true); err != nil {
 			return s.broken.Load(), err
 		}
 		err = s.request(ctx, func(ctx context.Context) error {
 			answer, err := s.conn.CallTool(ctx, params)
 			if err == nil {
-				result = toolResult(transport.RawResult(answer), &s.secrets)
+				result, err = t.read(transport.RawResult(answer), call, s.scrubber())
 			}
 			return err
 		})
-		attempts.note(err, &s.secrets)
+		attempts.note(err, s.scrubber())
+		_, unauthorized := errors.AsType[*oauth.Error](err)
 		failed, ok := errors.AsType[*transport.RequestError](err)
-		return ok && failed.Answer == "" && (t.idempotent || !failed.Delivered), err
+		return ok && !unauthorized && failed.Answer == "" && (t.idempotent || !failed.Delivered), err
 	})
+	if unanswered := questions.failure.Load(); unanswered != nil {
+		err, attempts.mayHaveRun = unanswered, true
+	}
 	if err == nil {
 		return result, nil
 	}
 	failure := *fault.From(err, fault.MCP)
 	failure.ForModel = attempts.forModel(t.server.name)
 	return result, &failure
+}
+
+// read checks and translates a result, and passes on to the user what is not for the model.
+func (t *invoker) read(raw string, call *core.Call, secrets *secret.Scrubber) (core.ToolResult, error) {
+	if t.output != nil {
+		if err := checkOutput(members(raw), t.output); err != nil {
+			return core.ToolResult{}, err
+		}
+	}
+	if strings.Contains(raw, `"audience"`) {
+		var texts []string
+		if raw, texts = forModel(raw); call.User != nil {
+			for _, text := range texts {
+				call.User.Tell(secrets.Scrub(text))
+			}
+		}
+	}
+	return toolResult(raw, secrets), nil
+}
+
+func checkOutput(result map[string]string, output *schema.Schema) error {
+	structured := result["structuredContent"]
+	if result["isError"] == "true" {
+		return nil
+	}
+	if structured == "" {
+		return errors.New("the tool has an outputSchema, but its result has no structuredContent")
+	}
+	violations, err := output.Validate(structured)
+	if err != nil {
+		return fmt.Errorf("checking the result against the tool's outputSchema: %s", fault.From(err, fault.MCP).Message)
+	}
+	if len(violations) > 0 {
+		return fmt.Errorf("the result breaks the tool's outputSchema: %s", schema.Describe(violations))
+	}
+	return nil
 }
 
 // attempts is what the model may be told about the tries at one call.

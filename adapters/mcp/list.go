@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/schema"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/lines"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -22,6 +25,8 @@ const (
 	// maxListAge bounds how long a change goes unseen on a server that does not announce it.
 	maxListAge = 5 * time.Minute
 	maxPages   = 1000
+	// maxInstructionBytes bounds what one server adds to every request.
+	maxInstructionBytes = 16 << 10
 	// timeoutMarginMs lets our timeout, which can quote the server's stderr, come before the agent's.
 	timeoutMarginMs = 1000
 )
@@ -30,22 +35,36 @@ const (
 type listing struct {
 	tools    []*core.Tool
 	warnings []string
-	changes  int64 // the session's count before the first page was asked for
+	changes  int64     // the session's count before the first page was asked for
+	begun    time.Time // when that was
 	expires  time.Time
 }
 
-// freshListing gives the listing if it still holds, or else nil.
-func (s *session) freshListing() *listing {
+// definition is all of a tool that a model is told or a call depends on.
+type definition struct {
+	wire.ToolSpec
+	outputSchema, instructions string
+}
+
+func definitionOf(tool *core.Tool) definition { return tool.Invoker.(*invoker).definition }
+
+// freshListing gives the listing if it still holds, or else nil. One that was begun after since outlasts its ttlMs.
+func (s *session) freshListing(since time.Time) *listing {
 	known := s.listing.Load()
-	if known == nil || s.broken.Load() || known.changes != s.changes.Load() || time.Now().After(known.expires) {
+	if known == nil || s.broken.Load() || known.changes != s.changes.Load() || !time.Now().Before(known.expires) && !known.begun.After(since) {
 		return nil
 	}
 	return known
 }
 
-// list gives a fresh listing. Of several callers, one reads it and the others wait.
-func (s *session) list(ctx context.Context) (*listing, error) {
-	if known := s.freshListing(); known != nil {
+// list gives a fresh listing. Of several callers, one reads it and the others wait. A call's run has chosen its
+// tools already, so only a pin makes it worth a request of its own when ttlMs has ended.
+func (s *session) list(ctx context.Context, forCall bool) (*listing, error) {
+	since := time.Now()
+	if forCall && s.server.Pin == "" {
+		since = since.Add(-maxListAge)
+	}
+	if known := s.freshListing(since); known != nil {
 		return known, nil
 	}
 	ctx, cancel := within(ctx, "startupTimeoutMs", s.server.StartupTimeoutMs)
@@ -56,17 +75,22 @@ func (s *session) list(ctx context.Context) (*listing, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if known := s.freshListing(); known != nil {
+	if known := s.freshListing(since); known != nil {
 		return known, nil
 	}
-	reader := &listReader{session: s, seen: map[string]bool{}, earlier: map[wire.ToolSpec]*core.Tool{}}
-	reader.listing = &listing{changes: s.changes.Load(), expires: time.Now().Add(maxListAge)}
+	reader := &listReader{session: s, seen: map[string]bool{}, earlier: map[definition]*core.Tool{}}
+	reader.listing = &listing{changes: s.changes.Load(), begun: time.Now(), expires: time.Now().Add(maxListAge)}
+	reader.readInstructions()
 	for _, earlier := range []*listing{s.server.latest.Load(), s.listing.Load()} {
 		for _, tool := range cmp.Or(earlier, &noListing).tools {
-			reader.earlier[tool.ToolSpec] = tool
+			reader.earlier[definitionOf(tool)] = tool
 		}
 	}
 	if err := s.request(ctx, reader.readPages); err != nil {
+		return nil, err
+	}
+	if err := s.server.checkPin(reader.listing); err != nil {
+		s.listing.Store(nil)
 		return nil, err
 	}
 	reader.warnOfUnknownNames()
@@ -78,9 +102,29 @@ func (s *session) list(ctx context.Context) (*listing, error) {
 // listReader builds a listing from the pages of tools/list.
 type listReader struct {
 	*listing
-	session *session
-	seen    map[string]bool              // the server's names
-	earlier map[wire.ToolSpec]*core.Tool // handed out before; reusing one saves compiling its schema again
+	session      *session
+	instructions string                    // the server's
+	note         string                    // the same, as the model gets them
+	seen         map[string]bool           // the server's names
+	earlier      map[definition]*core.Tool // handed out before; reusing one saves compiling its schemas again
+}
+
+func (r *listReader) readInstructions() {
+	if wanted := r.session.server.Instructions; wanted != nil && !*wanted {
+		return
+	}
+	r.instructions = strings.TrimSpace(r.session.conn.InitializeResult().Instructions)
+	if len(r.instructions) > maxInstructionBytes {
+		r.instructions = strings.ToValidUTF8(r.instructions[:maxInstructionBytes], "")
+		r.warn("its instructions are cut to %d bytes", maxInstructionBytes)
+	}
+	if server := r.session.server; r.instructions != "" {
+		r.note = fmt.Sprintf("The MCP server %q says this about its own tools", server.name)
+		if server.Prefix != "" {
+			r.note += fmt.Sprintf(", whose names begin with %q here", server.Prefix)
+		}
+		r.note += ":\n" + r.instructions
+	}
 }
 
 func (r *listReader) readPages(ctx context.Context) error {
@@ -120,8 +164,8 @@ func (r *listReader) readPages(ctx context.Context) error {
 
 // readPage adds a page's tools. accepted are those whose x-mcp-header marks the SDK found valid.
 func (r *listReader) readPage(page string, accepted []*sdk.Tool) {
-	if ttl := gjson.Get(page, "ttlMs").Int(); ttl > 0 && ttl < time.Until(r.expires).Milliseconds() {
-		r.expires = time.Now().Add(core.Milliseconds(ttl))
+	if ttl := gjson.Get(page, "ttlMs"); ttl.Type == gjson.Number && ttl.Num < float64(time.Until(r.expires).Milliseconds()) {
+		r.expires = time.Now().Add(core.Milliseconds(int64(max(ttl.Num, 0))))
 	}
 	valid := make(map[string]bool, len(accepted))
 	for _, tool := range accepted {
@@ -140,27 +184,39 @@ func (r *listReader) readPage(page string, accepted []*sdk.Tool) {
 		case tool.Get("execution.taskSupport").Str == "required":
 			r.warn("tool %q is left out: it runs only as an MCP task", name)
 		default:
-			r.add(name, tool.Get("description").Str, schema.Raw)
+			r.add(name, tool.Get("description").Str, schema.Raw, tool.Get("outputSchema").Raw)
 		}
 		r.seen[name] = true
 	}
 }
 
-func (r *listReader) add(name, description, schema string) {
+func (r *listReader) add(name, description, inputSchema, outputSchema string) {
 	server := r.session.server
-	spec := wire.ToolSpec{Name: server.Prefix + name, Description: description, Parameters: wire.JSON(schema)}
-	tool := r.earlier[spec]
+	spec := wire.ToolSpec{Name: server.Prefix + name, Description: description, Parameters: wire.JSON(inputSchema)}
+	defined := definition{spec, outputSchema, r.instructions}
+	tool := r.earlier[defined]
 	if tool == nil {
 		// The server's own idempotentHint is not read: a wrong one would repeat a side effect.
 		idempotent := names(server.Idempotent, name)
+		call := &invoker{server: server, name: name, idempotent: idempotent, definition: defined}
+		if present(outputSchema) {
+			call.output, call.outputErr = schema.Compile(outputSchema, schema.Standard, server.client.limits)
+		}
 		tool = &core.Tool{
 			ToolSpec:         spec,
 			Idempotent:       idempotent,
 			RequiresApproval: server.asks && !names(server.approved, name),
 			Parallel:         server.Parallel == nil || *server.Parallel,
 			TimeoutMs:        server.TimeoutMs + timeoutMarginMs,
-			Invoker:          &invoker{server: server, name: name, idempotent: idempotent},
+			Invoker:          call,
+			Instructions:     r.note,
 		}
+		if server.Elicitation == elicitAsk { // our own timeout leaves out the time that other calls' questions take
+			tool.TimeoutMs = maxTimeoutMs
+		}
+	}
+	if err := tool.Invoker.(*invoker).outputErr; err != nil {
+		r.warn("the results of tool %q are not checked: its outputSchema: %s", name, fault.From(err, fault.MCP).Message)
 	}
 	r.tools = append(r.tools, tool)
 }
@@ -180,6 +236,6 @@ func (r *listReader) warnOfUnknownNames() {
 }
 
 func (r *listReader) warn(format string, args ...any) {
-	warning := r.session.secrets.Scrub(fmt.Sprintf(format, args...))
+	warning := r.session.scrubber().Scrub(fmt.Sprintf(format, args...))
 	r.warnings = append(r.warnings, fmt.Sprintf("MCP server %q: %s", r.session.server.name, warning))
 }

@@ -104,6 +104,7 @@ type host struct {
 	t        testing.TB
 	client   *mcp.Client
 	headers  map[string]map[string]string
+	user     core.User
 	warnings []string
 }
 
@@ -167,7 +168,7 @@ func (h *host) tool(name string) *core.Tool {
 }
 
 func (h *host) invoke(ctx context.Context, tool *core.Tool, arguments string) (core.ToolResult, error) {
-	return tool.Invoker.Invoke(ctx, &core.Call{Name: tool.Name, Arguments: wire.JSON(arguments), MCPHeaders: h.headers})
+	return tool.Invoker.Invoke(ctx, &core.Call{Name: tool.Name, Arguments: wire.JSON(arguments), MCPHeaders: h.headers, User: h.user})
 }
 
 // hang starts a call that gets no answer, and returns when the server has it.

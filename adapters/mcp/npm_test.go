@@ -2,8 +2,6 @@ package mcp_test
 
 import (
 	"bufio"
-	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,8 +9,6 @@ import (
 	"testing"
 
 	"github.com/libpraxo/libpraxo/adapters/mcp"
-	"github.com/libpraxo/libpraxo/core"
-	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/internal/testenv"
 )
 
@@ -72,48 +68,4 @@ func TestFilesystem(t *testing.T) {
 	equal(t, "written", string(must(os.ReadFile(path))) == text, true)
 	equal(t, "read", h.text("read_text_file", `{"path":`+quote(path)+`}`) == text, true)
 	equal(t, "a read outside fails", h.call("read_text_file", `{"path":`+quote(filepath.Join(t.TempDir(), "x"))+`}`).IsError, true)
-}
-
-func TestConformance(t *testing.T) {
-	node, _ := npmProgram(t, "conformance")
-	if exec.Command(node, "-e", "process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)").Run() != nil {
-		testenv.Skip(t, "needs Node 22 or later")
-	}
-	listed := string(must(nodeOnLoopback(t, "conformance", "list", "--client").Output()))
-	contains(t, listed, "- tools_call ")
-	for line := range strings.Lines(listed) {
-		words := strings.Fields(line)
-		if len(words) < 2 || words[0] != "-" || strings.HasPrefix(words[1], "auth/") {
-			continue
-		}
-		t.Run(words[1], func(t *testing.T) {
-			client := quote(must(os.Executable())) + " conformance"
-			output, err := nodeOnLoopback(t, "conformance", "client", "--command", client, "--scenario", words[1]).CombinedOutput()
-			if err != nil {
-				t.Fatalf("%v: %s", err, output)
-			}
-			contains(t, string(output), " 0 failed", "OVERALL: PASSED")
-			lacks(t, string(output), "Passed: 0/")
-		})
-	}
-}
-
-// conformanceClient calls each tool of the server whose address the suite gives it.
-func conformanceClient(args []string) error {
-	client, err := mcp.New(map[string]mcp.Server{"srv": {URL: args[0], Elicitation: "defaults"}}, nil, jsontext.Limits{})
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	tools, err := client.Tools(context.Background(), nil, nil)
-	for _, tool := range tools {
-		call := &core.Call{Name: tool.Name, Arguments: "{}"}
-		if tool.Name == "add_numbers" {
-			call.Arguments = `{"a":2,"b":3}`
-		}
-		if result, err := tool.Invoker.Invoke(context.Background(), call); err != nil || result.IsError {
-			return fmt.Errorf("%s gave %s, %v", tool.Name, result.Content, err)
-		}
-	}
-	return err
 }

@@ -34,7 +34,7 @@ func (s *server) startFetch(headers map[string]string) *fetch {
 		defer fault.Recover(&f.err)
 		ctx := context.Background() // it ends with the client's sessions
 		f.err = s.withSession(ctx, headers, func(session *session) (again bool, err error) {
-			f.listing, err = session.list(ctx)
+			f.listing, err = session.list(ctx, false)
 			return session.broken.Load(), err
 		})
 	}, nil)
@@ -80,17 +80,21 @@ func (s *server) await(ctx context.Context, f *fetch) (*listing, error) {
 // unavailable makes one error of those that the servers gave, if any did. failures is in the servers' order.
 func (c *Client) unavailable(failures []error) error {
 	var names, messages []string
+	code := fault.MCP
 	for i, err := range failures {
 		if err != nil {
 			names = append(names, strconv.Quote(c.servers[i].name))
 			messages = append(messages, fault.From(err, fault.MCP).Message)
+		}
+		if fault.Code(err) == fault.MCPLogin {
+			code = fault.MCPLogin
 		}
 	}
 	if names == nil {
 		return nil
 	}
 	return &fault.Error{
-		Code:     fault.MCP,
+		Code:     code,
 		Message:  strings.Join(messages, "; "),
 		ForModel: "These MCP servers are unavailable, so their tools cannot be used now: " + strings.Join(names, ", ") + ".",
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/oauth"
 	"github.com/libpraxo/libpraxo/core/fault"
 )
 
@@ -18,6 +19,7 @@ type server struct {
 	*settings
 	name   string
 	client *Client
+	tokens *oauth.Client // nil without the oauth key
 
 	skipProbe atomic.Bool             // see transport.Dialer
 	latest    atomic.Pointer[listing] // a new session reuses its unchanged tools
@@ -51,7 +53,7 @@ func (s *server) cachedListing(headers map[string]string) *listing {
 		return nil
 	}
 	session.lastUsed = time.Now()
-	return session.freshListing()
+	return session.freshListing(session.lastUsed)
 }
 
 // withSession does work on the session for these headers. If the work fails and asks for it, it is done once

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/oauth"
 	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -24,7 +25,8 @@ const maxMessageBytes = 4096 // of a failure's own text, which a server may have
 type session struct {
 	server  *server
 	header  http.Header
-	secrets secret.Scrubber
+	tokens  *oauth.Client        // nil if there is no oauth key, or the run brings its own token
+	secrets secret.Scrubber      // but for the tokens: see scrubber
 	stderr  atomic.Pointer[tail] // of the latest process
 
 	life context.Context
@@ -39,6 +41,9 @@ type session struct {
 	listing  atomic.Pointer[listing]
 	changes  atomic.Int64 // counts the signs that the list may have changed
 
+	turn   chan struct{}             // holds a token during a call that an older server may ask about
+	caller atomic.Pointer[interview] // of that call
+
 	// Under the server's lock.
 	users    int
 	lastUsed time.Time
@@ -52,11 +57,15 @@ func startSession(server *server, runHeader http.Header) *session {
 		secrets:  server.secrets,
 		ready:    make(chan struct{}),
 		listLock: make(chan struct{}, 1),
+		turn:     make(chan struct{}, 1),
 	}
 	maps.Copy(s.header, server.header)
 	for name, values := range runHeader {
 		s.header[name] = values
 		s.secrets.AddHeader(values[0])
+	}
+	if runHeader["Authorization"] == nil {
+		s.tokens = server.tokens
 	}
 	s.life, s.end = context.WithCancelCause(server.client.life)
 	server.client.sessions.Add(1)
@@ -85,12 +94,15 @@ func (s *session) run() {
 func (s *session) connect() (*transport.Conn, error) {
 	server := s.server
 	dialer := &transport.Dialer{
-		Command: s.command, URL: server.URL, HTTP: server.client.transport, Header: s.header,
+		Command: s.command, URL: server.URL, HTTP: server.client.transport, Header: s.header, OAuth: s.tokens,
 		Protocol: server.Protocol, ProbeTime: server.probeTime(), SkipProbe: &server.skipProbe, Limits: server.client.limits,
 		Life: s.life, OnChange: func() { s.changes.Add(1) }, OnBroken: func() { server.retire(s) }, OnPanic: s.end,
 	}
-	if server.Elicitation == elicitDefaults {
+	switch server.Elicitation {
+	case elicitDefaults:
 		dialer.Elicit = acceptDefaults
+	case elicitAsk:
+		dialer.Elicit = s.askUser
 	}
 	ctx, cancel := within(s.life, "startupTimeoutMs", server.StartupTimeoutMs)
 	defer cancel()
@@ -138,9 +150,29 @@ func (s *session) request(ctx context.Context, work func(context.Context) error)
 	return err
 }
 
+// scrubber gives the session's secrets, with the latest tokens.
+func (s *session) scrubber() *secret.Scrubber {
+	if s.tokens == nil {
+		return &s.secrets
+	}
+	secrets := s.secrets
+	secrets.Add(s.tokens.Secrets()...)
+	return &secrets
+}
+
 // failure makes the error that the host sees. Its cause is only ever ctx's, because others may hold secrets.
 func (s *session) failure(ctx context.Context, err error) error {
-	message := s.secrets.Message(transport.Describe(err), maxMessageBytes)
+	if changed, ok := errors.AsType[*pinError](err); ok { // a short secret could garble its hash
+		return s.server.wrap(errors.New(changed.Error()), fault.MCP)
+	}
+	if unauthorized, ok := errors.AsType[*oauth.Error](err); ok {
+		message := s.scrubber().Message(unauthorized.Error(), maxMessageBytes)
+		if unauthorized.NeedsLogin {
+			return s.server.wrap(fmt.Errorf("%s; run praxo login CONFIG %q", message, s.server.name), fault.MCPLogin)
+		}
+		return s.server.wrap(errors.New(message), fault.MCP)
+	}
+	message := s.scrubber().Message(transport.Describe(err), maxMessageBytes)
 	if stderr := s.stderr.Load(); stderr != nil {
 		if text := stderr.text(&s.secrets); text != "" {
 			message += "; its stderr ends: " + text
@@ -153,8 +185,10 @@ func (s *session) failure(ctx context.Context, err error) error {
 
 // within bounds ctx by the setting called key.
 func within(ctx context.Context, key string, ms int64) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, core.Milliseconds(ms), fmt.Errorf("no answer within %d ms (%s)", ms, key))
+	return context.WithTimeoutCause(ctx, core.Milliseconds(ms), noAnswer(key, ms))
 }
+
+func noAnswer(key string, ms int64) error { return fmt.Errorf("no answer within %d ms (%s)", ms, key) }
 
 const tailBytes = 2048
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/oauth"
 	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -33,6 +34,7 @@ type settings struct {
 	Server
 	environment environment // the child's
 	header      http.Header
+	oauth       *oauth.Config // nil without the key
 	secrets     secret.Scrubber
 	asks        bool     // the tools that are not approved need approval
 	approved    []string // by autoApprove and alwaysAllow
@@ -69,6 +71,8 @@ func (s *settings) checkTransport() error {
 		return errors.New("give either command or url")
 	case stdio && len(s.Headers) > 0:
 		return errors.New("headers need a url")
+	case stdio && s.OAuth != nil:
+		return errors.New("oauth needs a url")
 	case !stdio && (len(s.Args) > 0 || len(s.Env) > 0 || s.Cwd != ""):
 		return errors.New("args, env and cwd need a command")
 	}
@@ -101,8 +105,10 @@ func (s *settings) checkOptions() error {
 		return errors.New("maxSessions must not be negative")
 	case s.Protocol != transport.AutoProtocol && !slices.Contains(versions, s.Protocol):
 		return fmt.Errorf("protocol %q is none of auto, %s", s.Protocol, strings.Join(versions, ", "))
-	case !slices.Contains([]string{"", "refuse", elicitDefaults}, s.Elicitation):
-		return fmt.Errorf(`elicitation %q is neither "refuse" nor "defaults"`, s.Elicitation)
+	case !slices.Contains([]string{"", "refuse", elicitAsk, elicitDefaults}, s.Elicitation):
+		return fmt.Errorf(`elicitation %q is none of "refuse", "ask" and "defaults"`, s.Elicitation)
+	case s.Pin != "" && !isPin(s.Pin):
+		return errors.New(`pin must be "sha256:" and 64 hex digits, as praxo check --connect prints it`)
 	}
 	return nil
 }
@@ -137,8 +143,10 @@ func (s *settings) resolveAddress(variables *expander) error {
 		headers[name] = variables.expand("headers."+name, value)
 		s.secrets.AddHeader(headers[name])
 	}
-	s.header, err = checkHeaders(headers)
-	return err
+	if s.header, err = checkHeaders(headers); err != nil || s.OAuth == nil {
+		return err
+	}
+	return s.resolveOAuth(address, variables)
 }
 
 // checkHeaders refuses what HTTP cannot carry, and what would let a header stand in for the protocol's own.
@@ -152,7 +160,7 @@ func checkHeaders(headers map[string]string) (http.Header, error) {
 		case !httpguts.ValidHeaderFieldValue(value):
 			return nil, fmt.Errorf("the value of header %s has a character that HTTP forbids", name)
 		case strings.HasPrefix(name, "Mcp-Param-") || slices.Contains(
-			[]string{transport.SessionHeader, "Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name", transport.ResumeHeader}, name):
+			[]string{transport.SessionHeader, transport.VersionHeader, "Mcp-Method", "Mcp-Name", transport.ResumeHeader}, name):
 			return nil, fmt.Errorf("header %s belongs to the protocol", name)
 		case header[name] != nil:
 			return nil, fmt.Errorf("header %s is given twice", name)

@@ -8,16 +8,19 @@ import (
 	"github.com/libpraxo/libpraxo/internal/lines"
 )
 
+const byteOrderMark = "\uFEFF"
+
 // events passes on a stream of server-sent events, whole events only, each with its data rewritten.
 // The other fields stay as they are, since the SDK resumes a stream by its id and retry.
 type events struct {
 	input   lines.Reader
 	rewrite func(data string) string
 	unread  string
+	begun   bool
 }
 
 func newEvents(stream io.Reader, limit int, rewrite func(string) string) *events {
-	return &events{input: lines.Reader{Source: stream, Buffer: make([]byte, 4<<10), Limit: limit}, rewrite: rewrite}
+	return &events{input: lines.Reader{Source: stream, Buffer: make([]byte, 4<<10), Limit: limit, LoneCR: true}, rewrite: rewrite}
 }
 
 func (e *events) Read(p []byte) (n int, err error) {
@@ -35,11 +38,13 @@ func (e *events) next() (string, error) {
 	var fields strings.Builder
 	var data []string
 	for size, tooLong := 0, lines.TooLong(e.input.Limit); ; {
-		read, err := e.input.NextString()
-		if size += len(read) + 1; size > e.input.Limit || err == tooLong {
+		line, err := e.input.NextString()
+		if size += len(line) + 1; size > e.input.Limit || err == tooLong {
 			return "", tooLong
 		}
-		line := strings.TrimRight(read, "\r")
+		if !e.begun {
+			line, e.begun = strings.TrimLeft(line, byteOrderMark), true
+		}
 		if value, ok := strings.CutPrefix(line, "data:"); ok {
 			data = append(data, strings.TrimPrefix(value, " "))
 		} else if line != "" {
@@ -54,7 +59,12 @@ func (e *events) next() (string, error) {
 			return "", err
 		}
 		if message != "" {
-			fields.WriteString("data: " + strings.ReplaceAll(e.rewrite(message), "\n", "\ndata: ") + "\n")
+			for i, one := range unbatch(message) {
+				if i > 0 {
+					fields.WriteString("\n")
+				}
+				fields.WriteString("data: " + strings.ReplaceAll(e.rewrite(one), "\n", "\ndata: ") + "\n")
+			}
 		}
 		return fields.String() + "\n", nil
 	}

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -139,6 +140,21 @@ func parseEnvelope(message string) envelope {
 		e.result = ""
 	}
 	return e
+}
+
+// unbatch gives the messages of a batch, which 2025-03-26 allows, or else the text itself.
+func unbatch(text string) []string {
+	if !strings.HasPrefix(strings.TrimLeft(text, " \t\r\n"), "[") || !json.Valid([]byte(text)) {
+		return []string{text}
+	}
+	var messages []string
+	for _, message := range gjson.Parse(text).Array() {
+		if !message.IsObject() {
+			return []string{text}
+		}
+		messages = append(messages, message.Raw)
+	}
+	return messages
 }
 
 // take keeps the result in a message, if it has one, and gives the message that the SDK is to see.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/oauth"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,6 +24,9 @@ const (
 
 var errProbeIgnored = errors.New("server/discover got no answer")
 
+// IsOlder reports whether the server speaks a protocol that begins with initialize.
+func (c *Conn) IsOlder() bool { return c.InitializeResult().ProtocolVersion <= olderProtocol }
+
 // Connect finds the protocol generation that the server speaks. SDK fault: it falls back on the same connection,
 // but the probe kills some older servers and hangs others. So each attempt has a fresh process or connection.
 func (d *Dialer) Connect(ctx context.Context) (*Conn, error) {
@@ -32,7 +36,7 @@ func (d *Dialer) Connect(ctx context.Context) (*Conn, error) {
 	probe := &handshake{version: newerProtocol, probeTime: d.ProbeTime}
 	if !d.SkipProbe.Swap(false) {
 		conn, err := d.dial(ctx, probe)
-		if err == nil || !probe.sent || fromNewerServer(probe.err) || ctx.Err() != nil {
+		if err == nil || !probe.sent || isFinal(probe.err) || ctx.Err() != nil {
 			return conn, err
 		}
 	}
@@ -72,13 +76,21 @@ func (h *handshake) middleware(next sdk.MethodHandler) sdk.MethodHandler {
 		case method != "initialize" || !h.sent:
 		case h.probeTime == 0 && h.err == nil:
 			return nil, fmt.Errorf("it does not speak protocol %s", h.version)
+		case isFinal(h.err) && (h.probeTime > 0 || !fromNewerServer(h.err)):
+			return nil, h.err
 		case h.probeTime == 0:
 			return nil, fault.New(fault.MCP, "protocol %s: %s", h.version, Describe(h.err))
-		case errors.Is(h.err, errProbeIgnored) || fromNewerServer(h.err):
+		case errors.Is(h.err, errProbeIgnored):
 			return nil, h.err
 		}
 		return next(ctx, method, request)
 	}
+}
+
+// isFinal reports whether the probe failed for a reason that initialize cannot fix.
+func isFinal(err error) bool {
+	_, unauthorized := errors.AsType[*oauth.Error](err)
+	return unauthorized || fromNewerServer(err)
 }
 
 // fromNewerServer reports whether err is a refusal that only a newer server gives, and that initialize cannot fix.

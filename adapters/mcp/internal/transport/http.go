@@ -3,6 +3,7 @@ package transport
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/oauth"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/lines"
@@ -20,6 +22,7 @@ import (
 // Headers of the protocol's own.
 const (
 	SessionHeader = "Mcp-Session-Id"
+	VersionHeader = "Mcp-Protocol-Version"
 	ResumeHeader  = "Last-Event-Id"
 )
 
@@ -51,7 +54,8 @@ func (t *roundTripper) RoundTrip(request *http.Request) (_ *http.Response, err e
 	}
 	response, err := t.send(request)
 	if err != nil {
-		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" && request.Method == http.MethodPost {
+		_, unauthorized := errors.AsType[*oauth.Error](err)
+		if failed, ok := errors.AsType[*net.OpError](err); (unauthorized || ok && failed.Op == "dial") && request.Method == http.MethodPost {
 			e.delivered.Store(false)
 		}
 		return nil, err
@@ -72,12 +76,17 @@ func (t *roundTripper) RoundTrip(request *http.Request) (_ *http.Response, err e
 	if err != nil {
 		return nil, err
 	}
+	for _, one := range unbatch(strings.TrimPrefix(message, byteOrderMark)) {
+		if message = one; parseEnvelope(one).response {
+			break
+		}
+	}
 	response.Body = io.NopCloser(strings.NewReader(take(message)))
 	return response, nil
 }
 
-// send makes a request that ends with the connection, unless it is the DELETE that closes the session.
-func (t *roundTripper) send(request *http.Request) (*http.Response, error) {
+// sendOnce makes a request that ends with the connection, unless it is the DELETE that closes the session.
+func (t *roundTripper) sendOnce(request *http.Request, token string) (*http.Response, error) {
 	ctx, cancel := context.WithCancel(request.Context())
 	var stop func() bool
 	if request.Method == http.MethodDelete {
@@ -92,6 +101,9 @@ func (t *roundTripper) send(request *http.Request) (*http.Response, error) {
 		if name != "Accept" && name != "Content-Type" {
 			request.Header[name] = values
 		}
+	}
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	request.Host = cmp.Or(t.Header.Get("Host"), request.Host)
 	response, err := t.HTTP.RoundTrip(request)
@@ -120,7 +132,7 @@ func (t *roundTripper) refusal(request *http.Request, response *http.Response, e
 	switch {
 	case status < 400:
 		text = "redirects are not followed, so give the final address as url"
-	case sessionGone(request, response) && e.method != "":
+	case e.method != "" && t.sessionGone(request, response):
 		t.OnBroken()
 		// Only a 404 promises that the request was not read.
 		if request.Method == http.MethodPost && status == http.StatusNotFound {
@@ -132,13 +144,43 @@ func (t *roundTripper) refusal(request *http.Request, response *http.Response, e
 	default:
 		e.answered.Store(status < 500)
 	}
+	if strings.Contains(response.Header.Get("WWW-Authenticate"), "resource_metadata") && t.Header.Get("Authorization") == "" && t.OAuth == nil {
+		text = `to log in, give the server "oauth": {} and run praxo login. ` + text
+	}
 	return nil, fmt.Errorf("HTTP %d %s: %s", status, http.StatusText(status), strings.TrimSpace(text))
 }
 
-// sessionGone reports whether the server has forgotten the session. It should say so with 404, but many say 400.
-func sessionGone(request *http.Request, response *http.Response) bool {
-	return request.Header.Get(SessionHeader) != "" &&
-		(response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusBadRequest)
+// sessionGone reports whether the server has forgotten the session. It should say so with 404, but many say 400,
+// which others say of one bad request. A ping tells them apart.
+func (t *roundTripper) sessionGone(request *http.Request, response *http.Response) bool {
+	if status := response.StatusCode; request.Header.Get(SessionHeader) == "" || status != http.StatusBadRequest {
+		return request.Header.Get(SessionHeader) != "" && status == http.StatusNotFound
+	}
+	ctx, cancel := context.WithTimeout(request.Context(), t.ProbeTime)
+	defer cancel()
+	ping, err := newPost(ctx, t.URL, "ping")
+	if err == nil {
+		for _, name := range []string{SessionHeader, VersionHeader} {
+			ping.Header[name] = request.Header[name]
+		}
+		response, err = t.send(ping)
+	}
+	if err != nil {
+		return true
+	}
+	_ = response.Body.Close() // the status says it all
+	return response.StatusCode >= 300
+}
+
+// newPost makes a request that the SDK does not know of. Its id is a string, and so none of the SDK's.
+func newPost(ctx context.Context, address, method string) (*http.Request, error) {
+	message := wire.Open(nil).String("jsonrpc", "2.0").String("id", rand.Text()).String("method", method).JSON()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(string(message)))
+	if err == nil {
+		request.Header.Set("Content-Type", "application/json")
+		request.Header.Set("Accept", "application/json, "+eventStream)
+	}
+	return request, err
 }
 
 // body is a response's body on its way to a goroutine of the SDK's.

@@ -30,7 +30,7 @@ func (t *roundTripper) listen(request *http.Request) *http.Response {
 				return true
 			}
 			defer func() { _ = response.Body.Close() }()
-			if offered && sessionGone(request, response) {
+			if offered && t.sessionGone(request, response) {
 				t.OnBroken()
 			}
 			if response.StatusCode != http.StatusOK || mediaType(response) != eventStream {

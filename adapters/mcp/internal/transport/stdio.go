@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -20,6 +21,7 @@ const pipeBytes = 64 << 10
 type stdio struct {
 	process  *process
 	input    lines.Reader
+	batch    []string // what is left of the last line
 	outgoing chan []byte
 	waiting  sync.Map // *exchange by the JSON text of its request's id
 }
@@ -89,18 +91,23 @@ func (c *stdio) writeLines() {
 func (c *stdio) Read(context.Context) (_ jsonrpc.Message, err error) {
 	defer fault.Recover(&err)
 	for {
+		for len(c.batch) > 0 {
+			text := c.batch[0]
+			c.batch[0], c.batch = "", c.batch[1:]
+			if message := c.decode(text); message != nil {
+				return message, nil
+			}
+			// Servers print banners and logs here by mistake. They may explain a failure.
+			_, _ = fmt.Fprintf(c.process.stderr, "%s\n", text)
+		}
 		line, err := c.input.NextString()
 		if _, ok := errors.AsType[lines.TooLong](err); ok {
 			return nil, fmt.Errorf("it sent a message %w", err)
 		}
-		if message := c.decode(line); message != nil {
-			return message, nil
-		}
-		// Servers print banners and logs here by mistake. They may explain a failure.
-		_, _ = fmt.Fprintf(c.process.stderr, "%s\n", line)
-		if err != nil {
+		if err != nil && line == "" {
 			return nil, c.process.ending()
 		}
+		c.batch = unbatch(strings.TrimPrefix(line, byteOrderMark))
 	}
 }
 

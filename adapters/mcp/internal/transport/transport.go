@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/libpraxo/libpraxo/adapters/mcp/internal/oauth"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -27,6 +28,7 @@ type Dialer struct {
 	URL    string
 	HTTP   http.RoundTripper
 	Header http.Header
+	OAuth  *oauth.Client // nil to send no token
 
 	Protocol  string        // a version, or AutoProtocol
 	ProbeTime time.Duration // how long AutoProtocol waits for server/discover
