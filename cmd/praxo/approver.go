@@ -38,6 +38,9 @@ func (p *terminalApprover) decideAll(ctx context.Context, pending []core.Pending
 
 // decide asks about one call, until it has an answer. None is assumed.
 func (p *terminalApprover) decide(ctx context.Context, call core.Pending) (verdict core.Verdict, decided bool) {
+	if call.Kind == core.PendingQuestion {
+		return p.fillIn(ctx, call)
+	}
 	question, yes := "Run it? [y]es, [n]o", core.Approve
 	if call.Kind == core.PendingUnknown {
 		question, yes = "It may have run already. Run it again? [y]es, [n]o", core.Retry
@@ -48,37 +51,39 @@ func (p *terminalApprover) decide(ctx context.Context, call core.Pending) (verdi
 	p.dropTypeAhead()
 	p.note("Decide on: %s", describePending(call))
 	for {
-		p.ask(question + ": ")
-		var line string
-		var open bool
-		select {
-		case line, open = <-p.lines:
-		case <-ctx.Done():
-		}
-		word, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
+		line, open := p.read(ctx, question+": ")
+		word, reason, _ := strings.Cut(line, " ")
 		switch word = strings.ToLower(word); {
 		case !open:
-			p.ask("\n")
 			return verdict, false
 		case (word == "y" || word == "yes") && reason == "": // "yes but..." is no approval
 			return core.Verdict{Decision: yes, By: p.name}, true
 		case word == "n" || word == "no":
-			return core.Verdict{Decision: core.Reject, By: p.name, Reason: strings.ToValidUTF8(reason, "\uFFFD")}, true
+			return core.Verdict{Decision: core.Reject, By: p.name, Reason: reason}, true
 		case (word == "l" || word == "later") && p.canPostpone:
 			return verdict, false
 		}
 	}
 }
 
-// confirm asks a question, to which anything but yes is no.
-func (p *terminalApprover) confirm(question string) bool {
-	p.dropTypeAhead()
-	p.ask(oneLine(question) + " [y/N]: ")
-	line, open := <-p.lines
+// read gives the line that is typed after a prompt, unless the input or ctx ends first.
+func (p *terminalApprover) read(ctx context.Context, prompt string) (line string, open bool) {
+	p.ask(prompt)
+	select {
+	case line, open = <-p.lines:
+	case <-ctx.Done():
+	}
 	if !open {
 		p.ask("\n")
 	}
-	line = strings.ToLower(strings.TrimSpace(line))
+	return strings.ToValidUTF8(strings.TrimSpace(line), "\uFFFD"), open
+}
+
+// confirm asks a question, to which anything but yes is no.
+func (p *terminalApprover) confirm(question string) bool {
+	p.dropTypeAhead()
+	line, _ := p.read(context.Background(), oneLine(question)+" [y/N]: ")
+	line = strings.ToLower(line)
 	return line == "y" || line == "yes"
 }
 

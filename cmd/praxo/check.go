@@ -1,7 +1,11 @@
 package main
 
 import (
+	"maps"
+	"slices"
 	"strings"
+
+	json "github.com/goccy/go-json"
 
 	"github.com/libpraxo/libpraxo/config"
 	"github.com/libpraxo/libpraxo/config/configfile"
@@ -22,8 +26,9 @@ func (a *app) check([]string) error {
 		return err
 	}
 	var tools []*core.Tool
+	pins := map[string]string{}
 	if a.connect {
-		if tools, err = a.listTools(file); err != nil {
+		if tools, err = a.listTools(file, pins); err != nil {
 			return err
 		}
 	}
@@ -31,6 +36,8 @@ func (a *app) check([]string) error {
 		report := wire.Open(nil).Bool("ok", true)
 		if a.connect {
 			report = wire.AppendList(report.Key("tools"), tools, func(t *core.Tool, dst []byte) []byte { return jsontext.AppendString(dst, t.Name) })
+			servers, _ := json.Marshal(pins) // strings always encode
+			report = report.Raw("pins", wire.JSON(servers))
 		}
 		a.printJSON(report.Close())
 		return nil
@@ -42,10 +49,14 @@ func (a *app) check([]string) error {
 		rows = append(rows, []string{t.Name, shorten(summary)})
 	}
 	a.printTable(rows)
+	for _, name := range slices.Sorted(maps.Keys(pins)) {
+		a.printLine("server %s: \"pin\": %q", name, pins[name])
+	}
 	return nil
 }
 
-func (a *app) listTools(file *configfile.File) (tools []*core.Tool, err error) {
+// listTools also fills in pins, by server.
+func (a *app) listTools(file *configfile.File, pins map[string]string) (tools []*core.Tool, err error) {
 	stop := watchSignals(false)
 	agent, err := config.New(file.Text, a.env)
 	if err != nil {
@@ -61,6 +72,9 @@ func (a *app) listTools(file *configfile.File) (tools []*core.Tool, err error) {
 			return nil, file.Explain(err)
 		}
 		tools = append(tools, offered...)
+		if servers, ok := source.(interface{ Pins() map[string]string }); ok {
+			maps.Copy(pins, servers.Pins())
+		}
 	}
 	return tools, nil
 }

@@ -25,6 +25,7 @@ func commands() []command {
 		{"run", "CONFIG PROMPT", "Run the agent. A PROMPT of - is read from standard input.", "file session run-id options no-ask quiet by grace tenant json", (*app).run},
 		{"submit", "CONFIG PROMPT", "Store a run without starting it, and print its id.", "file session run-id options tenant json", (*app).submit},
 		{"check", "CONFIG", "Look for mistakes in a config.", "connect json", (*app).check},
+		{"login", "CONFIG SERVER", "Log in to one of the config's MCP servers.", "no-browser json", (*app).login},
 		{"runs", "STORE", "List runs, newest first.", "session status limit tenant json", (*app).runs},
 		{"sessions", "STORE", "List sessions, the last changed first.", "limit tenant json", (*app).sessions},
 		{"pending", "STORE [RUN]", "List the calls that await a decision.", "tenant json", (*app).pending},
@@ -46,7 +47,7 @@ func commands() []command {
 
 // flags are the flags of all commands.
 type flags struct {
-	json, quiet, noAsk, connect, full, all, retry, thenResume, yes bool
+	json, quiet, noAsk, noBrowser, connect, full, all, retry, thenResume, yes bool
 
 	tenant, session, runID, options, status, keyEnv, head string
 	by, reason, arguments, result, groupBy, since, before string
@@ -63,7 +64,8 @@ func (f *flags) define(names string) *pflag.FlagSet {
 	all.BoolVar(&f.json, "json", false, "print JSON")
 	all.BoolVarP(&f.quiet, "quiet", "q", false, "leave out tool calls, decisions and usage")
 	all.BoolVar(&f.noAsk, "no-ask", false, "do not ask for approvals, even at a terminal")
-	all.BoolVar(&f.connect, "connect", false, "also open the store, start the MCP servers and list their tools")
+	all.BoolVar(&f.noBrowser, "no-browser", false, "only print the address to open")
+	all.BoolVar(&f.connect, "connect", false, "also open the store, start the MCP servers and list their tools and pins")
 	all.BoolVar(&f.full, "full", false, "do not shorten long texts")
 	all.BoolVar(&f.all, "all", false, "decide on every pending call of the run")
 	all.BoolVar(&f.retry, "retry", false, "run again a call whose outcome is unknown")

@@ -29,23 +29,19 @@ func (a *app) runInteractive(agent *core.Agent, options *core.Options, start fun
 			agent.Drain(a.grace)
 		}
 	})()
-	// After approve or reject with --resume, the user has decided already and is not asked again.
-	if !a.noAsk && !a.thenResume && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
+	if !a.noAsk && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
 		t.approver = &terminalApprover{console: a.console, name: a.decider(), canPostpone: stored}
-		if !stored {
-			agent.SetApprover(core.Host(0))
-		}
+		agent.SetApprover(core.Host(0))
 	}
 	result, err := t.drive(start())
-	// A stored run pauses before it asks, so that the wait costs it no time and survives this process.
-	for err == nil && result.Status == core.Paused && t.approver != nil {
+	// A stored run pauses before it asks, so that the wait costs it no time and survives this process. After approve or
+	// reject with --resume, the user has decided already and is not asked again.
+	for asks := t.approver != nil && !a.thenResume; asks && err == nil && result.Status == core.Paused; {
 		verdicts := t.approver.decideAll(t.stop.asked, result.Pending)
 		if len(verdicts) == 0 {
 			break
 		}
-		if len(verdicts) < len(result.Pending) {
-			t.approver = nil
-		}
+		asks = len(verdicts) == len(result.Pending)
 		again := &core.Options{TenantID: options.TenantID, MCPHeaders: options.MCPHeaders, Traceparent: options.Traceparent, Stream: options.Stream}
 		again.Model = options.Model
 		result, err = t.drive(agent.Resume(result.RunID, verdicts, again))
@@ -83,7 +79,7 @@ func (t *interactiveRun) drive(run *core.Run, err error) (*core.Result, error) {
 		case task.Kind == core.TaskPart:
 			t.progress.show(task.Part)
 		case task.Kind == core.TaskApproval:
-			answer.Verdict = t.approval(run, task)
+			answer = t.approval(run, task)
 		}
 		_, _ = run.Reply(task.ID, &answer, false) // it fails only if the run is closed or over, which Next then reports
 	}
@@ -94,10 +90,14 @@ func (t *interactiveRun) drive(run *core.Run, err error) (*core.Result, error) {
 	return result, nil
 }
 
-// approval asks about a call of a run that cannot pause. The question lapses if the run runs out of time.
-func (t *interactiveRun) approval(run *core.Run, task *core.Task) *core.Verdict {
+// approval asks what cannot wait for a pause: a running tool's question, or about a call of a run with no store.
+// The question lapses if the run runs out of time, or the tool goes on without an answer.
+func (t *interactiveRun) approval(run *core.Run, task *core.Task) core.Answer {
 	var pending core.Pending
 	run.Inspect(task.ID, func(task *core.Task, _ bool) { pending = task.Pending() })
+	if t.approver.canPostpone && pending.Kind != core.PendingQuestion {
+		return core.Answer{Declined: true}
+	}
 	ctx, lapse := context.WithCancel(t.stop.asked)
 	defer lapse()
 	go func(id uint64) {
@@ -107,10 +107,13 @@ func (t *interactiveRun) approval(run *core.Run, task *core.Task) *core.Verdict 
 		lapse()
 	}(task.ID)
 	verdict, decided := t.approver.decide(ctx, pending)
+	if !decided && pending.Kind == core.PendingQuestion {
+		return core.Answer{Declined: true}
+	}
 	if !decided {
 		run.Cancel() // not a rejection, after which the run might go on
 	}
-	return &verdict
+	return core.Answer{Verdict: &verdict}
 }
 
 // report shows how a run came out.
