@@ -134,6 +134,7 @@ lint-python:
 	ruff check .
 	ruff format --check .
 	mypy
+	pyright
 	mypy bench/*.py
 	mypy bench/durable/*.py
 	MYPYPATH=bindings/python mypy bench/wide/*.py

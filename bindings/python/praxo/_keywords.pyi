@@ -69,10 +69,6 @@ class AgentKeywords(AgentKeys, Generic[Deps, Out], total=False):
     check: bool
     """False puts off the check of an agent with labels, facts or budgets until its first run."""
 
-class NewAgentKeywords(AgentKeywords[Deps, Out], total=False):
-    deps_type: type[Deps] | None
-    """The type of `deps`, for type checkers."""
-
 class RunKeywords(RunKeys, total=False):
     workspace_id: str | None
     """The workspace of the session."""

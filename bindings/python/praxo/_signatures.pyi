@@ -1,7 +1,8 @@
 """`praxo.Agent` as type checkers and editors see it. The code, and the docstrings that they show, are in `agent`.
 
 A method that takes an `output_type` has three forms: for none, for classes, and for the types that a checker cannot
-follow as values, such as `A | B` or a Literal.
+follow as values, such as `A | B` or a Literal. The constructor has the first twice, as pyright leaves a variable in the
+type of `self` unsolved, whatever its default.
 """
 
 # Each method takes less than the `**options: Any` that it describes.
@@ -22,7 +23,6 @@ from ._keywords import (
     MaybeAsync,
     Model,
     ModelCall,
-    NewAgentKeywords,
     RunKeywords,
     StreamKeywords,
     SubagentKeywords,
@@ -61,7 +61,9 @@ class Parts(TypedDict, total=False):
     tools: Tools
 
 class Changes(Parts, AgentKeywords[D, T], WithDeps[D]): ...
-class Additions(Parts, NewAgentKeywords[D, T]): ...
+
+class Additions(Parts, AgentKeywords[D, T], total=False):
+    deps_type: type[D] | None
 
 class Generate(ModelCall, total=False):
     model: str | None
@@ -69,14 +71,17 @@ class Generate(ModelCall, total=False):
 # fmt: off
 class Agent(agent.Agent, Generic[Deps, Out]):
     @overload
+    def __init__(self: Agent[Any, str], model: Model | None = None, tools: Tools = None, *, output_type: None = None,
+                 deps_type: None = None, **config: Unpack[AgentKeywords[Any, str]]) -> None: ...
+    @overload
     def __init__(self: Agent[D, str], model: Model | None = None, tools: Tools = None, *, output_type: None = None,
-                 **config: Unpack[NewAgentKeywords[D, str]]) -> None: ...
+                 deps_type: type[D], **config: Unpack[AgentKeywords[D, str]]) -> None: ...
     @overload
-    def __init__(self: Agent[D, T], model: Model | None = None, tools: Tools = None, *, output_type: Classes[T],
-                 **config: Unpack[NewAgentKeywords[D, T]]) -> None: ...
+    def __init__(self, model: Model | None = None, tools: Tools = None, *, output_type: Classes[Out],
+                 deps_type: type[Deps] | None = None, **config: Unpack[AgentKeywords[Deps, Out]]) -> None: ...
     @overload
-    def __init__(self: Agent[D, Any], model: Model | None = None, tools: Tools = None, *, output_type: object,
-                 **config: Unpack[NewAgentKeywords[D, Any]]) -> None: ...
+    def __init__(self, model: Model | None = None, tools: Tools = None, *, output_type: object,
+                 deps_type: type[Deps] | None = None, **config: Unpack[AgentKeywords[Deps, Out]]) -> None: ...
 
     @overload
     @classmethod

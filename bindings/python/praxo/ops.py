@@ -157,9 +157,10 @@ def _redactor(patterns: bytes, built_in: bool) -> Handle:
 
 
 def _redacted(function: str, data: bytes, patterns: Patterns, built_in: bool, dialect: str) -> bytes:
+    listed: Any = patterns
     if isinstance(patterns, Mapping):
-        patterns = [{"name": name, "pattern": pattern} for name, pattern in patterns.items()]
-    redactor = _redactor(dumps({"patterns": list(patterns), "dialect": dialect}, "patterns"), bool(built_in))
+        listed = [{"name": name, "pattern": pattern} for name, pattern in patterns.items()]
+    redactor = _redactor(dumps({"patterns": list(listed), "dialect": dialect}, "patterns"), bool(built_in))
     return over_text(function, data, on=(redactor,))
 
 

@@ -60,8 +60,8 @@ class Part:
 
     def __init__(self, batch: Batch, text: str) -> None:
         self._batch = batch
-        self.kind = batch.kind
-        self.type = batch.type
+        self.kind: PartKind = batch.kind
+        self.type: PartType = batch.type
         self.text = text
 
     @property

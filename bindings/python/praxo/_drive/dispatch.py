@@ -6,13 +6,21 @@ import sys
 from collections.abc import Callable, Generator
 from contextvars import copy_context
 from functools import partial
-from types import AsyncGeneratorType, CoroutineType, GeneratorType, coroutine
-from typing import Any
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
+from typing import TYPE_CHECKING, Any, ParamSpec
 
 from .._ffi.header import CTask
 from ..files import WithFiles, attach
 from .handlers import Handler
 from .run import CANCELLED, Run
+
+if TYPE_CHECKING:  # the steps stay a generator, which typeshed's `coroutine` hides from pyright
+    P = ParamSpec("P")
+
+    def coroutine(function: Callable[P, Steps]) -> Callable[P, Steps]: ...
+
+else:
+    from types import coroutine
 
 # Who dispatches: the caller's asyncio task, which can await; a blocking driver; or an event loop's callback.
 INLINE, BLOCKING, CONCURRENT = "inline", "blocking", "concurrent"
@@ -57,14 +65,14 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
                 if mode is not INLINE and not in_job:
                     in_job = True
                     yield NEEDS_JOB
-                value = yield from (value if is_coroutine else value.__await__())
+                value = yield from (value if is_coroutine else value.__await__())  # pyright: ignore
             elif kind.streams and type(value) in (GeneratorType, AsyncGeneratorType):
                 from .deltas import stream
 
                 if type(value) is AsyncGeneratorType and not in_job:
                     in_job = True
                     yield NEEDS_JOB
-                value = yield from stream(run, task_id, value, in_job, wake)
+                value = yield from stream(run, task_id, value, in_job, wake)  # pyright: ignore
             answer = encode(value)
             if type(answer[1]) is WithFiles:
                 attach(run.handle, task_id, answer[1])

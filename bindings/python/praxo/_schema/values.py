@@ -27,7 +27,7 @@ def _as_input(value: Any, in_model: bool = False) -> Any:
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
     elif isinstance(value, tuple) and hasattr(value, "_asdict"):
-        value = value._asdict()
+        value = value._asdict()  # pyright: ignore[reportAttributeAccessIssue]
     if isinstance(value, Mapping):
         return {key: _as_input(item, in_model) for key, item in value.items()}
     if isinstance(value, _COLLECTIONS):
