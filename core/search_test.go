@@ -87,7 +87,7 @@ func TestSearchFindsAToolAmongAThousand(t *testing.T) {
 		tools, names := thousandTools(w, seed)
 		equal(t, "tools", len(tools), 1000)
 		search := w.searcher(tools)
-		for set, least := range map[string]int{"tuning.txt": 80, "held-out.txt": 0} {
+		for set, least := range map[string]int{"tuning.txt": 90, "held-out.txt": 80} {
 			hits, lines := 0, dataLines(set)
 			for _, line := range lines {
 				label, query, _ := strings.Cut(line, " | ")

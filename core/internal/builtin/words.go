@@ -57,11 +57,30 @@ func unspaced(c rune) bool {
 }
 
 // kindred has, on each line, words that tools and queries use for the same thing.
-const kindred = `create add new make insert open
+const kindred = `create add new make insert open schedule setup
 get read fetch retrieve show view lookup check
 list enumerate show browse
 search find lookup query
 update edit modify change set patch
 delete remove destroy cancel drop
+write save store put
 send post
-run execute`
+reply respond answer
+run execute
+start launch begin
+stop halt end terminate
+restart reboot
+undo revert rollback
+enable activate
+disable deactivate suspend
+copy duplicate clone
+navigate visit open
+issue ticket bug
+error exception failure
+folder directory
+image photo picture
+email mail
+server machine host
+database db
+kubernetes k8s
+user account member`
