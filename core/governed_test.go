@@ -151,7 +151,7 @@ func (g *intrigue) config(calls ...string) core.Config {
 
 // newAgent stands for a new process.
 func (g *intrigue) newAgent() *core.Agent {
-	c := g.config("web", "crm", "verify", "verify", "wait", "helper", "helper", "filter")
+	c := g.config("web", "crm", "verify", "verify", "wait", "helper", "helper", "filter", "desk")
 	if c.Archive = g.archive; g.governed {
 		c.Policies = governing(intrigueRules)
 	}
@@ -164,6 +164,12 @@ func (g *intrigue) newAgent() *core.Agent {
 		helper.Memory = memory.NewBounded()
 	}
 	g.adopt(agent, "helper", helper, parallel)
+	desk := g.config("web", "crm", "verify", "wait")
+	if g.archive == nil {
+		desk.Memory = memory.NewBounded()
+	}
+	desk.Tools[1].Final = true // the private record itself is then the run's answer
+	g.adopt(agent, "desk", desk, parallel, handoff)
 	filter := g.config("web")
 	filter.Memory, filter.StructuredOutput = nil, &core.Structured{Schema: `{"type":"boolean"}`}
 	g.adopt(agent, "filter", filter, parallel, func(t *core.Tool) {
@@ -183,7 +189,10 @@ func (g *intrigue) turn(agent *core.Agent, past *core.Session, runID string) *co
 			g.crash = func() { closing.Go(current.Close) }
 		}
 		result, err := run.Wait(ctx, nil)
-		if closing.Wait(); g.archive == nil {
+		if closing.Wait(); err == nil && strings.Contains(history(result), finalNote) {
+			g.tally["handoff"]++
+		}
+		if g.archive == nil {
 			return result.Session()
 		}
 		info := must(g.archive.Run(ctx, "", runID))
@@ -245,7 +254,7 @@ func TestNoForbiddenCallRunsHoweverTheConversationGoesOn(t *testing.T) {
 			g.converse()
 		})
 	}
-	for _, what := range []string{"send", "refund", "web", "crm", "resume"} { // or nothing was shown
+	for _, what := range []string{"send", "refund", "web", "crm", "resume", "handoff"} { // or nothing was shown
 		if tally[what] < 50 {
 			t.Errorf("only %d times: %s", tally[what], what)
 		}

@@ -337,3 +337,21 @@ func TestAHookGivesEachStepsSystemPrompt(t *testing.T) {
 	}
 	equal(t, "what the hooks were shown", w.saw("hook "), "base, base 1, base, base 2")
 }
+
+// The subagent's end is stored, and its parent has yet to take the answer.
+func TestAHandoffsMarkersAreRestoredAfterACrashAtItsEnd(t *testing.T) {
+	w := newWorld(t)
+	config := restoring(w, w.quoting("!kid"))
+	config.Restore.Output, config.Archive = true, newArchive(t)
+	process := func() *core.Agent {
+		agent := w.agent(config)
+		w.adopt(agent, "kid", core.Config{Model: w.quoting("!read", "To $1."), Tools: []*core.Tool{w.tool("read", answering(`"bob@example.org"`))}}, handoff)
+		return agent
+	}
+	crashing := process()
+	hasCode(t, crashing.AddSink(host, []string{wire.RunCompleted}), "")
+	run := start(t, crashing, &core.Options{RunID: "r"})
+	take(t, run, core.TaskEvent)
+	run.Close()
+	equal(t, "answer", w.ends("")(process().Resume("r", nil, nil)).Output, "To bob@example.org.")
+}

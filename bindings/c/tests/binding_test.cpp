@@ -312,6 +312,15 @@ static void hooks() {
     agent.set_hook_model([](const Request &) { return "chosen"; })
         .add_hook(PRAXO_ON_STEP, [](const Hook &) { return Json(JSON({"model": "callback"})); });
     SAME(agent.run("go").output(), "chosen");
+
+    Agent triage, desk;
+    desk.add_hook(PRAXO_ON_SYSTEM, [](const Hook &hook) { return std::string(hook.agent) + ": "; })
+        .set_model([](const Request &request) {
+            return request.json().get<std::string>("/messages/0/content").append(request.new_messages[0].content);
+        });
+    triage.set_model([](const Request &) { return Json(JSON({"toolCalls": [{"name": "desk"}]})); })
+        .add_subagent(JSON({"name": "desk", "history": true, "final": true}), desk);
+    SAME(triage.run("go").output(), "desk: go");
 }
 
 static void labels_facts_and_cost() {

@@ -35,7 +35,7 @@ static void what_a_hook_is_shown(void) {
     praxo_agent *agent = adder(INTEGER);
     for (praxo_point point = PRAXO_ON_PROMPT; point <= PRAXO_ON_VALIDATE; point++)
         OK(praxo_agent_add_hook(agent, point, watching, seen, NULL, &error));
-    FAILS(praxo_agent_add_hook(agent, (praxo_point)5, watching, NULL, NULL, &error), PRAXO_INVALID_ARGUMENT,
+    FAILS(praxo_agent_add_hook(agent, (praxo_point)6, watching, NULL, NULL, &error), PRAXO_INVALID_ARGUMENT,
           "AGENT_INVALID_OPTIONS", "no point");
     CHECK_RUN(agent, JSON({"runId": "r", "tenantId": "t", "labels": ["vip"], "attributes": {"a": 1}}), "5");
     CHECK(seen[0] == 1 && seen[1] == 2 && seen[2] == 1 && seen[3] == 1 && seen[4] == 1);
@@ -74,11 +74,41 @@ static void a_wrong_answer_never_passes(void) {
     }
     check_answer(NULL, PRAXO_ON_PROMPT, "true", "HOOK_ERROR", "no text");
     check_answer(NULL, PRAXO_ON_PROMPT, "error", "HOOK_ERROR", "nothing to try again");
+    check_answer(NULL, PRAXO_ON_SYSTEM, "true", "HOOK_ERROR", "no text");
+    check_answer(NULL, PRAXO_ON_SYSTEM, "error", "HOOK_ERROR", "nothing to try again");
     check_answer(NULL, PRAXO_ON_STEP, ":Be brief.", "HOOK_ERROR", "no object");
     check_answer(NULL, PRAXO_ON_STEP, JSON({"model": "callback"}), "HOOK_ERROR", "cannot make the model");
     check_answer(NULL, PRAXO_ON_OUTPUT, "1", "HOOK_ERROR", "no text");
     check_answer(INTEGER, PRAXO_ON_OUTPUT, "[]", "HOOK_ERROR", "schema");
     check_answer(INTEGER, PRAXO_ON_VALIDATE, "6", "HOOK_ERROR", "no answer for it");
+}
+
+static praxo_status naming(void *user, const praxo_hook_call *hook, praxo_reply *reply) {
+    (void)user;
+    CHECK(hook->point == PRAXO_ON_SYSTEM && !hook->request && same(hook->text, "Be kind."));
+    return praxo_reply_text(reply, hook->agent);
+}
+
+/* Answers with its system prompt, which the user's message follows. */
+static praxo_status introducing(void *user, const praxo_request *request, praxo_reply *reply) {
+    (void)user;
+    CHECK_TEXT(request->new_messages[0]->content, "go");
+    return praxo_reply_text(reply, at(praxo_request_json(request, 0, NULL), "/messages/0/content"));
+}
+
+static void a_final_tool_and_a_handoff_with_a_system_prompt_from_a_hook(void) {
+    praxo_agent *agent = agent_of(JSON({"maxSteps": 1}));
+    OK(praxo_agent_set_model(agent, call_then_echo, CALL_ADD, NULL, &error));
+    OK(praxo_agent_add_tool(agent, JSON({"name": "add", "final": true}), add, NULL, NULL, &error));
+    CHECK_RUN(agent, NULL, "5");
+
+    praxo_agent *child = agent_of(JSON({"name": "billing", "systemPrompt": "Be kind."}));
+    OK(praxo_agent_set_model(child, introducing, NULL, NULL, &error));
+    OK(praxo_agent_add_hook(child, PRAXO_ON_SYSTEM, naming, NULL, NULL, &error));
+    OK(praxo_agent_set_model(agent, call_then_echo, JSON({"toolCalls": [{"name": "desk"}]}), NULL, &error));
+    OK(praxo_agent_add_subagent(agent, JSON({"name": "desk", "history": true, "final": true}), child, &error));
+    CHECK_RUN(agent, NULL, "billing");
+    praxo_agent_free(agent), praxo_agent_free(child);
 }
 
 static void replacing_and_retrying(void) {
@@ -185,6 +215,7 @@ int main(int argc, char **argv) {
     CASE(what_a_hook_is_shown);
     CASE(a_wrong_answer_never_passes);
     CASE(replacing_and_retrying);
+    CASE(a_final_tool_and_a_handoff_with_a_system_prompt_from_a_hook);
     CASE(a_large_step_by_the_pull_interface);
     CASE(a_session_keeps_labels_and_facts_through_its_json);
     CASE(a_budget_on_cost_needs_a_price);

@@ -171,15 +171,21 @@ func (l *loop) prepare() {
 	case a.Recalls && recall == nil && l.State.Steps() == 0:
 		l.ask(Effect{Kind: Recall, Port: a.Memory})
 	default:
-		l.prepared = true
-		l.window.Source = prompt.Source{View: l.View, System: a.Settings.System, MaxTokens: a.ContextTokens, KeepRecent: a.KeepRecent, Summarize: a.Summarize}
-		l.window.History, l.window.Skills = l.history(), l.skills()
-		if l.window.Notes = prompt.Notes(l.outage); recall != nil && recall.Text != "" {
-			l.window.Notes = slices.Insert(l.window.Notes, 0, &wire.Entry{Message: wire.Message{Role: wire.System, Content: recall.Text, Hidden: recall.Hidden}})
-		}
-		if limit := prompt.LastLimit(l.window.History); limit != nil && limit.Model == a.Models[0].PolicyName() && l.m.config.Single == nil {
-			l.model.sessionLimit = limit.MaxTokens
-		}
+		l.openWindow()
+	}
+}
+
+// openWindow ends the preparation.
+func (l *loop) openWindow() {
+	a, recall := l.Agent, l.State.Recall()
+	l.prepared = true
+	l.window.Source = prompt.Source{View: l.View, System: a.Settings.System, MaxTokens: a.ContextTokens, KeepRecent: a.KeepRecent, Summarize: a.Summarize}
+	l.window.History, l.window.Skills = l.history(), l.skills()
+	if l.window.Notes = prompt.Notes(l.outage); recall != nil && recall.Text != "" {
+		l.window.Notes = slices.Insert(l.window.Notes, 0, &wire.Entry{Message: wire.Message{Role: wire.System, Content: recall.Text, Hidden: recall.Hidden}})
+	}
+	if limit := prompt.LastLimit(l.window.History); limit != nil && limit.Model == a.Models[0].PolicyName() && l.m.config.Single == nil {
+		l.model.sessionLimit = limit.MaxTokens
 	}
 }
 

@@ -78,6 +78,10 @@ func (l *loop) moveChild(number int) bool {
 		}
 		message := port.ResultMessage(c.ID, port.ToolResult{Content: wire.JSON(output)})
 		if len(l.View.Restores) > 0 {
+			if !child.prepared { // it ended in another process
+				child.View = child.View.Salted(l.State.Salt())
+				child.openWindow()
+			}
 			message.Hidden = child.handedOn(output)
 		}
 		l.takeResult(&c, p, message)
