@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -16,6 +17,14 @@ func carries(file provider.Content) bool {
 	}
 	family, format, _ := strings.Cut(file.MimeType, "/")
 	return file.Inline() && (file.Kind != media.Unknown || family == "video" || family == "audio" || format == "heic" || format == "heif")
+}
+
+// fitInResult reports whether a function's response can hold these files. From Gemini 3 on it takes some types, as data.
+func fitInResult(model string, files []provider.Content) bool {
+	_, version, _ := strings.Cut(model, "gemini-")
+	return len(files) > 0 && version != "" && version[0] >= '3' && version[0] <= '9' && !slices.ContainsFunc(files, func(file provider.Content) bool {
+		return !file.Inline() || file.Kind != media.PDF && (file.Kind != media.Image || file.MimeType == "image/gif")
+	})
 }
 
 func encodeParts(contents []provider.Content) []string {

@@ -112,7 +112,7 @@ func encodeConversation(r *provider.Request, body *provider.Body) {
 // message is an encoded entry.
 type message struct {
 	parts string
-	files []string // a tool's, which only newer models take within a result
+	files []string // a tool's, if they cannot go within its result
 }
 
 func encodeMessage(r *provider.Request, item provider.Item) message {
@@ -120,12 +120,15 @@ func encodeMessage(r *provider.Request, item provider.Item) message {
 	case wire.Assistant:
 		return message{parts: encodeAssistant(r, item)}
 	case wire.Tool:
-		return message{parts: encodeResult(item), files: encodeParts(item.Captioned())}
+		if files := provider.Files(&item.Message); fitInResult(r.Model, files) {
+			return message{parts: encodeResult(item, provider.Array(encodeParts(files)))}
+		}
+		return message{parts: encodeResult(item, ""), files: encodeParts(item.Captioned())}
 	}
 	return message{parts: strings.Join(encodeParts(provider.Contents(&item.Message)), ",")}
 }
 
-func encodeResult(item provider.Item) string {
+func encodeResult(item provider.Item, files string) string {
 	key, value := "output", provider.ResultJSON(&item.Message)
 	if item.IsError {
 		key = "error"
@@ -135,6 +138,7 @@ func encodeResult(item provider.Item) string {
 	}
 	response := identify(item.Labels[0])
 	response.SetObject("response", provider.Object{{Key: key, Value: value}})
+	response.Set("parts", files)
 	return `{"functionResponse":` + response.String() + "}"
 }
 

@@ -73,13 +73,17 @@ func (f *files) fromValue(value string) string {
 
 func (f *files) has(value string) bool { return f.taken[read(value, "").Data] }
 
-// take gives an object without the file under dataKey. An image or a PDF becomes a block, and text is decoded.
+// take gives an object without the file under dataKey. An image, a PDF or audio becomes a block, and text is decoded.
 // Anything else leaves a note.
 func (f *files) take(object, dataKey string) string {
 	fields := members(object)
 	file := read(fields[dataKey], jsontext.Unquote(fields["mimeType"]))
 	if file.Data != "" {
 		f.taken[file.Data] = true
+	}
+	block, ok := decode(file)
+	if ok {
+		file = media.Of(block)
 	}
 	var kept []string
 	for key, value := range jsontext.Members(object) {
@@ -91,10 +95,8 @@ func (f *files) take(object, dataKey string) string {
 	switch {
 	case file.Kind == media.TextFile:
 		kept = append(kept, `"text":`+jsontext.Quote(file.Text))
-	case file.Kind == media.Image && isBase64(file.Data):
-		f.blocks = append(f.blocks, wire.ContentBlock{Type: "image", Data: file.Data, MimeType: file.MimeType})
-	case file.Kind == media.PDF && isBase64(file.Data):
-		f.blocks = append(f.blocks, wire.ContentBlock{Type: "file", Data: file.Data, MimeType: file.MimeType})
+	case ok && file.Kind != media.Unknown:
+		f.blocks = append(f.blocks, block)
 	default:
 		kept = append(kept, `"note":`+jsontext.Quote(file.Note()))
 	}
@@ -105,6 +107,16 @@ func (f *files) take(object, dataKey string) string {
 func read(value, mimeType string) media.Content {
 	data := strings.ReplaceAll(strings.ReplaceAll(jsontext.Unquote(value), "\n", ""), "\r", "")
 	return media.Of(wire.ContentBlock{Data: data, MimeType: mimeType})
+}
+
+// decode gives a file's block, unless it is empty, broken or too large.
+func decode(file media.Content) (block wire.ContentBlock, ok bool) {
+	data, err := base64.StdEncoding.DecodeString(file.Data)
+	if err != nil || len(data) == 0 {
+		return block, false
+	}
+	block, err = media.File("", file.MimeType, string(data))
+	return block, err == nil
 }
 
 func looksEncoded(value string) bool {

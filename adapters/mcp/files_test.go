@@ -18,6 +18,7 @@ func TestFilesNeverComeAsBase64Text(t *testing.T) {
 		return `{"type":"resource","resource":{"uri":"file:///a","blob":"` + data + `","mimeType":"` + label + `"}}`
 	}
 	picture := `[{"type":"image","data":"` + jpeg + `","mimeType":"image/jpeg"}]`
+	sound := `[{"type":"file","data":"` + wav + `","mimeType":"audio/wav"}]`
 	nested := `{"page":1,"shot":` + item("image", jpeg, "image/jpeg") + "}"
 	transaction := `{"type":"tx","data":"` + strings.Repeat("0a", 100) + `"}`
 
@@ -29,16 +30,17 @@ func TestFilesNeverComeAsBase64Text(t *testing.T) {
 		"a data URL":          {item("image", "data:image/png;base64,"+jpeg, ""), "null", "image/jpeg", picture},
 		"broken Base64":       {item("image", jpeg[:101]+"!", "image/jpeg"), "null", "left out", "null"},
 		"no image":            {item("image", zip, "image/png"), "null", "left out", "null"},
-		"audio":               {item("audio", wav, "audio/wav"), "null", "audio/wav, 312 bytes", "null"},
+		"audio":               {item("audio", wav, "audio/wav"), "null", `{"type":"audio","mimeType":"audio/wav"}`, sound},
 		"an unknown type":     {item("hologram", zip, "model/x"), "null", "hologram", "null"},
 		"an image blob":       {blob(jpeg, "application/octet-stream"), "null", "file:///a", picture},
 		"a PDF":               {blob(pdf, ""), "null", "file:///a", `[{"type":"file","data":"` + pdf + `","mimeType":"application/pdf"}]`},
 		"a text blob":         {blob("YSxiCg==", "text/csv"), "null", `"text":"a,b\n"`, "null"},
+		"a UTF-16 blob":       {blob("//5hACwA6QA=", ""), "null", `"text":"a,é"`, "null"},
 		"another blob":        {blob(zip, "application/zip"), "null", "application/zip, 304 bytes", "null"},
 		"a repeated item":     {item("image", jpeg, "image/jpeg"), nested, `"page":1`, picture},
-		"repeated data":       {item("audio", wav, "audio/wav"), `{"result":["` + wav + `"]}`, "same attachment", "null"},
+		"repeated data":       {item("audio", wav, "audio/wav"), `{"result":["` + wav + `"]}`, "same attachment", sound},
 		"structured and text": {`{"type":"text","text":` + quote(nested) + "}", nested, `"page":1`, picture},
-		"data of another use": {item("audio", wav, "audio/wav"), transaction, transaction, "null"},
+		"data of another use": {item("audio", wav, "audio/wav"), transaction, transaction, sound},
 	} {
 		result := h.call("reply", reply(`{"content":[`+c.items+`],"structuredContent":`+c.structured+"}"))
 		contains(t, name+": "+string(result.Content), c.shown)

@@ -19,7 +19,7 @@ func Result(content wire.JSON, blocks []wire.ContentBlock) (wire.JSON, []wire.Co
 			texts = append(texts, c.Text)
 			continue
 		case content == "null" && c.Kind != Text:
-			texts = append(texts, "[attached: "+c.Title()+"]")
+			texts = append(texts, c.Mention())
 		}
 		kept = append(kept, block)
 	}
@@ -33,6 +33,9 @@ func Result(content wire.JSON, blocks []wire.ContentBlock) (wire.JSON, []wire.Co
 	}
 	return wire.JSON(jsontext.Quote(strings.Join(texts, "\n\n"))), kept
 }
+
+// Mention says, where a file itself cannot be, that there is one.
+func (c Content) Mention() string { return "[attached: " + c.Title() + "]" }
 
 // Title names a file by what is known of it.
 func (c Content) Title() string {

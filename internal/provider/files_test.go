@@ -58,6 +58,24 @@ func TestAFileGoesInItsOwnFormOrAsANote(t *testing.T) {
 	}
 }
 
+func TestAToolsFileGoesInEachProvidersPlace(t *testing.T) {
+	pdf := wire.ContentBlock{Type: "file", Name: `the "bill"`, Bytes: "%PDF-1"}
+	const url, inline = `"data:application/pdf;base64,JVBERi0x"`, `{"inlineData":{"mimeType":"application/pdf","data":"JVBERi0x"}}`
+	for _, c := range []struct{ provider, model, want string }{
+		{"openai", "m", `result of add:"},{"type":"file","file":{"filename":"the \"bill\".pdf","file_data":` + url},
+		{"openai-responses", "m", `"output":[{"type":"input_text","text":"1"},{"type":"input_file","filename":"the \"bill\".pdf","file_data":` + url},
+		{"anthropic", "m", `"text":"1"},{"type":"document","title":"the \"bill\"","source":{"type":"base64","media_type":"application/pdf","data":"JVBERi0x"}}]`},
+		{"gemini", "gemini-2.5-pro", `result of add:"},` + inline},
+		{"gemini", "gemini-3-pro", `"response":{"output":1},"parts":[` + inline + "]}}]}]"},
+	} {
+		request := chat(user("hi"), calling("a"), with(result("a", "1"), pdf))
+		request.Model = c.model
+		if body := sent(t, c.provider, provider.Config{}, request); !strings.Contains(body, c.want) {
+			t.Errorf("%s %s got %s", c.provider, c.model, body)
+		}
+	}
+}
+
 func TestASessionOutlivesARefusedFile(t *testing.T) {
 	good, bad := file("", "GIF89a good"), file("", "GIF89a bad")
 	eachProvider(t, func(t *testing.T, name string) {

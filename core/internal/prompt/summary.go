@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/compact"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -66,7 +67,14 @@ func (w *Window) SummaryRequest(own *wire.Summary) (messages []*wire.Entry, cove
 }
 
 func transcript(message *wire.Message) string {
-	parts := []string{message.Role + ":", message.Text()}
+	parts := []string{message.Role + ":", message.Content}
+	for _, block := range message.ContentBlocks {
+		if content := media.Of(block); content.Kind == media.Text || content.Kind == media.TextFile {
+			parts = append(parts, content.Text)
+		} else {
+			parts = append(parts, content.Text+content.Mention())
+		}
+	}
 	for _, call := range message.ToolCalls {
 		parts = append(parts, "calls", call.Name, string(call.Arguments))
 	}
