@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"os"
 
@@ -34,4 +35,14 @@ func readFile(name string) (wire.ContentBlock, error) {
 		return wire.ContentBlock{}, err
 	}
 	return media.File(name, "", string(data))
+}
+
+// fileNames names a message's files for a timeline.
+func fileNames(message *wire.Message) (names []string) {
+	for _, block := range message.ContentBlocks {
+		if block.Type != "text" {
+			names = append(names, cmp.Or(block.Name, block.MimeType, block.Type))
+		}
+	}
+	return names
 }

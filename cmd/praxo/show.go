@@ -55,7 +55,7 @@ func (a *app) describeRecord(r *journal.Record) (label, text string) {
 		if r.Origin != "" {
 			return "retry", "of " + r.Origin + ": " + brief(message.Content)
 		}
-		return "prompt", brief(message.Content)
+		return "prompt", brief(message.Content) + describeList("files", fileNames(message))
 	case journal.Recall, journal.Summary, journal.Repair, journal.Final:
 		if text = cmp.Or(r.Text, message.Content); text == "" {
 			return "", ""

@@ -72,7 +72,7 @@ func handedOff(conversation []*wire.Entry) (task *wire.Entry, seen int) {
 	if last == len(conversation)-1 {
 		return &wire.Entry{Message: wire.Message{Role: wire.User, Content: asked.Content, ContentBlocks: asked.ContentBlocks, Hidden: asked.Hidden}}, last
 	}
-	text := cmp.Or(state.PromptText(asked), "Answer my last message.")
+	text := cmp.Or(asked.Text(), "Answer my last message.")
 	return &wire.Entry{Message: wire.Message{Role: wire.User, Content: text, Hidden: asked.Hidden}}, len(conversation)
 }
 

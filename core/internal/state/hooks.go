@@ -9,6 +9,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -111,14 +112,15 @@ func Withheld(callID string, end *fault.Error) *wire.Entry {
 	return port.ResultMessage(callID, port.ErrorResult("the call ran, but its result is withheld: the run ended with "+end.Code))
 }
 
-// PromptText gives all the text of a prompt.
+// PromptText gives all the text of a prompt, with that of its text files.
 func PromptText(prompt *wire.Entry) string {
 	text := prompt.Content
 	for _, block := range prompt.ContentBlocks {
-		if text != "" && block.Text != "" {
+		more := media.Of(block).Text
+		if text != "" && more != "" {
 			text += "\n"
 		}
-		text += block.Text
+		text += more
 	}
 	return text
 }
@@ -148,7 +150,7 @@ func (s *State) takeHook(r *record.Hook) {
 		h.choice.take(r)
 	case r.Point == port.OnPrompt && replaced:
 		prompt := &wire.Entry{Message: s.added[0].Message}
-		prompt.ContentBlocks = slices.DeleteFunc(slices.Clone(prompt.ContentBlocks), func(b wire.ContentBlock) bool { return b.Text != "" })
+		prompt.ContentBlocks = slices.DeleteFunc(slices.Clone(prompt.ContentBlocks), func(b wire.ContentBlock) bool { return media.Of(b).Text != "" })
 		prompt.Content, s.added[0] = jsontext.Unquote(string(r.Value)), prompt
 	case replaced:
 		if s.output = jsontext.Unquote(string(r.Value)); s.Draft() == nil {
