@@ -100,7 +100,7 @@ class PointsTest(TestCase):
             for hook in (raising(praxo.Blocked("rude")), lambda *_: praxo.Blocked(reason="rude")):
                 with self.subTest(point), self.fails("AGENT_BLOCKED") as caught:
                     praxo.Agent(calls(*ADD), [add], **{point: hook}).run("x")
-                self.assertIn("rude", caught.exception.message)
+                self.assertEqual(caught.exception.message, "rude")
                 self.assertNotIn("5", [message.content for message in caught.exception.result.session.messages[3:]])
 
     def test_retry_raised_or_returned(self):

@@ -1,8 +1,8 @@
 package machine
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/port"
@@ -100,7 +100,7 @@ func (l *loop) hookAnswered(in *Input) {
 	case err != nil:
 		l.failUp(above, fault.Wrap(err, fault.Hook, "the %s hook failed", port.PointNames[call.Point]), in.Task)
 	case r.Verdict == port.Block:
-		r.Error = fault.New(fault.Blocked, "%s", strings.TrimSuffix("a hook blocked the "+name+": "+r.Reason, ": "))
+		r.Error = fault.New(fault.Blocked, "%s", cmp.Or(r.Reason, "a hook blocked the "+name)) // the reason alone, for a host to show its user
 		commit(l, &r)
 		l.failUp(above, r.Error, 0)
 	case r.Verdict == port.Again && call.Point == port.OnValidate:
