@@ -77,6 +77,9 @@ class RunKeywords(RunKeys, total=False):
     images: AnyFile | Iterable[AnyFile] | None
     """As `files`, without their names."""
 
+class SubmitKeywords(RunKeywords, total=False):
+    output_type: object
+
 class StreamKeywords(TypedDict, total=False):
     kinds: PartKind | Iterable[PartKind] | None
     """The kinds of part to give: messages, tasks and debug by default."""

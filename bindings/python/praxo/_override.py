@@ -14,7 +14,6 @@ from typing import Any
 from .records import camel
 
 Make = Callable[[dict[str, Any], Mapping[str, Any]], Any]  # a stand-in, of all its arguments and the changed ones
-in_force: ContextVar[Override | None] = ContextVar("praxo.override", default=None)  # the innermost
 
 
 class Override:
@@ -70,17 +69,14 @@ def _is_subagent(tool: object) -> bool:
 
 
 def _merged(arguments: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    return {**without(arguments, changes), **changes}
-
-
-def without(keywords: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Give the keywords that are not changed, in either spelling."""
-    changed = {*map(camel, changes)}
-    return {name: value for name, value in keywords.items() if camel(name) not in changed}
+    changed = {*map(camel, changes)}  # `from_config` gives arguments in the wire's spelling
+    return {**{name: value for name, value in arguments.items() if camel(name) not in changed}, **changes}
 
 
 @contextmanager
-def overriding(agent: Any, changes: Mapping[str, Any], make: Make) -> Iterator[None]:
+def overriding(
+    in_force: ContextVar[Override | None], agent: Any, changes: Mapping[str, Any], make: Make
+) -> Iterator[None]:
     outer = in_force.get()
     override = Override(agent, changes, make, outer)
     override.stand_in(agent)  # a bad argument is refused here, as in a constructor

@@ -16,7 +16,6 @@ from typing import Any, Generic, TypeAlias, overload
 from typing_extensions import Self, TypedDict, TypeVar, Unpack
 
 from . import agent
-from ._generics import Out
 from ._keywords import (
     AgentKeywords,
     Decisions,
@@ -26,10 +25,11 @@ from ._keywords import (
     RunKeywords,
     StreamKeywords,
     SubagentKeywords,
+    SubmitKeywords,
 )
 from .agent import Messages, Subagent
 from .records import Record
-from .result import Result
+from .result import Out, Result
 from .session import Session
 from .streams import AsyncStream, Stream
 from .types import AgentConfig, ResumeKeys, RetryKeys
@@ -190,10 +190,10 @@ class Agent(agent.Agent, Generic[Deps, Out]):
     @overload
     async def aretry(self, run_id: str, *, output_type: object, **options: Unpack[Retry[Deps]]) -> Result[Any]: ...
 
-    def submit(self, prompt: str | None = None, session: Chat = None, *, output_type: object = None,
-               **options: Unpack[RunKeywords]) -> str: ...
-    async def asubmit(self, prompt: str | None = None, session: Chat = None, *, output_type: object = None,
-                      **options: Unpack[RunKeywords]) -> str: ...
+    def submit(self, prompt: str | None = None, session: Chat = None,
+               **options: Unpack[SubmitKeywords]) -> str: ...
+    async def asubmit(self, prompt: str | None = None, session: Chat = None,
+                      **options: Unpack[SubmitKeywords]) -> str: ...
     def recover(self, deps: Callable[[Record], Deps] | None = None, *, output_type: object = None) -> list[Result]: ...
     async def arecover(self, deps: Callable[[Record], MaybeAsync[Deps]] | None = None, *,
                        output_type: object = None) -> list[Result]: ...

@@ -5,6 +5,7 @@ from __future__ import annotations
 from _thread import RLock
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from functools import partial
 from sys import is_finalizing
 from types import GenericAlias
@@ -28,7 +29,6 @@ from ._options import (
     streamed,
     typed_output,
 )
-from ._override import in_force, overriding, without
 from ._setup import Setup, remembers
 from .errors import Error
 from .records import Message, Record, Sealed, Usage
@@ -39,10 +39,13 @@ from .tools import wire_spec
 
 if TYPE_CHECKING:
     from ._drive.recovery import Recovery
+    from ._override import Override
 
 Model = str | Mapping[str, Any] | Callable[..., Any]
 Hooks = Callable[[Any, Any], Any] | Sequence[Callable[[Any, Any], Any]] | None
 Messages = str | Iterable[Mapping[str, Any]]
+
+_in_force: ContextVar[Override | None] = ContextVar("praxo.override", default=None)  # the innermost
 
 
 class Subagent(NamedTuple):
@@ -76,12 +79,12 @@ class Agent(Sealed):
     The library is loaded, and the configuration checked, by the first run or by `check`. An agent with labels, facts
     or budgets is checked at once, unless `check=False`.
 
-    To a type checker it is an `Agent[Deps, Out]`, by its `deps_type` and `output_type`: see _signatures.pyi.
+    To a type checker it is an `Agent[Deps, Out]`, by its `deps_type` and `output_type`.
     """
 
     _origin: Agent | None = None  # of a twin
 
-    if not TYPE_CHECKING:
+    if not TYPE_CHECKING:  # they read _signatures.pyi, where each public method has its keywords
         __class_getitem__ = classmethod(GenericAlias)
 
     def __init__(
@@ -187,11 +190,13 @@ class Agent(Sealed):
         It holds in this context and the asyncio tasks that begin in it, also where the agent is another's subagent.
         The changes win over the keywords of a run. A `model` comes without the agent's fallbacks.
         """
-        return overriding(self, changes, _StandIn)
+        from ._override import overriding
+
+        return overriding(_in_force, self, changes, _StandIn)
 
     def _current(self) -> Agent:
         """Give the agent that does this one's work in this context. Ask before the work moves to another thread."""
-        override = in_force.get()
+        override = _in_force.get()
         return self if override is None or self._closed else override.stand_in(self)
 
     def check(self) -> None:
@@ -514,17 +519,20 @@ class _StandIn(Agent):
     """An agent as an override has changed it."""
 
     def __init__(self, arguments: dict[str, Any], changes: Mapping[str, Any]) -> None:
-        super().__init__(**without(arguments, {"deps": None}))
+        super().__init__(**{name: value for name, value in arguments.items() if name != "deps"})
         self._changes = changes
 
+    def _unchanged(self, options: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in options.items() if name not in self._changes}
+
     def _start(self, prompt: str | None, session: Session | str | None, deps: Any, options: dict[str, Any]) -> Run:
-        return super()._start(prompt, session, self._changes.get("deps", deps), without(options, self._changes))
+        return super()._start(prompt, session, self._changes.get("deps", deps), self._unchanged(options))
 
     def _go_on(self, function: Any, deps: Any, options: dict[str, Any], *arguments: bytes | None) -> Run:
-        return super()._go_on(function, self._changes.get("deps", deps), without(options, self._changes), *arguments)
+        return super()._go_on(function, self._changes.get("deps", deps), self._unchanged(options), *arguments)
 
     def _submit(self, prompt: str | None, session: Session | str | None, given: dict[str, Any]) -> str:
-        return super()._submit(prompt, session, without(given, self._changes))
+        return super()._submit(prompt, session, self._unchanged(given))
 
     def _recovery(self, deps: Callable[[Record], Any] | None, output_type: Any) -> Recovery:
         return super()._recovery((lambda _: self._changes["deps"]) if "deps" in self._changes else deps, output_type)

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, Generic
 
-from ._generics import Deps
 from .errors import ToolError
 from .records import Declared
-from .tools import TaskContext
+from .tools import Deps, TaskContext
 
 
 class Blocked(Exception):

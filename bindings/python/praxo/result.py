@@ -5,16 +5,21 @@ from __future__ import annotations
 from _thread import RLock
 from ctypes import byref, c_void_p
 from sys import is_finalizing
-from typing import TYPE_CHECKING, Any, Final, Generic, Literal
+from typing import TYPE_CHECKING, Any, Final, Generic, Literal, TypeVar
 
 from ._ffi import Handle, bare, lib, read
-from ._generics import Out
 from ._json import loads_exactly
 from .records import Pending, Record, Usage, from_wire
 from .session import Session
 
 if TYPE_CHECKING:
+    import typing_extensions
+
     from .types import Status
+
+    Out = typing_extensions.TypeVar("Out", covariant=True, default=Any)
+else:
+    Out = TypeVar("Out", covariant=True)
 
 _converting = RLock()
 

@@ -8,10 +8,9 @@ from sys import is_finalizing
 from typing import TYPE_CHECKING, Any, Generic
 
 from ._drive.run import Run
-from ._generics import Out
 from .errors import Error
 from .parts import Batch, Part
-from .result import Result
+from .result import Out, Result
 
 if TYPE_CHECKING:
     from ._drive.scheduler import Scheduler

@@ -9,13 +9,18 @@ from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 
 from ._config import keywords
-from ._generics import Deps
 from .records import Sealed, SessionIds
 
 if TYPE_CHECKING:
+    import typing_extensions
     from typing_extensions import Unpack
 
     from ._keywords import CallKeywords, ToolKeywords
+
+    # With a default, `Context` alone is a whole annotation. `typing` has defaults only from Python 3.13.
+    Deps = typing_extensions.TypeVar("Deps", covariant=True, default=Any)
+else:
+    Deps = TypeVar("Deps", covariant=True)
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -266,6 +266,12 @@ class PiiConfig(TypedDict, total=False):
     """Further rules."""
 
 
+class ToolSearchConfig(TypedDict, total=False):
+    """The model finds its tools with search_tools, and is offered only those and the pinned ones."""
+    pinned: list[str] | tuple[str, ...]
+    """Tools to offer from the start: names with the wildcards * and ?."""
+
+
 class _StructuredOutputConfig(TypedDict):
     schema: bool | Mapping[str, Any]
     """A JSON Schema."""
@@ -379,6 +385,47 @@ class PolicyConfig(TypedDict, total=False):
     """Operations in one evaluation of a condition. 1000000 by default."""
 
 
+class _IdentityProviderConfig(TypedDict):
+    token_url: str
+    """Its token endpoint."""
+    client_id: str
+    """The client's id there."""
+    id_token_file: str
+    """A file with the user's ID token."""
+
+
+class IdentityProviderConfig(_IdentityProviderConfig, total=False):
+    """For token_exchange: who vouches for the user."""
+    client_secret: str
+    """The client's secret there."""
+
+
+class OauthConfig(TypedDict, total=False):
+    """Sends a token with every request. {} is enough for praxo login."""
+    grant: Literal["authorization_code", "client_credentials", "token_exchange"]
+    """How tokens are got. By a login by default."""
+    client_id: str
+    """A registered client, or the https address of a client's metadata."""
+    client_secret: str
+    """The client's secret."""
+    private_key_file: str
+    """A PEM file with the client's key."""
+    key_id: str
+    """That key's id."""
+    issuer: str
+    """The only authorization server to deal with. A secret or a key needs it."""
+    scopes: list[str] | tuple[str, ...]
+    """Asked for in place of those that the server names."""
+    redirect_uri: str
+    """The loopback address that a login comes back to."""
+    callback_port: int
+    """Stands for the redirectUri http://localhost:PORT/callback."""
+    token_dir: str
+    """The folder of the token file."""
+    identity_provider: IdentityProviderConfig
+    """For token_exchange: who vouches for the user."""
+
+
 class McpServerConfig(TypedDict, total=False):
     """A server on stdio (command) or streamable HTTP (url)."""
     command: str
@@ -422,7 +469,13 @@ class McpServerConfig(TypedDict, total=False):
     protocol: str
     """auto, or a protocol version."""
     elicitation: str
-    """refuse or defaults."""
+    """refuse, ask or defaults."""
+    pin: str
+    """The hash that its tools must have, as praxo check --connect prints it."""
+    instructions: bool
+    """false keeps the server's instructions from the model."""
+    oauth: OauthConfig
+    """Sends a token with every request. {} is enough for praxo login."""
     auto_approve: Any
     """The tools that need no approval. With this key, all others do."""
     always_allow: Any
@@ -526,6 +579,12 @@ class AgentConfig(TypedDict, total=False):
     """Redacts personal data from all that is bound for a model."""
     tool_selection: list[str] | tuple[str, ...] | None
     """The only tools to offer. An empty list offers none."""
+    tool_search: bool | ToolSearchConfig
+    """The model finds its tools with search_tools, and is offered only those and the pinned ones."""
+    skills: list[str] | tuple[str, ...]
+    """Folders of Agent Skills, which the model reads with load_skill."""
+    read_results: bool
+    """The model can read on in a result that was cut, with read_result."""
     structured_output: StructuredOutputConfig
     """Asks for an answer that satisfies a schema."""
     on_tool_error: Literal["fail", "report"]
@@ -582,6 +641,12 @@ class AgentKeys(TypedDict, total=False):
     """Redacts personal data from all that is bound for a model."""
     tool_selection: list[str] | tuple[str, ...] | None
     """The only tools to offer. An empty list offers none."""
+    tool_search: bool | ToolSearchConfig | Mapping[str, Any] | None
+    """The model finds its tools with search_tools, and is offered only those and the pinned ones."""
+    skills: list[str] | tuple[str, ...] | None
+    """Folders of Agent Skills, which the model reads with load_skill."""
+    read_results: bool | None
+    """The model can read on in a result that was cut, with read_result."""
     structured_output: StructuredOutputConfig | Mapping[str, Any] | None
     """Asks for an answer that satisfies a schema."""
     on_tool_error: Literal["fail", "report"] | None
@@ -654,6 +719,8 @@ class RunKeys(RetryKeys, total=False):
     """The options of a new run, as keywords."""
     run_id: str | None
     """The run's id. Random by default."""
+    send: list[str] | tuple[str, ...] | None
+    """A user's messages, which the run is sent as it starts or goes on."""
     content_blocks: Sequence[ContentBlockConfig | Mapping[str, Any]] | None
     """Text and files that go with the prompt."""
     system_prompt: str | None

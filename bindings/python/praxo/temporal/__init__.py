@@ -6,8 +6,8 @@ The journal stays in the agent's store. Only ids, statuses and error codes pass 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 try:
     from temporalio.client import Client, WorkflowHandle
@@ -23,6 +23,11 @@ from ..records import Pending
 from ..session import Session
 from ._activities import FINISHED, HEARTBEAT, Activities, Options, describe, in_store
 from ._workflow import WAKE, WORKFLOW, RunRef, RunWorkflow, workflow_id
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from .._keywords import Decisions, SubmitKeywords
 
 __all__ = ["decide", "submit", "wake", "worker"]
 
@@ -77,7 +82,7 @@ async def submit(
     agent: Agent,
     prompt: str | None = None,
     session: Session | str | None = None,
-    **options: Any,
+    **options: Unpack[SubmitKeywords],
 ) -> WorkflowHandle[Any, str]:
     """Store a run as `Agent.submit` does, and start its workflow, whose result is the run's last status.
 
@@ -98,7 +103,7 @@ async def wake(
 
 
 async def decide(
-    client: Client, agent: Agent, run_id: str, decisions: Mapping[str, Any], *, tenant_id: str = ""
+    client: Client, agent: Agent, run_id: str, decisions: Decisions, *, tenant_id: str = ""
 ) -> list[Pending]:
     """Record decisions as `Store.decide` does, and wake the run's workflow. Give the calls still undecided."""
     run = _ref(agent, run_id, tenant_id)
@@ -112,7 +117,7 @@ async def decide(
     return undecided
 
 
-async def _record(agent: Agent, run: RunRef, decisions: Mapping[str, Any]) -> list[Pending]:
+async def _record(agent: Agent, run: RunRef, decisions: Decisions) -> list[Pending]:
     """Record decisions. A worker may hold the run just now, to act on an earlier one."""
     waits = iter(_BUSY_WAITS)
     while True:

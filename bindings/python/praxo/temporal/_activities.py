@@ -28,6 +28,7 @@ FINISHED = ("completed", "failed")
 
 async def in_store(agent: Agent, work: Callable[[Store], T]) -> T:
     """Do work on an agent's store, without stalling the loop."""
+    agent = agent._current()
 
     def do() -> T:
         with Store.of(agent) as store:
