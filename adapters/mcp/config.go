@@ -38,13 +38,15 @@ type Server struct {
 
 	// Prefix is put before the name of each of the server's tools, exactly as written.
 	Prefix string `json:"prefix,omitempty"`
-	// Tools, if present, names the only tools to offer; "*" stands for all. Names here, in Idempotent
+	// Tools, if present, names the only tools to offer; "*" stands for all. Names here, in Idempotent, in Final
 	// and in AutoApprove are the server's own, without Prefix.
 	Tools []string `json:"tools,omitzero"`
 	// DisabledTools names tools not to offer, with or without Prefix. * and ? are wildcards.
 	DisabledTools []string `json:"disabledTools,omitempty"`
 	// Idempotent names the tools that may run again when a call's outcome is unknown; "*" stands for all.
 	Idempotent []string `json:"idempotent,omitempty"`
+	// Final names the tools whose result is the run's answer; "*" stands for all.
+	Final []string `json:"final,omitempty"`
 	// Parallel says whether the server's tools may run beside other calls of a turn. The default is true.
 	Parallel *bool `json:"parallel,omitempty"`
 	// TimeoutMs bounds one tool call. The default, and 0, is 60000.

@@ -205,6 +205,7 @@ func (r *listReader) add(name, description, inputSchema, outputSchema string) {
 		tool = &core.Tool{
 			ToolSpec:         spec,
 			Idempotent:       idempotent,
+			Final:            names(server.Final, name),
 			RequiresApproval: server.asks && !names(server.approved, name),
 			Parallel:         server.Parallel == nil || *server.Parallel,
 			TimeoutMs:        server.TimeoutMs + timeoutMarginMs,
@@ -228,7 +229,7 @@ func (r *listReader) warnOfUnknownNames() {
 	idle := slices.DeleteFunc(slices.Clone(server.DisabledTools), func(pattern string) bool {
 		return slices.ContainsFunc(seen, func(name string) bool { return server.disables(pattern, name) })
 	})
-	for _, name := range slices.Concat(server.Tools, idle, server.Idempotent, server.approved) {
+	for _, name := range slices.Concat(server.Tools, idle, server.Idempotent, server.Final, server.approved) {
 		if name != "*" && !r.seen[name] {
 			r.warn("the config names a tool %q that it does not have", name)
 		}

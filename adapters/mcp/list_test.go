@@ -67,13 +67,14 @@ func TestToolSettings(t *testing.T) {
 	equal(t, "idempotent by the server's hint", tool.Idempotent, false)
 	equal(t, "timeout", tool.TimeoutMs, 61_000)
 
-	server.Prefix, server.Parallel = "my_", new(false)
+	server.Prefix, server.Parallel, server.Final = "my_", new(false), []string{"big"}
 	server.Tools, server.DisabledTools, server.Idempotent = []string{"echo", "big", "die"}, []string{"die", "typo"}, []string{"echo"}
 	h := connect(t, server)
 	equal(t, "tools", strings.Join(h.names(), " "), "my_echo my_big")
 	contains(t, strings.Join(h.warnings, "\n"), `"typo"`)
 	equal(t, "parallel", h.tool("my_echo").Parallel, false)
 	equal(t, "idempotent", h.tool("my_echo").Idempotent && !h.tool("my_big").Idempotent, true)
+	equal(t, "final", h.tool("my_big").Final && !h.tool("my_echo").Final, true)
 	equal(t, "result", h.text("my_big", `{"n":1}`), "x")
 
 	server.Tools = []string{}

@@ -458,6 +458,8 @@ class McpServerConfig(TypedDict, total=False):
     """Tools not to offer, with or without the prefix. * and ? are wildcards."""
     idempotent: list[str] | tuple[str, ...]
     """Tools that may run again when a call's outcome is unknown."""
+    final: list[str] | tuple[str, ...]
+    """Tools whose result is the run's answer."""
     parallel: bool
     """false runs the server's tools alone."""
     timeout_ms: int
