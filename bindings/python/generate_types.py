@@ -11,14 +11,14 @@ SPEC = OUTPUT.parents[3] / "spec"
 CONFIG, OPTIONS, WIRE = "config.schema.json", "options.schema.json", "wire.schema.json"
 SCALARS = {"string": "str", "integer": "int", "number": "float | Decimal", "boolean": "bool", "null": "None"}
 # What Python takes for a key, beside JSON's values.
-ALSO = {("AgentKeys", "store"): "PathLike[str]"}
+ALSO = {("AgentKeys", "store"): "PathLike[str]", ("AgentKeys", "skills"): "Sequence[PathLike[str]]"}
 # The keys that _keywords.pyi or a method's signature declares, since Python reads them itself.
 AGENT_BY_HAND = ("$schema", "model", "fallbacks", "policy", "systemPrompt")
 # The keys that only a subagent's entry has. An Agent is given them by as_tool.
 OF_SUBAGENTS = ("history", "final", "parameters")
 RUN_BY_HAND = ("prompt", "files", "stream")
 # A run's options by when they can be given. The journal restores the others.
-RESUME = ("tenantId", "model", "mcpHeaders", "traceparent")
+RESUME = ("tenantId", "model", "mcpHeaders", "traceparent", "send")
 RETRY = ("maxSteps", "maxTokens", "modelCallLimit", "toolCallLimit", "timeoutMs")
 PREAMBLE = '''"""The types of the configuration, to annotate a dict with: `model: ModelConfig = {"provider": "openai"}`.
 

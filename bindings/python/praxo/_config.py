@@ -11,9 +11,9 @@ from .records import camel
 
 # The keys whose value is one of our objects, or a list of them.
 _OBJECTS = frozenset(
-    "cache cacheHint callbackPrice context fallbacks grants labels limits memory message messages model patterns pii "
-    "policy price quirks reasoning responseFormat responses rules store structuredOutput summarize telemetry "
-    "toolCalls usage".split()
+    "cache cacheHint callbackPrice context fallbacks grants identityProvider labels limits memory message messages "
+    "model oauth patterns pii policy price quirks reasoning responseFormat responses rules store structuredOutput "
+    "summarize telemetry toolCalls usage".split()
 )
 # The keys whose value has the user's names for keys, and our objects for values.
 _NAMED = frozenset(("budgets", "facts", "mcpServers", "subagents"))

@@ -645,7 +645,7 @@ class AgentKeys(TypedDict, total=False):
     """The only tools to offer. An empty list offers none."""
     tool_search: bool | ToolSearchConfig | Mapping[str, Any] | None
     """The model finds its tools with search_tools, and is offered only those and the pinned ones."""
-    skills: list[str] | tuple[str, ...] | None
+    skills: list[str] | tuple[str, ...] | Sequence[PathLike[str]] | None
     """Folders of Agent Skills, which the model reads with load_skill."""
     read_results: bool | None
     """The model can read on in a result that was cut, with read_result."""
@@ -679,6 +679,8 @@ class ResumeKeys(TypedDict, total=False):
     """The options of a resume, as keywords."""
     tenant_id: str | None
     """The tenant of the run."""
+    send: list[str] | tuple[str, ...] | None
+    """A user's messages, which the run is sent as it starts or goes on."""
     model: str | ModelConfig | Mapping[str, Any] | None
     """\"provider:name\", or an object."""
     mcp_headers: Mapping[str, Mapping[str, str]] | None
@@ -721,8 +723,6 @@ class RunKeys(RetryKeys, total=False):
     """The options of a new run, as keywords."""
     run_id: str | None
     """The run's id. Random by default."""
-    send: list[str] | tuple[str, ...] | None
-    """A user's messages, which the run is sent as it starts or goes on."""
     content_blocks: Sequence[ContentBlockConfig | Mapping[str, Any]] | None
     """Text and files that go with the prompt."""
     system_prompt: str | None
