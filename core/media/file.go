@@ -76,7 +76,7 @@ func baseName(name string) string {
 	return compact.Cut(strings.ToValidUTF8(name[strings.LastIndexAny(name, `/\`)+1:], "\uFFFD"), maxNameBytes)
 }
 
-// typeByName knows the types that have no signature, or share one. Package mime's answer differs between machines.
+// typeByName leaves out the usual images, whose links need no type. Package mime's answer differs between machines.
 func typeByName(name string) string {
 	switch extension := strings.TrimPrefix(strings.ToLower(path.Ext(name)), "."); extension {
 	case "txt", "log":
@@ -85,13 +85,13 @@ func typeByName(name string) string {
 		return "text/markdown"
 	case "csv", "html", "xml":
 		return "text/" + extension
-	case "json":
-		return "application/json"
+	case "json", "pdf":
+		return "application/" + extension
 	case "mp3":
 		return "audio/mpeg"
 	case "m4a":
 		return "audio/mp4"
-	case "aac", "aiff":
+	case "aac", "aiff", "flac", "ogg", "wav":
 		return "audio/" + extension
 	case "mp4", "webm", "mpeg":
 		return "video/" + extension

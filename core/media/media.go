@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -105,10 +104,10 @@ func Of(block wire.ContentBlock) Content {
 	return c
 }
 
-// linked takes a link for an image, as the block's key says, unless its label or its name says PDF or audio.
+// linked takes a link for an image, as the block's key says, unless its label or its name says otherwise.
 func linked(c *Content) Kind {
-	if address, err := url.Parse(c.Link); err == nil && c.MimeType == "" && strings.EqualFold(path.Ext(address.Path), ".pdf") {
-		c.MimeType = "application/pdf"
+	if address, err := url.Parse(c.Link); err == nil && c.MimeType == "" {
+		c.MimeType = typeByName(address.Path)
 	}
 	switch {
 	case strings.HasPrefix(c.Link, "data:"):

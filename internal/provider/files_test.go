@@ -29,6 +29,7 @@ func TestAFileGoesInItsOwnFormOrAsANote(t *testing.T) {
 		{file("image/png", "\xff\xd8\xff\xe0"), [4]string{"data:image/jpeg", "data:image/jpeg", `"image/jpeg"`, `"image/jpeg"`}},
 		{file("image/png", "%PDF-1.4"), [4]string{`"type":"file"`, `"input_file"`, `"document"`, `"application/pdf"`}},
 		{wire.ContentBlock{Type: "file", ImageURL: "https://example.com/a.pdf"}, [4]string{"", `"file_url"`, `"document"`, `"application/pdf"`}},
+		{wire.ContentBlock{Type: "file", ImageURL: "https://example.com/a.MP3?v=1"}, [4]string{"", "", "", `"audio/mpeg"`}},
 		{file("", "RIFF0000WAVEfmt "), [4]string{`"input_audio"`, "", "", `"audio/wav"`}},
 		{file("text/csv", "a,é"), [4]string{"a,é", "a,é", "a,é", "a,é"}},
 		{file("", "0000ftypheic"), [4]string{"", "", "", `"image/heic"`}},

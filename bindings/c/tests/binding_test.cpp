@@ -385,6 +385,20 @@ static void runs_are_kept_alive() {
     remove_database("copy.db");
 }
 
+static void files() {
+    const praxo::File image("GIF89a\0"s, "a.gif"), table("a,b", "a.csv");
+    Agent agent = with_tool([](const ToolCall &call) {
+        call.attach(praxo::File("%PDF-1"));
+        return praxo::File("1,2");
+    });
+    Json session = agent.run("go", praxo::with_files(image, table)).session().json();
+    SAME(session.get<std::string>("/messages/0/contentBlocks/0/data"), "R0lGODlhAA==");
+    SAME(session.get<std::string>("/messages/0/contentBlocks/1/mimeType"), "text/csv");
+    SAME(session.get<std::string>("/messages/2/content"), R"("[attached: application/pdf]\n\n1,2")");
+    SAME(session.get<std::string>("/messages/2/contentBlocks/0/data"), "JVBERi0x");
+    REFUSED(praxo::File("x", "\xff"), "INVALID_ARGUMENT");
+}
+
 int main(int argc, char **argv) {
     CASE(lambdas_for_everything);
     CASE(what_a_tool_returns);
@@ -397,6 +411,7 @@ int main(int argc, char **argv) {
     CASE(stored_runs);
     CASE(json_and_operations);
     CASE(hooks);
+    CASE(files);
     CASE(labels_facts_and_cost);
     CASE(runs_are_kept_alive);
     return 0;

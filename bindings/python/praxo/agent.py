@@ -260,7 +260,7 @@ class Agent(Sealed):
         """Run to the end. A failure raises Error, and a pause raises Paused.
 
         `session` is the conversation to go on from, or its id, with `tenant_id` and `workspace_id` beside it.
-        `deps` reaches the tools in their Context. The options are `images` (paths, bytes or URLs),
+        `deps` reaches the tools in their Context. The options are `files` (Files, paths, bytes or URLs),
         `output_type`, and the options of a run in snake_case.
         """
         return complete(self._current()._start(prompt, session, deps, options))
@@ -488,7 +488,7 @@ class Agent(Sealed):
             raise TypeError("deps cannot be stored: give them to resume or recover")
         session = session_of(session, given)
         options = options_json(self._run_options({**given, "prompt": prompt})[0])
-        # An empty prompt is one, as for a run. Without any, the options must have images.
+        # An empty prompt is one, as for a run. Without any, the options must have files.
         arguments = (self._open_here(), session._handle if session else None, None if prompt is None else b"", options)
         return call_text(waiting.praxo_agent_submit, *arguments).decode()
 
