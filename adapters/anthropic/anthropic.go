@@ -44,7 +44,7 @@ func New(cfg provider.Config, env map[string]string, limits jsontext.Limits) (co
 		if cfg.Name == "" || !strings.Contains(cfg.BaseURL, "/locations/") {
 			return nil, provider.Invalid("Claude on Vertex needs a name, and a baseUrl that ends in /v1/projects/PROJECT/locations/LOCATION")
 		}
-		protocol.KeyHeader, protocol.Route = "Authorization", routeOnVertex
+		protocol.KeyHeader, protocol.Headers, protocol.Route = "Authorization", nil, routeOnVertex
 	}
 	return provider.New(protocol, cfg, env, limits)
 }
