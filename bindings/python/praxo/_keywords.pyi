@@ -11,7 +11,7 @@ from .files import File
 from .hooks import HookContext, ToolResult
 from .records import Action, Event, Pending, Record
 from .request import Request
-from .types import AgentKeys, ModelConfig, PartKind, PolicyConfig, RequestKeys, RuleConfig, RunKeys
+from .types import AgentKeys, ModelConfig, PartKind, PolicyConfig, RequestKeys, RuleConfig, RunKeys, Strings
 
 Deps = TypeVar("Deps")
 Out = TypeVar("Out")
@@ -118,5 +118,5 @@ class SubagentKeywords(CallKeywords, total=False):
     """A class whose fields it takes in place of a prompt."""
     parameters: Mapping[str, Any] | None
     """The JSON Schema of what it takes in place of a prompt."""
-    sheds: list[str] | tuple[str, ...] | None
+    sheds: Strings | None
     """The labels that it does not pass up."""

@@ -39,6 +39,8 @@ class Override:
             if id(agent) not in self._made:
                 changes = self._changes_to(agent)
                 arguments = _merged(agent._arguments, changes)
+                if "model" in changes:
+                    arguments = _priced(arguments, agent._setup.config)
                 arguments["tools"] = [
                     tool._with(self.stand_in(tool.origin)) if _is_subagent(tool) else tool
                     for tool in arguments["tools"]
@@ -71,6 +73,17 @@ def _is_subagent(tool: object) -> bool:
 def _merged(arguments: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     changed = {*map(camel, changes)}  # `from_config` gives arguments in the wire's spelling
     return {**{name: value for name, value in arguments.items() if camel(name) not in changed}, **changes}
+
+
+def _priced(arguments: dict[str, Any], real: Mapping[str, Any]) -> dict[str, Any]:
+    """Give a function or a script the price of the model that it replaces. A budget on cost needs one."""
+    replaced, model = real.get("model"), arguments["model"]
+    price = replaced.get("price") if isinstance(replaced, dict) else real.get("callbackPrice")
+    if price is not None and callable(model):
+        return _merged({"callback_price": price}, arguments)
+    if price is not None and isinstance(model, Mapping) and model.get("provider") == "script":
+        return arguments | {"model": {"price": price, **model}}
+    return arguments
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from decimal import Decimal
 
 from fixtures import AsyncTestCase, TestCase, add, call, calls, script
 
@@ -56,6 +57,16 @@ class OverrideTest(TestCase):
             agent.run("x", model=script("the run's"))
         with agent.override(model=broken, fallbacks=[script("given")]):
             self.assertEqual(agent.run("x").output, "given")
+
+    def test_a_fake_model_has_the_price_of_the_real_one(self):
+        real = script("real") | {"price": {"input": Decimal("0.5"), "output": 2}}
+        agent = praxo.Agent(real, policy={"budgets": {"spend": {"model": "*", "add": "cost", "max": 9}}})
+        turn = {"content": "fake", "inputTokens": 1_000_000, "outputTokens": 1_000_000}
+        for model in (lambda request: turn, {"provider": "script", "responses": [turn]}):
+            with agent.override(model=model):
+                self.assertEqual(agent.run("x").usage.cost, Decimal("2.5"))
+        with agent.override(model=lambda request: turn, callback_price={"input": 1, "output": 0}):
+            self.assertEqual(agent.run("x").usage.cost, 1)
 
     def test_other_tools_are_under_the_same_rules(self):
         agent = praxo.Agent(calls(call("add", a=2, b=3)), iter([add]), policy=lambda action: action.name != "whoami")
