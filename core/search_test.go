@@ -255,6 +255,16 @@ func TestASubagentSearchesItsOwnTools(t *testing.T) {
 	equal(t, "offered", w.offered(), " | helper |  | red_b | helper")
 }
 
+func TestAReplayEstimatesOnlyTheToolsThatWereOffered(t *testing.T) {
+	w, search, answer := newWorld(t), use(searchFor("refund")), say("done")
+	search.UsageMissing, answer.UsageMissing = true, true
+	tools, _ := thousandTools(w, 0)
+	config := core.Config{Tools: tools, ToolSearch: &core.ToolSearch{}, Archive: newArchive(t), Model: w.model(search, answer)}
+	config.MaxTokens = new(int64(2000))
+	agent := w.quiet(config)
+	contains(t, w.ends("")(agent.Replay(w.ends("")(agent.Start(nil, "go", nil)).RunID, nil)).Output, `"same":true`)
+}
+
 func BenchmarkSearch(b *testing.B) {
 	w := newWorld(b)
 	tools, _ := thousandTools(w, 0)

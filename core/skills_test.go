@@ -58,3 +58,14 @@ func TestTheLastSkillsThatWereLoadedOutlastCompaction(t *testing.T) {
 		}
 	}
 }
+
+func TestAResultOfAnySizeLeavesRoomForASkill(t *testing.T) {
+	for size := 2000; size < 3200; size += 40 {
+		w := newWorld(t)
+		w.run(core.Config{Skills: shelf{{Name: "a"}}, Context: core.ContextBudget{MaxTokens: 700}, Tools: []*core.Tool{w.tool("fetch", givingText(strings.Repeat("x", size)))},
+			Model: w.model(use(`load_skill {"name":"a"}`), use("fetch"), use("fetch"), say("done"))}, "")
+		for _, r := range w.requests[1:] {
+			contains(t, outline(messagesOf(&r)), "<a>")
+		}
+	}
+}

@@ -175,7 +175,8 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
     `name`, `description` and `parameters` (a JSON Schema) replace what the function says. The other options
     are `requires_approval`, `idempotent`, `risk`, `timeout_ms`, `max_concurrent` and `parallel`, which is
-    the default for an async function. With `final`, its result is the run's answer.
+    the default for an async function. With `final`, its result is the run's answer. With `pinned`, an agent with
+    `tool_search` offers it from the start.
     An annotation that JSON Schema cannot express is a TypeError.
     """
     return partial(Tool, **options) if function is None else Tool(function, **options)

@@ -14,7 +14,7 @@ import json, sys
 tools = [{"name": name, "inputSchema": {"type": "object"}} for name in ("get_time", "listInvoices", "void_invoice")]
 for request in map(json.loads, sys.stdin):
     results = {
-        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}},
+        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "s"}},
         "tools/list": {"tools": tools},
         "tools/call": {"content": [{"type": "text", "text": "none"}]},
     }

@@ -27,7 +27,7 @@ func (w *Window) cutResults(added []*wire.Entry) {
 		room = max(room, w.budget/4)
 	}
 	least := leastResultTokens * len(results)
-	if size <= room || room < least || len(results) == 0 {
+	if size <= room-min(w.skillTokens(turn), room/2) || room < least || len(results) == 0 {
 		return
 	}
 	room = max(room-min(w.total-w.droppedTokens-size-kept, room/2), least)

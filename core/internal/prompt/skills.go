@@ -38,6 +38,22 @@ func (w *Window) keepSkill(turn span) bool {
 	return true
 }
 
+// skillTokens gives how much the skills that were loaded before seen[end] may keep.
+func (w *Window) skillTokens(end int) (total int) {
+	if w.Skills == nil {
+		return 0
+	}
+	for _, old := range w.skills {
+		total += sumTokens(w.seen[old.start:old.end])
+	}
+	for i := w.cut; i < end; i++ {
+		if turn := w.seen[i:min(i+1+len(w.seen[i].ToolCalls), end)]; loadsSkill(turn) {
+			total += sumTokens(turn)
+		}
+	}
+	return min(total, w.budget/skillsShare)
+}
+
 func loadsSkill(turn []*wire.Entry) bool {
 	for i, call := range turn[0].ToolCalls {
 		if call.Name == LoadSkill && i+1 < len(turn) && !turn[i+1].IsError && !namesFile(call.Arguments) {

@@ -82,7 +82,7 @@ func (r *Replay) standInFor(real *machine.Agent, made map[*machine.Agent]*machin
 	if len(a.Models) == 0 {
 		a.Models = []machine.Model{{Provider: "callback", ID: "callback:", Price: asRecorded}}
 	}
-	a.Tools, a.ListsTools, a.HasSources = machine.NewToolset(tools, a.Settings.Selection, nil), false, false
+	a.Tools, a.ListsTools, a.HasSources = machine.NewToolset(tools, a.Settings.Selection, real.Tools.Search), false, false
 	a.Sinks, a.Memory, a.Recalls, a.Hooks = nil, nil, true, r.hooks
 	a.Approver, a.Repairer, made[real] = fromJournal{}, fromJournal{real.Repairer != nil}, a
 	return a
