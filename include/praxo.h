@@ -370,6 +370,12 @@ praxo_status praxo_reply_delta(praxo_reply *reply, praxo_delta kind, const char 
 /* Whether the callback should stop early: the run was cancelled, or the tool's time is up. What a tool
  * still answers after a cancellation is recorded. */
 int praxo_reply_cancelled(const praxo_reply *reply);
+/* Put the answer off: the callback returns without one, and praxo_run_reply gives it, from any thread and at any time
+ * from now. An answer that the callback gives after all stands instead. */
+praxo_status praxo_reply_later(praxo_reply *reply);
+/* Keep the host's own account of a failure, such as an exception, for praxo_run_cause. This is no answer.
+ * `free_cause` runs when the run is freed, or at once if this call fails. */
+praxo_status praxo_reply_cause(praxo_reply *reply, void *cause, praxo_free_fn free_cause);
 /* The id of the callback's task, as praxo_outcome's failed_task gives it, or 0 for a reply that is not valid. */
 uint64_t praxo_reply_task_id(const praxo_reply *reply);
 
@@ -592,6 +598,8 @@ praxo_status praxo_run_cancel(praxo_run *run);
 praxo_status praxo_run_drain(praxo_run *run);
 /* After PRAXO_TASK_DONE: the run's status, with its result and its error, which the caller frees. */
 praxo_status praxo_run_result(praxo_run *run, praxo_result **result, praxo_error **error);
+/* What the callback whose failure ended the run gave to praxo_reply_cause, or NULL. */
+void *praxo_run_cause(praxo_run *run);
 /* Freeing an unfinished run stops it with no ending event. If it is stored, this waits for the store, and
  * the run can then be resumed at once.
  * Freeing the last run of a freed agent ends that agent: see praxo_agent_free. */

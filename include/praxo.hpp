@@ -7,21 +7,25 @@
 //             that, it is thrown to whoever asks for the run's result.
 // Text in     is UTF-8. An empty optional argument means "none". A NUL can go in only as JSON, or in an answer.
 // Text out    is a std::string or a Json, except the string_views that a lambda is shown, which last until it returns.
+//
+// It has no static data, and uses nothing of the standard library that has, such as std::to_string, std::map or
+// std::make_shared. GCC makes such data a unique symbol, and a plugin that has one is never unloaded.
 #ifndef PRAXO_HPP
 #define PRAXO_HPP
 
 #include <charconv>
 #include <chrono>
 #include <cstdint>
+#include <cstdio>
 #include <exception>
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -153,6 +157,12 @@ private:
 
 inline CString or_null(std::string_view text) { return CString(text, true); }
 
+inline std::string decimal(std::int64_t number) {
+    char digits[24];
+    std::snprintf(digits, sizeof digits, "%lld", static_cast<long long>(number));
+    return digits;
+}
+
 // For a parameter where C would take NULL for a default.
 template <class T>
 T *present(T *handle) {
@@ -231,7 +241,7 @@ public:
             try {
                 found.push_back(Json(all.substr(start, end - start)).get<T>());
             } catch (const Error &failure) {
-                throw refusal(failure.status(), std::string(pointer) + "/" + std::to_string(found.size()));
+                throw refusal(failure.status(), std::string(pointer) + "/" + detail::decimal(found.size()));
             }
         }
         return found;
@@ -481,6 +491,31 @@ struct Approval : Callback, Origin {
           arguments(c.arguments) {}
 };
 
+// For an approver that answers later. It may be copied, kept, and called from any thread.
+class Decide {
+public:
+    Decide(praxo_run *run, std::uint64_t task) noexcept : run_(run), task_(task) {}
+
+    // Each gives false if the call has its answer, or the run is over.
+    bool operator()(const Verdict &verdict) const { return answer(verdict.effect, verdict.reason); }
+    bool operator()(const Json &decision) const { return answer(PRAXO_ANSWER_JSON, decision); }
+
+private:
+    bool answer(praxo_answer kind, std::string_view text) const {
+        return praxo_run_reply(run_, task_, kind, text.data(), text.size(), nullptr, nullptr) == PRAXO_OK;
+    }
+
+    praxo_run *run_;
+    std::uint64_t task_;
+};
+
+// A parameter of a typed tool.
+struct Parameter {
+    std::string name, description;
+
+    Parameter(const char *its_name, std::string meaning = {}) : name(its_name), description(std::move(meaning)) {}
+};
+
 using Time = std::chrono::time_point<std::chrono::system_clock, std::chrono::nanoseconds>;
 
 // For a sink, which returns nothing.
@@ -526,44 +561,9 @@ using Reader = std::function<void(const Part &)>;
 
 namespace detail {
 
-// The exceptions that lambdas threw, by run and task. A fallback or "onToolError" may absorb one, and a parallel
-// tool throws on another thread, so only the run's outcome can say which of them ended it.
-class Thrown {
-public:
-    // It is never destroyed, since runs may outlive main.
-    static Thrown &all() {
-        static Thrown *const one = new Thrown;
-        return *one;
-    }
-
-    void keep(praxo_run *run, std::uint64_t task) {
-        {
-            std::lock_guard<std::mutex> lock(mutex_);
-            runs_[run][task] = std::current_exception();
-        }
-        if (praxo_run_result(run, nullptr, nullptr) == PRAXO_INVALID_HANDLE) forget(run);  // freed meanwhile
-    }
-
-    std::exception_ptr find(praxo_run *run, std::uint64_t task) {
-        std::lock_guard<std::mutex> lock(mutex_);
-        auto tasks = runs_.find(run);
-        return tasks == runs_.end() ? nullptr : tasks->second[task];
-    }
-
-    void forget(praxo_run *run) noexcept {
-        std::unique_lock<std::mutex> lock(mutex_);
-        auto tasks = runs_.extract(run);
-        lock.unlock();  // an exception's destructor may free another run
-    }
-
-private:
-    std::mutex mutex_;
-    std::map<praxo_run *, std::map<std::uint64_t, std::exception_ptr>> runs_;
-};
-
-inline void free_run(praxo_run *run) {
-    praxo_run_free(run);
-    Thrown::all().forget(run);
+template <class T>
+void destroy(void *user) noexcept {
+    delete static_cast<T *>(user);
 }
 
 inline praxo_status reply_verdict(praxo_reply *reply, const Verdict &verdict) {
@@ -598,7 +598,7 @@ praxo_status reply_hook(praxo_reply *reply, const std::optional<Value> &value) {
 }
 
 // What a kind of lambda may return. Agent names one for each kind.
-enum class Returns { nothing, verdict, verdict_or_json, response, text, tool_result, hook };
+enum class Returns { nothing, verdict, verdict_or_json, response, text, tool_result, hook, later };
 
 // Gives what a lambda returned as its answer. A type that makes no sense there does not compile.
 template <Returns returns, class Value>
@@ -624,7 +624,11 @@ praxo_status reply_with(praxo_reply *reply, const Value &value) {
         return praxo_reply_file(reply, value.get());
     } else if constexpr (std::is_same_v<Value, bool>) {
         return praxo_reply_json(reply, value ? "true" : "false");
-    } else if constexpr (std::is_arithmetic_v<Value>) {
+    } else if constexpr (std::is_integral_v<Value> && std::is_signed_v<Value>) {
+        return praxo_reply_format(reply, "%lld", static_cast<long long>(value));
+    } else if constexpr (std::is_integral_v<Value>) {
+        return praxo_reply_format(reply, "%llu", static_cast<unsigned long long>(value));
+    } else if constexpr (std::is_floating_point_v<Value>) {
         char digits[64] = {};
         std::to_chars(digits, digits + sizeof digits - 1, value);  // exact, and blind to the locale
         return praxo_reply_json(reply, digits);
@@ -634,9 +638,10 @@ praxo_status reply_with(praxo_reply *reply, const Value &value) {
 }
 
 // Fails a callback with the exception that is being handled.
-inline praxo_status reply_thrown(praxo_reply *reply, praxo_run *run) noexcept {
+inline praxo_status reply_thrown(praxo_reply *reply) noexcept {
     try {
-        Thrown::all().keep(run, praxo_reply_task_id(reply));
+        // A fallback or "onToolError" may absorb it, so only the run can say which exception ended it.
+        praxo_reply_cause(reply, new std::exception_ptr(std::current_exception()), destroy<std::exception_ptr>);
         throw;
     } catch (const std::exception &thrown) {
         return praxo_reply_fail(reply, thrown.what());
@@ -650,7 +655,9 @@ praxo_status trampoline(void *user, const C *c, praxo_reply *reply) noexcept {
     try {
         const View view(*c, reply);
         Lambda &lambda = *static_cast<Lambda *>(user);
-        if constexpr (std::is_void_v<decltype(lambda(view))>) {
+        if constexpr (returns == Returns::later) {
+            if (praxo_reply_later(reply) == PRAXO_OK) lambda(view, Decide(c->run, praxo_reply_task_id(reply)));
+        } else if constexpr (std::is_void_v<decltype(lambda(view))>) {
             static_assert(returns != Returns::verdict && returns != Returns::verdict_or_json,
                           "return a Verdict or a bool");
             lambda(view);
@@ -660,28 +667,53 @@ praxo_status trampoline(void *user, const C *c, praxo_reply *reply) noexcept {
         }
         return PRAXO_OK;
     } catch (const Blocked &meant) {
-        return returns == Returns::hook ? praxo_reply_deny(reply, meant.what()) : reply_thrown(reply, c->run);
+        return returns == Returns::hook ? praxo_reply_deny(reply, meant.what()) : reply_thrown(reply);
     } catch (const Retry &meant) {
         bool told = returns == Returns::hook || returns == Returns::tool_result;
-        return told ? praxo_reply_error(reply, meant.what()) : reply_thrown(reply, c->run);
+        return told ? praxo_reply_error(reply, meant.what()) : reply_thrown(reply);
     } catch (const ToolError &meant) {
-        return returns == Returns::tool_result ? praxo_reply_error(reply, meant.what()) : reply_thrown(reply, c->run);
+        return returns == Returns::tool_result ? praxo_reply_error(reply, meant.what()) : reply_thrown(reply);
     } catch (...) {
-        return reply_thrown(reply, c->run);
+        return reply_thrown(reply);
     }
 }
 
-template <class T>
-void destroy(void *user) noexcept {
-    delete static_cast<T *>(user);
-}
+// The parameters of a lambda or a function, as values.
+template <class Lambda>
+struct Signature : Signature<decltype(&Lambda::operator())> {};
+template <class R, class... A, bool quiet>
+struct Signature<R (*)(A...) noexcept(quiet)> {
+    using Types = std::tuple<std::decay_t<A>...>;
+    // How many have names: all but a ToolCall.
+    static constexpr size_t named = (size_t{0} + ... + !std::is_same_v<std::decay_t<A>, ToolCall>);
+};
+template <class C, class R, class... A, bool quiet>
+struct Signature<R (C::*)(A...) noexcept(quiet)> : Signature<R (*)(A...)> {};
+template <class C, class R, class... A, bool quiet>
+struct Signature<R (C::*)(A...) const noexcept(quiet)> : Signature<R (*)(A...)> {};
+
+template <class Lambda>
+using Places = std::make_index_sequence<Signature<Lambda>::named>;
+
+// As many names as there are places, so that a wrong count does not compile.
+template <class Places>
+struct Parameters;
+template <size_t... I>
+struct Parameters<std::index_sequence<I...>> {
+    std::vector<Parameter> all;
+
+    Parameters(std::conditional_t<true, Parameter, char[I + 1]>... given) : all{std::move(given)...} {}
+};
+
+template <class Lambda, class = Places<Lambda>>
+class TypedTool;
 
 }  // namespace detail
 
 // ---- Runs and queues -------------------------------------------------------------------------------------
 
 // A run in flight. Destroying an unfinished one stops it. Its lambdas run inside wait and poll.
-class Run : public detail::Owner<praxo_run, detail::free_run> {
+class Run : public detail::Owner<praxo_run, praxo_run_free> {
 public:
     explicit Run(praxo_run *handle) noexcept : Owner(handle) {}
 
@@ -699,9 +731,8 @@ public:
         if (reading.thrown) std::rethrow_exception(reading.thrown);
         if (status == PRAXO_OK) return result;
         if (!made) detail::raise(status, error);
-        if (auto thrown = detail::Thrown::all().find(get(), next(0)->as.outcome->failed_task))
-            std::rethrow_exception(thrown);
-        detail::raise(status, error, std::make_shared<const Result>(std::move(result)));
+        if (void *thrown = praxo_run_cause(get())) std::rethrow_exception(*static_cast<std::exception_ptr *>(thrown));
+        detail::raise(status, error, std::shared_ptr<const Result>(new Result(std::move(result))));
     }
 
     // For an event loop: does what is ready, after waiting up to `timeout` for something to be.
@@ -917,6 +948,22 @@ public:
     Agent &add_tool(std::string_view spec_json, Lambda lambda) {
         return bind<ToolCall, praxo_tool_call, Returns::tool_result>(lambda, praxo_agent_add_tool, CString(spec_json));
     }
+    // A tool whose schema comes from the lambda's parameters, which `names` has in order.
+    template <class Lambda>
+    Agent &add_tool(std::string_view spec_json, detail::Parameters<detail::Places<Lambda>> names, Lambda lambda) {
+        detail::TypedTool<Lambda> tool(std::move(lambda), std::move(names.all));
+        if (Json(std::string(spec_json)).find<Json>("/parameters"))
+            throw Error(PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "a typed tool's spec cannot have parameters");
+        std::string spec(spec_json.substr(0, spec_json.rfind('}')));
+        spec += ",\"parameters\":" + tool.schema() + "}";
+        return add_tool(spec, std::move(tool));
+    }
+    template <class Lambda>
+    Agent &add_tool(std::string_view name, std::string_view description,
+                    detail::Parameters<detail::Places<Lambda>> names, Lambda lambda) {
+        return add_tool("{\"name\":" + quote(name) + ",\"description\":" + quote(description) + "}", std::move(names),
+                        std::move(lambda));
+    }
     Agent &add_subagent(std::string_view spec_json, const Agent &child) {
         detail::call(praxo_agent_add_subagent, get(), CString(spec_json), child.get());
         return *this;
@@ -936,7 +983,9 @@ public:
     }
     template <class Lambda>
     Agent &set_approver(Lambda lambda) {
-        return bind<Approval, praxo_approval, Returns::verdict_or_json>(lambda, praxo_agent_set_approver);
+        constexpr bool later = std::is_invocable_v<Lambda &, const Approval &, Decide>;
+        constexpr Returns returns = later ? Returns::later : Returns::verdict_or_json;
+        return bind<Approval, praxo_approval, returns>(lambda, praxo_agent_set_approver);
     }
     template <class Lambda>
     Agent &add_sink(Lambda lambda, std::string_view types_json = {}) {
@@ -1124,5 +1173,7 @@ inline Json compact(std::string_view messages_json, std::int64_t max_tokens, std
 }
 
 }  // namespace praxo
+
+#include "praxo_tool.hpp"
 
 #endif  // PRAXO_HPP

@@ -114,3 +114,12 @@ class LoaderTest(HostTest):
         source, program = HERE / "loader.c", support.folder(self) / "loader"
         support.run(*support.compiler(source), f"-I{support.prefix()}/include", source, "-o", program, "-ldl")
         self.check(program, os.environ["PRAXO_LIBRARY"])
+
+    def test_a_cpp_plugin_reloads_in_mid_stream(self):
+        folder, plugins = support.folder(self), []
+        for version, level in enumerate(["-O0", "-O2", "-O0"]):
+            built = support.build(HERE / "plugin.cpp", folder, "-shared", "-fPIC", level, f'-DVERSION="{version}"')
+            self.assertNotIn(" u ", support.run(support.program("nm"), "-DC", built))
+            plugins.append(built.rename(folder / f"{version}.so"))
+        support.run(*support.compiler("any.cpp"), HERE / "reloader.cpp", "-o", folder / "reloader", "-ldl")
+        self.check(folder / "reloader", *plugins, output="version 0\nversion 1\nversion 2\n")

@@ -38,6 +38,9 @@ typedef struct prx_task {
     } body;
 } prx_task;
 
+/* The praxo_answer of a callback that has put its answer off. */
+enum { PRX_ANSWER_LATER = 255 };
+
 /* Who answers a run's first task. A task that is assigned to its callback can be answered by nobody else. */
 typedef enum prx_mode { PRX_PULL, PRX_CALLBACKS } prx_mode;
 

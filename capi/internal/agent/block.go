@@ -32,6 +32,8 @@ type taskState struct {
 	assigned bool // its callback answers it, and nobody else may
 	deferred bool // so its callback must not be called unasked
 	streamed bool // it has had deltas
+	later    bool // its callback has put the answer off
+	early    *earlyAnswer
 
 	structured bool // a hook is shown an answer that is JSON
 

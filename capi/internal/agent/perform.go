@@ -42,7 +42,7 @@ func prx_run_unpin(h handle, agentHeld, andFree, withResult C.int, out, errorOut
 			r.mu.Lock()
 			r.freed = true
 			r.mu.Unlock()
-			r.Close()
+			r.end()
 		}
 		r.unpin()
 		return nil
@@ -121,7 +121,7 @@ func prx_run_advance(h handle, id C.uint64_t, kind C.praxo_answer, data *C.prx_s
 // unassigned gives a task that the host took before it began to wait, and that a callback can answer.
 func (r *runBox) unassigned() *block {
 	for _, b := range r.held {
-		if !b.assigned && r.done == nil && (b.host == 0 || bindingOf(b.host).fn != 0) {
+		if !b.assigned && !b.later && r.done == nil && (b.host == 0 || bindingOf(b.host).fn != 0) {
 			return b
 		}
 	}

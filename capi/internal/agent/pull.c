@@ -34,6 +34,7 @@ PRX_WRAP(run_defer_tool, (praxo_run *run, uint64_t task_id), (H(run), task_id))
 PRX_WRAP(run_begin_tool, (praxo_run *run, uint64_t task_id, int *wanted), (H(run), task_id, wanted))
 
 PRX_WRAP(run_result, (praxo_run *run, praxo_result **result), (H(run), OUT(result)))
+PRX_WRAP_GETTER(void *, run_cause, (praxo_run *run), (H(run)))
 PRX_WRAP_FREE(run)
 
 const char *praxo_request_json(const praxo_request *request, size_t skip, size_t *length) {

@@ -75,7 +75,7 @@ void prx_reply_close(prx_reply *reply, praxo_status returned) {
 static prx_reply *first_answer(praxo_reply *token, praxo_answer answer) {
     prx_reply *reply = find(token);
     if (!reply) return NULL;
-    if (reply->answered) {
+    if (reply->answered && (int)reply->answer != PRX_ANSWER_LATER) {
         /* An "allow" that was taken back must not stand. */
         praxo_task_kind kind = reply->task->kind;
         if (kind == PRAXO_TASK_POLICY || kind == PRAXO_TASK_APPROVAL || kind == PRAXO_TASK_HOOK)
@@ -196,6 +196,23 @@ praxo_status praxo_reply_file(praxo_reply *token, const praxo_file *file) {
         fail(reply, praxo_error_message(refusal));
         praxo_error_free(refusal);
     }
+    return status;
+}
+
+praxo_status praxo_reply_later(praxo_reply *token) {
+    prx_reply *reply = first_answer(token, (praxo_answer)PRX_ANSWER_LATER);
+    if (!reply) return PRAXO_INVALID_ARGUMENT;
+    praxo_status status = PRX_STATUS(NULL, prx_reply_later(H(reply->task->run), reply->task->id));
+    return status == PRAXO_OK ? status : fail(reply, "only a task of a live run can be answered later");
+}
+
+praxo_status praxo_reply_cause(praxo_reply *token, void *cause, praxo_free_fn free_cause) {
+    const prx_reply *reply = find(token);
+    praxo_status status = PRAXO_INVALID_ARGUMENT;
+    if (reply)
+        status = PRX_STATUS(
+            NULL, prx_reply_cause(H(reply->task->run), reply->task->id, (prx_address)cause, (prx_address)free_cause));
+    if (status != PRAXO_OK && free_cause) free_cause(cause);
     return status;
 }
 

@@ -30,6 +30,8 @@ type runBox struct {
 	done  *block
 	pins  int
 	freed bool
+
+	causes []cause
 }
 
 // withRun runs body on a run that has not been freed, under its lock.
@@ -91,10 +93,18 @@ func (r *runBox) reply(id C.uint64_t, assigned bool, kind C.praxo_answer, data *
 		return nil, err
 	}
 	i, err := r.findHeld(id, assigned)
-	if err != nil {
+	if err != nil && !assigned && r.keepEarly(id, kind, text) {
+		return r.takeNext(takeNext), nil
+	} else if err != nil {
 		return nil, err
 	}
 	b := r.held[i]
+	if assigned && kind == C.PRX_ANSWER_LATER {
+		if b.assigned = false; b.early == nil {
+			return r.takeNext(takeNext), nil
+		}
+		kind, text = b.early.kind, b.early.text
+	}
 	translate(&b.answer, hostAnswer{kind, text, r.Run, &b.taskState})
 	next, err := r.Reply(b.id, &b.answer, takeNext)
 	b.answer = core.Answer{}
@@ -105,6 +115,14 @@ func (r *runBox) reply(id C.uint64_t, assigned bool, kind C.praxo_answer, data *
 		b.free()
 	}
 	return r.handOut(next), err
+}
+
+// takeNext hands out a task that is ready, if one is wanted.
+func (r *runBox) takeNext(wanted bool) *block {
+	if !wanted {
+		return nil
+	}
+	return r.handOut(r.Next(0))
 }
 
 // next hands out the next task, waiting without the lock.
@@ -255,7 +273,7 @@ func prx_run_free(h handle) {
 		})
 		if err == nil {
 			defer pinned.unpin()
-			pinned.Close() // without the lock: it may end the agent, whose destructors may call the library
+			pinned.end()
 		}
 		return err
 	})
