@@ -399,8 +399,9 @@ void praxo_agent_free(praxo_agent *agent);
  * With a NULL `fn`, the tasks are for the pull interface, which names them by `user`. */
 
 /* `spec_json` is {"name", "description"?, "parameters"?, "risk"?, "idempotent"?, "requiresApproval"?,
- * "parallel"?, "maxConcurrent"?, "timeoutMs"?, "final"?}. "parallel": true declares `fn` thread-safe: it then runs on
- * the library's threads, beside the other parallel calls of its turn. It is the default with a NULL `fn`.
+ * "parallel"?, "maxConcurrent"?, "timeoutMs"?, "final"?, "pinned"?}. "parallel": true declares `fn` thread-safe: it then
+ * runs on the library's threads, beside the other parallel calls of its turn. It is the default with a NULL `fn`.
+ * With "pinned": true, an agent with "toolSearch" offers it before it is found.
  * With "final": true, a result that is no error is the run's answer.
  * A tool named "*" is not shown to the model, and takes the calls that no other tool does. */
 praxo_status praxo_agent_add_tool(praxo_agent *agent, const char *spec_json, praxo_tool_fn fn, void *user,
