@@ -42,6 +42,7 @@ func compareSchema(t *testing.T, path string, s *schemaNode, goType reflect.Type
 		fields := fieldsOf(goType)
 		if goType == reflect.TypeFor[wire.ContentBlock]() {
 			fields["mime_type"] = fields["mimeType"] // an alias that is only read
+			delete(fields, "sha256")                 // only a store writes it
 		}
 		if path == "config" {
 			fields["$schema"] = reflect.TypeFor[string]() // for editors alone
