@@ -268,6 +268,12 @@ typedef struct praxo_repair {
     int64_t attempt;    /* from 1 */
 } praxo_repair;
 
+/* For a key source. Answer with the key as text. */
+typedef struct praxo_key_request {
+    praxo_run *run;
+    const char *name; /* the model's apiKeyFunction */
+} praxo_key_request;
+
 /* Where a hook is asked, and what may replace the value there. */
 typedef enum praxo_point {
     PRAXO_ON_PROMPT = 0,  /* the user's text: text */
@@ -339,6 +345,7 @@ typedef praxo_status (*praxo_approver_fn)(void *user, const praxo_approval *appr
 typedef praxo_status (*praxo_sink_fn)(void *user, const praxo_event *event, praxo_reply *reply);
 typedef praxo_status (*praxo_repair_fn)(void *user, const praxo_repair *repair, praxo_reply *reply);
 typedef praxo_status (*praxo_hook_fn)(void *user, const praxo_hook_call *hook, praxo_reply *reply);
+typedef praxo_status (*praxo_key_fn)(void *user, const praxo_key_request *request, praxo_reply *reply);
 /* Any status but PRAXO_OK cancels the run. */
 typedef praxo_status (*praxo_stream_fn)(void *user, const praxo_part *part);
 typedef void (*praxo_free_fn)(void *user);
@@ -430,6 +437,10 @@ praxo_status praxo_agent_add_sink(praxo_agent *agent, const char *types_json, pr
 /* Without a repairer, the model itself is shown what is wrong with its structured output. */
 praxo_status praxo_agent_set_repairer(praxo_agent *agent, praxo_repair_fn fn, void *user, praxo_free_fn free_user,
                                       praxo_error **error);
+/* Gives the key of each model that has apiKeyFunction: at its first call, and whenever a server refuses the last key.
+ * One run is asked for all that need the key then. It also serves the subagents that have no source of their own. */
+praxo_status praxo_agent_set_key_source(praxo_agent *agent, praxo_key_fn fn, void *user, praxo_free_fn free_user,
+                                        praxo_error **error);
 /* The hooks of a point are asked in the order of their adding, each about what those before it have left. */
 praxo_status praxo_agent_add_hook(praxo_agent *agent, praxo_point point, praxo_hook_fn fn, void *user,
                                   praxo_free_fn free_user, praxo_error **error);
@@ -499,7 +510,8 @@ typedef enum praxo_task_kind {
     PRAXO_TASK_REPAIR = 6,
     PRAXO_TASK_PART = 7,
     PRAXO_TASK_CANCEL = 8, /* stop working on another task, then answer both */
-    PRAXO_TASK_HOOK = 9
+    PRAXO_TASK_HOOK = 9,
+    PRAXO_TASK_KEY = 10
 } praxo_task_kind;
 
 typedef struct praxo_outcome {
@@ -524,7 +536,7 @@ typedef struct praxo_task {
     uint64_t id;
     praxo_task_kind kind;
     praxo_run *run;
-    void *user; /* as the model, tool, policy, approver, sink, repairer or hook was registered */
+    void *user; /* as the model, tool, policy, approver, sink, repairer, hook or key source was registered */
     union {
         const praxo_outcome *outcome;
         const praxo_request *request;
@@ -536,6 +548,7 @@ typedef struct praxo_task {
         const praxo_part *part;
         const praxo_cancellation *cancellation;
         const praxo_hook_call *hook;
+        const praxo_key_request *key;
     } as;
 } praxo_task;
 

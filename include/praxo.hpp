@@ -545,6 +545,13 @@ struct Repair : Callback {
         : Callback(c.run, reply), output(c.output, c.output_length), errors(c.errors), attempt(c.attempt) {}
 };
 
+// For a key source, which returns the key as text.
+struct KeyRequest : Callback {
+    std::string_view name;
+
+    KeyRequest(const praxo_key_request &c, praxo_reply *reply) : Callback(c.run, reply), name(c.name) {}
+};
+
 // For the reader of a stream.
 struct Part {
     std::string_view kind, type, run_id, session_id, text;
@@ -994,6 +1001,10 @@ public:
     template <class Lambda>
     Agent &set_repairer(Lambda lambda) {
         return bind<Repair, praxo_repair, Returns::text>(lambda, praxo_agent_set_repairer);
+    }
+    template <class Lambda>
+    Agent &set_key_source(Lambda lambda) {
+        return bind<KeyRequest, praxo_key_request, Returns::text>(lambda, praxo_agent_set_key_source);
     }
     template <class Lambda>
     Agent &add_hook(praxo_point point, Lambda lambda) {

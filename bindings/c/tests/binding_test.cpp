@@ -399,6 +399,12 @@ static void files() {
     REFUSED(praxo::File("x", "\xff"), "INVALID_ARGUMENT");
 }
 
+static void a_key_source() {
+    Agent agent(JSON({"model": {"provider": "openai", "baseUrl": "http://127.0.0.1", "apiKeyFunction": "entra"}}));
+    agent.set_key_source([](const praxo::KeyRequest &request) -> std::string { throw Mine{std::string(request.name), {}}; });
+    CHECK(thrown_by<Mine>([&] { agent.run("go"); }).where == "entra");
+}
+
 int main(int argc, char **argv) {
     CASE(lambdas_for_everything);
     CASE(what_a_tool_returns);
@@ -411,6 +417,7 @@ int main(int argc, char **argv) {
     CASE(stored_runs);
     CASE(json_and_operations);
     CASE(hooks);
+    CASE(a_key_source);
     CASE(files);
     CASE(labels_facts_and_cost);
     CASE(runs_are_kept_alive);

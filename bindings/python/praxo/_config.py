@@ -33,6 +33,10 @@ def wire(value: Any) -> Any:
     respelled: dict[str, Any] = {}
     for name, item in value.items():
         key = camel(name) if isinstance(name, str) else name
+        if key == "apiKey" and callable(item):
+            from ._keys import name_of
+
+            key, item = "apiKeyFunction", name_of(item)
         if key in respelled:
             raise Error("INVALID_ARGUMENT", f"{key} is given twice, in two spellings")
         if key in _NAMED and isinstance(item, Mapping):

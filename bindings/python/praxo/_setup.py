@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ._config import keywords, refuse_functions, wire
-from ._drive.handlers import KINDS, Handler, Registration
+from ._drive.handlers import KINDS, Handler, Registration, fetch_key
 from ._drive.hooks import POINTS, SYSTEM_PROMPT, Hook, Output, chosen_model, validator
-from ._ffi.header import ON_SYSTEM, ON_VALIDATE, TASK_EVENT, TASK_MODEL, TASK_POLICY, TASK_TOOL
+from ._ffi.header import ON_SYSTEM, ON_VALIDATE, TASK_EVENT, TASK_KEY, TASK_MODEL, TASK_POLICY, TASK_TOOL
 from ._json import argument
 from .records import Event
 from .tools import Tool
+
+_KEY_SOURCE = Handler(KINDS[TASK_KEY], fetch_key)
 
 
 class Sink(NamedTuple):
@@ -64,6 +66,7 @@ class Setup:
         self.registrations.append((KINDS[kind].register, json, Handler(KINDS[kind], function, tool)))
 
     def add_models(self, model: Any, fallbacks: Any) -> None:
+        self.registrations.append((_KEY_SOURCE.kind.register, (), _KEY_SOURCE))
         if callable(model):
             self.add(TASK_MODEL, model)
         elif model is not None:
@@ -72,9 +75,10 @@ class Setup:
         if fallbacks and not any(map(callable, fallbacks)):
             self.config["fallbacks"] = wire(fallbacks)
             return
-        for fallback in fallbacks:
+        self._fallbacks = wire(fallbacks)  # which keeps their key functions alive
+        for fallback in self._fallbacks:
             handler = Handler(KINDS[TASK_MODEL], fallback) if callable(fallback) else None
-            json = None if handler else argument(wire(fallback), "a fallback")
+            json = None if handler else argument(fallback, "a fallback")
             self.registrations.append(("praxo_agent_add_fallback", (json,), handler))
 
     def add_tool(self, given: Any) -> None:

@@ -27,6 +27,7 @@ WRAP_REGISTER(agent_set_approver, (praxo_approver_fn fn), prx_agent_register, PR
 WRAP_REGISTER(agent_add_sink, (const char *types_json, praxo_sink_fn fn),
               prx_agent_register, PRAXO_TASK_EVENT, types_json)
 WRAP_REGISTER(agent_set_repairer, (praxo_repair_fn fn), prx_agent_register, PRAXO_TASK_REPAIR, NULL)
+WRAP_REGISTER(agent_set_key_source, (praxo_key_fn fn), prx_agent_register, PRAXO_TASK_KEY, NULL)
 WRAP_REGISTER(agent_add_hook, (praxo_point point, praxo_hook_fn fn), prx_agent_add_hook, (int)point)
 WRAP_REGISTER(agent_set_hook_model, (praxo_model_fn fn), prx_agent_set_hook_model, NULL)
 

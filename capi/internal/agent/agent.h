@@ -23,6 +23,7 @@ void prx_call_user(prx_address fn, prx_address user); /* a praxo_free_fn or a pr
     ROW(PRAXO_TASK_APPROVAL, praxo_approver_fn, praxo_approval, approval) \
     ROW(PRAXO_TASK_EVENT, praxo_sink_fn, praxo_event, event)              \
     ROW(PRAXO_TASK_REPAIR, praxo_repair_fn, praxo_repair, repair)         \
+    ROW(PRAXO_TASK_KEY, praxo_key_fn, praxo_key_request, key)             \
     ROW(PRAXO_TASK_HOOK, praxo_hook_fn, praxo_hook_call, hook)
 
 /* The start of a task's block of memory. Its texts follow. */

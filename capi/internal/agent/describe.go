@@ -159,6 +159,10 @@ func describeRepair(b *block, t *core.Task) {
 	put(b, &c.errors, bridge.ViolationsJSON(repair.Errors))
 }
 
+func describeKeyRequest(b *block, t *core.Task) {
+	put(b, &body[C.praxo_key_request](b).name, t.KeyName())
+}
+
 func describePart(b *block, t *core.Task) {
 	c, part := body[C.praxo_part](b), t.Part
 	lengths, start := array[C.size_t](b, len(part.Deltas))

@@ -15,6 +15,7 @@ var taskKinds = [...]struct {
 	core.TaskEvent:    {describeEvent, eventAnswer, addSink},
 	core.TaskRepair:   {describeRepair, repairAnswer, withoutText((*core.Agent).SetRepairer)},
 	core.TaskHook:     {describeHook, hookAnswer, nil},
+	core.TaskKey:      {describeKeyRequest, keyAnswer, withoutText((*core.Agent).SetKeySource)},
 	core.TaskPart:     {describePart, ignoreAnswer, nil},
 	core.TaskCancel:   {describeCancellation, ignoreAnswer, nil},
 }

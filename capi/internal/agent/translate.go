@@ -168,4 +168,10 @@ func repairAnswer(a *core.Answer, given hostAnswer) {
 	a.Text, a.Err = strings.Clone(given.data), bridge.CheckUTF8("the answer", given.data)
 }
 
+func keyAnswer(a *core.Answer, given hostAnswer) {
+	if a.Text = strings.Clone(given.data); given.kind != C.PRAXO_ANSWER_NONE && given.kind != C.PRAXO_ANSWER_TEXT {
+		a.Err = errWrongKind
+	}
+}
+
 func ignoreAnswer(*core.Answer, hostAnswer) {}

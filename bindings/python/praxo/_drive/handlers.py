@@ -232,6 +232,23 @@ def _encode_repair(value: Any) -> Answer:
     return ANSWER_TEXT, b"" if value is None else utf8(value) if isinstance(value, str) else json_answer(value)
 
 
+def _apply_key_source(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
+    return function(header.CKeyRequest.from_address(body).name.decode())
+
+
+def _encode_key(value: Any) -> Answer:
+    if not isinstance(value, str):
+        raise TypeError(f"api_key must return a str, not {type(value).__name__}")
+    return ANSWER_TEXT, utf8(value)
+
+
+def fetch_key(name: str) -> Any:
+    """The key source of every agent, since any run or hook may bring a model whose `api_key` is a function."""
+    from .._keys import fetch
+
+    return fetch(name)
+
+
 KINDS = {
     header.TASK_MODEL: Kind("praxo_agent_set_model", "model", _apply_model, _encode_response, streams=True),
     header.TASK_TOOL: Kind(
@@ -245,6 +262,7 @@ KINDS = {
         "praxo_agent_add_sink", "a sink", _apply_sink, _encode_nothing, may_block=False, after_cancel=True
     ),
     header.TASK_REPAIR: Kind("praxo_agent_set_repairer", "repairer", _apply_repairer, _encode_repair),
+    header.TASK_KEY: Kind("praxo_agent_set_key_source", "api_key", _apply_key_source, _encode_key),
 }
 # The tasks that are a handler's. `hooks` has a Kind for each point.
 HANDLED = frozenset((*KINDS, header.TASK_HOOK))

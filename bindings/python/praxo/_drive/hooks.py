@@ -85,6 +85,8 @@ def _show_step(hook: Hook, run: RunData, task_id: int, view: CHookCall) -> tuple
         if callable(model := given.get("model")):
             run.keep("chosen_models", run_id, model)
             given = {**given, "model": "callback"}
+        elif isinstance(model, Mapping):
+            run.keep("chosen_configs", run_id, dict(model))  # its `api_key` may be a function that nothing else holds
         return ANSWER_JSON, dumps(keywords(given))
 
     return request, encode

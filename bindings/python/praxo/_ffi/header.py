@@ -8,7 +8,7 @@ from typing import Any
 OK, FAILED, PAUSED, INVALID_ARGUMENT, INVALID_HANDLE, NOT_FOUND, WRONG_TYPE, FORKED = 0, 1, 2, 3, 4, 5, 6, 7
 ON_PROMPT, ON_STEP, ON_RESULT, ON_OUTPUT, ON_VALIDATE, ON_SYSTEM = 0, 1, 2, 3, 4, 5
 DELTA_TEXT, DELTA_REASONING, DELTA_DISCARD = 0, 1, 2
-TASK_DONE, TASK_MODEL, TASK_TOOL, TASK_POLICY, TASK_APPROVAL, TASK_EVENT, TASK_REPAIR, TASK_PART, TASK_CANCEL, TASK_HOOK = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
+TASK_DONE, TASK_MODEL, TASK_TOOL, TASK_POLICY, TASK_APPROVAL, TASK_EVENT, TASK_REPAIR, TASK_PART, TASK_CANCEL, TASK_HOOK, TASK_KEY = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
 ANSWER_NONE, ANSWER_JSON, ANSWER_TEXT, ANSWER_ERROR, ANSWER_FAIL, ANSWER_ALLOW, ANSWER_DENY, ANSWER_ASK, ANSWER_INTERRUPTED = 0, 1, 2, 3, 4, 5, 6, 7, 8
 
 class CMessage(Structure):
@@ -39,6 +39,9 @@ class CApproval(Structure):
 class CRepair(Structure):
     _fields_ = (("run", c_void_p), ("output", c_char_p), ("output_length", c_size_t), ("errors", c_char_p),
                 ("attempt", c_int64),)
+
+class CKeyRequest(Structure):
+    _fields_ = (("run", c_void_p), ("name", c_char_p),)
 
 class CHookCall(Structure):
     _fields_ = (("run", c_void_p), ("point", c_int), ("step", c_int64), ("text", c_char_p),
@@ -101,6 +104,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "praxo_agent_set_approver": [c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_agent_add_sink": [c_int, c_void_p, c_char_p, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_agent_set_repairer": [c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_void_p],
+    "praxo_agent_set_key_source": [c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_agent_add_hook": [c_int, c_void_p, c_int, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_agent_set_hook_model": [c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_agent_submit": [c_int, c_void_p, c_void_p, c_char_p, c_char_p, c_void_p, c_void_p],
