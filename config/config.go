@@ -92,6 +92,7 @@ func validConfig(text string) (string, error) {
 type optionsDocument struct {
 	core.Options
 	Kinds wire.JSON `json:"stream"`
+	Sent  wire.JSON `json:"send"`
 	Files []string  `json:"files"`
 }
 
@@ -121,6 +122,9 @@ func OptionsWithFiles(text string, limits jsontext.Limits, find FindFile) (*core
 	}
 	if err != nil {
 		return nil, err
+	}
+	if d.Sent != "" {
+		d.Send = words(string(d.Sent))
 	}
 	return &d.Options, nil
 }

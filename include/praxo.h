@@ -463,6 +463,10 @@ praxo_status praxo_agent_stream(praxo_agent *agent, const praxo_session *session
  * praxo_approval), or is NULL. The options name the run's "tenantId", and give its secrets again. */
 praxo_status praxo_agent_resume(praxo_agent *agent, const char *run_id, const char *decisions_json,
                                 const char *options_json, praxo_result **result, praxo_error **error);
+/* The same, giving `fn` the stream as praxo_agent_stream does. */
+praxo_status praxo_agent_stream_resume(praxo_agent *agent, const char *run_id, const char *decisions_json,
+                                       const char *options_json, praxo_stream_fn fn, void *user, praxo_result **result,
+                                       praxo_error **error);
 /* Go on, as a new run, from a run that failed or was cancelled. No finished call is repeated. The options are those
  * of a resume; they may also give the new "runId", and other limits. */
 praxo_status praxo_agent_retry(praxo_agent *agent, const char *run_id, const char *options_json,
@@ -606,6 +610,17 @@ praxo_status praxo_run_perform(praxo_run *run, uint64_t task_id, const praxo_tas
 /* Perform tasks until the run is over, giving parts to `fn` if that is not NULL. Then as praxo_run_result. */
 praxo_status praxo_run_wait(praxo_run *run, praxo_stream_fn fn, void *user, praxo_result **result,
                             praxo_error **error);
+/* Add a user's message before the next model call, from any thread or callback (docs/live.md). One that comes during
+ * the last call gets another turn. It never waits. Once the run has ended or paused, it fails with RUN_FINISHED.
+ * If the run fails first, the text is among the "unanswered" of its result's JSON. */
+praxo_status praxo_run_send(praxo_run *run, const char *text, size_t length, praxo_error **error);
+/* The structured answer so far, not yet validated, from the text parts that have been handed out: null before there
+ * is one, and the output after the PRAXO_TASK_DONE of a run that completed. The caller frees it. */
+praxo_status praxo_run_partial(praxo_run *run, praxo_text **json, praxo_error **error);
+/* What that answer has gained since the last such call, or "", for a reader who keeps it as values. With `levels` 0 it
+ * replaces the old value. With 1, its characters, items or members follow the old value's. With more, so do all but its
+ * first, which is the growth, by one level less, of the old value's last item or of its member with that key. */
+praxo_status praxo_run_growth(praxo_run *run, int *levels, praxo_text **json, praxo_error **error);
 /* Fail the run with AGENT_CANCELLED. The model's connection closes; running tools are told, and awaited. */
 praxo_status praxo_run_cancel(praxo_run *run);
 /* Stop one run as praxo_agent_drain would, with no waiting and no timeout. The agent goes on. */

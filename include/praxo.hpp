@@ -726,6 +726,10 @@ public:
 
     // From any thread. The run then ends with AGENT_CANCELLED.
     void cancel() const noexcept { praxo_run_cancel(get()); }
+    // From any thread. Adds a user's message before the next model call, or throws RUN_FINISHED if it is too late.
+    void send(std::string_view text) const { detail::call(praxo_run_send, get(), text.data(), text.size()); }
+    // The structured answer as far as the reader has had it, not yet validated, or null.
+    Json partial() const { return Json(detail::text(praxo_run_partial, get())); }
 
     // Takes the run to its end, and gives its result or throws its failure. A reader that throws cancels the run.
     Result wait(const Reader &reader = {}) const {
@@ -1051,6 +1055,10 @@ public:
     Result resume(std::string_view run_id, std::string_view decisions_json = {},
                   std::string_view options_json = {}) const {
         return start_resume(run_id, decisions_json, options_json).wait();
+    }
+    // With other options, such as a "tenantId": start_resume(..., R"({"stream": true})").wait(reader).
+    Result stream_resume(std::string_view run_id, std::string_view decisions_json, const Reader &reader) const {
+        return start_resume(run_id, decisions_json, R"({"stream": true})").wait(reader);
     }
     Result retry(std::string_view run_id, std::string_view options_json = {}) const {
         return start_retry(run_id, options_json).wait();

@@ -405,6 +405,31 @@ static void a_key_source() {
     CHECK(thrown_by<Mine>([&] { agent.run("go"); }).where == "entra");
 }
 
+static void live_runs() {
+    remove_database("live_cpp.db");
+    {
+        Agent agent(JSON({"store": "sqlite:live_cpp.db", "structuredOutput": {"schema": {"type": "object"}}}));
+        agent.set_model([](const Request &request) {
+            request.send("{\"word\": \"st");
+            request.send("ep " + std::to_string(request.step) + "\"}");
+        });
+        std::string seen;
+        praxo::Run run = agent.start("go", JSON({"stream": ["messages"]}));
+        praxo::Result result = run.wait([&](const praxo::Part &) {
+            if (seen.empty()) run.send("again");
+            seen += run.partial().get<std::string>("/word") + ",";
+        });
+        SAME(seen, "st,step 1,st,step 2,");
+        CHECK(run.partial().text() == result.output());
+        REFUSED(run.send("late"), "RUN_FINISHED");
+
+        seen.clear();
+        agent.stream_resume(agent.submit("go"), {}, [&](const praxo::Part &part) { seen += part.text; });
+        SAME(seen, "{\"word\": \"step 1\"}");
+    }
+    remove_database("live_cpp.db");
+}
+
 int main(int argc, char **argv) {
     CASE(lambdas_for_everything);
     CASE(what_a_tool_returns);
@@ -421,5 +446,6 @@ int main(int argc, char **argv) {
     CASE(files);
     CASE(labels_facts_and_cost);
     CASE(runs_are_kept_alive);
+    CASE(live_runs);
     return 0;
 }

@@ -17,7 +17,7 @@ OPTIONAL = re.compile(
         | limits_json | dialect | trust | patterns_json | filter_json | page_json | head | new_id | models | tools
         | stored_json | report_json | manifest_json | clean | by | since )
     | (agent_(run | stream | submit) | run_start)\.session | agent_submit\.run_id
-    | (agent | run)_resume\.decisions_json
+    | (agent | agent_stream | run)_resume\.decisions_json
     | file_new\.(name | media_type)
     | agent_(new | draft)\.config_json | session_new\.session_json | agent_add_fallback\.model_json
     | redact_\w+\.redactor | toolcall_extract\.tools_json | checkpoint_unmarshal\.type | store_decide\.pending_json""",

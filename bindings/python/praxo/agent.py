@@ -287,7 +287,7 @@ class Agent(Sealed):
         self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any
     ) -> Stream:
         """As `run`, giving its parts as they come. `kinds` lists the kinds wanted."""
-        return Stream(partial(self._current()._start, prompt, session, deps, streamed(options)))
+        return Stream(partial(self._current()._start, prompt, session, deps), streamed(options))
 
     def astream(
         self, prompt: str | None = None, session: Session | str | None = None, *, deps: Any = None, **options: Any
@@ -295,7 +295,7 @@ class Agent(Sealed):
         """As `stream`, on asyncio."""
         agent = self._current()
         return AsyncStream(
-            partial(agent._start, prompt, session, deps, streamed(options)), partial(agent._aopen, options)
+            partial(agent._start, prompt, session, deps), streamed(options), partial(agent._aopen, options)
         )
 
     def resume(
@@ -319,7 +319,7 @@ class Agent(Sealed):
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
     ) -> Stream:
         """As `resume`, giving its parts as they come. `kinds` lists the kinds wanted."""
-        return Stream(partial(self._current()._resume, run_id, decisions, deps, streamed(options)))
+        return Stream(partial(self._current()._resume, run_id, decisions, deps), streamed(options))
 
     def astream_resume(
         self, run_id: str, decisions: Mapping[str, Any] | None = None, *, deps: Any = None, **options: Any
@@ -327,7 +327,7 @@ class Agent(Sealed):
         """As `stream_resume`, on asyncio."""
         agent = self._current()
         return AsyncStream(
-            partial(agent._resume, run_id, decisions, deps, streamed(options)), partial(agent._aopen, options)
+            partial(agent._resume, run_id, decisions, deps), streamed(options), partial(agent._aopen, options)
         )
 
     def retry(self, run_id: str, *, new_id: str | None = None, deps: Any = None, **options: Any) -> Result[Any]:

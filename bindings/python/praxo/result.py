@@ -124,6 +124,11 @@ class Result(Generic[Out]):
         """The calls that a paused run waits for."""
         return [Pending(item) for item in self._wire.get("pending", ())]
 
+    @property
+    def unanswered(self) -> list[str]:
+        """The messages that were sent to a run that failed before the model answered them. Its session lacks them."""
+        return list(self._wire.get("unanswered", ()))
+
     def to_dict(self) -> dict[str, Any]:
         """Give the result as the wire has it."""
         return dict(self._wire)

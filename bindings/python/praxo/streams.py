@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from _thread import RLock
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from contextlib import contextmanager
 from sys import is_finalizing
 from typing import TYPE_CHECKING, Any, Generic
 
+from ._drive.partial import Partial
 from ._drive.run import Run
+from ._ffi import call, lib
 from .errors import Error
 from .parts import Batch, Part
 from .result import Out, Result
@@ -54,10 +57,25 @@ class _TextOnly:
 class _Stream(Generic[Out]):
     """What the two kinds of stream share. The run starts with the first read."""
 
-    __slots__ = ("__weakref__", "_cancelled", "_closed", "_expand", "_reading", "_ready", "_result", "_run", "_start")
+    __slots__ = (
+        "__weakref__",
+        "_cancelled",
+        "_closed",
+        "_expand",
+        "_lock",
+        "_options",
+        "_partial",
+        "_reading",
+        "_ready",
+        "_result",
+        "_run",
+        "_start",
+    )
 
-    def __init__(self, start: Callable[[], Run]) -> None:
-        self._start = start
+    def __init__(self, start: Callable[[dict[str, Any]], Run], options: dict[str, Any]) -> None:
+        self._start, self._options = start, options
+        self._lock = RLock()
+        self._partial = Partial()
         self._run: Run | None = None
         self._cancelled = False
         self._closed = False
@@ -72,10 +90,45 @@ class _Stream(Generic[Out]):
         if self._run is not None:
             self._run.cancel()
 
+    def send(self, text: str) -> None:
+        """Add a user's message before the next model call, from any thread, also before the first read.
+
+        One that comes during the last call gets another turn. Once the run has ended or paused, this raises an Error
+        with the code RUN_FINISHED. If the run fails first, the text is in its result's `unanswered`.
+        """
+        if not isinstance(text, str):
+            raise TypeError(f"a message must be a str, not {type(text).__name__}")
+        data = text.encode()
+        with self._lock:
+            if self._run is not None:
+                try:
+                    return call(lib.praxo_run_send, self._run.handle, data, len(data))
+                except Error as error:
+                    if error.code != "INVALID_HANDLE":
+                        raise
+            elif not text:  # it would keep the run from starting
+                raise Error("INVALID_ARGUMENT", "the message is empty")
+            elif not (self._closed or self._cancelled):
+                earlier = self._options.get("send") or ()
+                self._options["send"] = [earlier, text] if isinstance(earlier, str) else [*earlier, text]
+                return None
+        raise Error("RUN_FINISHED", "the stream has ended, and takes no message")
+
+    def partial(self) -> Any:
+        """Give the structured answer so far as dicts, lists and so on, not yet validated, or None before there is one.
+
+        A later value shares its finished parts with this one, so change neither.
+        """
+        with self._lock:
+            if self._run is not None:
+                self._partial.fetch(self._run)
+            return self._partial.value()
+
     def _begin(self) -> Run:
-        self._closed = True  # if the start fails
-        run = self._run = self._start()
-        self._closed = False
+        with self._lock:
+            self._closed = True  # if the start fails
+            run = self._run = self._start(self._options)
+            self._closed = False
         if self._cancelled:
             run.cancel()
         return run
@@ -92,6 +145,8 @@ class _Stream(Generic[Out]):
 
     def _finish(self, run: Run) -> None:
         self._closed = True
+        with self._lock:
+            self._partial.fetch(run)
         try:
             self._result = run.finish()
         except Error as error:
@@ -113,8 +168,8 @@ class Stream(_Stream[Out]):
 
     __slots__ = ("_batches",)
 
-    def __init__(self, start: Callable[[], Run]) -> None:
-        super().__init__(start)
+    def __init__(self, start: Callable[[dict[str, Any]], Run], options: dict[str, Any]) -> None:
+        super().__init__(start, options)
         self._batches: Generator[Batch, None, None] | None = None
 
     @property
@@ -197,8 +252,10 @@ class AsyncStream(_Stream[Out]):
 
     __slots__ = ("_prepare", "_scheduler")
 
-    def __init__(self, start: Callable[[], Run], prepare: Callable[[], Awaitable[None]]) -> None:
-        super().__init__(start)
+    def __init__(
+        self, start: Callable[[dict[str, Any]], Run], options: dict[str, Any], prepare: Callable[[], Awaitable[None]]
+    ) -> None:
+        super().__init__(start, options)
         self._prepare = prepare
         self._scheduler: Scheduler | None = None
 

@@ -687,8 +687,8 @@ class ResumeKeys(TypedDict, total=False):
     """The options of a resume, as keywords."""
     tenant_id: str | None
     """The tenant of the run."""
-    send: Strings | None
-    """A user's messages, which the run is sent as it starts or goes on."""
+    send: str | Strings | None
+    """A user's message, or several, for the run as it starts or goes on."""
     model: str | ModelConfig | Mapping[str, Any] | None
     """\"provider:name\", or an object."""
     mcp_headers: Mapping[str, Mapping[str, str]] | None

@@ -47,7 +47,7 @@ typedef enum prx_mode { PRX_PULL, PRX_CALLBACKS } prx_mode;
 
 /* The ways to begin a run. */
 typedef enum prx_beginning {
-    PRX_START, PRX_STREAM, PRX_RESUME, PRX_RETRY, PRX_RECOVER, PRX_REPLAY, PRX_GENERATE
+    PRX_START, PRX_STREAM, PRX_RESUME, PRX_STREAM_RESUME, PRX_RETRY, PRX_RECOVER, PRX_REPLAY, PRX_GENERATE
 } prx_beginning;
 
 void prx_perform_parallel(prx_address task); /* on a library thread */

@@ -58,12 +58,12 @@ func begin(how C.prx_beginning, agent *core.Agent, sessionHandle handle, text, d
 	if err != nil {
 		return nil, err
 	}
-	switch how {
-	case C.PRX_STREAM:
+	if how == C.PRX_STREAM || how == C.PRX_STREAM_RESUME {
 		options = cmp.Or(options, &core.Options{})
 		options.Stream = cmp.Or(options.Stream, core.DefaultStreams)
-		fallthrough
-	case C.PRX_START:
+	}
+	switch how {
+	case C.PRX_START, C.PRX_STREAM:
 		session, prompt, err := readMessage(agent, sessionHandle, text, options)
 		if err != nil {
 			return nil, err

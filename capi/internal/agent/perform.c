@@ -100,6 +100,13 @@ praxo_status praxo_agent_stream(praxo_agent *agent, const praxo_session *session
     return run_blocking(PRX_STREAM, agent, session, prompt, NULL, options_json, (prx_reader){fn, user}, result, error);
 }
 
+praxo_status praxo_agent_stream_resume(praxo_agent *agent, const char *run_id, const char *decisions_json,
+                                       const char *options_json, praxo_stream_fn fn, void *user, praxo_result **result,
+                                       praxo_error **error) {
+    prx_reader reader = {fn, user};
+    return run_blocking(PRX_STREAM_RESUME, agent, NULL, run_id, decisions_json, options_json, reader, result, error);
+}
+
 #define WRAP_BLOCKING(name, parameters, how, session, text, decisions)                                           \
     praxo_status praxo_##name(praxo_agent *agent, PRX_LIST parameters, const char *options_json,                 \
                               praxo_result **result, praxo_error **error) {                                      \

@@ -43,7 +43,7 @@ type Options struct {
 	RunID         string                       `json:"runId"`
 	TenantID      string                       `json:"tenantId"` // of the run to resume or replay
 	Prompt        string                       `json:"prompt"`   // used when the prompt argument is empty
-	Send          []string                     `json:"send"`     // messages that the run is sent as it starts or goes on
+	Send          []string                     `json:"-"`        // messages that the run is sent as it starts or goes on
 	ContentBlocks []wire.ContentBlock          `json:"contentBlocks"`
 	MCPHeaders    map[string]map[string]string `json:"mcpHeaders"`
 	Traceparent   string                       `json:"traceparent"`

@@ -122,6 +122,8 @@ SIGNATURES: dict[str, list[Any]] = {
     "praxo_run_attach": [c_int, c_void_p, c_uint64, c_void_p, c_void_p],
     "praxo_run_defer_tool": [c_int, c_void_p, c_uint64, c_void_p],
     "praxo_run_begin_tool": [c_int, c_void_p, c_uint64, c_void_p, c_void_p],
+    "praxo_run_send": [c_int, c_void_p, c_char_p, c_size_t, c_void_p],
+    "praxo_run_growth": [c_int, c_void_p, c_void_p, c_void_p, c_void_p],
     "praxo_run_cancel": [c_int, c_void_p],
     "praxo_run_drain": [c_int, c_void_p],
     "praxo_run_result": [c_int, c_void_p, c_void_p, c_void_p],
