@@ -150,8 +150,8 @@ const char *praxo_result_labels(const praxo_result *result, size_t *length);
  * The kind is "approval", or "outcome_unknown" for a call that a crash cut off. */
 const char *praxo_result_pending(const praxo_result *result, size_t *length);
 /* All of it: {"runId", "output", "steps", "usage", "status", "sessionId", "finishReason"?, "pending"?,
- * "head"?, "model"?, "labels"?, "error"?}. A finishReason of "length" means that the token limit cut the answer.
- * The head is the last hash of a stored journal. */
+ * "head"?, "model"?, "labels"?, "unanswered"?, "error"?}. A finishReason of "length" means that the token limit cut
+ * the answer. The head is the last hash of a stored journal. */
 const char *praxo_result_json(const praxo_result *result, size_t *length);
 /* The conversation after the run, as a new handle that the caller frees. */
 praxo_status praxo_result_session(const praxo_result *result, praxo_session **session, praxo_error **error);
