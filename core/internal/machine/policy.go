@@ -73,6 +73,9 @@ func actionType(number int) string {
 // policyAnswered takes one policy's answer. The strictest wins, and among equals the first.
 func (l *loop) policyAnswered(in *Input) {
 	r := l.round
+	if in.Err != nil && l.failure != nil { // its question was taken back, which is no failure of the policy
+		return
+	}
 	if in.Err != nil {
 		// It fails the agent that it belongs to, whatever that agent does about the failures of subagents.
 		failure := fault.Wrap(in.Err, fault.Policy, "the policy failed")
