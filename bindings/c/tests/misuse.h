@@ -194,6 +194,7 @@ static void (*attempt)(void);
 static praxo_status attempt_as_model(void *user, const praxo_request *request, praxo_reply *reply) {
     (void)user, request_in_hand = request, reply_in_hand = reply;
     attempt();
+    praxo_reply_text(reply, "done"); /* or an answer that was put off would never come */
     return PRAXO_OK;
 }
 
