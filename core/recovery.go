@@ -73,7 +73,7 @@ func (a *Agent) Recover(ctx context.Context, options func(RunInfo) Options) ([]R
 		if options != nil {
 			given = options(info)
 		}
-		given.TenantID = info.TenantID
+		given.TenantID, given.Context = info.TenantID, cmp.Or(given.Context, ctx)
 		run, refusal := a.TakeUp(info.RunID, &given)
 		if err = refusal; err != nil { // it is about the agent or the options
 			break

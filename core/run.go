@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/libpraxo/libpraxo/core/internal/machine"
@@ -58,9 +59,11 @@ func (a *Agent) Start(session *Session, prompt string, options *Options) (*Run, 
 	return runner.Start(&a.snapshot().plan, &a.holders, session, prompt, options)
 }
 
-// Run starts a run and waits for its end. The error is the result's, if there is one.
+// Run starts a run under ctx, and waits for its end. The error is the result's, if there is one.
 func (a *Agent) Run(ctx context.Context, session *Session, prompt string, options *Options) (*Result, error) {
-	run, err := a.Start(session, prompt, options)
+	given := *cmp.Or(options, new(Options))
+	given.Context = ctx
+	run, err := a.Start(session, prompt, &given)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package fault
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 )
@@ -25,6 +26,17 @@ func (e *Error) Error() string { return e.Code + ": " + e.Message }
 
 // Unwrap gives the failure behind this one, if any.
 func (e *Error) Unwrap() error { return e.Cause }
+
+// Is has errors.Is take a timeout, and a cancellation that has no other cause, for those of package context.
+func (e *Error) Is(target error) bool {
+	switch e.Code {
+	case Timeout, ToolTimeout, ModelTimeout:
+		return target == context.DeadlineExceeded
+	case Cancelled:
+		return target == context.Canceled && e.Cause == nil
+	}
+	return false
+}
 
 // New makes an error from a code and a Printf-style message.
 func New(code, format string, args ...any) *Error {

@@ -1,6 +1,8 @@
 package port
 
 import (
+	"context"
+
 	"github.com/libpraxo/libpraxo/core/schema"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -48,6 +50,8 @@ type Options struct {
 	MCPHeaders    map[string]map[string]string `json:"mcpHeaders"`
 	Traceparent   string                       `json:"traceparent"`
 	Stream        Streams                      `json:"-"`
+	// Context, unless nil, gives its values and its deadline to the ports that are Go code. Its end cancels the run.
+	Context context.Context `json:"-"`
 }
 
 // Saved are the options that the journal keeps and a resume restores.

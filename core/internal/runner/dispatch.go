@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -33,7 +32,7 @@ func (r *Run) dispatch(t *Task) (answered bool) {
 	case t.hosted:
 		r.ready.push(t)
 	case t.isInstant():
-		r.reply(t, perform(context.Background(), t, unread{}))
+		r.reply(t, perform(r.base(), t, unread{}))
 		return true
 	default:
 		r.spawn(t)
@@ -49,23 +48,8 @@ func (t *Task) isInstant() bool {
 	return false
 }
 
-// deadlineContext tells a model of the run's deadline, so that it begins no wait that must fail. Ending the call at
-// that time is left to the run's own timer.
-type deadlineContext struct {
-	context.Context
-	deadline time.Time
-}
-
-func (c deadlineContext) Deadline() (time.Time, bool) { return c.deadline, true }
-
 func (r *Run) spawn(t *Task) {
-	ctx, stop := context.WithCancel(context.Background())
-	if times := r.deadlines(t.effect.Scope); t.Kind == machine.CallModel && len(times) > 0 {
-		ctx = deadlineContext{ctx, slices.MinFunc(times, time.Time.Compare)}
-	}
-	if t.Kind == machine.CallModel {
-		ctx = r.withKeySource(ctx, t)
-	}
+	ctx, stop := r.taskContext(t)
 	t.stop = stop
 	r.share()
 	r.started(t)

@@ -120,7 +120,7 @@ func (r *Run) answerAtOnce() {
 	in := r.input(machine.Reply, &r.immediate, 0, nil, nil)
 	switch r.immediate.Blocks = false; in.To.Kind {
 	case machine.AskPolicy:
-		r.scratch.decision, in.Err = check(context.Background(), in.To.Port.(port.Policy), in.To.Data.(*port.Action))
+		r.scratch.decision, in.Err = check(r.base(), in.To.Port.(port.Policy), in.To.Data.(*port.Action))
 		in.Data = &r.scratch.decision
 	case machine.NewID:
 		in.Data = planOf(in.To.Scope.Agent).NewID()

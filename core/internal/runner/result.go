@@ -59,6 +59,9 @@ func (r *Run) finish(outcome *machine.Outcome) {
 		close(r.stopped)
 		r.stopped = nil
 	}
+	if r.unbind != nil {
+		r.unbind()
+	}
 	if r.commits == nil || !r.commits.detached {
 		r.leave()
 	}

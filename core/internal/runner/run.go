@@ -47,6 +47,9 @@ type Run struct {
 	inbox   inbox
 	partial *partial // nil until structured text is streamed
 
+	values context.Context // of the options' context; nil if they have none
+	unbind func() bool
+
 	lastID    uint64
 	immediate machine.Effect // a blocking effect that is answered on the spot
 	outbox    fifo[*Task]    // not yet dispatched
@@ -164,10 +167,11 @@ func (r *Run) after(wait time.Duration, then func()) *time.Timer {
 func (r *Run) Limits() jsontext.Limits { return r.plan.Agent.JSON }
 
 // Cancel fails the run with AGENT_CANCELLED. Running tools are told, and their results awaited.
-func (r *Run) Cancel() {
+func (r *Run) Cancel() { r.cancel(fault.New(fault.Cancelled, "the run was cancelled")) }
+
+func (r *Run) cancel(err *fault.Error) {
 	r.locked(func() {
 		if !r.done {
-			err := fault.New(fault.Cancelled, "the run was cancelled")
 			r.stop(err)
 			r.step(&machine.Input{Kind: machine.Cancel, Data: &machine.Cancellation{Err: err}})
 		}
@@ -210,10 +214,10 @@ func (r *Run) Result() (result *Result, failedTask uint64, err *fault.Error) {
 }
 
 // Wait takes the run to its end and closes it. read, which may be nil, gets the stream; an error from it cancels
-// the run, as the end of ctx does.
+// the run, as the end of ctx does. Tasks start before Wait does, so their context is that of the options.
 func (r *Run) Wait(ctx context.Context, read func(*port.Part) error) (*Result, error) {
 	defer r.Close()
-	defer context.AfterFunc(ctx, r.Cancel)()
+	defer context.AfterFunc(ctx, func() { r.cancel(ended(ctx)) })()
 	for t := r.Next(-1); t != nil && t.Kind != machine.Done; t = r.Next(-1) {
 		var answer Answer
 		if !t.isNotice() {

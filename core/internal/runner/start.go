@@ -39,6 +39,9 @@ func openUnlisted(plan *Plan, owner Owner, options *port.Options, begin func(*Ru
 		if r.config.Traced {
 			r.tracer.try(func() { r.tracer.content = plan.Tracer.Content() })
 		}
+		if err == nil && r.options.Context != nil {
+			err = r.bind(r.options.Context)
+		}
 		if err == nil {
 			err = begin(r)
 		}
