@@ -180,7 +180,9 @@ func (l *loop) openWindow() {
 	a, recall := l.Agent, l.State.Recall()
 	l.prepared = true
 	l.window.Source = prompt.Source{View: l.View, System: a.Settings.System, MaxTokens: a.ContextTokens, KeepRecent: a.KeepRecent, Summarize: a.Summarize}
-	l.window.History, l.window.Skills = l.history(), l.skills()
+	if l.window.History, l.window.Skills = l.history(), l.skills(); l.m.config.Single == nil {
+		l.window.Instructions = l.tools.instructions
+	}
 	if l.window.Notes = prompt.Notes(l.outage); recall != nil && recall.Text != "" {
 		l.window.Notes = slices.Insert(l.window.Notes, 0, &wire.Entry{Message: wire.Message{Role: wire.System, Content: recall.Text, Hidden: recall.Hidden}})
 	}

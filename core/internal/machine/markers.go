@@ -11,7 +11,7 @@ import (
 func (l *loop) vault() *prompt.Vault {
 	if l.values == nil {
 		l.values = new(prompt.Vault)
-		l.values.Take(l.View, slices.Concat([]*wire.Entry{l.Agent.Settings.System, l.window.Skills}, l.window.History, l.window.Notes)...)
+		l.values.Take(l.View, slices.Concat([]*wire.Entry{l.Agent.Settings.System, l.window.Skills, l.window.Instructions}, l.window.History, l.window.Notes)...)
 		for a := l; a.State.Seen() > 0; a = a.parent { // the messages that it sees may quote these
 			l.values.Take(l.View, append([]*wire.Entry{a.parent.Agent.Settings.System, a.parent.window.System}, a.parent.window.Notes...)...)
 		}

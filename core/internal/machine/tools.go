@@ -26,6 +26,7 @@ type Tool struct {
 	Port                                   any
 	Child                                  *Agent // for a subagent, which has no port
 	Sheds                                  []string
+	Instructions                           string
 	Final, History, Pinned                 bool
 	Task                                   Task // of a subagent
 }
@@ -38,7 +39,7 @@ func Compile(t *port.Tool, limits jsontext.Limits) (_ *Tool, err error) {
 	compiled := &Tool{
 		ToolSpec: t.ToolSpec, Idempotent: t.Idempotent, RequiresApproval: t.RequiresApproval, Parallel: t.Parallel,
 		MaxConcurrent: t.MaxConcurrent, Timeout: Milliseconds(t.TimeoutMs), Port: t.Invoker, Sheds: t.Sheds, Final: t.Final, History: t.History,
-		Pinned: t.Pinned,
+		Pinned: t.Pinned, Instructions: t.Instructions,
 	}
 	if t.Parameters != "" {
 		if compiled.Schema, err = schema.Compile(string(t.Parameters), schema.Standard, limits); err != nil {
@@ -50,14 +51,15 @@ func Compile(t *port.Tool, limits jsontext.Limits) (_ *Tool, err error) {
 
 // Toolset is the tools of a run, under one selection. It never changes.
 type Toolset struct {
-	All       []*Tool
-	Search    *port.ToolSearch // nil for none
-	catalog   *wire.Tools      // what a search looks through
-	byName    map[string]*Tool
-	selection []string
-	searches  bool        // the selection has SearchTools; without it, nothing could be found
-	offered   *wire.Tools // before any is found; nil for none
-	missing   string      // a selected name with no tool behind it
+	All          []*Tool
+	Search       *port.ToolSearch // nil for none
+	catalog      *wire.Tools      // what a search looks through
+	byName       map[string]*Tool
+	selection    []string
+	searches     bool        // the selection has SearchTools; without it, nothing could be found
+	offered      *wire.Tools // before any is found; nil for none
+	instructions *wire.Entry // those of the selected tools; nil for none
+	missing      string      // a selected name with no tool behind it
 }
 
 // NewToolset makes a set of tools whose names differ.
@@ -79,11 +81,18 @@ func (s *Toolset) under(selection []string) *Toolset {
 
 func (s Toolset) selecting(selection []string) *Toolset {
 	var specs []wire.ToolSpec
+	var instructions []string
 	s.searches = s.Search != nil && limit.Check(selection, SearchTools) == nil
 	for _, t := range limit.Select(selection, s.All, func(t *Tool) string { return t.Name }) {
 		if t.Name != AnyTool && (!s.searches || s.pins(t)) {
 			specs = append(specs, t.ToolSpec)
 		}
+		if t.Instructions != "" && !slices.Contains(instructions, t.Instructions) {
+			instructions = append(instructions, t.Instructions)
+		}
+	}
+	if s.instructions = nil; instructions != nil {
+		s.instructions = &wire.Entry{Message: wire.Message{Role: wire.System, Content: strings.Join(instructions, "\n\n")}}
 	}
 	if s.selection, s.offered, s.missing = selection, nil, ""; specs != nil {
 		s.offered = &wire.Tools{Specs: specs}

@@ -17,6 +17,8 @@ type Source struct {
 	History []*wire.Entry // the session before the prompt
 	Notes   []*wire.Entry // system messages that stand before the prompt, such as recalled memory
 
+	Instructions *wire.Entry // of the tools' sources, after Skills; nil for none
+
 	MaxTokens  int // the configured context budget; 0 for none
 	KeepRecent int
 	Summarize  bool
@@ -111,11 +113,10 @@ func (w *Window) open(budget, added int) {
 		*w = Window{Source: w.Source}
 	}
 	w.budget, w.seen = budget, make([]*wire.Entry, 0, len(w.History)+added+3)
-	if w.System != nil {
-		w.seen = append(w.seen, w.View.Entry(w.System))
-	}
-	if w.Skills != nil {
-		w.seen = append(w.seen, w.View.Entry(w.Skills))
+	for _, e := range [...]*wire.Entry{w.System, w.Skills, w.Instructions} {
+		if e != nil {
+			w.seen = append(w.seen, w.View.Entry(e))
+		}
 	}
 	w.first = len(w.seen)
 	for _, part := range [...][]*wire.Entry{w.History, w.Notes} {
