@@ -239,7 +239,12 @@ func (f *fake) ask(r request, params gjson.Result) string {
 	question := params.Get("arguments").Raw
 	if !f.Newer {
 		r.send(`{"jsonrpc":"2.0","id":"q",` + question[1:])
-		return textResult(<-f.replies)
+		select {
+		case answer := <-f.replies:
+			return textResult(answer)
+		case <-r.ctx.Done():
+			return textResult("no answer")
+		}
 	}
 	if params.Get("requestState").Str == "asked" {
 		return textResult(params.Get("inputResponses").Raw)
