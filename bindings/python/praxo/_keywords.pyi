@@ -102,6 +102,8 @@ class CallKeywords(TypedDict, total=False):
     """Calls of this tool that run at once."""
     parallel: bool | None
     """It may run beside the other calls of its turn."""
+    pinned: bool | None
+    """An agent with `tool_search` offers it from the start."""
     final: bool | None
     """Its result is the run's answer, unless it is an error."""
 

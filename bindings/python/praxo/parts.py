@@ -52,7 +52,7 @@ class Batch:
 class Part:
     """One piece of a stream.
 
-    `kind` and `type` say what it is: docs/python.md lists them. A "text" or "reasoning" part has one
+    `kind` and `type` say what it is: docs/python-reference.md lists them. A "text" or "reasoning" part has one
     delta as its `text`; the others have `data`. `depth` is 0, or that of the subagent that it comes from.
     """
 
