@@ -45,7 +45,7 @@ class PackagingTest(unittest.TestCase):
         (wheel,) = folder.iterdir()
         self.assertTrue(wheel.name.endswith(f"-py3-none-{re.sub('[-.]', '_', sysconfig.get_platform())}.whl"), wheel)
         with zipfile.ZipFile(wheel) as archive:
-            modules = {str(path.relative_to(self.project)) for path in self.project.glob("praxo/**/*.py")}
+            modules = {str(path.relative_to(self.project)) for path in self.project.glob("praxo/**/*.py*")}
             self.assertLessEqual({"praxo/lib/libpraxo.so.1", "praxo/py.typed", *modules}, set(archive.namelist()))
         self.install_and_run(wheel)
 
