@@ -229,11 +229,13 @@ typedef struct praxo_action {
 const char *praxo_action_facts(const praxo_action *action, size_t *length);
 
 /* For an approver. Answer allow (to approve), deny (to reject), or a JSON decision:
- * {"decision": "approve" | "edit" | "reject" | "respond" | "retry", "arguments"?, "result"?, "by"?, "reason"?}. */
+ * {"decision": "approve" | "edit" | "reject" | "respond" | "retry", "arguments"?, "result"?, "by"?, "reason"?}.
+ * With the kind "question", a running MCP tool asks what `reason` says, and `arguments` is the JSON Schema of its form.
+ * Respond with the fields as the result, approve to send the form's defaults, or reject. */
 typedef struct praxo_approval {
     praxo_run *run;
     const char *id;
-    const char *kind; /* "approval", or "outcome_unknown", which takes respond, reject or retry */
+    const char *kind; /* "approval", "question", or "outcome_unknown", which takes respond, reject or retry */
     const char *name;
     const char *arguments;
     size_t arguments_length;
