@@ -22,7 +22,7 @@ func (u *user) Ask(context.Context, string, wire.JSON) (core.Verdict, error) {
 	return core.Verdict{}, nil
 }
 
-func (u *user) Tell(text string) { u.told = append(u.told, text) }
+func (u *user) Warn(message string) { u.told = append(u.told, message) }
 
 type approver func(context.Context, *core.Pending) (core.Verdict, error)
 

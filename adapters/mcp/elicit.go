@@ -73,7 +73,7 @@ func (s *server) beginCall(ctx context.Context, call *core.Call) (context.Contex
 	timeout := core.Milliseconds(s.TimeoutMs)
 	in := &interview{server: s, user: call.User, deadline: time.Now().Add(timeout)}
 	in.ctx, in.cancel = context.WithCancelCause(context.WithValue(ctx, interviewKey{}, in))
-	in.timer = time.AfterFunc(timeout, func() { in.cancel(noAnswer("timeoutMs", s.TimeoutMs)) })
+	in.timer = time.AfterFunc(timeout, func() { in.cancel(noAnswer{"timeoutMs", s.TimeoutMs}) })
 	return in.ctx, in
 }
 

@@ -24,8 +24,7 @@ type invoker struct {
 	server     *server
 	name       string // the server's
 	idempotent bool
-	output     *schema.Schema // nil if the tool has no outputSchema, or outputErr says why it cannot be used
-	outputErr  error
+	output     func() (*schema.Schema, error) // compiles the outputSchema at its first use; nil if there is none
 }
 
 // Invoke sends a call a second time only if the server never got it, or the host marked the tool idempotent.
@@ -75,17 +74,22 @@ func (t *invoker) Invoke(ctx context.Context, call *core.Call) (result core.Tool
 
 // read checks and translates a result, and passes on to the user what is not for the model.
 func (t *invoker) read(raw string, call *core.Call, secrets *secret.Scrubber) (core.ToolResult, error) {
+	warn := func(format, text string) {
+		if call.User != nil {
+			call.User.Warn(fmt.Sprintf(format, t.Name, secrets.Scrub(text)))
+		}
+	}
 	if t.output != nil {
-		if err := checkOutput(members(raw), t.output); err != nil {
+		if output, err := t.output(); err != nil {
+			warn("the result of tool %q is not checked: its outputSchema: %s", fault.From(err, fault.MCP).Message)
+		} else if err := checkOutput(members(raw), output); err != nil {
 			return core.ToolResult{}, err
 		}
 	}
 	if strings.Contains(raw, `"audience"`) {
 		var texts []string
-		if raw, texts = forModel(raw); call.User != nil {
-			for _, text := range texts {
-				call.User.Tell(secrets.Scrub(text))
-			}
+		if raw, texts = forModel(raw); texts != nil {
+			warn("tool %q says to the user: %s", strings.Join(texts, "\n"))
 		}
 	}
 	return toolResult(raw, secrets), nil

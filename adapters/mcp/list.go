@@ -8,11 +8,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/libpraxo/libpraxo/adapters/mcp/internal/transport"
 	"github.com/libpraxo/libpraxo/core"
-	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/schema"
 	"github.com/libpraxo/libpraxo/core/wire"
 	"github.com/libpraxo/libpraxo/internal/lines"
@@ -200,7 +200,9 @@ func (r *listReader) add(name, description, inputSchema, outputSchema string) {
 		idempotent := names(server.Idempotent, name)
 		call := &invoker{server: server, name: name, idempotent: idempotent, definition: defined}
 		if present(outputSchema) {
-			call.output, call.outputErr = schema.Compile(outputSchema, schema.Standard, server.client.limits)
+			call.output = sync.OnceValues(func() (*schema.Schema, error) {
+				return schema.Compile(outputSchema, schema.Standard, server.client.limits)
+			})
 		}
 		tool = &core.Tool{
 			ToolSpec:         spec,
@@ -215,9 +217,6 @@ func (r *listReader) add(name, description, inputSchema, outputSchema string) {
 		if server.Elicitation == elicitAsk { // our own timeout leaves out the time that other calls' questions take
 			tool.TimeoutMs = maxTimeoutMs
 		}
-	}
-	if err := tool.Invoker.(*invoker).outputErr; err != nil {
-		r.warn("the results of tool %q are not checked: its outputSchema: %s", name, fault.From(err, fault.MCP).Message)
 	}
 	r.tools = append(r.tools, tool)
 }

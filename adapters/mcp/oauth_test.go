@@ -236,6 +236,7 @@ func TestWhatALoginRefuses(t *testing.T) {
 	}
 
 	i, server := startIssuer(t, newerHTTP)
+	failsWith(t, loginError(t, mcp.Server{URL: i.url + "/mpc", OAuth: server.OAuth}, nil), "HTTP 404")
 	comeBack := func(query string) func(string) {
 		return func(address string) {
 			asked := must(url.Parse(address)).Query()

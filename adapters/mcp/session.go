@@ -179,16 +179,24 @@ func (s *session) failure(ctx context.Context, err error) error {
 		}
 	}
 	failure := s.server.wrap(errors.New(message), fault.MCP)
-	failure.Cause = ctx.Err()
+	if failure.Cause = ctx.Err(); errors.As(context.Cause(ctx), new(noAnswer)) { // a call's own timer only cancels
+		failure.Cause = context.DeadlineExceeded
+	}
 	return failure
 }
 
 // within bounds ctx by the setting called key.
 func within(ctx context.Context, key string, ms int64) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, core.Milliseconds(ms), noAnswer(key, ms))
+	return context.WithTimeoutCause(ctx, core.Milliseconds(ms), noAnswer{key, ms})
 }
 
-func noAnswer(key string, ms int64) error { return fmt.Errorf("no answer within %d ms (%s)", ms, key) }
+// noAnswer is the end of the time that the setting called key allows.
+type noAnswer struct {
+	key string
+	ms  int64
+}
+
+func (e noAnswer) Error() string { return fmt.Sprintf("no answer within %d ms (%s)", e.ms, e.key) }
 
 const tailBytes = 2048
 

@@ -78,8 +78,10 @@ func TestOutputSchema(t *testing.T) {
 	failsWith(t, err, "breaks the tool's outputSchema", "$.n")
 	contains(t, fault.From(err, "").ForModel, "may have had effects")
 	failsWith(t, h.callError("reply", reply(textResult("7"))), "no structuredContent")
+	person := &user{}
+	h.user = person
 	equal(t, "under a schema that cannot be used", h.call("echo", `{"a":1}`).Content, `{"a":1}`)
-	contains(t, strings.Join(h.warnings, "\n"), `tool "echo" are not checked`)
+	contains(t, strings.Join(person.told, "\n"), `tool "echo" is not checked`)
 }
 
 func TestWhatIsOnlyForTheUser(t *testing.T) {
@@ -102,6 +104,6 @@ func TestWhatIsOnlyForTheUser(t *testing.T) {
 		result := h.call("reply", reply(`{"content":[`+c.content+`],"structuredContent":`+c.structured+"}"))
 		equal(t, c.content, string(result.Content), c.want)
 		equal(t, "blocks", len(result.Blocks), 0)
-		equal(t, "what the user is told", strings.Join(person.told, "|"), c.told)
+		equal(t, "what the user is told", strings.Join(person.told, "|"), `tool "reply" says to the user: `+c.told)
 	}
 }

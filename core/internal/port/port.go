@@ -90,8 +90,8 @@ type User interface {
 	// Ask puts a PendingQuestion to the approver, and waits. form is the JSON Schema of the answer. The decision is
 	// Respond, Approve or Reject, or empty if there is nobody to ask. The call's time starts anew afterwards.
 	Ask(ctx context.Context, message string, form wire.JSON) (Verdict, error)
-	// Tell raises a warning with the text.
-	Tell(text string)
+	// Warn raises a warning event.
+	Warn(message string)
 }
 
 // ToolResult is what a tool gives.

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -26,9 +25,7 @@ type questionOutcome struct {
 	err     error
 }
 
-func (u *toolUser) Tell(text string) {
-	(*turnStream)(u).Warn(fmt.Sprintf("tool %q says to the user: %s", u.task.call.Name, text))
-}
+func (u *toolUser) Warn(message string) { (*turnStream)(u).Warn(message) }
 
 func (u *toolUser) Ask(ctx context.Context, message string, form wire.JSON) (port.Verdict, error) {
 	r, tool, outcomes := u.run, u.task, make(chan questionOutcome, 1)

@@ -101,6 +101,8 @@ func (c *Client) identify(ctx context.Context, found *authority, redirect string
 	}
 	if methods := found.TokenEndpointAuthMethodsSupported; len(methods) == 0 || slices.Contains(methods, authNone) {
 		e.AuthMethod = authNone
+	} else if slices.Contains(methods, authPost) { // some issuers look for the client's id only in the body
+		e.AuthMethod = authPost
 	}
 	client, err := oauthex.RegisterClient(ctx, found.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
 		ClientName: "libpraxo", ApplicationType: "native", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: e.AuthMethod,

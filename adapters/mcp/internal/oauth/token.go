@@ -87,14 +87,10 @@ func (c *Client) redeem(ctx context.Context, held credential, grant url.Values) 
 		grant.Set("client_assertion", assertion)
 	} else if request.ClientSecret != "" && e.AuthMethod == authBasic {
 		request.AuthStyle = oauth2.AuthStyleInHeader
-		grant.Set("client_id", e.ClientID) // the official Python SDK wants it here too
 	}
 	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, c.web))
 	if err != nil {
 		return credential{}, tokenError(err)
-	}
-	if kind := token.Type(); kind != "Bearer" {
-		return credential{}, fmt.Errorf("its issuer gives tokens of the type %q, not Bearer", kind)
 	}
 	c.noteSecrets(token.AccessToken, token.RefreshToken)
 	held.AccessToken, held.RefreshToken, held.RenewAt = token.AccessToken, token.RefreshToken, time.Time{}

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 )
 
@@ -40,5 +41,9 @@ func (d *Dialer) Challenge(ctx context.Context) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return response, response.Body.Close()
+	_ = response.Body.Close() // its header says it all
+	if status := response.StatusCode; status == http.StatusNotFound || status >= 300 && status < 400 {
+		return nil, fmt.Errorf("HTTP %d %s: its url is not that of an MCP server", status, http.StatusText(status))
+	}
+	return response, nil
 }
