@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import binary
+import fortran
 import header
 from header import GateError
 
@@ -25,6 +26,9 @@ class Gate:
         self.baseline = self.api / self.version
         self.functions = header.functions(listing)
         self.texts = {"header.txt": listing, "symbols.txt": "".join(f"{name}\n" for name in sorted(self.functions))}
+        # The bindings that are installed as source. Each line of a listing is a promise.
+        self.bindings = {"fortran.txt": fortran.snapshot(prefix / "share/praxo/fortran")}
+        self.texts |= self.bindings
 
         spec = (root / "spec/SPEC_VERSION").read_text().strip()
         for macro in CONTRACT_MACROS:
@@ -34,6 +38,7 @@ class Gate:
     def check(self) -> None:
         """Compare with the baselines. It writes nothing."""
         self._check_texts()
+        self._check_bindings(self._baselines())
         binary.check_symbols(self.prefix, self.functions)
         if shutil.which("abidiff"):
             self._check_types(binary.describe(self.prefix), self._baselines())
@@ -48,6 +53,7 @@ class Gate:
         if self.baseline.exists() and not (unreleased.exists() and unreleased.read_text().strip() == self.version):
             self.check()
             return
+        self._check_bindings(self._baselines() - {self.baseline})
         binary.check_symbols(self.prefix, self.functions)
         description = binary.describe(self.prefix)
         self._check_types(description, self._baselines() - {self.baseline})
@@ -66,6 +72,12 @@ class Gate:
                 lines = difflib.unified_diff(recorded.splitlines(), text.splitlines(), name, "now", n=0, lineterm="")
                 advice = "raise PRAXO_VERSION unless it is unreleased, then run `make baseline`"
                 raise GateError("\n".join([f"the interface of {self.version} has changed: {advice}", *lines]))
+
+    def _check_bindings(self, baselines: set[Path]) -> None:
+        for name, text in self.bindings.items():
+            for path in sorted(baseline / name for baseline in baselines if (baseline / name).exists()):
+                if lost := sorted(set(path.read_text().splitlines()) - set(text.splitlines())):
+                    raise GateError("\n-".join([f"{name} has more than additions since {path.parent.name}:", *lost]))
 
     def _check_types(self, description: str, baselines: set[Path]) -> None:
         for baseline in sorted(baselines):
