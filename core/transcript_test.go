@@ -280,7 +280,9 @@ func (s *scene) describe(t *core.Task) string {
 	case core.TaskModel:
 		return fmt.Sprintf("model %d, step %d, kept %d, %s", t.Host, t.Request.Step, t.Kept, brief(string(t.Request.AppendJSON(nil, 0))))
 	case core.TaskTool:
-		return fmt.Sprintf("tool %v, key %s, parallel %t", t.Call(), t.AppendKey(nil), t.Parallel())
+		c := t.Call()
+		return fmt.Sprintf("tool {%s %s %s %s %v %s %v %s}, key %s, parallel %t",
+			c.ID, c.Name, c.Arguments, c.RunID, c.Session, c.IdempotencyKey, c.MCPHeaders, c.Traceparent, t.AppendKey(nil), t.Parallel())
 	case core.TaskPolicy:
 		a := t.Action()
 		return fmt.Sprint("policy ", a.Type, " ", a.Name, " ", a.Arguments)
