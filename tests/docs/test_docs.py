@@ -1,6 +1,7 @@
 """Runs every snippet of the README and the docs, and checks what they refer to."""
 
 import re
+import shutil
 import sys
 import unittest
 
@@ -43,6 +44,17 @@ class DocsTest(unittest.TestCase):
 
     def test_cpp(self):
         self.check_programs("cpp")
+
+    def test_go_from_another_module(self):
+        folder, go, env = support.folder(self), support.program("go"), {"GOFLAGS": "-mod=mod -trimpath"}
+        module = "github.com/libpraxo/libpraxo"
+        support.run(go, "mod", "init", "example.com/app", cwd=folder)
+        support.run(go, "mod", "edit", f"-replace={module}={support.ROOT}", f"-require={module}@v1.0.0", cwd=folder)
+        shutil.copy(support.ROOT / "go.sum", folder)
+        for page, code in snippets("go"):
+            with self.subTest(page=page, code=code):
+                (folder / "main.go").write_text(code)
+                self.check_output(code, support.run(go, "run", ".", cwd=folder, env=env))
 
     def test_configurations(self):
         for page, code in snippets("json"):
