@@ -30,7 +30,7 @@ var layers = map[string][]string{
 // pure are the packages that do no I/O and keep no time. They may import these of the standard library.
 var (
 	pure        = []string{"record", "state", "prompt", "machine", "replay", "ledger"}
-	pureImports = []string{"cmp", "fmt", "hash/crc32", "maps", "math", "math/bits", "slices", "strconv", "strings", "time", "github.com/tidwall/match"}
+	pureImports = []string{"cmp", "fmt", "hash/crc32", "maps", "math", "math/bits", "slices", "sort", "strconv", "strings", "time", "github.com/tidwall/match"}
 )
 
 func TestTheCoresLayersPointOneWay(t *testing.T) {
