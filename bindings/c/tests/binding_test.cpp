@@ -401,7 +401,8 @@ static void files() {
 
 static void a_key_source() {
     Agent agent(JSON({"model": {"provider": "openai", "baseUrl": "http://127.0.0.1", "apiKeyFunction": "entra"}}));
-    agent.set_key_source([](const praxo::KeyRequest &request) -> std::string { throw Mine{std::string(request.name), {}}; });
+    agent.set_key_source(
+        [](const praxo::KeyRequest &request) -> std::string { throw Mine{std::string(request.name), {}}; });
     CHECK(thrown_by<Mine>([&] { agent.run("go"); }).where == "entra");
 }
 

@@ -56,6 +56,8 @@ def keywords(values: Mapping[str, Any]) -> dict[str, Any]:
 def refuse_functions(config: Mapping[str, Any], advice: str) -> None:
     """Name the keyword that has a function. As a rule it is a hook, mistyped or in the wrong place."""
     for key, value in config.items():
+        if key in ("api_key", "apiKeyFunction"):
+            raise Error("INVALID_ARGUMENT", "api_key belongs in the model's dict, beside provider and name")
         if callable(value):
             raise Error("INVALID_ARGUMENT", f"{key} cannot be a function: {advice}")
 
