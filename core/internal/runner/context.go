@@ -56,6 +56,9 @@ func (r *Run) taskContext(t *Task) (context.Context, context.CancelFunc) {
 	if len(times) > 0 {
 		ctx = deadlineContext{ctx, slices.MinFunc(times, time.Time.Compare)}
 	}
+	if t.Kind == machine.CallModel {
+		ctx = r.withKeySource(ctx, t)
+	}
 	return ctx, stop
 }
 
