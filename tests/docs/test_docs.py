@@ -67,7 +67,8 @@ class DocsTest(unittest.TestCase):
 
     def test_links(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", page.read_text())):
+            prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text()))
+            for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
                 self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")
 
     def test_every_error_code_is_listed(self):
