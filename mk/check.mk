@@ -140,4 +140,5 @@ lint-python:
 	MYPYPATH=bindings/python mypy bench/wide/*.py
 	MYPYPATH=bindings/python mypy --ignore-missing-imports bench/eval/*.py
 	MYPYPATH=bindings/python mypy examples/*.py
+	MYPYPATH=bindings/python mypy examples/support_service/*.py
 	MYPYPATH=bindings/python mypy spec/runner/*.py
