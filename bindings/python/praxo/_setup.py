@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from ._config import keywords, refuse_functions, wire
@@ -15,7 +16,11 @@ from ._json import argument
 from .records import Event
 from .tools import Tool
 
-_KEY_SOURCE = Handler(KINDS[TASK_KEY], fetch_key)
+
+@cache
+def _key_source() -> Handler:
+    """Give the one that all agents share. Making a Handler imports inspect, which `import praxo` must not wait for."""
+    return Handler(KINDS[TASK_KEY], fetch_key)
 
 
 class Sink(NamedTuple):
@@ -66,7 +71,7 @@ class Setup:
         self.registrations.append((KINDS[kind].register, json, Handler(KINDS[kind], function, tool)))
 
     def add_models(self, model: Any, fallbacks: Any) -> None:
-        self.registrations.append((_KEY_SOURCE.kind.register, (), _KEY_SOURCE))
+        self._add_handler(_key_source())
         if callable(model):
             self.add(TASK_MODEL, model)
         elif model is not None:
