@@ -40,11 +40,11 @@ class Scope:
 
 def snapshot(folder: Path) -> str:
     """List each public type, component, binding, procedure and constant, one a line, blind to comments and layout."""
-    lines = []
-    for path in folder.glob("*.f90"):
-        source = path.read_text()
-        if not source.startswith(INTERNAL):
-            lines += [f"{name}: {line}" for name, module in _parse(source).inner.items() for line in _public(module)]
+    sources = [path.read_text() for path in folder.glob("*.f90")]
+    parsed = [(module, source.startswith(INTERNAL)) for source in sources for module in _parse(source).inner.values()]
+    internal = [module for module, is_internal in parsed if is_internal]
+    public = [module for module, is_internal in parsed if not is_internal]
+    lines = [f"{module.opening['name']}: {line}" for module in public for line in _public(module, internal)]
     return "".join(line + "\n" for line in sorted(lines))
 
 
@@ -87,15 +87,19 @@ def _parse(source: str) -> Scope:
     return stack[0]
 
 
-def _public(module: Scope) -> Iterator[str]:
+def _public(module: Scope, internal: list[Scope]) -> Iterator[str]:
+    """Give the lines of a module, which may pass on names from the internal ones that it uses."""
     if "private" not in module.statements:
         raise GateError(f"{module.opening['name']} must be private by default")
     declared = list(module.entities())
     constants = {name: _typed(name, kind, rest) for name, kind, rest in declared if kind != ["public"]}
+    used = {statement.partition(",")[0] for statement in module.statements}
+    homes = [module, *(other for other in internal if f"use {other.opening['name']}" in used)]
     for name in (name for name, attributes, _ in declared if "public" in attributes):
-        scope = module.inner.get(name)
+        home = next((home for home in homes if name in home.inner), module)
+        scope = home.inner.get(name)
         if scope and scope.kind == "type":
-            yield from _type(module, name)
+            yield from _type(home, name)
         elif scope:
             yield name + _signature(scope)
         elif name in constants:

@@ -58,6 +58,14 @@ class FortranGateTest(unittest.TestCase):
         (self.folder / "inner.f90").write_text("!> Internal: a helper.\nmodule inner\nend module\n")
         self.tree.passes("check")
 
+    def test_follows_a_name_to_an_internal_module(self):
+        self.install(("!> Shapes.", "!> Internal: shapes."), ("module praxo_shapes", "module praxo_inner"))
+        (self.folder / "face.f90").write_text(
+            "module praxo_shapes\nuse praxo_inner\nprivate\npublic :: box, area, names\n"
+            "character(4), parameter :: names(2) = ['a, b', 'c ! ']\nend module\n"
+        )
+        self.tree.passes("check")
+
     def test_sees_each_change(self):
         for change in [
             ("width = 0, height = 0", "height = 0, width = 0"),

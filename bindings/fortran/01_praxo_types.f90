@@ -1,4 +1,4 @@
-!> The values of the Fortran Core's agent interface. Tool arguments and results are JSON text, and all text is UTF-8.
+!> The values of the Fortran Core's agent interface. Tool arguments are JSON text, and all text is UTF-8.
 !> In what the library gives back, every component is allocated, though it may be empty.
 module praxo_types
     use, intrinsic :: iso_fortran_env, only: int64

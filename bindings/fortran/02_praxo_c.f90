@@ -9,7 +9,7 @@ module praxo_c
     end enum
 
     enum, bind(c) ! praxo_answer
-        enumerator :: answer_none = 0, answer_json = 1, answer_fail = 4, answer_allow = 5, answer_deny = 6
+        enumerator :: answer_none = 0, answer_json = 1, answer_text = 2, answer_fail = 4, answer_allow = 5, answer_deny = 6
     end enum
 
     ! The library fills these structs, so each is declared only as far as it is read.
@@ -243,6 +243,35 @@ contains
         error%code = from_c(praxo_error_code(handle))
         error%message = from_c(praxo_error_message(handle))
         call praxo_error_free(handle)
+    end subroutine
+
+    !> Takes what a call gave: its praxo_text, or else its praxo_error and an empty `output`.
+    subroutine take_output(status, text, failure, output, error)
+        integer(c_int), intent(in) :: status
+        type(c_ptr), intent(in) :: text, failure
+        character(:), allocatable, intent(out) :: output
+        type(sdk_error), intent(out) :: error
+
+        output = ''
+        if (status == 0) output = take_text(text)
+        call take_error(status, failure, error)
+    end subroutine
+
+    pure subroutine fail(error, code, message)
+        type(sdk_error), intent(out) :: error
+        character(*), intent(in) :: code, message
+
+        error%code = code
+        error%message = message
+    end subroutine
+
+    !> Gives one of the library's codes the name that the Fortran Core has for it.
+    pure subroutine rename_error(error, ours, theirs)
+        type(sdk_error), intent(inout) :: error
+        character(*), intent(in) :: ours, theirs
+
+        if (.not. error%failed()) return
+        if (error%code == ours) error%code = theirs
     end subroutine
 
 end module

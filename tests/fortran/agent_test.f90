@@ -7,7 +7,9 @@ program agent_test
 
     call test_whole_run()
     call test_text_survives()
+    call test_plain_results()
     call test_failures()
+    call test_limits_by_run_id()
     call test_selection()
     call test_redaction()
     call test_context()
@@ -130,9 +132,64 @@ contains
         call will_call(llm, 'name ', '{}')
         call check(len(outcome(options, 'go', '')) == size_of_large + 2, 'a large result is whole')
         call will_call(llm, 'silent', '')
-        call check_text(outcome(options, 'go', ''), 'null')
+        call check_text(outcome(options, 'go', ''), '')
         call will_call(llm, 'name', '{},"name":"silent"')
         call check(index(outcome(options, 'go', ''), 'invalid arguments') > 0, 'the model is told of bad arguments')
+    end subroutine
+
+    subroutine test_plain_results()
+        type(scripted_model), target :: llm
+        type(registry), target :: tools
+        type(agent_options) :: options
+        type(session) :: state
+        type(run_result) :: result
+        type(sdk_error) :: error
+        integer :: budget, last
+
+        call add_echo(tools, 'prose', awkward//'a@example.com')
+        call add_echo(tools, 'string', '"JSON"')
+        allocate (llm%calls(3), state%messages(2))
+        llm%calls(1) = tool_call('c1', 'prose', '{}')
+        llm%calls(2) = tool_call('c2', 'string', '{}')
+        llm%calls(3) = tool_call('c3', 'prose', 'refused')
+        state%messages(1)%role = 'assistant'
+        state%messages(1)%tool_calls = llm%calls(:1)
+        state%messages(2) = text_message('tool', '"earlier"', 'c1')
+        llm%turns = 6
+        options%provider => llm
+        options%tools => tools
+        options%redact_pii = .true.
+        do budget = 0, 300, 300
+            llm%requests = 0
+            options%context%max_tokens = budget
+            call run_agent(options, state, 'go', '', result, error)
+            call check_code(error, '')
+            last = size(llm%last%messages)
+            call check((last < 27) .eqv. (budget > 0), 'a budget compacts')
+            if (budget == 0) call check_text(llm%last%messages(2)%content, '"earlier"')
+            call check_text(llm%last%messages(last - 2)%content, awkward//'[REDACTED:email]')
+            call check_text(llm%last%messages(last - 1)%content, '"JSON"')
+        end do
+    end subroutine
+
+    subroutine test_limits_by_run_id()
+        type(scripted_model), target :: llm
+        type(call_limit), target :: limits
+        type(agent_options) :: options
+        type(session) :: state
+        type(run_result) :: result
+        type(sdk_error) :: error
+
+        limits%model_limit = 1
+        options%provider => llm
+        options%limits => limits
+        call run_agent(options, state, 'go', 'r1', result, error)
+        call check_code(error, '')
+        call run_agent(options, state, 'go', 'r2', result, error)
+        call check_code(error, '')
+        call run_agent(options, state, 'go', 'r1', result, error)
+        call check_code(error, 'AGENT_MODEL_CALL_LIMIT')
+        call check(llm%requests == 2, 'the refused call is not made')
     end subroutine
 
     !> Fails with `code`, after the events `middle`.
@@ -155,18 +212,25 @@ contains
         type(call_limit), target :: limits
         type(agent_options) :: options
 
-        call check_text(outcome(options, 'go', 'AGENT_INVALID_OPTIONS'), '')
+        call check_text(outcome(options, 'go', 'INVALID_REQUEST'), '')
         call add_echo(tools, 'echo', '1')
         call add_echo(tools, 'broken', code='DISK_FULL')
-        call add_echo(tools, 'prose', 'no JSON')
         options%provider => llm
         options%tools => tools
         llm%code = 'MY_MODEL'
         call expect(options, 'MY_MODEL', '')
         call will_call(llm, 'broken', '{}')
         call expect(options, 'DISK_FULL', 'tool.call;')
-        call will_call(llm, 'prose', '{}')
-        call expect(options, 'TOOL_ERROR', 'tool.call;')
+        call will_call(llm, '', '{}')
+        call expect(options, 'INVALID_REQUEST', '')
+        call will_call(llm, ' ', '{}')
+        call expect(options, 'INVALID_REQUEST', '')
+        call will_call(llm, 'echo', '{}')
+        llm%spent = usage(1, -1)
+        call expect(options, 'INVALID_REQUEST', '')
+        call will_call(llm, 'echo', '{}')
+        llm%spent = usage(huge(llm%spent%input_tokens), 0)
+        call expect(options, 'AGENT_MAX_TOKENS', 'tool.call;')
         call will_call(llm, 'absent', '{}')
         call expect(options, 'TOOL_NOT_FOUND', '')
 
@@ -203,9 +267,11 @@ contains
         options%tools => tools
         options%selection => selection
         call will_call(llm, 'one', '{}')
-        call check_text(outcome(options, 'go', ''), '[{},1]')
+        call expect(options, 'AGENT_TOOL_NOT_SELECTED', '')
         allocate (selection%selected(1))
         selection%selected(1) = string_item('two')
+        call will_call(llm, 'two', '{}')
+        call check_text(outcome(options, 'go', ''), '[{},1]')
         call will_call(llm, 'one', '{}')
         call expect(options, 'AGENT_TOOL_NOT_SELECTED', '')
         call check(size(llm%last%tools) == 1 .and. llm%last%tools(1)%name == 'two', 'one tool is offered')
@@ -237,6 +303,7 @@ contains
         type(scripted_model), target :: llm
         type(agent_options) :: options
         type(session) :: state
+        type(context_budget) :: budget
         type(message), allocatable :: kept(:)
         type(run_result) :: result
         type(sdk_error) :: error
@@ -251,7 +318,8 @@ contains
         state%messages(4) = text_message('tool', awkward, 'call')
         call check(estimate_tokens(state%messages) == 5 + 104 + 11 + 7, 'the estimate')
         options%context = context_budget(50, 1)
-        call options%context%compact(state%messages, kept, ok)
+        budget = options%context
+        call budget%compact(state%messages, kept, ok)
         call check(ok .and. size(kept) == 4, 'a result keeps its call')
         call check_text(kept(2)%content, '[context compacted: 1 older messages omitted]')
         call check_text(kept(3)%tool_calls(1)%arguments//kept(4)%tool_call_id//kept(4)%content, '{"n": 12}call'//awkward)
@@ -275,15 +343,20 @@ contains
 
         call check(size(tools%specs()) == 0 .and. .not. tools%has('echo'), 'an empty registry')
         call tools%register(echo, error)
-        call check_code(error, 'AGENT_INVALID_OPTIONS')
+        call check_code(error, 'INVALID_REQUEST')
+        echo%spec%name = '  '
+        call tools%register(echo, error)
+        call check_code(error, 'INVALID_REQUEST')
+        call add_echo(tools, 'later')
+        call add_echo(tools, 'echo', '"replaced"')
+        call add_echo(tools, 'zed')
+        call add_echo(tools, 'first')
         echo%spec%name = 'echo'
         call tools%register(echo, error)
-        call tools%register(echo, error)
-        call check_code(error, 'AGENT_INVALID_OPTIONS')
-        echo%spec%name = 'later'
-        call tools%register(echo, error)
+        call check_code(error, '')
         allocate (specs, source=tools%specs())
-        call check_text(specs(1)%name//specs(2)%name, 'echolater')
+        call check(size(specs) == 4, 'a name is there once')
+        call check_text(specs(1)%name//specs(2)%name//specs(3)%name//specs(4)%name, 'echofirstlaterzed')
         call tools%invoke('echo', '{}', output, error)
         call check_text(output, '[{},1]')
         call check(echo%runs == 0 .and. tools%has('echo') .and. .not. tools%has('echo '), 'it keeps a copy')
@@ -298,6 +371,7 @@ contains
         type(filter_sink), target :: pass, choose, shut
         type(multi_sink), target :: outer, inner
         type(agent_options) :: options
+        type(event) :: item
 
         pass%target => inner
         choose%target => some
@@ -312,6 +386,11 @@ contains
         options%events => outer
         call check_text(outcome(options, 'go', ''), 'go')
         call check_text(kinds_of(all)//'|'//kinds_of(some)//'|'//kinds_of(none), 'run.started;run.completed;|run.completed;|')
+        item%kind = 'tool.call'
+        call outer%emit(item)
+        call choose%emit(item)
+        call none%emit(item)
+        call check_text(kinds_of(some)//'|'//kinds_of(none), 'run.completed;tool.call;tool.call;|tool.call;')
     end subroutine
 
     subroutine test_nested_run()

@@ -15,6 +15,7 @@ module fixtures
         type(tool_call), allocatable :: calls(:)
         integer :: turns = 1, requests = 0
         character(:), allocatable :: code
+        type(usage) :: spent = usage(3, 4)
         type(request) :: last
     contains
         procedure :: generate => scripted_generate
@@ -92,7 +93,7 @@ contains
 
         self%last = req
         self%requests = self%requests + 1
-        res%usage = usage(3, 4)
+        res%usage = self%spent
         if (allocated(self%code)) then
             error%code = self%code
         else if (allocated(self%calls) .and. self%requests <= self%turns) then

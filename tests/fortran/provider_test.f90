@@ -58,6 +58,7 @@ contains
         type(sdk_error) :: error
 
         llm%config = 'nobody:model'
+        call check_text(llm%config_json(), '"nobody:model"')
         call llm%generate(req, res, error)
         call check_code(error, 'AGENT_INVALID_OPTIONS')
         call check(index(error%message, 'provider') > 0, error%message)

@@ -1,5 +1,6 @@
 !> What a program extends to supply a model, a tool, a policy or a sink; and the registry of tools.
 module praxo_interfaces
+    use praxo_c, only: fail
     use praxo_types
     implicit none
     private
@@ -35,7 +36,7 @@ module praxo_interfaces
             type(sdk_error), intent(out) :: error
         end subroutine
 
-        !> `output` is JSON text. Leaving it empty or unallocated gives null.
+        !> `output` is JSON or plain text.
         subroutine tool_invoke(self, arguments, output, error)
             import
             class(tool), intent(inout) :: self
@@ -90,26 +91,38 @@ contains
         end do
     end function
 
-    !> Keeps a copy of a tool. A name that is empty or taken is AGENT_INVALID_OPTIONS.
+    !> Keeps a copy of a tool, in place of any with its name. A blank name is INVALID_REQUEST.
     subroutine register(self, item, error)
         class(registry), intent(inout) :: self
         class(tool), intent(in) :: item
         type(sdk_error), intent(out) :: error
-        type(slot), allocatable :: grown(:)
-        character(:), allocatable :: name
-        integer :: i
+        class(tool), allocatable :: copy
+        integer :: at
 
-        name = string_value(item%spec%name)
-        if (len(name) == 0 .or. self%has(name)) then
-            error%code = 'AGENT_INVALID_OPTIONS'
-            error%message = 'the tool name "'//name//'" is empty or taken'
+        if (string_value(item%spec%name) == '') then
+            call fail(error, 'INVALID_REQUEST', 'a tool needs a name')
             return
         end if
+        allocate (copy, source=item)
+        at = place(self, item%spec%name)
+        if (at == 0) call make_room(self, item%spec%name, at)
+        call move_alloc(copy, self%slots(at)%item)
+    end subroutine
+
+    !> Adds an empty slot where a name sorts.
+    subroutine make_room(self, name, at)
+        class(registry), intent(inout) :: self
+        character(*), intent(in) :: name
+        integer, intent(out) :: at
+        type(slot), allocatable :: grown(:)
+        integer :: i
+
         allocate (grown(tool_count(self) + 1))
-        do i = 1, size(grown) - 1
-            call move_alloc(self%slots(i)%item, grown(i)%item)
+        at = 1
+        do i = 1, tool_count(self)
+            if (self%slots(i)%item%spec%name <= name) at = i + 1
+            call move_alloc(self%slots(i)%item, grown(merge(i, i + 1, i < at))%item)
         end do
-        allocate (grown(size(grown))%item, source=item)
         call move_alloc(grown, self%slots)
     end subroutine
 
@@ -125,13 +138,12 @@ contains
         if (at > 0) then
             call self%slots(at)%item%invoke(arguments, output, error)
         else
-            error%code = 'TOOL_NOT_FOUND'
-            error%message = 'there is no tool named "'//name//'"'
+            call fail(error, 'TOOL_NOT_FOUND', 'there is no tool named "'//name//'"')
         end if
         if (.not. allocated(output)) output = ''
     end subroutine
 
-    !> In the order of registration.
+    !> Sorted by name.
     pure function specs(self) result(list)
         class(registry), intent(in) :: self
         type(tool_spec), allocatable :: list(:)

@@ -2,12 +2,12 @@
 module praxo_tasks
     use praxo_c
     use praxo_interfaces
-    use praxo_json, only: raw_at, string_at
+    use praxo_text, only: compact_json, raw_at, string_at
     use praxo_types
     use praxo_wire, only: read_messages, read_specs, response_json
     implicit none
     private
-    public :: answer, ask_model, ask_tool, ask_policy, notify_sink
+    public :: answer, exchange, ask_model, ask_tool, ask_policy, notify_sink
 
     type :: answer
         integer(c_int) :: kind = answer_none
@@ -15,16 +15,21 @@ module praxo_tasks
         type(sdk_error) :: error !< The model's or the tool's own. It overrules the rest.
     end type
 
+    !> What a run's tasks leave for those that follow.
+    type :: exchange
+        type(request) :: req !< The previous one, of which only what has changed is read again.
+        type(response) :: res !< The model's last.
+        logical, allocatable :: plain(:) !< For each result of a tool, whether it was no JSON.
+    end type
+
 contains
 
-    !> `req` is the run's previous request, of which only what has changed is read again.
-    recursive subroutine ask_model(provider, body, req, reply)
+    recursive subroutine ask_model(provider, body, past, reply)
         class(model), intent(inout) :: provider
         type(c_ptr), intent(in) :: body
-        type(request), intent(inout) :: req
+        type(exchange), intent(inout) :: past
         type(answer), intent(out) :: reply
         type(c_request), pointer :: task
-        type(response) :: res
         type(c_ptr) :: address
         integer(c_size_t) :: length
         character(:), allocatable :: text
@@ -33,26 +38,31 @@ contains
         length = 0
         address = praxo_request_json(body, task%kept_count, length)
         text = from_c(address, length)
-        call read_messages(raw_at(text, '/messages'), int(task%kept_count), req%messages)
-        if (.not. allocated(req%tools)) call read_specs(raw_at(text, '/tools'), req%tools)
-        call provider%generate(req, res, reply%error)
+        call read_messages(raw_at(text, '/messages'), int(task%kept_count), past%req%messages, past%plain)
+        if (.not. allocated(past%req%tools)) call read_specs(raw_at(text, '/tools'), past%req%tools)
+        call provider%generate(past%req, past%res, reply%error)
         if (reply%error%failed()) return
         reply%kind = answer_json
-        reply%data = response_json(res)
+        reply%data = response_json(past%res)
     end subroutine
 
-    recursive subroutine ask_tool(tools, body, reply)
+    recursive subroutine ask_tool(tools, body, past, reply)
         type(registry), intent(inout) :: tools
         type(c_ptr), intent(in) :: body
+        type(exchange), intent(inout) :: past
         type(answer), intent(out) :: reply
         type(c_tool_call), pointer :: task
-        character(:), allocatable :: name, arguments
+        character(:), allocatable :: name, arguments, json
+        type(sdk_error) :: not_json
 
         call c_f_pointer(body, task)
         name = from_c(task%name)
         arguments = from_c(task%arguments)
         call tools%invoke(name, arguments, reply%data, reply%error)
-        if (reply%data /= '') reply%kind = answer_json
+        call compact_json(reply%data, json, not_json)
+        reply%kind = merge(answer_text, answer_json, not_json%failed())
+        if (.not. allocated(past%plain)) allocate (past%plain(0))
+        past%plain = [past%plain, not_json%failed()]
     end subroutine
 
     recursive subroutine ask_policy(gate, body, reply)

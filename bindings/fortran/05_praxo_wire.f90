@@ -1,10 +1,16 @@
 !> Internal: the values of praxo_types in the contract's wire shapes, and back.
 module praxo_wire
-    use praxo_json
+    use praxo_text
     use praxo_types
     implicit none
     private
     public :: messages_json, spec_members, request_json, response_json, read_messages, read_specs, read_response
+    public :: validation_error, read_violations
+
+    !> praxo_schema makes it public.
+    type :: validation_error
+        character(:), allocatable :: path, message !< A path is written like $.items[0].name.
+    end type
 
 contains
 
@@ -89,14 +95,16 @@ contains
         end do
     end subroutine
 
-    !> Replaces all but the first `kept` messages with those of an array.
-    subroutine read_messages(array, kept, messages)
+    !> Replaces all but the first `kept` messages with those of an array. `plain` tells, for each result that a tool
+    !> has given in this run, whether it was plain text, which the library holds as a JSON string.
+    subroutine read_messages(array, kept, messages, plain)
         character(*), intent(in) :: array
         integer, intent(in) :: kept
         type(message), allocatable, intent(inout) :: messages(:)
+        logical, intent(in), optional :: plain(:)
         type(message), allocatable :: joined(:)
         type(string_item), allocatable :: items(:)
-        integer :: i
+        integer :: i, result
 
         allocate (items, source=items_of(array))
         allocate (joined(kept + size(items)))
@@ -106,8 +114,16 @@ contains
             call move_alloc(messages(i)%tool_call_id, joined(i)%tool_call_id)
             call move_alloc(messages(i)%tool_calls, joined(i)%tool_calls)
         end do
-        do i = 1, size(items)
-            call read_message(items(i)%value, joined(kept + i))
+        result = 0
+        if (present(plain)) result = size(plain)
+        do i = size(items), 1, -1 ! compaction drops the oldest, so results are paired from the end
+            associate (item => joined(kept + i))
+                call read_message(items(i)%value, item)
+                if (result == 0 .or. item%role /= 'tool') cycle
+                if (raw_at(items(i)%value, '/isError') == 'true') cycle ! the library's refusal, not a tool's result
+                if (plain(result) .and. string_end(item%content, 1) == len(item%content)) item%content = unquoted(item%content)
+                result = result - 1
+            end associate
         end do
         call move_alloc(joined, messages)
     end subroutine
@@ -134,6 +150,20 @@ contains
         call read_message(raw_at(text, '/message'), res%message)
         res%usage%input_tokens = integer_at(text, '/usage/inputTokens')
         res%usage%output_tokens = integer_at(text, '/usage/outputTokens')
+    end subroutine
+
+    subroutine read_violations(array, errors)
+        character(*), intent(in) :: array
+        type(validation_error), allocatable, intent(out) :: errors(:)
+        type(string_item), allocatable :: items(:)
+        integer :: i
+
+        allocate (items, source=items_of(array))
+        allocate (errors(size(items)))
+        do i = 1, size(items)
+            errors(i)%path = string_at(items(i)%value, '/path')
+            errors(i)%message = string_at(items(i)%value, '/message')
+        end do
     end subroutine
 
 end module

@@ -2,7 +2,7 @@
 module praxo_provider
     use praxo_c
     use praxo_interfaces, only: model
-    use praxo_json, only: quoted
+    use praxo_text, only: quoted
     use praxo_types, only: request, response, sdk_error, string_value
     use praxo_wire, only: read_response, request_json
     implicit none

@@ -1,10 +1,10 @@
-!> Runs an agent. The loop is the library's. This module takes its tasks one at a time, so C never calls Fortran.
+!> Runs an agent. The loop is the library's. This module takes its tasks one at a time.
 module praxo_agent
     use, intrinsic :: iso_fortran_env, only: int64
     use praxo_c
     use praxo_context, only: context_budget
     use praxo_interfaces
-    use praxo_json, only: json_list, json_number, quoted
+    use praxo_text, only: json_number, names_json, quoted
     use praxo_middleware, only: call_limit, tool_selection
     use praxo_provider, only: provider_model
     use praxo_tasks
@@ -45,6 +45,10 @@ contains
 
         result%run_id = run_id
         result%output = ''
+        if (.not. associated(options%provider)) then
+            call fail(error, 'INVALID_REQUEST', 'the options have no provider')
+            return
+        end if
         agent = c_null_ptr
         history = c_null_ptr
         run = c_null_ptr
@@ -56,7 +60,7 @@ contains
         if (status == 0) status = praxo_run_start(agent, history, c_null_char, '{"prompt":'//quoted(prompt)// &
                                                   ',"runId":'//quoted(run_id)//'}'//c_null_char, run, c_null_ptr, failure)
         call take_error(status, failure, error)
-        if (status == 0) call drive(options, run, result, error)
+        if (status == 0) call drive(options, run, run_id, result, error)
         call praxo_run_free(run)
         call praxo_session_free(history)
         call praxo_agent_free(agent)
@@ -69,7 +73,6 @@ contains
         character(:), allocatable :: text
 
         text = ''
-        if (.not. associated(options%provider)) return
         select type (provider => options%provider)
         type is (provider_model)
             text = provider%config_json()
@@ -89,23 +92,9 @@ contains
         if (own_model(options) /= '') text = text//',"model":'//own_model(options)
         if (associated(options%limits)) text = text//',"modelCallLimit":'//json_number(options%limits%model_limit)// &
                                                ',"toolCallLimit":'//json_number(options%limits%tool_limit)
-        if (associated(options%selection)) then
-            if (allocated(options%selection%selected)) text = text//',"toolSelection":'//names_json(options%selection%selected)
-        end if
+        if (associated(options%selection)) text = text//',"toolSelection":'//names_json(options%selection%selected)
         if (options%redact_pii .or. options%redact_emails) text = text//',"pii":{"dialect":"contract"}'
         text = text//'}'
-    end function
-
-    function names_json(names) result(text)
-        type(string_item), intent(in) :: names(:)
-        character(:), allocatable :: text
-        type(json_list) :: list
-        integer :: i
-
-        do i = 1, size(names)
-            call list%add(quoted(names(i)%value))
-        end do
-        text = list%json()
     end function
 
     !> Registers the Fortran objects without callbacks, which makes their tasks come to `drive`.
@@ -118,7 +107,7 @@ contains
         integer :: i
 
         status = 0
-        if (own_model(options) == '' .and. associated(options%provider)) &
+        if (own_model(options) == '') &
             status = praxo_agent_set_model(agent, c_null_funptr, c_null_ptr, c_null_funptr, failure)
         if (status == 0 .and. associated(options%gate)) &
             status = praxo_agent_add_policy(agent, c_null_funptr, c_null_ptr, c_null_funptr, failure)
@@ -133,14 +122,15 @@ contains
         end do
     end subroutine
 
-    recursive subroutine drive(options, run, result, error)
+    recursive subroutine drive(options, run, run_id, result, error)
         type(agent_options), intent(in) :: options
         type(c_ptr), intent(in) :: run
+        character(*), intent(in) :: run_id
         type(run_result), intent(inout) :: result
         type(sdk_error), intent(out) :: error
         type(c_task), pointer :: task
         type(c_ptr) :: address, failure
-        type(request) :: req
+        type(exchange) :: past
         type(answer) :: reply
         type(sdk_error) :: own_error
         integer(c_int) :: status
@@ -151,9 +141,11 @@ contains
             call c_f_pointer(address, task)
             select case (task%kind)
             case (task_model)
-                call ask_model(options%provider, task%body, req, reply)
+                call count_for(options%limits, run_id, 'model', reply)
+                if (.not. reply%error%failed()) call ask_model(options%provider, task%body, past, reply)
             case (task_tool)
-                call ask_tool(options%tools, task%body, reply)
+                call count_for(options%limits, run_id, 'tool', reply)
+                if (.not. reply%error%failed()) call ask_tool(options%tools, task%body, past, reply)
             case (task_policy)
                 call ask_policy(options%gate, task%body, reply)
             case (task_event)
@@ -173,7 +165,37 @@ contains
             if (status /= 0) exit
         end do
         call take_error(status, failure, error)
+        call rename_refusal(past%res, error)
         if (own_error%failed()) error = own_error
+    end subroutine
+
+    !> The library bounds each run by itself. This adds a call to what `limits` has counted under the same id, in
+    !> earlier runs and in the program's own checks.
+    subroutine count_for(limits, run_id, kind, reply)
+        type(call_limit), pointer, intent(in) :: limits
+        character(*), intent(in) :: run_id, kind
+        type(answer), intent(out) :: reply
+
+        if (associated(limits) .and. len(run_id) > 0) call limits%check(run_id, kind, reply%error)
+    end subroutine
+
+    !> Gives the library's refusal of a model's response the Fortran Core's code.
+    subroutine rename_refusal(res, error)
+        type(response), intent(in) :: res
+        type(sdk_error), intent(inout) :: error
+        integer :: i
+
+        if (min(res%usage%input_tokens, res%usage%output_tokens) < 0) then
+            call rename_error(error, 'AGENT_INVALID_USAGE', 'INVALID_REQUEST')
+        else if (max(res%usage%input_tokens, res%usage%output_tokens) > 0) then
+            call rename_error(error, 'AGENT_INVALID_USAGE', 'AGENT_MAX_TOKENS')
+        end if
+        if (.not. allocated(res%message%tool_calls)) return
+        do i = lbound(res%message%tool_calls, 1), ubound(res%message%tool_calls, 1)
+            if (string_value(res%message%tool_calls(i)%name) /= '') cycle
+            call rename_error(error, 'MODEL_ERROR', 'INVALID_REQUEST')
+            call rename_error(error, 'TOOL_NOT_FOUND', 'INVALID_REQUEST')
+        end do
     end subroutine
 
     subroutine read_outcome(body, result)
