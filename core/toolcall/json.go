@@ -19,7 +19,7 @@ const (
 // callKeys are the keys that an untagged call may have.
 var callKeys = []string{
 	"name", "arguments", "parameters", "input", "args", "type", "id", "index", "function", "tool_call", "tool_calls",
-	"operation", "resource", "risk", "reason", "idempotency_key",
+	"operation", "resource", "risk", "reason", "idempotency_key", "call_id",
 }
 
 // bareJSON reads {"name": …, "arguments": …}, or an array of them, with no markup around it.
