@@ -50,41 +50,10 @@ module praxo_c
     end type
 
     abstract interface
-        subroutine free_handle(handle) bind(c)
-            import
-            type(c_ptr), value :: handle
-        end subroutine
-
-        type(c_ptr) function handle_string(handle) bind(c)
-            import
-            type(c_ptr), value :: handle
-        end function
-
-        type(c_ptr) function handle_text(handle, length) bind(c)
-            import
-            type(c_ptr), value :: handle
-            integer(c_size_t), intent(out) :: length
-        end function
-
         integer(c_int) function json_text_at(json, pointer, text) bind(c)
             import
             character(kind=c_char), intent(in) :: json(*), pointer(*)
             type(c_ptr), intent(inout) :: text
-        end function
-
-        integer(c_int) function add_callback(agent, fn, user, free_user, error) bind(c)
-            import
-            type(c_ptr), value :: agent, user
-            type(c_funptr), value :: fn, free_user
-            type(c_ptr), intent(inout) :: error
-        end function
-
-        integer(c_int) function add_described_callback(agent, json, fn, user, free_user, error) bind(c)
-            import
-            type(c_ptr), value :: agent, user
-            character(kind=c_char), intent(in) :: json(*)
-            type(c_funptr), value :: fn, free_user
-            type(c_ptr), intent(inout) :: error
         end function
 
         integer(c_int) function handle_from_json(json, handle, error) bind(c)
@@ -94,26 +63,89 @@ module praxo_c
         end function
     end interface
 
-    procedure(free_handle), bind(c, name='praxo_agent_free') :: praxo_agent_free
-    procedure(free_handle), bind(c, name='praxo_error_free') :: praxo_error_free
-    procedure(free_handle), bind(c, name='praxo_result_free') :: praxo_result_free
-    procedure(free_handle), bind(c, name='praxo_run_free') :: praxo_run_free
-    procedure(free_handle), bind(c, name='praxo_session_free') :: praxo_session_free
-    procedure(free_handle), bind(c, name='praxo_text_free') :: praxo_text_free
-    procedure(handle_string), bind(c, name='praxo_error_code') :: praxo_error_code
-    procedure(handle_string), bind(c, name='praxo_error_message') :: praxo_error_message
-    procedure(handle_text), bind(c, name='praxo_result_output') :: praxo_result_output
-    procedure(handle_text), bind(c, name='praxo_text_data') :: praxo_text_data
     procedure(json_text_at), bind(c, name='praxo_json_items') :: praxo_json_items
     procedure(json_text_at), bind(c, name='praxo_json_raw') :: praxo_json_raw
     procedure(json_text_at), bind(c, name='praxo_json_string') :: praxo_json_string
-    procedure(add_callback), bind(c, name='praxo_agent_add_policy') :: praxo_agent_add_policy
-    procedure(add_callback), bind(c, name='praxo_agent_set_model') :: praxo_agent_set_model
-    procedure(add_described_callback), bind(c, name='praxo_agent_add_tool') :: praxo_agent_add_tool
     procedure(handle_from_json), bind(c, name='praxo_agent_new') :: praxo_agent_new
     procedure(handle_from_json), bind(c, name='praxo_session_new') :: praxo_session_new
 
+    ! What takes an argument by VALUE has a body of its own: through PROCEDURE(), gfortran 12 passes a reference
+    ! instead in some calls.
     interface
+        subroutine praxo_agent_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        subroutine praxo_error_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        subroutine praxo_result_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        subroutine praxo_run_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        subroutine praxo_session_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        subroutine praxo_text_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        type(c_ptr) function praxo_error_code(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end function
+
+        type(c_ptr) function praxo_error_message(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end function
+
+        type(c_ptr) function praxo_result_output(handle, length) bind(c)
+            import
+            type(c_ptr), value :: handle
+            integer(c_size_t), intent(out) :: length
+        end function
+
+        type(c_ptr) function praxo_text_data(handle, length) bind(c)
+            import
+            type(c_ptr), value :: handle
+            integer(c_size_t), intent(out) :: length
+        end function
+
+        integer(c_int) function praxo_agent_add_policy(agent, fn, user, free_user, error) bind(c)
+            import
+            type(c_ptr), value :: agent, user
+            type(c_funptr), value :: fn, free_user
+            type(c_ptr), intent(inout) :: error
+        end function
+
+        integer(c_int) function praxo_agent_set_model(agent, fn, user, free_user, error) bind(c)
+            import
+            type(c_ptr), value :: agent, user
+            type(c_funptr), value :: fn, free_user
+            type(c_ptr), intent(inout) :: error
+        end function
+
+        integer(c_int) function praxo_agent_add_tool(agent, json, fn, user, free_user, error) bind(c)
+            import
+            type(c_ptr), value :: agent, user
+            character(kind=c_char), intent(in) :: json(*)
+            type(c_funptr), value :: fn, free_user
+            type(c_ptr), intent(inout) :: error
+        end function
+
         integer(c_size_t) function c_strlen(string) bind(c, name='strlen')
             import
             type(c_ptr), value :: string

@@ -32,21 +32,6 @@ module praxo_c_ops
     end type
 
     abstract interface
-        integer(c_int) function text_from_text(text, length, made, error) bind(c)
-            import
-            character(kind=c_char), intent(in) :: text(*)
-            integer(c_size_t), value :: length
-            type(c_ptr), intent(inout) :: made, error
-        end function
-
-        integer(c_int) function text_from_handle(handle, text, length, made, error) bind(c)
-            import
-            type(c_ptr), value :: handle
-            character(kind=c_char), intent(in) :: text(*)
-            integer(c_size_t), value :: length
-            type(c_ptr), intent(inout) :: made, error
-        end function
-
         type(c_ptr) function count_call(limit) bind(c)
             import
             type(c_call_limit), intent(inout) :: limit
@@ -58,24 +43,86 @@ module praxo_c_ops
         end subroutine
     end interface
 
-    procedure(free_handle), bind(c, name='praxo_allowlist_free') :: praxo_allowlist_free
-    procedure(free_handle), bind(c, name='praxo_grants_free') :: praxo_grants_free
-    procedure(free_handle), bind(c, name='praxo_redactor_free') :: praxo_redactor_free
-    procedure(free_handle), bind(c, name='praxo_schema_free') :: praxo_schema_free
     procedure(handle_from_json), bind(c, name='praxo_path_normalize') :: praxo_path_normalize
-    procedure(text_from_text), bind(c, name='praxo_json_compact') :: praxo_json_compact
-    procedure(text_from_text), bind(c, name='praxo_structured_extract') :: praxo_structured_extract
-    procedure(text_from_text), bind(c, name='praxo_toolcall_parse') :: praxo_toolcall_parse
-    procedure(text_from_text), bind(c, name='praxo_toolcall_strip') :: praxo_toolcall_strip
-    procedure(text_from_handle), bind(c, name='praxo_redact_json') :: praxo_redact_json
-    procedure(text_from_handle), bind(c, name='praxo_redact_text') :: praxo_redact_text
-    procedure(text_from_handle), bind(c, name='praxo_schema_validate') :: praxo_schema_validate
     procedure(count_call), bind(c, name='px_call_limit_model') :: px_call_limit_model
     procedure(count_call), bind(c, name='px_call_limit_tool') :: px_call_limit_tool
     procedure(change_arena), bind(c, name='px_arena_init') :: px_arena_init
     procedure(change_arena), bind(c, name='px_arena_free') :: px_arena_free
 
+    ! As in praxo_c, what takes an argument by VALUE has a body of its own.
     interface
+        subroutine praxo_allowlist_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        subroutine praxo_grants_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        subroutine praxo_redactor_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        subroutine praxo_schema_free(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end subroutine
+
+        integer(c_int) function praxo_json_compact(text, length, made, error) bind(c)
+            import
+            character(kind=c_char), intent(in) :: text(*)
+            integer(c_size_t), value :: length
+            type(c_ptr), intent(inout) :: made, error
+        end function
+
+        integer(c_int) function praxo_structured_extract(text, length, made, error) bind(c)
+            import
+            character(kind=c_char), intent(in) :: text(*)
+            integer(c_size_t), value :: length
+            type(c_ptr), intent(inout) :: made, error
+        end function
+
+        integer(c_int) function praxo_toolcall_parse(text, length, made, error) bind(c)
+            import
+            character(kind=c_char), intent(in) :: text(*)
+            integer(c_size_t), value :: length
+            type(c_ptr), intent(inout) :: made, error
+        end function
+
+        integer(c_int) function praxo_toolcall_strip(text, length, made, error) bind(c)
+            import
+            character(kind=c_char), intent(in) :: text(*)
+            integer(c_size_t), value :: length
+            type(c_ptr), intent(inout) :: made, error
+        end function
+
+        integer(c_int) function praxo_redact_json(handle, text, length, made, error) bind(c)
+            import
+            type(c_ptr), value :: handle
+            character(kind=c_char), intent(in) :: text(*)
+            integer(c_size_t), value :: length
+            type(c_ptr), intent(inout) :: made, error
+        end function
+
+        integer(c_int) function praxo_redact_text(handle, text, length, made, error) bind(c)
+            import
+            type(c_ptr), value :: handle
+            character(kind=c_char), intent(in) :: text(*)
+            integer(c_size_t), value :: length
+            type(c_ptr), intent(inout) :: made, error
+        end function
+
+        integer(c_int) function praxo_schema_validate(handle, text, length, made, error) bind(c)
+            import
+            type(c_ptr), value :: handle
+            character(kind=c_char), intent(in) :: text(*)
+            integer(c_size_t), value :: length
+            type(c_ptr), intent(inout) :: made, error
+        end function
+
         integer(c_int) function praxo_json_double(json, pointer, value) bind(c)
             import
             character(kind=c_char), intent(in) :: json(*), pointer(*)

@@ -16,9 +16,9 @@ contains
         type(sdk_error) :: ignored
 
         if (valid_utf8(text)) then
-            call redact(praxo_redact_text, text, output, ignored)
+            call redact(text, .false., output, ignored)
         else
-            call redact(praxo_redact_text, widened(text), output, ignored)
+            call redact(widened(text), .false., output, ignored)
             output = narrowed(output)
         end if
     end function
@@ -31,7 +31,7 @@ contains
 
         output = ''
         call compact_json(raw, json, error)
-        if (.not. error%failed()) call redact(praxo_redact_json, json, output, error)
+        if (.not. error%failed()) call redact(json, .true., output, error)
     end function
 
     !> The same as redact_pii.
@@ -51,9 +51,9 @@ contains
         output = redact_json_pii(raw, error)
     end function
 
-    subroutine redact(apply, input, output, error)
-        procedure(text_from_handle) :: apply
+    subroutine redact(input, is_json, output, error)
         character(*), intent(in) :: input
+        logical, intent(in) :: is_json
         character(:), allocatable, intent(out) :: output
         type(sdk_error), intent(out) :: error
         type(c_ptr) :: redactor, text, failure
@@ -61,7 +61,11 @@ contains
 
         redactor = c_null_ptr
         status = praxo_redactor_new(1_c_int, '{"dialect":"contract"}'//c_null_char, redactor, failure)
-        if (status == 0) status = apply(redactor, input, len(input, c_size_t), text, failure)
+        if (status == 0 .and. is_json) then
+            status = praxo_redact_json(redactor, input, len(input, c_size_t), text, failure)
+        else if (status == 0) then
+            status = praxo_redact_text(redactor, input, len(input, c_size_t), text, failure)
+        end if
         call take_output(status, text, failure, output, error)
         call praxo_redactor_free(redactor)
     end subroutine
