@@ -32,6 +32,7 @@ install-shared: shared
 install: all install-shared
 	install -p -m 644 $(OUT)/libpraxo.a $(ROOT)/$(LIBDIR)
 	ln -sf libpraxo.a $(ROOT)/$(LIBDIR)/libpraxo_core.a
+	rm -f $(ROOT)/share/praxo/fortran/[0-9][0-9]_praxo_*.f90 # users compile *.f90, so an older release's must go
 	for file in $(FORTRAN); do install -p -m 644 $$file $(ROOT)/share/praxo/fortran || exit; done
 	for file in $(COMMANDS); do install -p -m 755 $(OUT)/bin/$$file $(ROOT)/bin || exit; done
 	@$(call fill,mk/praxo.pc,$(LIBDIR)/pkgconfig)

@@ -370,6 +370,7 @@ contains
         type(recording_sink), target :: all, some, none
         type(filter_sink), target :: pass, choose, shut
         type(multi_sink), target :: outer, inner
+        type(logging_sink), target :: own
         type(agent_options) :: options
         type(event) :: item
 
@@ -379,6 +380,7 @@ contains
         shut%target => none
         allocate (character(1) :: shut%kinds(0))
         call outer%add(pass)
+        call outer%add(own)
         call inner%add(all)
         call inner%add(choose)
         call inner%add(shut)
@@ -386,6 +388,7 @@ contains
         options%events => outer
         call check_text(outcome(options, 'go', ''), 'go')
         call check_text(kinds_of(all)//'|'//kinds_of(some)//'|'//kinds_of(none), 'run.started;run.completed;|run.completed;|')
+        call check_text(own%log, kinds_of(all))
         item%kind = 'tool.call'
         call outer%emit(item)
         call choose%emit(item)

@@ -42,6 +42,12 @@ module fixtures
         procedure :: check => logging_check
     end type
 
+    type, extends(event_sink) :: logging_sink
+        character(:), allocatable :: log
+    contains
+        procedure :: emit => logging_emit
+    end type
+
     interface
         integer(c_size_t) function praxo_handle_count() bind(c)
             import
@@ -136,5 +142,12 @@ contains
         verdict%allowed = item%kind /= string_value(self%denied)
         if (.not. verdict%allowed) verdict%reason = 'not today'
     end function
+
+    subroutine logging_emit(self, item)
+        class(logging_sink), intent(inout) :: self
+        type(event), intent(in) :: item
+
+        self%log = string_value(self%log)//item%kind//';'
+    end subroutine
 
 end module

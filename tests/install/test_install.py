@@ -74,6 +74,13 @@ class InstallTest(unittest.TestCase):
         self.assertEqual([path.name for path in self.folder.rglob("*praxo*")], ["libpraxo_other.so"])
         self.assertEqual(list(tree(self.folder)), ["lib/libpraxo_other.so"])
 
+    def test_an_install_replaces_the_fortran_sources_of_an_older_one(self):
+        sources = self.folder / "share/praxo/fortran"
+        sources.mkdir(parents=True)
+        (sources / "03_praxo_json.f90").touch()
+        make("install", f"PREFIX={self.folder}")
+        self.assertEqual(len(list(sources.glob("*_praxo_json.f90"))), 1)
+
     def test_a_second_install_builds_nothing_and_needs_no_go(self):
         make("install", f"PREFIX={self.folder}", "GO=false")
         self.assertEqual(tree(self.folder), tree(support.prefix()))
