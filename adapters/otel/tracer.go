@@ -13,7 +13,7 @@ import (
 	"github.com/google/uuid"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
@@ -89,11 +89,7 @@ func (t *Tracer) exportSpans(config Config, env map[string]string, client *http.
 	if err != nil {
 		return err
 	}
-	// The SDK reads the process's environment too. Every setting that matters is given, to overrule it.
-	exporter, err := otlptracehttp.New(context.Background(),
-		otlptracehttp.WithEndpointURL(traces.url), otlptracehttp.WithHeaders(traces.headers), otlptracehttp.WithHTTPClient(client),
-		otlptracehttp.WithEncoding(otlptracehttp.EncodingProtobuf), otlptracehttp.WithCompression(otlptracehttp.NoCompression),
-		otlptracehttp.WithTLSClientConfig(nil))
+	exporter, err := otlptrace.New(context.Background(), uploader{client, traces})
 	if err != nil {
 		return fault.Wrap(err, fault.InvalidOptions, "telemetry")
 	}
@@ -104,6 +100,7 @@ func (t *Tracer) exportSpans(config Config, env map[string]string, client *http.
 	}
 	guarded := guardedSpans{SpanExporter: exporter}
 	guarded.open, t.stopExports = context.WithCancel(context.Background())
+	// The SDK reads the process's environment too. Every setting that matters is given, to overrule it.
 	t.provider = sdktrace.NewTracerProvider(
 		sdktrace.WithResource(service),
 		sdktrace.WithIDGenerator(randomIDs{}),

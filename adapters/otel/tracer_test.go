@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	traces "go.opentelemetry.io/proto/otlp/trace/v1"
+	traces "go.opentelemetry.io/proto/slim/otlp/trace/v1"
 
 	"github.com/libpraxo/libpraxo/adapters/otel"
 	"github.com/libpraxo/libpraxo/core"

@@ -78,7 +78,7 @@ func rejected(response *http.Response, text []byte) *failure {
 		f.message = "redirects are not followed; set baseUrl to the final address"
 	}
 	f.message = strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", response.StatusCode, f.message), ": ")
-	wait := headerWait(response.Header)
+	wait := HeaderWait(response.Header)
 	if response.StatusCode == http.StatusPaymentRequired && wait > 0 { // OpenRouter's cap on spending in flight
 		f.code, f.transient = fault.ModelRateLimit, true
 	}
@@ -169,8 +169,8 @@ func statedWait(text string) time.Duration {
 	return max(wait, 0)
 }
 
-// headerWait gives the wait that a reply's header asks for, or 0.
-func headerWait(header http.Header) time.Duration {
+// HeaderWait gives the wait that a reply's header asks for, or 0.
+func HeaderWait(header http.Header) time.Duration {
 	after := header.Get("Retry-After")
 	if date, err := http.ParseTime(after); err == nil {
 		after = fmt.Sprint(time.Until(date).Seconds())

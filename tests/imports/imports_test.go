@@ -77,3 +77,18 @@ func TestLibraryTakesNoSignals(t *testing.T) {
 		}
 	}
 }
+
+// Each of these adds to the library's size and load time. html/template also makes the linker keep every unused method.
+func TestLibraryLeavesOutHeavyPackages(t *testing.T) {
+	dependencies := list(t, "Deps")["capi"]
+	if !slices.Contains(dependencies, module+"adapters/otel") {
+		t.Fatalf("the library's dependencies are not all listed: %v", dependencies)
+	}
+	for _, path := range dependencies {
+		for _, heavy := range []string{"google.golang.org/grpc", "github.com/grpc-ecosystem/", "golang.org/x/net/http2", "html/template"} {
+			if strings.HasPrefix(path, heavy) {
+				t.Errorf("the library depends on %s", path)
+			}
+		}
+	}
+}
