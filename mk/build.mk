@@ -9,8 +9,8 @@ SOURCES := go.mod go.sum mk/build.mk mk/$(GOOS).mk mk/exports.map $(HEADERS) $(s
 	find $(wildcard adapters capi cmd config core internal spec) \
 	\( -name testdata -o -name vectors -o -name runner -o -name '*_test.go' -o -name '.*' \) -prune -o -type f -print))
 
-# The OTLP exporter brings in gRPC, whose debug pages use templates: with those, the linker keeps every unused method.
-GO_BUILD = $(GO) build -tags=$(call quote,$(strip grpcnotrace $(TAGS))) $(GO_BUILD_FLAGS)
+# The tag leaves out 1.4 MB of pgx's array types; adapters/sqlstore/postgres registers the types that it sends.
+GO_BUILD = $(GO) build -tags=$(call quote,$(strip nopgxregisterdefaulttypes $(TAGS))) $(GO_BUILD_FLAGS)
 
 # Go's cache does not see headers outside a package, so their checksum rides on a flag that changes nothing.
 HEADER_SUM := $(firstword $(shell cat $(HEADERS) $(sort $(wildcard capi/internal/*/*.h)) | cksum))

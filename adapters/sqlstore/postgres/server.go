@@ -39,6 +39,7 @@ func newServer(config *pgx.ConnConfig, timeout time.Duration) *server {
 	s.db = stdlib.OpenDB(*config,
 		// A ping would be a second round trip, and a dead connection only costs another attempt.
 		stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }),
+		stdlib.OptionAfterConnect(registerArgumentTypes),
 		stdlib.OptionBeforeConnect(func(_ context.Context, config *pgx.ConnConfig) error {
 			if !s.direct.Load() && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 				config.DefaultQueryExecMode = pgx.QueryExecModeExec
