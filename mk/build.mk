@@ -7,7 +7,7 @@ HEADERS := $(wildcard include/*.h)
 COMMANDS := $(addsuffix $(EXE),$(notdir $(wildcard cmd/*)))
 SOURCES := go.mod go.sum mk/build.mk mk/$(GOOS).mk mk/exports.map $(HEADERS) $(sort $(shell \
 	find $(wildcard adapters capi cmd config core internal spec) \
-	\( -name testdata -o -name vectors -o -name runner -o -name '*_test.go' -o -name '.*' \) -prune -o -type f -print))
+	\( -name testdata -o -name vectors -o -path spec/runner -o -name '*_test.go' -o -name '.*' \) -prune -o -type f -print))
 
 # The tag leaves out 1.4 MB of pgx's array types; adapters/sqlstore/postgres registers the types that it sends.
 GO_BUILD = $(GO) build -tags=$(call quote,$(strip nopgxregisterdefaulttypes $(TAGS))) $(GO_BUILD_FLAGS)
