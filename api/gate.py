@@ -10,6 +10,7 @@ from pathlib import Path
 import binary
 import fortran
 import header
+import objc
 from header import GateError
 
 CONTRACT_MACROS = ("PRAXO_SPEC_VERSION", "PRAXO_SDK_VERSION", "PRAXO_CORE_VERSION")
@@ -27,7 +28,10 @@ class Gate:
         self.functions = header.functions(listing)
         self.texts = {"header.txt": listing, "symbols.txt": "".join(f"{name}\n" for name in sorted(self.functions))}
         # The bindings that are installed as source. Each line of a listing is a promise.
-        self.bindings = {"fortran.txt": fortran.snapshot(prefix / "share/praxo/fortran")}
+        self.bindings = {
+            "fortran.txt": fortran.snapshot(prefix / "share/praxo/fortran"),
+            "objc.txt": objc.snapshot(prefix / "share/praxo/objc"),
+        }
         self.texts |= self.bindings
 
         spec = (root / "spec/SPEC_VERSION").read_text().strip()

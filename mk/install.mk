@@ -3,12 +3,13 @@
 ROOT = $(call quote,$(DESTDIR)$(PREFIX))
 PUBLIC_HEADERS := $(HEADERS) $(wildcard include/*.hpp)
 FORTRAN := $(wildcard bindings/fortran/*.f90)
+OBJC := $(wildcard bindings/objc/*.[hm])
 PACKAGE := $(LIBDIR)/cmake/praxo
 
 INSTALLED := $(SHARED_DIR)/$(SHARED) $(PUBLIC_HEADERS) $(addprefix bin/,$(COMMANDS)) share/praxo/LICENSE \
 	$(addprefix $(LIBDIR)/,$(LINK_NAME) libpraxo.a libpraxo_core.a pkgconfig/praxo.pc) \
 	$(PACKAGE)/praxoConfig.cmake $(PACKAGE)/praxoConfigVersion.cmake \
-	$(addprefix share/praxo/fortran/,$(notdir $(FORTRAN)))
+	$(addprefix share/praxo/fortran/,$(notdir $(FORTRAN))) $(addprefix share/praxo/objc/,$(notdir $(OBJC)))
 
 ifneq ($(filter /%,$(LIBDIR)),)
 $(error LIBDIR is relative to PREFIX, as in lib64)
@@ -34,6 +35,7 @@ install: all install-shared
 	ln -sf libpraxo.a $(ROOT)/$(LIBDIR)/libpraxo_core.a
 	rm -f $(ROOT)/share/praxo/fortran/[0-9][0-9]_praxo_*.f90 # users compile *.f90, so an older release's must go
 	for file in $(FORTRAN); do install -p -m 644 $$file $(ROOT)/share/praxo/fortran || exit; done
+	install -p -m 644 $(OBJC) $(ROOT)/share/praxo/objc
 	for file in $(COMMANDS); do install -p -m 755 $(OUT)/bin/$$file $(ROOT)/bin || exit; done
 	@$(call fill,mk/praxo.pc,$(LIBDIR)/pkgconfig)
 	@$(call fill,cmake/praxoConfig.cmake,$(PACKAGE))
@@ -48,4 +50,4 @@ install-worker: worker
 
 uninstall:
 	for file in $(INSTALLED) bin/praxo-worker$(EXE); do rm -f $(ROOT)/$$file || exit; done
-	for folder in $(PACKAGE) share/praxo/fortran share/praxo; do rmdir $(ROOT)/$$folder 2>/dev/null || true; done
+	for folder in $(PACKAGE) share/praxo/fortran share/praxo/objc share/praxo; do rmdir $(ROOT)/$$folder 2>/dev/null || true; done

@@ -61,6 +61,7 @@ class InstallTest(unittest.TestCase):
         data = ["lib/libpraxo.a", "lib/pkgconfig/praxo.pc", "lib/cmake/praxo/praxoConfig.cmake", "share/praxo/LICENSE"]
         data += [f"include/{path.name}" for path in (support.ROOT / "include").iterdir()]
         data += [f"share/praxo/fortran/{path.name}" for path in support.ROOT.glob("bindings/fortran/*.f90")]
+        data += [f"share/praxo/objc/{path.name}" for path in support.ROOT.glob("bindings/objc/*")]
         for mode, names in ((0o755, programs), (0o644, data)):
             for name in names:
                 self.assertEqual(files[name][0], mode, name)
