@@ -161,6 +161,13 @@ void praxo_result_free(praxo_result *result);
 /* These structs are valid until the callback returns or the task is answered. `run` is borrowed: a callback
  * may pass it to praxo_run_cancel. `run_id` is a subagent's own when the task is a subagent's. */
 
+typedef struct praxo_message_call {
+    const char *id;
+    const char *name;
+    const char *arguments; /* a JSON object */
+    size_t arguments_length;
+} praxo_message_call;
+
 typedef struct praxo_message {
     const char *role;
     const char *content; /* a tool's result is JSON text */
@@ -168,6 +175,8 @@ typedef struct praxo_message {
     const char *tool_id;
     size_t block_count; /* its content blocks are in praxo_request_json */
     int is_error;
+    size_t call_count; /* the tool calls of a model's turn */
+    const praxo_message_call *const *calls;
 } praxo_message;
 
 /* For a model. Answer with text, or with JSON: a wire response {"message", "usage"?, "finishReason"?}, or the
@@ -188,6 +197,11 @@ typedef struct praxo_request {
 /* The wire request as JSON, without its first `skip` messages. It is built when asked for, and lives as long
  * as the request. */
 const char *praxo_request_json(const praxo_request *request, size_t skip, size_t *length);
+/* The same for its array of messages alone. */
+const char *praxo_request_messages_json(const praxo_request *request, size_t skip, size_t *length);
+/* All message_count messages, which live as long as the request. Only those that the run's earlier requests have
+ * not given are copied. */
+const praxo_message *const *praxo_request_messages(const praxo_request *request);
 
 /* For a tool. Answer with JSON or text, with an error that the model is told, or with a failure. */
 typedef struct praxo_tool_call {

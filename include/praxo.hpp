@@ -382,9 +382,25 @@ protected:
 };
 
 struct Message {
+    struct Call {
+        std::string_view id, name, arguments;
+    };
+
     std::string_view role, content, tool_id;
     bool is_error;
+    std::vector<Call> calls = {};  // of a model's turn
 };
+
+namespace detail {
+inline Message message(const praxo_message &c) {
+    Message made{c.role, {c.content, c.content_length}, c.tool_id, c.is_error != 0};
+    for (size_t i = 0; i < c.call_count; i++) {
+        const praxo_message_call &call = *c.calls[i];
+        made.calls.push_back({call.id, call.name, {call.arguments, call.arguments_length}});
+    }
+    return made;
+}
+}  // namespace detail
 
 // For a model, which returns text, a Json response, or nothing if it has streamed its text.
 class Request : public Callback {
@@ -397,12 +413,17 @@ public:
     Request(const praxo_request &c, praxo_reply *reply)
         : Callback(c.run, reply), run_id(c.run_id), step(c.step), message_count(c.message_count),
           tool_count(c.tool_count), kept_count(c.kept_count), c_(c) {
-        for (size_t i = 0; i < c.new_count; i++) {
-            const praxo_message &m = *c.new_messages[i];
-            new_messages.push_back({m.role, {m.content, m.content_length}, m.tool_id, m.is_error != 0});
-        }
+        for (size_t i = 0; i < c.new_count; i++) new_messages.push_back(detail::message(*c.new_messages[i]));
     }
 
+    // The messages but the first `skip`, as views that live as long as the request.
+    std::vector<Message> messages(size_t skip = 0) const {
+        std::vector<Message> list;
+        const praxo_message *const *all = praxo_request_messages(&c_);
+        if (all && skip < message_count) list.reserve(message_count - skip);
+        for (size_t i = skip; all && i < message_count; i++) list.push_back(detail::message(*all[i]));
+        return list;
+    }
     // The wire request, without its first `skip` messages.
     Json json(size_t skip = 0) const { return Json(detail::copy(praxo_request_json, &c_, skip)); }
     // Streams whole characters. On false the turn is over, cancelled or failed, and the model should return.

@@ -205,13 +205,11 @@ func (s *scanner) quoted(i int) int {
 			}
 			i += size
 		case c >= utf8.RuneSelf:
-			for at(text, i) >= utf8.RuneSelf {
-				_, size := utf8.DecodeRuneInString(text[i:])
-				if size == 1 {
-					return s.invalid(i, "bad UTF-8")
-				}
-				i += size
+			end := skipUnescaped(text, i)
+			if !utf8.ValidString(text[i:end]) {
+				return s.invalid(i+FirstBadByte(text[i:end]), "bad UTF-8")
 			}
+			i = end
 		case i == len(text):
 			return s.expected(i, `'"'`)
 		default:

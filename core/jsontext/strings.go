@@ -14,39 +14,65 @@ const (
 	shortLetters = `"\ntrbf/`
 )
 
+// escapes has each byte that a string cannot hold as it is.
+var escapes = [...]string{
+	`\u0000`, `\u0001`, `\u0002`, `\u0003`, `\u0004`, `\u0005`, `\u0006`, `\u0007`,
+	`\b`, `\t`, `\n`, `\u000b`, `\f`, `\r`, `\u000e`, `\u000f`,
+	`\u0010`, `\u0011`, `\u0012`, `\u0013`, `\u0014`, `\u0015`, `\u0016`, `\u0017`,
+	`\u0018`, `\u0019`, `\u001a`, `\u001b`, `\u001c`, `\u001d`, `\u001e`, `\u001f`,
+	'"': `\"`, '\\': `\\`,
+}
+
 // Quote gives s as a JSON string. HTML is not escaped, and bad UTF-8 becomes U+FFFD.
 func Quote(s string) string {
-	if skipPlain(s, 0) == len(s) {
+	i := skipPlain(s, 0)
+	if i == len(s) {
 		return `"` + s + `"`
 	}
-	return string(AppendString(make([]byte, 0, len(s)+len(s)/8+8), s))
+	s = mended(s, i)
+	var out strings.Builder // unlike a slice, it is neither zeroed first nor copied afterwards
+	out.Grow(len(s) + len(s)/16 + 8)
+	out.WriteByte('"')
+	kept := 0
+	for i = skipUnescaped(s, i); i < len(s); i = skipUnescaped(s, kept) {
+		out.WriteString(s[kept:i])
+		out.WriteString(escapes[s[i]])
+		kept = i + 1
+	}
+	out.WriteString(s[kept:])
+	out.WriteByte('"')
+	return out.String()
 }
 
 // AppendString appends Quote(s) to dst.
 func AppendString(dst []byte, s string) []byte {
-	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
 	kept := 0
-	for i := skipPlain(s, 0); i < len(s); i = skipPlain(s, i) {
-		c := s[i]
-		if c >= utf8.RuneSelf {
-			if _, size := utf8.DecodeRuneInString(s[i:]); size > 1 {
-				i += size
-				continue
-			}
+	if i := skipPlain(s, 0); i < len(s) {
+		s = mended(s, i)
+		for i = skipUnescaped(s, i); i < len(s); i = skipUnescaped(s, kept) {
+			dst, kept = append(append(dst, s[kept:i]...), escapes[s[i]]...), i+1
 		}
-		dst = append(dst, s[kept:i]...)
-		if c >= utf8.RuneSelf {
-			dst = utf8.AppendRune(dst, utf8.RuneError)
-		} else if short := strings.IndexByte(shortEscaped, c); short >= 0 {
-			dst = append(dst, '\\', shortLetters[short])
-		} else {
-			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		}
-		i++
-		kept = i
 	}
 	return append(append(dst, s[kept:]...), '"')
+}
+
+// mended puts U+FFFD in place of each byte that is no UTF-8. Those before from are ASCII.
+func mended(s string, from int) string {
+	if utf8.ValidString(s[from:]) {
+		return s
+	}
+	return strings.Map(func(r rune) rune { return r }, s)
+}
+
+// FirstBadByte gives the offset of the first byte that is no UTF-8, or -1.
+func FirstBadByte(s string) int {
+	for i, r := range s {
+		if r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD") {
+			return i
+		}
+	}
+	return -1
 }
 
 // Unquote gives the text of a checked JSON string, and "" for any other value. It allocates only for an escape.
@@ -133,13 +159,9 @@ func plainString(text string, i int) (plain string, end int) {
 
 // skipPlain gives the offset of the first quote, backslash, control or non-ASCII byte from i on, or the length.
 func skipPlain(text string, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(text); i += 8 {
-		b := text[i : i+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		// A subtraction sets the high bit of a byte that was too small. Its borrow spoils only later bytes.
-		if special := (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs; special != 0 {
+		w := word(text[i : i+8])
+		if special := (w | flagEscaped(w)) & highs; special != 0 {
 			return i + bits.TrailingZeros64(special)/8
 		}
 	}
@@ -149,4 +171,36 @@ func skipPlain(text string, i int) int {
 		}
 	}
 	return i
+}
+
+// skipUnescaped is skipPlain that also passes non-ASCII bytes.
+func skipUnescaped(text string, i int) int {
+	for ; i+16 <= len(text); i += 16 {
+		b := text[i : i+16]
+		v, w := word(b[:8]), word(b[8:])
+		if first, second := flagEscaped(v)&^v&highs, flagEscaped(w)&^w&highs; first != 0 {
+			return i + bits.TrailingZeros64(first)/8
+		} else if second != 0 {
+			return i + 8 + bits.TrailingZeros64(second)/8
+		}
+	}
+	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// word gives eight bytes as one number, the first lowest.
+func word(b string) uint64 {
+	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+		uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+}
+
+// flagEscaped sets the high bit of a word's first quote, backslash or control, and of no ASCII byte before it.
+// A subtraction sets the high bit of a byte that was too small. Its borrow spoils only later bytes.
+func flagEscaped(w uint64) uint64 {
+	// Flipping one bit makes the quote the byte after the controls, so that one subtraction finds them all.
+	return ((w ^ ones*('"'^' ')) - ones*(' '+1)) | ((w ^ ones*'\\') - ones)
 }

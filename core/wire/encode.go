@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/base64"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -198,16 +199,7 @@ type hostForm struct{}
 // what is another provider's alone.
 func (r *Request) AppendJSON(dst []byte, skip int) []byte {
 	o := Open(dst).Text("model", r.Model)
-	o = AppendList(o.Key("messages"), r.Messages[min(skip, len(r.Messages)):], func(e *Entry, dst []byte) []byte {
-		return append(dst, Memoize(&e.Memo, hostForm{}, func() JSON {
-			m := e.Message
-			m.Summary, m.ContextLimit, m.PolicyState, m.Hidden = nil, nil, nil, nil
-			if m.Provider != nil && m.Provider.Origin != HostOrigin {
-				m.Provider, m.Reasoning = nil, ""
-			}
-			return m.JSON()
-		})...)
-	})
+	o = r.AppendMessages(o.Key("messages"), skip)
 	if len(r.Tools.List()) > 0 {
 		o = append(o.Key("tools"), Memoize(&r.Tools.Memo, hostForm{}, func() []byte {
 			return AppendList(nil, r.Tools.Specs, ToolSpec.AppendJSON)
@@ -224,4 +216,23 @@ func (r *Request) AppendJSON(dst []byte, skip int) []byte {
 		o = strconv.AppendFloat(o.Key("temperature"), *r.Temperature, 'g', -1, 64)
 	}
 	return o.Close()
+}
+
+// AppendMessages appends the array of messages that AppendJSON would.
+func (r *Request) AppendMessages(dst []byte, skip int) []byte {
+	const keysAndCalls = 96 // a guess, to spare a long history most of its copies
+	messages, size := r.Messages[min(skip, len(r.Messages)):], 0
+	for _, e := range messages {
+		size += len(e.Content) + keysAndCalls
+	}
+	return AppendList(slices.Grow(dst, size), messages, func(e *Entry, dst []byte) []byte {
+		return append(dst, Memoize(&e.Memo, hostForm{}, func() JSON {
+			m := e.Message
+			m.Summary, m.ContextLimit, m.PolicyState, m.Hidden = nil, nil, nil, nil
+			if m.Provider != nil && m.Provider.Origin != HostOrigin {
+				m.Provider, m.Reasoning = nil, ""
+			}
+			return m.JSON()
+		})...)
+	})
 }

@@ -37,7 +37,8 @@ type taskState struct {
 
 	structured bool // a hook is shown an answer that is JSON
 
-	files []wire.ContentBlock // that go with a tool's result
+	files   []wire.ContentBlock // that go with a tool's result
+	history *history            // a request's messages, once the host has asked for them
 }
 
 var freeBlocks struct {
@@ -68,6 +69,8 @@ func (b *block) dropExtras() {
 
 func (b *block) free() {
 	b.dropExtras()
+	b.history.free()
+	b.history = nil
 	freeBlocks.Lock()
 	defer freeBlocks.Unlock()
 	if len(b.memory) == blockSize && len(freeBlocks.blocks) < C.PRX_SPARE_BLOCKS {

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"cmp"
-	"unsafe"
 
 	"github.com/libpraxo/libpraxo/capi/internal/bridge"
 	"github.com/libpraxo/libpraxo/core"
@@ -66,17 +65,7 @@ func putRequest(b *block, c *C.praxo_request, t *core.Task) {
 	c.task_id, c.step = C.uint64_t(t.ID), C.int64_t(t.Request.Step)
 	c.message_count, c.tool_count = C.size_t(len(t.Request.Messages)), C.size_t(len(t.Request.Tools.List()))
 	c.kept_count, c.new_count = C.size_t(t.Kept), C.size_t(len(news))
-	pointers, first := array[address](b, len(news))
-	messages, start := array[C.praxo_message](b, len(news))
-	set(&c.new_messages, first)
-	for i, e := range news {
-		m := &messages[i]
-		pointers[i] = start + address(uintptr(i)*unsafe.Sizeof(*m))
-		put(b, &m.role, e.Role)
-		put(b, &m.tool_id, e.ToolID)
-		m.content_length = put(b, &m.content, e.Content)
-		m.block_count, m.is_error = C.size_t(len(e.ContentBlocks)), C.int(bridge.Truth(e.IsError))
-	}
+	set(&c.new_messages, putMessages(b, news))
 	put(b, &c.run_id, t.RunID())
 }
 

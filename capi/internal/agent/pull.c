@@ -41,6 +41,15 @@ const char *praxo_request_json(const praxo_request *request, size_t skip, size_t
     return PRX_VALUE(const char *, request ? prx_request_json(H(request->run), (prx_address)request, skip, length) : 0);
 }
 
+const praxo_message *const *praxo_request_messages(const praxo_request *request) {
+    return PRX_VALUE(const praxo_message *const *, request ? prx_request_messages(H(request->run), (prx_address)request) : 0);
+}
+
+const char *praxo_request_messages_json(const praxo_request *request, size_t skip, size_t *length) {
+    return PRX_VALUE(const char *,
+                     request ? prx_request_messages_json(H(request->run), (prx_address)request, skip, length) : 0);
+}
+
 const char *praxo_event_json(const praxo_event *event, size_t *length) {
     return PRX_VALUE(const char *, event ? prx_event_json(H(event->run), (prx_address)event, length) : 0);
 }

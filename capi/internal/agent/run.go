@@ -31,7 +31,8 @@ type runBox struct {
 	pins  int
 	freed bool
 
-	causes []cause
+	causes    []cause
+	histories map[string]*history // by run id: those that no task has
 }
 
 // withRun runs body on a run that has not been freed, under its lock.
@@ -107,7 +108,9 @@ func (r *runBox) reply(id C.uint64_t, assigned bool, kind C.praxo_answer, data *
 	}
 	translate(&b.answer, hostAnswer{kind, text, r.Run, &b.taskState})
 	next, err := r.Reply(b.id, &b.answer, takeNext)
-	b.answer = core.Answer{}
+	if b.answer = (core.Answer{}); b.history != nil {
+		r.keepHistory(b)
+	}
 	if r.held = slices.Delete(r.held, i, i+1); r.spare == nil && len(b.memory) == blockSize {
 		b.dropExtras()
 		r.spare = b
@@ -299,8 +302,11 @@ func (r *runBox) unpinLocked() {
 			b.free()
 		}
 	}
+	for _, h := range r.histories {
+		h.free()
+	}
 	r.Recycle()
-	r.Run, r.held, r.spare, r.done = nil, nil, nil, nil
+	r.Run, r.held, r.spare, r.done, r.histories = nil, nil, nil, nil, nil
 }
 
 // runStatus is the status of a run that is over.

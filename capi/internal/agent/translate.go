@@ -74,7 +74,7 @@ func toolAnswer(a *core.Answer, given hostAnswer) {
 			a.Err = errors.New("its result is empty, which is no JSON")
 		}
 	case C.PRAXO_ANSWER_TEXT:
-		a.Result.Content = wire.JSON(jsontext.Quote(given.data))
+		a.Result.Content, a.Quoted = wire.JSON(jsontext.Quote(given.data)), true
 	case C.PRAXO_ANSWER_ERROR:
 		a.Result = core.ErrorResult(given.data)
 	case C.PRAXO_ANSWER_NONE:

@@ -51,14 +51,7 @@ func CheckUTF8(what, text string) error {
 	if utf8.ValidString(text) {
 		return nil
 	}
-	at := 0
-	for {
-		r, size := utf8.DecodeRuneInString(text[at:])
-		if r == utf8.RuneError && size == 1 {
-			return fault.New(fault.InvalidArgument, "%s is not valid UTF-8, at byte %d", what, at)
-		}
-		at += size
-	}
+	return fault.New(fault.InvalidArgument, "%s is not valid UTF-8, at byte %d", what, jsontext.FirstBadByte(text))
 }
 
 // CheckSize refuses a text that is longer than the limits allow.

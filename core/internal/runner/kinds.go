@@ -137,7 +137,10 @@ func (r *Run) readResult(t *Task, a *Answer) (*machine.ToolOutcome, error) {
 	limits, result, err := t.effect.Scope.Agent.JSON, a.Result, a.Err
 	if err == nil {
 		result.Content = cmp.Or(result.Content, "null")
-		if err = limits.Check(string(result.Content)); err != nil && fault.Code(err) == fault.JSONInvalid {
+		if !a.Quoted || len(result.Content) > limits.MaxBytes() {
+			err = limits.Check(string(result.Content))
+		}
+		if err != nil && fault.Code(err) == fault.JSONInvalid {
 			// The tool has acted, so one broken character, as in a file's name, must not lose its result.
 			result.Content = wire.JSON(jsontext.ToValidUnicode(string(result.Content)))
 			err = limits.Check(string(result.Content))

@@ -68,6 +68,7 @@ type Answer struct {
 	Interrupted bool            // with Err: the host cut the task off, which a run that is being drained does not record
 	Response    wire.Response   // TaskModel; with Err, its Usage still counts
 	Result      port.ToolResult // TaskTool
+	Quoted      bool            // TaskTool: the result's content is from jsontext.Quote, so it needs no check
 	Decision    port.Decision   // TaskPolicy
 	Verdict     *port.Verdict   // TaskApproval
 	Declined    bool            // TaskApproval: go on as if there were no approver

@@ -13,7 +13,7 @@ ANSWER_NONE, ANSWER_JSON, ANSWER_TEXT, ANSWER_ERROR, ANSWER_FAIL, ANSWER_ALLOW, 
 
 class CMessage(Structure):
     _fields_ = (("role", c_char_p), ("content", c_char_p), ("content_length", c_size_t), ("tool_id", c_char_p),
-                ("block_count", c_size_t), ("is_error", c_int),)
+                ("block_count", c_size_t), ("is_error", c_int), ("call_count", c_size_t), ("calls", c_void_p),)
 
 class CRequest(Structure):
     _fields_ = (("run", c_void_p), ("task_id", c_uint64), ("run_id", c_char_p), ("step", c_int64),
