@@ -99,7 +99,7 @@ static praxo_status Answer(NSMutableDictionary *kept, praxo_reply *reply, id val
 static praxo_status Generate(void *user, const praxo_request *request, praxo_reply *reply) {
     NSMutableDictionary *kept = PRXObject(user);
     return PRXGuard(kept, reply, ^{
-        /* Only the new messages are read, so that a step's cost does not grow with the run. */
+        /* Only the new messages are read, so that no step parses the whole conversation again. */
         NSMutableArray *messages = PRXGet(kept, @"messages");
         NSDictionary *wire = PRXFromJSON(praxo_request_json(request, request->kept_count, NULL));
         [messages removeObjectsInRange:NSMakeRange(request->kept_count, [messages count] - request->kept_count)];
