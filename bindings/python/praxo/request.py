@@ -20,15 +20,16 @@ _POINTER_SIZE = 8  # libpraxo has 64-bit targets only
 class Request:
     """One call of a model.
 
-    `message_count` (with the system prompt), `tool_count`, `step` and `new_messages` (the prompt, or the
-    results of the model's last turn) are at hand. `messages`, `tools` and the wire's other keys are read
-    from the library when first wanted. A request stays readable for as long as it is kept.
+    `message_count` (with the system prompt), `tool_count` and `step` are at hand. `new_messages` (the prompt, or the
+    results of the model's last turn), `messages`, `tools` and the wire's other keys are read from the library when
+    first wanted. A request stays readable for as long as it is kept.
     """
 
     __slots__ = (
         "__weakref__",
         "_address",
         "_histories",
+        "_messages",
         "_model",
         "_new",
         "_run_id",
@@ -43,66 +44,71 @@ class Request:
     temperature: Final[float | None] = optional("temperature", None)
 
     def __init__(self, address: int, model: int, histories: Histories) -> None:
-        self._histories: Histories | None = histories  # None once the rest is loaded
+        self._histories = histories
         self._address = address
-        request = _REQUESTS[address]
         self._model = model
+        self._wire: Record | None = None  # until it is loaded, the task is there to be read
+        self._messages: list[Message] | None = None
+        request = _REQUESTS[address]
+        self._new: list[Message] | int = request.new_count  # how many, until they are read
         self.step: int = request.step
         self.message_count: int = request.message_count
         self.tool_count: int = request.tool_count
         if histories and (key := (request.run_id, model)) in histories:
             del histories[key][request.kept_count :]  # the later ones have changed
 
-        messages: list[Message] = []
-        self._new: list[Message] | int = messages  # or how many, if they have to be read with the rest
-        item, left = request.new_messages, request.new_count
-        while left:
-            new = _MESSAGES[_POINTERS[item].value]  # type: ignore[index]
-            item, left = item + _POINTER_SIZE, left - 1
-            role, content = new.role, new.content
-            if len(content) != new.content_length:
-                content = whole(new, "content")
-            if role == b"tool" and not new.is_error and not new.block_count:
-                messages.append(Message(role="tool", content=content.decode(), toolId=new.tool_id.decode()))
-            elif role == b"user" and not new.block_count and self.step == 1:  # a later one may be synthetic
-                messages.append(Message(role="user", content=content.decode()))
-            else:
-                self._new = request.new_count
-                break
-
     def _load(self) -> Record:
         """Read the rest from the library. A run calls this before it answers, if the request is still in use."""
         with loading:
-            if self._histories is not None:
-                self._run_id: bytes = _REQUESTS[self._address].run_id
-                history = self._histories.setdefault((self._run_id, self._model), [])
-                wire = loads(read(lib.praxo_request_json, self._address, len(history)))
-                history.extend(map(Message, wire.get("messages") or ()))
-                self._wire = Record(wire, messages=history.copy(), tools=[*map(Record, wire.get("tools", ()))])
-                self._histories = None
+            if self._wire is None:
+                wire = loads(read(lib.praxo_request_json, self._address, self.message_count))
+                self._wire = Record(wire, messages=self.messages, tools=[*map(Record, wire.get("tools", ()))])
+                self._histories = {}  # it need not keep the run's
             return self._wire
 
     def _is_changed(self, histories: Histories) -> bool:
         """Say whether its holder has changed the lists, which are its own copies."""
-        return self._histories is None and (
-            self.messages != histories[self._run_id, self._model] or len(self.tools) != self.tool_count
-        )
+        if self._messages is not None and self._messages != histories[self._run_id, self._model]:
+            return True
+        return self._wire is not None and len(self.tools) != self.tool_count
 
     @property
     def run_id(self) -> str:
         with loading:
-            return (self._run_id if self._histories is None else bytes(_REQUESTS[self._address].run_id)).decode()
+            return (bytes(_REQUESTS[self._address].run_id) if self._wire is None else self._run_id).decode()
 
     @property
     def new_messages(self) -> list[Message]:
-        if isinstance(self._new, int):
-            self._new = self.messages[-self._new :]
-        return self._new
+        with loading:
+            if not isinstance(left := self._new, int):
+                return left
+            count = left
+            messages: list[Message] = []
+            item = _REQUESTS[self._address].new_messages if self._wire is None else None
+            while item and left:  # a plain message is quicker to read from its struct
+                new = _MESSAGES[_POINTERS[item].value]  # type: ignore[index]
+                role, content = new.role, new.content
+                if len(content) != new.content_length:
+                    content = whole(new, "content")
+                if role == b"tool" and not new.is_error and not new.block_count:
+                    messages.append(Message(role="tool", content=content.decode(), toolId=new.tool_id.decode()))
+                elif role == b"user" and not new.block_count and self.step == 1:  # a later one may be synthetic
+                    messages.append(Message(role="user", content=content.decode()))
+                else:
+                    break
+                item, left = item + _POINTER_SIZE, left - 1
+            self._new = messages = self.messages[-count:] if left else messages
+            return messages
 
     @property
     def messages(self) -> list[Message]:
-        messages: list[Message] = self._load()["messages"]
-        return messages
+        with loading:
+            if self._messages is None:
+                self._run_id: bytes = _REQUESTS[self._address].run_id
+                history = self._histories.setdefault((self._run_id, self._model), [])
+                history += map(Message, loads(read(lib.praxo_request_messages_json, self._address, len(history))))
+                self._messages = history.copy()
+            return self._messages
 
     @property
     def tools(self) -> list[Record]:

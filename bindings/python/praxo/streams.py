@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from _thread import RLock
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
-from contextlib import contextmanager
 from sys import is_finalizing
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -17,6 +16,8 @@ from .result import Out, Result
 
 if TYPE_CHECKING:
     from ._drive.scheduler import Scheduler
+
+_ONE_READER = "a stream has one reader at a time"
 
 
 class _TextOnly:
@@ -133,16 +134,6 @@ class _Stream(Generic[Out]):
             run.cancel()
         return run
 
-    @contextmanager
-    def _only_reader(self) -> Iterator[None]:
-        if self._reading:
-            raise RuntimeError("a stream has one reader at a time")
-        self._reading = True
-        try:
-            yield
-        finally:
-            self._reading = False
-
     def _finish(self, run: Run) -> None:
         self._closed = True
         with self._lock:
@@ -215,8 +206,13 @@ class Stream(_Stream[Out]):
             self._batches = Driver(self._begin()).batches()
         assert self._run is not None
         try:
-            with self._only_reader():
+            if self._reading:
+                raise RuntimeError(_ONE_READER)
+            self._reading = True
+            try:
                 batch = next(self._batches, None)
+            finally:
+                self._reading = False
         except BaseException:
             self.close()
             raise
@@ -292,8 +288,13 @@ class AsyncStream(_Stream[Out]):
 
             self._scheduler = Scheduler(self._begin())
         try:
-            with self._only_reader():
+            if self._reading:
+                raise RuntimeError(_ONE_READER)
+            self._reading = True  # a context manager would be a tenth of a part's cost
+            try:
                 batch = await self._scheduler.advance()
+            finally:
+                self._reading = False
             if batch is not None:
                 self._ready = self._expand(batch)
                 return True

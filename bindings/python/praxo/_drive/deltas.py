@@ -9,7 +9,7 @@ from functools import partial
 from types import AsyncGeneratorType, coroutine
 from typing import Any
 
-from .._ffi import TASKS, bare, call
+from .._ffi import TASKS, bare, take_error
 from .._ffi.header import DELTA_DISCARD, DELTA_REASONING, DELTA_TEXT
 from .._json import utf8
 from ..parts import Batch
@@ -29,7 +29,8 @@ def stream(
     A job wakes the driver, which reads the parts. Outside a job this runs in the driver, and yields them to it.
     """
     is_async, context = type(model) is AsyncGeneratorType, copy_context()
-    c_task_id, part = c_uint64(task_id), c_void_p()
+    c_task_id, length, part, error = c_uint64(task_id), c_size_t(), c_void_p(), c_void_p()
+    send, part_ref, error_ref = bare.praxo_run_delta, byref(part), byref(error)
     answer: Any = {}
     count = 0
     try:
@@ -53,14 +54,22 @@ def stream(
             kind, text = delta
             count += 1
             caught_up = _caught_up(run) if in_job and count % _DELTAS_AHEAD == 0 else None
-            parts = None if in_job else byref(part)
-            call(bare.praxo_run_delta, run.handle, c_task_id, kind, text, c_size_t(len(text)), parts)
+            # A reader who is waiting gets the part from here, which spares the queue's descriptor two system calls.
+            sleeper = run.sleeper if in_job else None
+            takes = not in_job or (sleeper is not None and not sleeper.done())
+            length.value, part.value = len(text), None
+            status = send(run.handle, c_task_id, kind, text, length, part_ref if takes else None, error_ref)
+            if status:
+                raise take_error(status, error)
             if part.value is not None:
                 task = TASKS[part.value]
                 batch = Batch(task)
                 run.answer(task.id, NO_ANSWER)
-                yield batch
-            if wake is not None and run.on_idle is not None:
+                if sleeper is None:
+                    yield batch
+                else:
+                    sleeper.set_result(batch)
+            elif wake is not None and run.on_idle is not None:
                 wake()
             if caught_up is not None:
                 yield from caught_up.wait().__await__()

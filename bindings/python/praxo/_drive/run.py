@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from ctypes import byref, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from .._ffi import TASKS, Handle, Views, bare, call, lib, take_error, waiting, whole
@@ -28,6 +28,9 @@ from ..parts import Batch
 from ..result import Result, RunHandle
 from ..tools import WHOLE_RUN
 from .handlers import HANDLED, NO_ANSWER, Answer, Handler, Registration, RunData
+
+if TYPE_CHECKING:
+    from asyncio import Future
 
 CANCELLED: Answer = (ANSWER_INTERRUPTED, b"cancelled")
 _AT_ONCE = c_int64(0)
@@ -128,6 +131,7 @@ class Run(RunData):
     thread = 0  # of its driver, unless that has never had to wait
     failures: dict[int, BaseException] | None = None  # by task
     on_idle: list[Callable[[], object]] | None = None  # if text is streamed: to call once the driver has read it all
+    sleeper: Future[Batch | None] | None = None  # what an asyncio driver awaits while it has nothing to do
     tools_in_threads: set[int]  # once the run has jobs
 
     def __init__(self, agent: NativeAgent, deps: Any = None, convert: Callable[[str], Any] | None = None) -> None:
@@ -217,7 +221,7 @@ class Run(RunData):
         if (weak := self.requests.pop(task_id, None)) is not None and (request := weak()) is not None:
             request._load()
         kind, data = answer
-        lib.praxo_run_reply(self.handle, task_id, kind, data, len(data), None, None)
+        bare.praxo_run_reply(self.handle, c_uint64(task_id), kind, data, c_size_t(len(data)), None, None)
 
     def defer_tool(self, task_id: int) -> None:
         """Say that a tool has not begun, and will not without `begin_tool`."""

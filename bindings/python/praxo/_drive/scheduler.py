@@ -30,7 +30,6 @@ class Scheduler:
     """
 
     queue: Queue | None = None
-    waiter: asyncio.Future[None] | None = None  # set while the driver has nothing to do
     caller: asyncio.Task[Any] | None = None  # set while an inline task waits, to the asyncio task that it is in
     inline_id = 0
     inline_cancelled = False  # the library has cancelled the inline task
@@ -80,7 +79,14 @@ class Scheduler:
         address = run.slots.next.value
         while True:
             if address is None and (address := run.take()) is None:
-                await self._sleep()
+                self._listen()
+                run.idle()
+                sleeper = run.sleeper = self.loop.create_future()
+                try:
+                    if (batch := await sleeper) is not None:
+                        return batch
+                finally:
+                    run.sleeper = None
                 continue
             if overdue():
                 renew_budget()
@@ -100,15 +106,6 @@ class Scheduler:
             self._start(task)
             address = None
 
-    async def _sleep(self) -> None:
-        self._listen()
-        self.run.idle()
-        self.waiter = self.loop.create_future()
-        try:
-            await self.waiter
-        finally:
-            self.waiter = None
-
     def _listen(self) -> None:
         if self.queue is None:
             self.queue = Queue.of(self.loop)
@@ -125,8 +122,8 @@ class Scheduler:
             self._start_ready()
         elif self.run.orphaned and self.ending is not None:
             self.ending.cancel()  # a thread takes over
-        elif self.waiter is not None and not self.waiter.done():
-            self.waiter.set_result(None)
+        elif (sleeper := self.run.sleeper) is not None and not sleeper.done():
+            sleeper.set_result(None)
 
     def _start_ready(self) -> None:
         while (address := self.run.poll()) is not None:

@@ -88,6 +88,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "praxo_result_session": [c_int, c_void_p, c_void_p, c_void_p],
     "praxo_result_free": [None, c_void_p],
     "praxo_request_json": [c_void_p, c_void_p, c_size_t, c_void_p],
+    "praxo_request_messages_json": [c_void_p, c_void_p, c_size_t, c_void_p],
     "praxo_action_facts": [c_void_p, c_void_p, c_void_p],
     "praxo_event_json": [c_void_p, c_void_p, c_void_p],
     "praxo_repair_fn": [c_int, c_void_p, c_void_p, c_void_p],
