@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextvars
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -92,13 +93,14 @@ def _background_loop() -> asyncio.AbstractEventLoop:
     depth = getattr(_this_thread, "depth", 0)
     with _starting:
         if depth not in _loops:
-            loop = _loops[depth] = asyncio.new_event_loop()
+            empty = contextvars.Context()  # or the loop would keep the variables of its first caller for ever
+            loop = _loops[depth] = empty.run(asyncio.new_event_loop)
 
             def serve() -> None:
                 _this_thread.depth = depth + 1
                 loop.run_forever()
 
-            threading.Thread(target=serve, name="praxo-async", daemon=True).start()
+            empty.run(threading.Thread(target=serve, name="praxo-async", daemon=True).start)
         return _loops[depth]
 
 
