@@ -38,6 +38,11 @@ struct Mine {
 
 static Json call_then_repeat(const Request &request) {
     if (request.step == 1) return Json(CALL_ADD);
+    const auto all = request.messages();
+    CHECK(all.size() == request.message_count && all.back().content == request.new_messages.back().content);
+    CHECK(request.messages(all.size() - 1).size() == 1 && request.messages(all.size() + 1).empty());
+    if (all.back().role == "tool" && request.new_messages.size() == 1)
+        CHECK(all[all.size() - 2].calls.at(0).id == all.back().tool_id);
     return Json("{\"content\": " + praxo::quote(request.new_messages.back().content) + "}");
 }
 

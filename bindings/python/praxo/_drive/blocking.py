@@ -114,5 +114,4 @@ class Driver:
                         from .jobs import BackgroundJobs
 
                         self.jobs = BackgroundJobs(run)
-                    context.run(self.jobs.spawn, task.id, steps)
-                    run.take()
+                    self.jobs.spawn(task.id, steps, context)

@@ -48,10 +48,13 @@ def stream(
                 more, item = _advance(model)
             if not more:
                 return answer if item is None else item
-            if (delta := _delta(item)) is None:
+            if isinstance(item, str):
+                kind, text = DELTA_TEXT, utf8(item)
+            elif (delta := _delta(item)) is not None:
+                kind, text = delta
+            else:
                 answer = item
                 continue
-            kind, text = delta
             count += 1
             caught_up = _caught_up(run) if in_job and count % _DELTAS_AHEAD == 0 else None
             # A reader who is waiting gets the part from here, which spares the queue's descriptor two system calls.
@@ -89,9 +92,7 @@ def _advance(model: Generator[Any, None, Any]) -> tuple[bool, Any]:
 
 
 def _delta(item: Any) -> tuple[int, bytes] | None:
-    """Give the kind and text of what a model function yielded, or None if that is its whole answer."""
-    if isinstance(item, str):
-        return DELTA_TEXT, utf8(item)
+    """Give the kind and text of a dict that a model function yielded, or None if that is its whole answer."""
     if not isinstance(item, Mapping):
         raise TypeError(f"a model must yield a str or a dict, not {type(item).__name__}")
     if item.keys() == {"reasoning"}:

@@ -95,7 +95,7 @@ class Handler:
         self.id = id(self)  # the `user` of its tasks
         if tool is not None:
             self.signature = tool._signature
-        awaits = is_async(function)
+        self.awaits = awaits = is_async(function)
         self.quick = not awaits and not kind.may_block  # an event loop's callback may call it
         self.inline = awaits or self.quick  # the caller's asyncio task may
         self.threaded = not self.inline and not is_async_generator(function)  # a job calls it in a thread

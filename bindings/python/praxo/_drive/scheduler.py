@@ -31,6 +31,7 @@ class Scheduler:
 
     queue: Queue | None = None
     caller: asyncio.Task[Any] | None = None  # set while an inline task waits, to the asyncio task that it is in
+    quiet = False  # nothing has woken the driver since it found no task
     inline_id = 0
     inline_cancelled = False  # the library has cancelled the inline task
     between_tasks = False  # the caller was cancelled between tasks: the driver's is still to be done
@@ -78,10 +79,13 @@ class Scheduler:
         run = self.run
         address = run.slots.next.value
         while True:
-            if address is None and (address := run.take()) is None:
-                self._listen()
-                run.idle()
+            if address is None and (self.quiet or (address := run.take()) is None):
+                if self.queue is None:
+                    self._listen()
+                if run.on_idle:
+                    run.idle()
                 sleeper = run.sleeper = self.loop.create_future()
+                self.quiet = True
                 try:
                     if (batch := await sleeper) is not None:
                         return batch
@@ -118,6 +122,7 @@ class Scheduler:
 
     def wake(self) -> None:
         """Tasks may have become ready."""
+        self.quiet = False
         if self.caller is not None:
             self._start_ready()
         elif self.run.orphaned and self.ending is not None:
@@ -232,6 +237,7 @@ class Scheduler:
     def _begin_ending(self) -> asyncio.Task[Result[Any] | None]:
         if self.ending is None:
             self.run.cancel()
+            self.quiet = False
             self.ending = self.context.copy().run(self.loop.create_task, self._end())
             self.ending.add_done_callback(self._ended)
         return self.ending
