@@ -2,6 +2,7 @@ package jsontext
 
 import (
 	"iter"
+	"math/bits"
 	"strings"
 )
 
@@ -102,6 +103,12 @@ func containerEnd(text string, i int) int {
 }
 
 func stringEnd(text string, i int) int {
+	if i+9 <= len(text) { // most keys and names end within a word, sooner than a search is set up
+		w := word(text[i+1 : i+9])
+		if n := bits.TrailingZeros64(flagEscaped(w)&^w&highs) / 8; n < 8 && text[i+1+n] == '"' {
+			return i + n + 2
+		}
+	}
 	for {
 		next := strings.IndexByte(text[i+1:], '"')
 		if next < 0 {

@@ -44,18 +44,29 @@ type taskState struct {
 var freeBlocks struct {
 	sync.Mutex
 	blocks []*block
+	large  *block
 }
 
+// One large block is kept too, in the last of prx_spare_blocks. malloc would give its pages back to the system, and
+// faulting them in again takes longer than filling them.
+const (
+	largeSpare    = C.PRX_SPARE_BLOCKS - 1
+	maxLargeSpare = 1 << 20
+)
+
 func allocate(size int) *block {
+	freeBlocks.Lock()
+	defer freeBlocks.Unlock()
 	if size <= blockSize {
 		size = blockSize
-		freeBlocks.Lock()
-		defer freeBlocks.Unlock()
 		if n := len(freeBlocks.blocks) - 1; n >= 0 {
 			b := freeBlocks.blocks[n]
 			freeBlocks.blocks, C.prx_spare_blocks[n] = freeBlocks.blocks[:n], 0
 			return b
 		}
+	} else if b := freeBlocks.large; b != nil && size <= len(b.memory) && size > len(b.memory)/2 {
+		freeBlocks.large, C.prx_spare_blocks[largeSpare] = nil, 0
+		return b
 	}
 	return &block{memory: unsafe.Slice((*byte)(C.malloc(C.size_t(size))), size)}
 }
@@ -73,10 +84,16 @@ func (b *block) free() {
 	b.history = nil
 	freeBlocks.Lock()
 	defer freeBlocks.Unlock()
-	if len(b.memory) == blockSize && len(freeBlocks.blocks) < C.PRX_SPARE_BLOCKS {
+	if len(b.memory) == blockSize && len(freeBlocks.blocks) < largeSpare {
 		C.prx_spare_blocks[len(freeBlocks.blocks)] = C.prx_address(b.address())
 		freeBlocks.blocks = append(freeBlocks.blocks, b)
-	} else {
+		return
+	}
+	if len(b.memory) > blockSize && len(b.memory) <= maxLargeSpare {
+		C.prx_spare_blocks[largeSpare] = C.prx_address(b.address())
+		b, freeBlocks.large = freeBlocks.large, b
+	}
+	if b != nil {
 		C.free(unsafe.Pointer(&b.memory[0]))
 	}
 }
