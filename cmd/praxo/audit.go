@@ -13,8 +13,8 @@ func (a *app) verify(arguments []string) error {
 	if a.given.Changed("head") && a.head == "" {
 		return usageError("--head is empty")
 	}
-	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
-		records, head, err := archive.Verify(ctx, a.tenant, arguments[0], a.head)
+	return a.withRun(arguments[0], toAct, func(ctx context.Context, archive *core.Archive, runID string) error {
+		records, head, err := archive.Verify(ctx, a.tenant, runID, a.head)
 		if err != nil {
 			return err
 		}
@@ -34,7 +34,12 @@ func (a *app) replay(arguments []string) error {
 		return err
 	}
 	defer agent.Close()
-	run, err := agent.Replay(arguments[0], &core.Options{TenantID: a.tenant})
+	a.doing("replaying")
+	runID, err := a.findRun(stop.asked, agent.Config().Archive, arguments[0], toAct)
+	if err != nil {
+		return err
+	}
+	run, err := agent.Replay(runID, &core.Options{TenantID: a.tenant})
 	if err != nil {
 		return err
 	}

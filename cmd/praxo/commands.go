@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"run", "CONFIG PROMPT", "Run the agent. A PROMPT of - is read from standard input.", "file session run-id options no-ask quiet by grace tenant json", (*app).run},
+		{"chat", "CONFIG", "Hold a conversation: at a terminal, or with a message on each line of standard input.", "file session options no-ask quiet by grace tenant json", (*app).chat},
 		{"submit", "CONFIG PROMPT", "Store a run without starting it, and print its id.", "file session run-id options tenant json", (*app).submit},
 		{"check", "CONFIG", "Look for mistakes in a config.", "connect json", (*app).check},
 		{"login", "CONFIG SERVER", "Log in to one of the config's MCP servers.", "no-browser json", (*app).login},
@@ -30,6 +32,8 @@ func commands() []command {
 		{"sessions", "STORE", "List sessions, the last changed first.", "limit tenant json", (*app).sessions},
 		{"pending", "STORE [RUN]", "List the calls that await a decision.", "tenant json", (*app).pending},
 		{"show", "STORE RUN", "Show a run as a timeline, or with --json its journal as JSON Lines.", "full key-env tenant json", (*app).show},
+		{"result", "STORE RUN", "Print a run's answer, or why it has none. Nothing runs.", "quiet key-env tenant json", (*app).showResult},
+		{"transcript", "STORE SESSION", "Show a session's messages.", "full key-env tenant json", (*app).transcript},
 		{"approve", "STORE RUN [PENDING...]", "Record that calls may run.", "all arguments result retry reason by resume options quiet grace key-env tenant json", (*app).approve},
 		{"reject", "STORE RUN [PENDING...]", "Record that calls may not run.", "all reason by resume options quiet grace key-env tenant json", (*app).reject},
 		{"resume", "CONFIG RUN", "Go on with a submitted, paused or crashed run.", "options no-ask quiet by grace tenant json", (*app).resume},
@@ -40,14 +44,14 @@ func commands() []command {
 		{"replay", "CONFIG RUN", "Go through a stored run under this config's rules, with no model or tool call.", "tenant json", (*app).replay},
 		{"tenants", "STORE", "List the tenants.", "json", (*app).tenants},
 		{"usage", "STORE", "Add up tokens and cost.", "by:usage since tenant json", (*app).usage},
-		{"prune", "STORE", "Delete the runs that finished before a date, and idle sessions.", "before yes tenant json", (*app).prune},
+		{"prune", "STORE", "Delete the runs that finished before a date, and idle sessions.", "before yes tenant all-tenants json", (*app).prune},
 		{"backup", "STORE PATH", "Copy a SQLite store, with all its tenants, to a new file.", "json", (*app).backup},
 	}
 }
 
 // flags are the flags of all commands.
 type flags struct {
-	json, quiet, noAsk, noBrowser, connect, full, all, retry, thenResume, yes bool
+	json, quiet, noAsk, noBrowser, connect, full, all, retry, thenResume, yes, allTenants bool
 
 	tenant, session, runID, options, status, keyEnv, head string
 	by, reason, arguments, result, groupBy, since, before string
@@ -62,7 +66,7 @@ type flags struct {
 func (f *flags) define(names string) *pflag.FlagSet {
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
 	all.BoolVar(&f.json, "json", false, "print JSON")
-	all.BoolVarP(&f.quiet, "quiet", "q", false, "leave out tool calls, decisions and usage")
+	all.BoolVarP(&f.quiet, "quiet", "q", false, "leave out tool calls, decisions, usage and progress")
 	all.BoolVar(&f.noAsk, "no-ask", false, "do not ask for approvals, even at a terminal")
 	all.BoolVar(&f.noBrowser, "no-browser", false, "only print the address to open")
 	all.BoolVar(&f.connect, "connect", false, "also open the store, start the MCP servers and list their tools and pins")
@@ -71,6 +75,7 @@ func (f *flags) define(names string) *pflag.FlagSet {
 	all.BoolVar(&f.retry, "retry", false, "run again a call whose outcome is unknown")
 	all.BoolVar(&f.thenResume, "resume", false, "go on with the run too; STORE must be its config")
 	all.BoolVarP(&f.yes, "yes", "y", false, "delete without asking")
+	all.BoolVar(&f.allTenants, "all-tenants", false, "do it for every tenant")
 	all.StringVar(&f.groupBy, "by:usage", "model", "the `KEY` to add up by: model (the default), day or session")
 	all.StringVar(&f.since, "since", "", "count from this `DATE` on: "+dateForms)
 	all.StringVar(&f.before, "before", "", "delete what finished before this `DATE`: "+dateForms)
@@ -145,6 +150,7 @@ func (c *command) invoke(a *app, words []string) error {
 		return usageError("usage: praxo %s %s [flags]; put an argument with spaces in quotes", c.name, c.arguments)
 	}
 	a.source = set.Arg(0)
+	a.showsStatus = !a.quiet && isTerminal(os.Stderr) && a.env["TERM"] != "dumb"
 	return c.do(a, set.Args()[1:])
 }
 
@@ -157,6 +163,7 @@ func overview() string {
 	text.WriteString(`
 CONFIG is an agent's JSON file. Relative paths in it start at its folder.
 STORE is such a file, or a URL: sqlite:PATH or postgres://...
+The start of an id stands for it, if no other begins so.
 "praxo help COMMAND" lists a command's flags, and "praxo version" gives the version.
 
 Exit status: 0 done, 1 failed, 2 bad arguments or config, 3 paused, 4 a journal or a replay

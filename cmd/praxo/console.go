@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"text/tabwriter"
 	"unicode"
 	"unicode/utf16"
@@ -18,9 +19,15 @@ import (
 
 // console is the only way to standard output and standard error, so that no text can steer a terminal.
 type console struct {
-	terminal bool  // standard output is one
-	midLine  bool  // and its cursor stands after streamed text
-	writeErr error // the first failure to write there
+	terminal    bool // standard output is one
+	showsStatus bool
+	input       input
+
+	mu       sync.Mutex // the status line is drawn by a goroutine
+	midLine  bool       // standard output stands after streamed text
+	asking   bool       // standard error stands after a prompt
+	activity statusLine
+	writeErr error // the first failure to write to standard output
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -32,15 +39,18 @@ func (c *console) print(text string) {
 	}
 	if c.terminal {
 		text = terminalSafe(text)
-		c.midLine = !strings.HasSuffix(text, "\n")
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.activity.wipe()
+	c.midLine = !strings.HasSuffix(text, "\n")
 	_, err := os.Stdout.WriteString(text)
 	c.writeErr = cmp.Or(c.writeErr, err)
 }
 
-// endLine ends the line that streamed text has left open.
+// endLine ends the line that streamed text has left open on a terminal.
 func (c *console) endLine() {
-	if c.midLine {
+	if c.terminal && c.midLine {
 		c.print("\n")
 	}
 }
@@ -79,6 +89,10 @@ func (c *console) printTable(rows [][]string) {
 // ask writes to standard error, and may leave the line open.
 func (c *console) ask(text string) {
 	c.endLine()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.activity.wipe()
+	c.asking = !strings.HasSuffix(text, "\n")
 	_, _ = os.Stderr.WriteString(terminalSafe(text)) // there is nowhere left to report a failure
 }
 

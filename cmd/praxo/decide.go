@@ -32,11 +32,11 @@ func (a *app) reject(arguments []string) error {
 }
 
 // decide gives one verdict on the named calls of a run.
-func (a *app) decide(runID string, ids []string, verdict core.Verdict) error {
+func (a *app) decide(given string, ids []string, verdict core.Verdict) error {
 	verdict.By, verdict.Reason = a.decider(), a.reason
 	if a.thenResume {
 		// Both happen in one step, in which an edit that does not fit its tool is refused.
-		return a.resumeWith(runID, func(archive *core.Archive) (map[string]core.Verdict, error) {
+		return a.resumeWith(given, func(archive *core.Archive, runID string) (map[string]core.Verdict, error) {
 			calls, err := a.choose(context.Background(), archive, runID, ids, verdict)
 			return verdictsOn(calls, verdict), err
 		})
@@ -44,7 +44,7 @@ func (a *app) decide(runID string, ids []string, verdict core.Verdict) error {
 	if a.options != "" {
 		return usageError("--options goes with --resume")
 	}
-	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
+	return a.withRun(given, toAct, func(ctx context.Context, archive *core.Archive, runID string) error {
 		calls, err := a.choose(ctx, archive, runID, ids, verdict)
 		if err != nil {
 			return err
@@ -75,7 +75,7 @@ func (a *app) choose(ctx context.Context, archive *core.Archive, runID string, i
 	switch {
 	case a.all && len(ids) > 0:
 		return nil, usageError("give pending ids or --all, not both")
-	case run.Status == core.Completed || run.Status == core.Failed:
+	case finished(run):
 		return nil, fault.New(fault.RunFinished, "run %q has %s, and awaits no decision", runID, run.Status)
 	case len(calls) == 0:
 		return nil, usageError("no call of run %q awaits a decision; it is %s. To go on: %s", runID, describeState(run), a.suggestion("resume", runID))
@@ -83,9 +83,9 @@ func (a *app) choose(ctx context.Context, archive *core.Archive, runID string, i
 		a.listWaiting(calls)
 		return nil, usageError("%d calls are pending: name those that you mean, or give --all", len(calls))
 	}
-	for _, id := range ids {
-		if !slices.ContainsFunc(calls, func(p core.Pending) bool { return p.ID == id }) {
-			return nil, fault.New(fault.InterruptDecisionInvalid, "no call is pending under the id %.80q", id)
+	for i, id := range ids {
+		if ids[i], err = findPending(calls, id); err != nil {
+			return nil, err
 		}
 	}
 	if len(ids) > 0 {
@@ -147,14 +147,14 @@ func (a *app) showWaiting(runID string, calls []core.Pending) {
 }
 
 func (a *app) abandon(arguments []string) error {
-	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
-		if err := archive.Abandon(ctx, a.tenant, arguments[0], a.reason); err != nil {
+	return a.withRun(arguments[0], toAct, func(ctx context.Context, archive *core.Archive, runID string) error {
+		if err := archive.Abandon(ctx, a.tenant, runID, a.reason); err != nil {
 			return err
 		}
 		if a.json {
-			a.printJSON(wire.Open(nil).String("runId", arguments[0]).String("status", string(core.Failed)).Close())
+			a.printJSON(wire.Open(nil).String("runId", runID).String("status", string(core.Failed)).Close())
 		} else {
-			a.printLine("abandoned run %s", arguments[0])
+			a.printLine("abandoned run %s", runID)
 		}
 		return nil
 	})

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -22,14 +21,22 @@ type interactiveRun struct {
 
 // runInteractive drives the run that start gives until it ends, or pauses with no user here to decide.
 func (a *app) runInteractive(agent *core.Agent, options *core.Options, start func() (*core.Run, error)) error {
+	_, err := a.attend(agent, options, watchSignals(agent.Config().Archive != nil), start)
+	return err
+}
+
+// attend is runInteractive under signals that are watched already. It also gives the result, if the run has one.
+func (a *app) attend(agent *core.Agent, options *core.Options, stop stopSignals, start func() (*core.Run, error)) (*core.Result, error) {
+	a.doing(working)
+	defer a.doing("")
 	stored := agent.Config().Archive != nil
-	t := &interactiveRun{app: a, stop: watchSignals(stored), progress: progress{console: a.console, pipe: &pipe{console: a.console}, quiet: a.quiet}}
+	t := &interactiveRun{app: a, stop: stop, progress: progress{console: a.console, pipe: &pipe{console: a.console}, quiet: a.quiet}}
 	defer context.AfterFunc(t.stop.asked, func() {
 		if stored && !t.stop.interrupted() {
 			agent.Drain(a.grace)
 		}
 	})()
-	if !a.noAsk && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
+	if !a.noAsk && attended() {
 		t.approver = &terminalApprover{console: a.console, name: a.decider(), canPostpone: stored}
 		agent.SetApprover(core.Host(0))
 	}
@@ -42,18 +49,23 @@ func (a *app) runInteractive(agent *core.Agent, options *core.Options, start fun
 			break
 		}
 		asks = len(verdicts) == len(result.Pending)
-		again := &core.Options{TenantID: options.TenantID, MCPHeaders: options.MCPHeaders, Traceparent: options.Traceparent, Stream: options.Stream}
-		again.Model = options.Model
-		result, err = t.drive(agent.Resume(result.RunID, verdicts, again))
+		result, err = t.drive(agent.Resume(result.RunID, verdicts, resumeOptions(options)))
 	}
 	if t.progress.pipe.stop(); err == nil {
 		err = t.report(result, stored)
 	}
 	a.endLine()
 	if interrupted := t.stop.status(); interrupted != nil && err != nil {
-		return interrupted
+		return result, interrupted
 	}
-	return err
+	return result, err
+}
+
+// resumeOptions gives those of a run's options that its journal does not keep.
+func resumeOptions(options *core.Options) *core.Options {
+	again := &core.Options{TenantID: options.TenantID, MCPHeaders: options.MCPHeaders, Traceparent: options.Traceparent, Stream: options.Stream}
+	again.Model = options.Model
+	return again
 }
 
 // drive takes a run's tasks until it is over. An error means that there is no result.

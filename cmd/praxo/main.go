@@ -40,18 +40,27 @@ func main() {
 	os.Exit(a.exitCode(a.dispatch(os.Args[1:])))
 }
 
+// reportError shows a failure, unless that has been done, and gives its exit status.
+func (a *app) reportError(err error) exitStatus {
+	if status, reported := errors.AsType[exitStatus](err); reported {
+		return status
+	}
+	failure := fault.From(err, fault.Internal)
+	a.printError(failure)
+	if a.json {
+		a.printJSON(addError(wire.Open(nil), failure).Close())
+	} else if failure.Pending != "" {
+		a.showWayOut(failure)
+	}
+	return statusOf(failure.Code)
+}
+
 // exitCode reports how a command ended, and gives the exit status.
 func (a *app) exitCode(err error) int {
-	status, reported := errors.AsType[exitStatus](err)
-	if err != nil && !reported {
-		failure := fault.From(err, fault.Internal)
-		a.printError(failure)
-		if a.json {
-			a.printJSON(addError(wire.Open(nil), failure).Close())
-		} else if failure.Pending != "" {
-			a.showWayOut(failure)
-		}
-		status = statusOf(failure.Code)
+	a.doing("")
+	var status exitStatus
+	if err != nil {
+		status = a.reportError(err)
 	}
 	switch {
 	case a.writeErr == nil || status != 0:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -9,11 +10,15 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
+// working is the status of a run in which no tool is running.
+const working = "working"
+
 // progress shows a run's stream: its text on standard output, and what it does on standard error.
 type progress struct {
 	*console
 	pipe     *pipe
 	quiet    bool
+	running  []string // the tools that have been called and have not answered
 	step     int
 	streamed strings.Builder // the text of that step
 }
@@ -43,6 +48,7 @@ func (p *progress) showEvent(part *core.Part) {
 	data := gjson.Parse(string(part.Data))
 	indent, name := strings.Repeat("  ", part.Depth), data.Get("name").Str
 	call := func() string { return shorten(describeCall(name, wire.JSON(data.Get("arguments").Raw))) }
+	p.track(part.Type, name)
 	switch {
 	case part.Type == wire.Warning:
 		p.note("%swarning: %s", indent, data.Get("message").Str)
@@ -60,6 +66,20 @@ func (p *progress) showEvent(part *core.Part) {
 		p.note("%scall   %s", indent, call())
 	case part.Type == wire.ToolResult:
 		p.note("%s%-6s %s %s", indent, resultWord(data.Get("isError").Bool()), name, shorten(compact(wire.JSON(data.Get("result").Raw))))
+	}
+}
+
+// track has the status line name the tools that the run waits for.
+func (p *progress) track(event, tool string) {
+	if i := slices.Index(p.running, tool); event == wire.ToolResult && i >= 0 {
+		p.running = slices.Delete(p.running, i, i+1)
+	} else if event == wire.ToolCalled {
+		p.running = append(p.running, tool)
+	}
+	if len(p.running) == 0 {
+		p.doing(working)
+	} else {
+		p.doing("running " + strings.Join(p.running[:min(len(p.running), 3)], ", "))
 	}
 }
 

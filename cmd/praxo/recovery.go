@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -25,7 +26,11 @@ func (a *app) submit(arguments []string) error {
 
 func (a *app) retryRun(arguments []string) error {
 	return a.withStoredAgent(func(agent *core.Agent, options *core.Options) error {
-		return a.runInteractive(agent, options, func() (*core.Run, error) { return agent.Retry(arguments[0], options) })
+		runID, err := a.findRun(context.Background(), agent.Config().Archive, arguments[0], toAct)
+		if err != nil {
+			return err
+		}
+		return a.runInteractive(agent, options, func() (*core.Run, error) { return agent.Retry(runID, options) })
 	})
 }
 
@@ -36,7 +41,12 @@ func (a *app) recoverRuns([]string) error {
 		defer context.AfterFunc(stop.asked, func() { agent.Drain(a.grace) })()
 		defer context.AfterFunc(stop.forced, func() { agent.Drain(0) })()
 		options.Stream = 0
-		runs, err := agent.Recover(context.Background(), func(core.RunInfo) core.Options { return *options })
+		var begun atomic.Int64
+		a.doing("looking for runs")
+		runs, err := agent.Recover(context.Background(), func(core.RunInfo) core.Options {
+			a.doing("recovering, " + count(int(begun.Add(1)), "run") + " taken up")
+			return *options
+		})
 		if err != nil && len(runs) == 0 && stop.status() == nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +21,17 @@ func (a *app) run(arguments []string) error {
 
 // withMessage does work with the agent, and with the message that the command line has for it.
 func (a *app) withMessage(prompt string, needsStore bool, work func(*core.Agent, *core.Session, string, *core.Options) error) error {
+	prompt, err := readPrompt(prompt)
+	if err != nil {
+		return err
+	}
+	return a.withSession(needsStore, func(agent *core.Agent, session *core.Session, options *core.Options) error {
+		return work(agent, session, prompt, options)
+	})
+}
+
+// withSession does work with the agent, and with the session that the command line names, or nil.
+func (a *app) withSession(needsStore bool, work func(*core.Agent, *core.Session, *core.Options) error) error {
 	files, err := readFiles(a.files) // while paths still start at the user's directory
 	if err != nil {
 		return err
@@ -36,9 +48,6 @@ func (a *app) withMessage(prompt string, needsStore bool, work func(*core.Agent,
 			return err
 		}
 	}
-	if prompt, err = readPrompt(prompt); err != nil {
-		return err
-	}
 	agent, err := config.New(file.Text, a.env)
 	if err != nil {
 		return file.Explain(err)
@@ -51,11 +60,14 @@ func (a *app) withMessage(prompt string, needsStore bool, work func(*core.Agent,
 	options.ContentBlocks = append(options.ContentBlocks, files...)
 	var session *core.Session
 	if a.session != "" {
+		if a.session, err = a.sessionToContinue(context.Background(), agent.Config().Archive); err != nil {
+			return err
+		}
 		if session, err = core.NewSession(wire.SessionRef{ID: a.session, TenantID: a.tenant}, nil); err != nil {
 			return err
 		}
 	}
-	return work(agent, session, prompt, options)
+	return work(agent, session, options)
 }
 
 func readPrompt(prompt string) (string, error) {
@@ -66,23 +78,31 @@ func readPrompt(prompt string) (string, error) {
 		}
 		prompt = string(text)
 	}
+	return prompt, checkPrompt(prompt)
+}
+
+func checkPrompt(prompt string) error {
 	switch {
 	case !utf8.ValidString(prompt):
-		return "", usageError("the prompt is not UTF-8")
+		return usageError("the prompt is not UTF-8")
 	case strings.TrimSpace(prompt) == "":
-		return "", usageError("the prompt is empty")
+		return usageError("the prompt is empty")
 	}
-	return prompt, nil
+	return nil
 }
 
 func (a *app) resume(arguments []string) error {
-	return a.resumeWith(arguments[0], func(*core.Archive) (map[string]core.Verdict, error) { return nil, nil })
+	return a.resumeWith(arguments[0], func(*core.Archive, string) (map[string]core.Verdict, error) { return nil, nil })
 }
 
 // resumeWith goes on with a stored run, under the verdicts that decide gives.
-func (a *app) resumeWith(runID string, decide func(*core.Archive) (map[string]core.Verdict, error)) error {
+func (a *app) resumeWith(given string, decide func(archive *core.Archive, runID string) (map[string]core.Verdict, error)) error {
 	return a.withStoredAgent(func(agent *core.Agent, options *core.Options) error {
-		verdicts, err := decide(agent.Config().Archive)
+		runID, err := a.findRun(context.Background(), agent.Config().Archive, given, toAct)
+		if err != nil {
+			return err
+		}
+		verdicts, err := decide(agent.Config().Archive, runID)
 		if err != nil {
 			return err
 		}

@@ -12,8 +12,7 @@ import (
 )
 
 func (a *app) show(arguments []string) error {
-	runID := arguments[0]
-	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
+	return a.withRun(arguments[0], toLook, func(ctx context.Context, archive *core.Archive, runID string) error {
 		if a.json {
 			text, err := archive.ExportJournal(ctx, a.tenant, runID)
 			a.print(string(text))

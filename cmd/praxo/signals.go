@@ -9,8 +9,9 @@ import (
 
 // stopSignals says how urgently the user wants the command to end. A signal after the one that forces kills it.
 type stopSignals struct {
-	asked  context.Context // ends at the first signal
-	forced context.Context // ends at the second, or at a first that has nothing to wait for
+	asked   context.Context // ends at the first signal
+	forced  context.Context // ends at the second, or at a first that has nothing to wait for
+	release func()          // gives the signals up
 }
 
 // watchSignals takes over the signals, so that MCP servers are stopped and leases released before the exit.
@@ -26,16 +27,22 @@ func watchSignals(drains bool) stopSignals {
 	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe is then an error, not the end
 	go func() {
-		s := <-signals
-		if s == os.Interrupt || drains {
+		s, open := <-signals
+		if open && (s == os.Interrupt || drains) {
 			ask(exitSignal + exitStatus(s.(syscall.Signal)))
-			s = <-signals
+			s, open = <-signals
+		}
+		if !open {
+			return
 		}
 		signal.Stop(signals)
 		force(exitSignal + exitStatus(s.(syscall.Signal)))
 		ask(nil)
 	}()
-	return stopSignals{asked, forced}
+	return stopSignals{asked, forced, func() {
+		signal.Stop(signals)
+		close(signals)
+	}}
 }
 
 // status gives the exitStatus of the first signal, or nil if none came.

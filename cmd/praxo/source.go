@@ -30,6 +30,7 @@ func (a *app) openArchive() (*core.Archive, error) {
 			return nil, err
 		}
 	}
+	a.doing("working on the store")
 	return config.OpenArchive(store, a.env, true)
 }
 
@@ -61,19 +62,30 @@ func (a *app) storedAgent() (*core.Agent, error) {
 	return agent, file.Explain(err)
 }
 
-// suggestion gives a command on the same store and tenant, ready for a shell.
+// suggestion gives a command on a run of the same store and tenant, ready for a shell.
 func (a *app) suggestion(command, runID string) string {
-	source, tail := shellWord(a.source), ""
-	if config.IsStoreURL(a.source) {
-		source = "CONFIG" // the URL may hold a password, and cannot resume a run
-	}
-	if a.tenant != "" {
-		tail = " --tenant " + shellWord(a.tenant)
-	}
 	if strings.HasPrefix(runID, "-") {
-		return "praxo " + command + tail + " -- " + source + " " + shellWord(runID)
+		return "praxo " + command + a.tenantFlag() + " -- " + a.sourceWord() + " " + shellWord(runID)
 	}
-	return "praxo " + command + " " + source + " " + shellWord(runID) + tail
+	return a.commandLine(command, shellWord(runID))
+}
+
+func (a *app) commandLine(command, words string) string {
+	return "praxo " + command + " " + a.sourceWord() + " " + words + a.tenantFlag()
+}
+
+func (a *app) sourceWord() string {
+	if config.IsStoreURL(a.source) {
+		return "CONFIG" // the URL may hold a password, and cannot resume a run
+	}
+	return shellWord(a.source)
+}
+
+func (a *app) tenantFlag() string {
+	if a.tenant == "" {
+		return ""
+	}
+	return " --tenant " + shellWord(a.tenant)
 }
 
 func shellWord(word string) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -12,17 +11,6 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
-
-func (a *app) tenants([]string) error {
-	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
-		tenants, err := archive.Tenants(ctx)
-		if err != nil {
-			return err
-		}
-		// Quoted as --tenant takes them, so that the empty one can be seen.
-		return printList(a, tenants, []string{"TENANT"}, func(id string) []string { return []string{shellWord(id)} })
-	})
-}
 
 func (a *app) usage([]string) (err error) {
 	head := map[string]string{"model": "MODEL", "day": "DAY", "session": "SESSION"}[a.groupBy]
@@ -36,10 +24,12 @@ func (a *app) usage([]string) (err error) {
 		}
 	}
 	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
+		a.doing("adding up")
 		rows, err := archive.Usage(ctx, a.tenant, a.groupBy, since)
 		if err != nil {
 			return err
 		}
+		defer a.mentionOtherTenants(ctx, archive)
 		if len(rows) > 1 && !a.json {
 			total := core.UsageRow{Key: "(total)"}
 			for _, row := range rows {
@@ -60,19 +50,27 @@ func (a *app) prune([]string) error {
 	if err != nil {
 		return err
 	}
-	if !a.yes && (!isTerminal(os.Stdin) || !isTerminal(os.Stderr)) {
+	whose := "tenant " + shellWord(a.tenant)
+	if a.allTenants {
+		whose = "all tenants"
+	}
+	switch {
+	case a.allTenants && a.given.Changed("tenant"):
+		return usageError("give --tenant or --all-tenants, not both")
+	case !a.yes && !attended():
 		return usageError("there is no terminal to ask at: give --yes to delete what finished before %s", describeTime(before))
 	}
 	archive, err := a.openArchive()
 	if err != nil {
 		return err
 	}
-	question := fmt.Sprintf("Delete the runs of tenant %s that finished before %s, and its sessions idle since then?", shellWord(a.tenant), describeTime(before))
-	if !a.yes && !(&terminalApprover{console: a.console}).confirm(question) {
+	question := fmt.Sprintf("Delete the runs of %s that finished before %s, and the sessions idle since then, with their memory?", whose, describeTime(before))
+	if !a.yes && !a.confirm(question) {
 		_ = archive.Close() // nothing was written
 		return fault.New(fault.Cancelled, "nothing was deleted")
 	}
-	pruned, err := archive.Prune(context.Background(), a.tenant, before)
+	pruned, err := a.pruneTenants(context.Background(), archive, before)
+	a.doing("overwriting what was deleted")
 	deleted := count(pruned.Runs, "run") + " and " + count(pruned.Sessions, "session")
 	// Closing overwrites what is left of the deleted rows, so its failure counts too.
 	if err = cmp.Or(err, archive.Close()); err != nil {
@@ -85,12 +83,30 @@ func (a *app) prune([]string) error {
 	return nil
 }
 
+// pruneTenants says what it deleted, also if it fails.
+func (a *app) pruneTenants(ctx context.Context, archive *core.Archive, before time.Time) (total core.Pruned, err error) {
+	tenants := []string{a.tenant}
+	if a.allTenants {
+		tenants, err = archive.Tenants(ctx)
+	} else {
+		a.mentionOtherTenants(ctx, archive)
+	}
+	for i := 0; err == nil && i < len(tenants); i++ {
+		a.doing(fmt.Sprintf("pruning tenant %d of %d", i+1, len(tenants)))
+		var pruned core.Pruned
+		pruned, err = archive.Prune(ctx, tenants[i], before)
+		total.Runs, total.Sessions = total.Runs+pruned.Runs, total.Sessions+pruned.Sessions
+	}
+	return total, err
+}
+
 func (a *app) backup(arguments []string) error {
 	path, err := filepath.Abs(arguments[0]) // before the command moves to a config's folder
 	if err != nil {
 		return err
 	}
 	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
+		a.doing("copying the store")
 		switch err := archive.Backup(ctx, path); {
 		case err != nil:
 			return err

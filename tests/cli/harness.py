@@ -38,7 +38,7 @@ def await_true(condition, what):
 class Terminal:
     """A command whose three streams and controlling terminal are one pty."""
 
-    def __init__(self, test, words, cwd):
+    def __init__(self, test, words, cwd, term):
         import fcntl
         import pty
         import termios
@@ -47,6 +47,7 @@ class Terminal:
         self.process = subprocess.Popen(
             words,
             cwd=cwd,
+            env=os.environ | {"TERM": term},
             stdin=slave,
             stdout=slave,
             stderr=slave,
@@ -124,10 +125,11 @@ class CommandTest(unittest.TestCase):
         self.addCleanup(process.kill)
         return process
 
-    def terminal(self, *words):
+    def terminal(self, *words, term="dumb"):
+        """A dumb terminal gets no status line, which would come and go with the load of the machine."""
         if os.name != "posix":
             support.skip("needs a pty")
-        return Terminal(self, [self.program, *words], self.folder)
+        return Terminal(self, [self.program, *words], self.folder, term)
 
     def journal(self, run):
         lines = self.praxo("show", "agent.json", run, "--json").stdout.splitlines()
@@ -146,10 +148,11 @@ class CommandTest(unittest.TestCase):
         """
         left, over = list(replies), threading.Event()
         self.replies_left = left.__len__
+        requests = self.requests = []
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                self.rfile.read(int(self.headers["Content-Length"]))
+                requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")
                 self.end_headers()

@@ -11,7 +11,7 @@ import support
 class UsageTest(CommandTest):
     def test_every_command_has_help_and_is_in_the_manual(self):
         names = re.findall(r"^  ([a-z]+) [A-Z]", self.praxo("--help").stdout, re.M)
-        self.assertEqual(len(names), 20)
+        self.assertEqual(len(names), 23)
         manual = (support.ROOT / "docs/cli.md").read_text(encoding="utf-8")
         for name in names:
             text = self.praxo("help", name).stdout

@@ -45,6 +45,10 @@ class UpkeepTest(CommandTest):
         self.assertIn("Deleted 1 run and 1 session", terminal.screen)
         self.assertEqual(self.run_ids(), ["waiting"])
         self.assertEqual(self.json(*prune, "--yes", "--tenant", "t"), {"runs": 1, "sessions": 1})
+        for tenant in "tu":
+            self.praxo("run", "agent.json", "hi", "--tenant", tenant)
+        self.praxo(*prune, "--yes", "--all-tenants", "--tenant", "t", status=2)
+        self.assertEqual(self.json(*prune, "--yes", "--all-tenants"), {"runs": 2, "sessions": 2})
 
     def test_a_backup_goes_where_the_command_was_given(self):
         self.configure_tools(turn(("pay", "5")))

@@ -1,0 +1,6 @@
+//go:build !unix
+
+package main
+
+// inForeground is always true where there is no job control.
+func inForeground() bool { return true }
