@@ -75,7 +75,7 @@ NOTHING = {
 def exports(include):
     """Give each function's name without its prefix, its type, and its parameters as pairs of type and name."""
     source = support.run(*support.compiler("any.c"), "-E", "-P", include / "praxo.h")
-    for kind, name, listed in re.findall(r"^(?!typedef|static)(\w[\w ]*[ *]+)praxo_(\w+)\(([^)]*)\)", source, re.M):
+    for kind, name, listed in re.findall(r"^(?!typedef|static)(\w[\w *]*[ *])praxo_(\w+)\(([^)]*)\)", source, re.M):
         parameters = [re.fullmatch(r"(.*?)(\w+)", " ".join(one.split())) for one in listed.split(",")]
         yield name, kind.strip(), [(found[1].strip(), found[2]) for found in parameters if found and found[1]]
 
