@@ -3,8 +3,11 @@
 import json
 import signal
 import subprocess
+import sys
 
 from harness import PATIENCE, CommandTest, await_true, turn
+
+import support
 
 CTRL_C, CTRL_D = "\x03", "\x04"
 STORES = ({}, {"store": "sqlite:runs.db"})
@@ -109,3 +112,35 @@ class ChatTest(CommandTest):
         self.assertEqual(terminal.finish(), 0, terminal.screen)
         self.assertEqual(self.calls()[-1], ("pay", "1"))
         self.assert_server_gone()
+
+    def test_a_line_that_the_terminal_has_cut_is_not_sent(self):
+        if sys.platform != "linux":
+            support.skip("needs Linux's terminal")
+        self.configure(model=self.chat_server(["A"]))
+        terminal = self.terminal("chat", "agent.json")
+        self.say(terminal, "x" * 5000 + "\n")
+        terminal.expect("was not sent")
+        self.say(terminal, CTRL_D)
+        self.assertEqual((terminal.finish(), self.requests), (0, []))
+
+    def test_a_turn_that_a_crash_cut_off_is_finished_first(self):
+        self.configure(model=self.chat_server(["So far", None], ["A"], ["B"]), store="sqlite:runs.db")
+        terminal = self.terminal("chat", "agent.json", "--session", "s")
+        self.say(terminal, "a\n")
+        terminal.expect("So far")
+        chat = ("chat", "agent.json", "--session", "s")
+        self.assertIn("RUN_BUSY", self.praxo(*chat, stdin=b"b\n", status=1).stderr)
+        terminal.process.kill()
+        terminal.finish()
+        self.assertEqual(self.praxo(*chat, stdin=b"b\n").stdout, "A\nB\n")
+        self.assertEqual(self.last_sent(), ["a", "A", "b"])
+
+    def test_ctrl_c_at_a_question_leaves_a_stored_turn_paused(self):
+        self.configure_tools(turn(("pay", "1")))
+        terminal = self.terminal("chat", "agent.json")
+        self.say(terminal, "a\n")
+        terminal.expect("[l]ater: ")
+        terminal.type(CTRL_C)
+        self.assertEqual(terminal.finish(), 130, terminal.screen)
+        self.assertIn("To chat on: ", terminal.screen)
+        self.assertEqual((len(self.json("pending", "agent.json")), self.calls()), (1, []))
