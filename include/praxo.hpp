@@ -743,6 +743,11 @@ class TypedTool;
 // A run in flight. Destroying an unfinished one stops it. Its lambdas run inside wait and poll.
 class Run : public detail::Owner<praxo_run, praxo_run_free> {
 public:
+    struct Growth {
+        Json value;
+        int levels;
+    };
+
     explicit Run(praxo_run *handle) noexcept : Owner(handle) {}
 
     // From any thread. The run then ends with AGENT_CANCELLED.
@@ -751,6 +756,13 @@ public:
     void send(std::string_view text) const { detail::call(praxo_run_send, get(), text.data(), text.size()); }
     // The structured answer as far as the reader has had it, not yet validated, or null.
     Json partial() const { return Json(detail::text(praxo_run_partial, get())); }
+    // Only what that answer has gained since the last such call, if anything. praxo_run_growth explains the levels.
+    std::optional<Growth> growth() const {
+        int levels = 0;
+        std::string json = detail::text(praxo_run_growth, get(), &levels);
+        if (json.empty()) return std::nullopt;
+        return Growth{Json(std::move(json)), levels};
+    }
 
     // Takes the run to its end, and gives its result or throws its failure. A reader that throws cancels the run.
     Result wait(const Reader &reader = {}) const {

@@ -419,13 +419,17 @@ static void live_runs() {
             request.send("{\"word\": \"st");
             request.send("ep " + std::to_string(request.step) + "\"}");
         });
-        std::string seen;
+        std::string seen, grown;
         praxo::Run run = agent.start("go", JSON({"stream": ["messages"]}));
         praxo::Result result = run.wait([&](const praxo::Part &) {
             if (seen.empty()) run.send("again");
             seen += run.partial().get<std::string>("/word") + ",";
+            praxo::Run::Growth growth = run.growth().value();
+            grown += growth.value.get<std::string>("/word") + "@" + std::to_string(growth.levels) + ",";
+            CHECK(!run.growth());
         });
         SAME(seen, "st,step 1,st,step 2,");
+        SAME(grown, "st@0,ep 1@2,st@0,ep 2@2,");
         CHECK(run.partial().text() == result.output());
         REFUSED(run.send("late"), "RUN_FINISHED");
 
