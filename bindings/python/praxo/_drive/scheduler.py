@@ -84,8 +84,8 @@ class Scheduler:
                     self._listen()
                 if run.on_idle:
                     run.idle()
-                sleeper = run.sleeper = self.loop.create_future()
-                self.quiet = True
+                sleeper: asyncio.Future[Batch | None] = self.loop.create_future()
+                run.sleeper, self.quiet = sleeper, True
                 try:
                     if (batch := await sleeper) is not None:
                         return batch
