@@ -1,4 +1,7 @@
-"""Builds libpraxo by its Makefile and puts it into the wheel. An sdist carries the library's sources in native/."""
+"""Builds libpraxo by its Makefile and puts it into the wheel. An sdist carries the library's sources in native/.
+
+`make wheels` builds for other machines: it names their library in PRAXO_WHEEL_LIBRARY and their tag in PRAXO_WHEEL_TAG.
+"""
 
 import os
 import shutil
@@ -17,19 +20,24 @@ except ImportError:  # before setuptools 70.1
 HERE = Path(__file__).resolve().parent
 ROOT = HERE / "native" if (HERE / "native").is_dir() else HERE.parent.parent
 SOURCES = "LICENSE Makefile go.mod go.sum adapters capi config core include internal mk spec".split()
-LIBRARY = "libpraxo.so.1"
+
+
+def build_library():
+    missing = [program for program in ("make", os.environ.get("GO", "go")) if shutil.which(program) is None]
+    if missing:
+        raise SystemExit(f"building praxo needs Go, a C compiler and make; not found: {', '.join(missing)}")
+    make = ["make", "--no-print-directory", "-C", str(ROOT), "BUILD=build"]
+    subprocess.run([*make, "shared"], check=True)
+    return ROOT / "build" / subprocess.check_output([*make, "facts"], text=True).splitlines()[0]
 
 
 class BuildWithLibrary(build_py):
     def run(self):
         super().run()
-        missing = [program for program in ("make", os.environ.get("GO", "go")) if shutil.which(program) is None]
-        if missing:
-            raise SystemExit(f"building praxo needs Go, a C compiler and make; not found: {', '.join(missing)}")
-        subprocess.run(["make", "-C", str(ROOT), "BUILD=build", "shared"], check=True)
+        library = os.environ.get("PRAXO_WHEEL_LIBRARY") or build_library()
         folder = (HERE if self.editable_mode else Path(self.build_lib)) / "praxo" / "lib"
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / "build" / LIBRARY, folder / LIBRARY)
+        shutil.copy(library, folder)
 
 
 class SdistWithSources(sdist):
@@ -48,7 +56,7 @@ class SdistWithSources(sdist):
 class PlatformWheel(bdist_wheel):
     def get_tag(self):
         # ctypes ties the wheel to no version of Python, but the library ties it to this platform.
-        return "py3", "none", super().get_tag()[2]
+        return "py3", "none", os.environ.get("PRAXO_WHEEL_TAG") or super().get_tag()[2]
 
 
 class PlatformDistribution(Distribution):

@@ -1,25 +1,34 @@
-"""The praxo_queue of an event loop: one descriptor for all of its runs."""
+"""The praxo_queue of an event loop: one descriptor for all of its runs, or on Windows one thread."""
 
 from __future__ import annotations
 
+import sys
 from asyncio import AbstractEventLoop
 from collections.abc import Callable
+from contextlib import suppress
 from ctypes import byref, c_int64, c_void_p
 from weakref import WeakValueDictionary
 
-from .._ffi import bare, call, call_handle, lib
+from .._ffi import bare, call, call_handle, lib, waiting
+from .._ffi.waits import in_background
 from ..errors import Error
 from .run import Run
 
-# A loop's reader keeps its queue alive, so closing the loop frees the queue.
+# A loop's reader or thread keeps its queue alive, so closing the loop frees the queue.
 _queues: WeakValueDictionary[int, Queue] = WeakValueDictionary()
 _AT_ONCE = c_int64(0)
+# How long a queue's thread may outlive its loop.
+_LINGER_MS = 250
 
 
 class Queue:
     def __init__(self, loop: AbstractEventLoop) -> None:
         self._wakers: dict[int | None, Callable[[], None]] = {}
         self._handle = call_handle(lib.praxo_queue_new, None, None, None, free=lib.praxo_queue_free)
+        if sys.platform == "win32":
+            if in_background(lambda: self._relay(loop)) is None:
+                raise Error("FEATURE_UNAVAILABLE", "asyncio needs one thread for libpraxo, and none could be started")
+            return
         descriptor = lib.praxo_queue_fd(self._handle)
         if descriptor < 0:
             raise Error("FEATURE_UNAVAILABLE", "asyncio needs one file descriptor for libpraxo, and none could be had")
@@ -44,6 +53,17 @@ class Queue:
         run = c_void_p()
         out = byref(run)
         while not bare.praxo_queue_next(self._handle, _AT_ONCE, out, None, None) and run.value is not None:
-            wake = self._wakers.get(run.value)
-            if wake is not None:
-                wake()
+            self._wake(run.value)
+
+    def _relay(self, loop: AbstractEventLoop) -> None:
+        """Wait for runs on a thread. A praxo_wake_fn would wait for the GIL, which the library's callers may hold."""
+        run = c_void_p()
+        while not loop.is_closed() and not waiting.praxo_queue_next(self._handle, _LINGER_MS, byref(run), None, None):
+            if run.value is not None:
+                with suppress(RuntimeError):  # the loop has closed
+                    loop.call_soon_threadsafe(self._wake, run.value)
+
+    def _wake(self, run: int) -> None:
+        wake = self._wakers.get(run)
+        if wake is not None:
+            wake()

@@ -12,7 +12,7 @@ import os
 from collections.abc import Callable
 from ctypes import Structure, byref, c_size_t, c_void_p, string_at
 from functools import cache
-from sys import is_finalizing
+from sys import is_finalizing, platform
 from typing import Any, TypeVar
 
 from .._json import loads
@@ -26,7 +26,8 @@ S = TypeVar("S")
 def library_path() -> str:
     """Give the file to load: $PRAXO_LIBRARY, or the one in the package."""
     package = os.path.dirname(os.path.dirname(__file__))
-    return os.environ.get("PRAXO_LIBRARY") or os.path.join(package, "lib", "libpraxo.so.1")
+    name = {"win32": "libpraxo-1.dll", "darwin": "libpraxo.1.dylib"}.get(platform, "libpraxo.so.1")
+    return os.environ.get("PRAXO_LIBRARY") or os.path.join(package, "lib", name)
 
 
 @cache
