@@ -32,4 +32,4 @@ MAKEFLAGS += --no-print-directory
 include mk/$(GOOS).mk
 include mk/build.mk
 include mk/install.mk
--include mk/check.mk mk/cross.mk
+-include mk/check.mk mk/cross.mk mk/wheels.mk
