@@ -19,8 +19,8 @@ func contentBlocks(contents []provider.Content) []string {
 		case content.Link != "":
 			blocks = append(blocks, kind+`"source":{"type":"url","url":`+jsontext.Quote(content.Link)+"}}")
 		case content.Inline():
-			blocks = append(blocks, kind+`"source":{"type":"base64","media_type":`+jsontext.Quote(content.MimeType)+
-				`,"data":`+jsontext.Quote(content.Base64())+"}}")
+			kind += `"source":{"type":"base64","media_type":` + jsontext.Quote(content.MimeType) + `,"data":`
+			blocks = append(blocks, provider.Inline(kind, content, "}}"))
 		case !blank(content.Text):
 			blocks = append(blocks, provider.TextBlock(content.Text))
 		}

@@ -39,7 +39,7 @@ func encodeParts(contents []provider.Content) []string {
 			file.SetText("fileUri", content.Link)
 			parts[i] = `{"fileData":` + file.String() + "}"
 		default:
-			parts[i] = `{"inlineData":{"mimeType":` + jsontext.Quote(content.MimeType) + `,"data":` + jsontext.Quote(content.Base64()) + "}}"
+			parts[i] = provider.Inline(`{"inlineData":{"mimeType":`+jsontext.Quote(content.MimeType)+`,"data":`, content, "}}")
 		}
 	}
 	return parts

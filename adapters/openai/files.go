@@ -1,7 +1,6 @@
 package openai
 
 import (
-	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/internal/provider"
 )
@@ -15,7 +14,7 @@ func encodeParts(contents []provider.Content) []string {
 		case media.PDF:
 			parts[i] = `{"type":"file","file":{"filename":` + provider.PDFName(content) + `,"file_data":` + provider.URL(content) + "}}"
 		case media.Audio:
-			parts[i] = `{"type":"input_audio","input_audio":{"format":"` + audioFormat(content) + `","data":` + jsontext.Quote(content.Base64()) + "}}"
+			parts[i] = provider.Inline(`{"type":"input_audio","input_audio":{"format":"`+audioFormat(content)+`","data":`, content, "}}")
 		default:
 			parts[i] = provider.TextBlock(content.Text)
 		}

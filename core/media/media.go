@@ -45,14 +45,6 @@ func (c Content) Inline() bool { return c.Data != "" || c.Bytes != "" }
 // Size gives the length of an inline file.
 func (c Content) Size() int { return len(c.Bytes) + len(strings.TrimRight(c.Data, "="))*3/4 }
 
-// Base64 gives an inline file as providers take it.
-func (c Content) Base64() string {
-	if c.Bytes == "" {
-		return c.Data
-	}
-	return base64.StdEncoding.EncodeToString([]byte(c.Bytes))
-}
-
 type signature struct {
 	start, mimeType string
 	kind            Kind

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"encoding/base64"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -17,7 +18,32 @@ func URL(file Content) string {
 	if file.Link != "" {
 		return jsontext.Quote(file.Link)
 	}
-	return jsontext.Quote("data:" + file.MimeType + ";base64," + file.Base64())
+	return withBase64(strings.TrimSuffix(jsontext.Quote("data:"+file.MimeType+";base64,"), `"`), file, `"`)
+}
+
+// Inline gives JSON that has an inline file's Base64, as a string, between two texts.
+func Inline(before string, file Content, after string) string {
+	return withBase64(before+`"`, file, `"`+after)
+}
+
+// withBase64 encodes a file straight into its place, since each copy of it may take 85 MiB.
+func withBase64(before string, file Content, after string) string {
+	if file.Bytes == "" {
+		quoted := jsontext.Quote(file.Data) // a caller wrote it, so it may hold anything
+		return before + quoted[1:len(quoted)-1] + after
+	}
+	var text strings.Builder
+	text.Grow(len(before) + base64.StdEncoding.EncodedLen(len(file.Bytes)) + len(after))
+	text.WriteString(before)
+	var plain [3 << 10]byte // whole groups of three, so that only the last part is padded
+	var coded [4 << 10]byte
+	for rest := file.Bytes; rest != ""; {
+		n := copy(plain[:], rest)
+		text.Write(base64.StdEncoding.AppendEncode(coded[:0], plain[:n]))
+		rest = rest[n:]
+	}
+	text.WriteString(after)
+	return text.String()
 }
 
 // PDFName gives a PDF's name as a JSON string, with the extension that OpenAI goes by.
