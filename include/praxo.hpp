@@ -238,8 +238,12 @@ public:
         std::vector<T> found;
         for (size_t start = 0, end = 0; start < all.size(); start = end + 1) {
             end = all.find('\0', start);
+            Json item(all.substr(start, end - start));
             try {
-                found.push_back(Json(all.substr(start, end - start)).get<T>());
+                if constexpr (std::is_same_v<T, Json>)
+                    found.push_back(std::move(item));
+                else
+                    found.push_back(item.get<T>());
             } catch (const Error &failure) {
                 throw refusal(failure.status(), std::string(pointer) + "/" + detail::decimal(found.size()));
             }
