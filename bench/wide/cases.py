@@ -1,39 +1,13 @@
-"""The table of features. A case makes a job of any size: an operation of the drivers, its files, and its check."""
+"""The cases of the contract's operations, the providers and MCP."""
 
 import json
-import sys
-import tempfile
-from collections.abc import Callable, Iterable
-from functools import cache, partial
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
 from random import Random
-from typing import Any, NamedTuple
 
 import inputs
-import servers
 from inputs import MARK, sentence
-
-import praxo
-
-
-class Job(NamedTuple):
-    operation: str
-    files: dict[str, Any]  # bytes, a text, or a value to write as JSON
-    expected: str  # a text that the result must hold...
-    times: int  # ...exactly this often
-
-
-class Case(NamedTuple):
-    name: str
-    size: int
-    unit: str
-    interfaces: str
-    make: Callable[[Random, int, str], Job]  # from a source of chance, a size and the servers' address
-    once: bool = False  # a second round would find a cache, or a finished run
-
-
-def json_lines(values: Iterable[Any]) -> str:
-    return "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
+from jobs import CLI, HOSTS, PX, Case, Job, json_lines, marked_calls, mcp_server, run_files, script, served
 
 
 def redaction(line: Callable[[Random], str], rng: Random, size: int, _: str) -> Job:
@@ -100,28 +74,6 @@ def memory(operation: str, rng: Random, size: int, _: str) -> Job:
     return Job(operation, files, MARK, 5)
 
 
-def script(*turns: list[dict[str, Any]]) -> dict[str, Any]:
-    """Give the config of an agent that makes these turns of calls, and then answers."""
-    responses = [
-        {"toolCalls": [{"id": f"c{step}-{i}", "name": "echo", **call} for i, call in enumerate(calls)]}
-        for step, calls in enumerate(turns)
-    ]
-    model = {"provider": "script", "responses": [*responses, {"content": "All done."}]}
-    return {"model": model, "maxSteps": len(turns) + 1, "maxToolResultBytes": 1 << 26}
-
-
-def served(provider: str, url: str) -> dict[str, Any]:
-    return {"model": {"provider": provider, "name": "wide", "baseUrl": f"{url}/{provider}", "stream": False}}
-
-
-def run_files(config: dict[str, Any], tools: Any = (), messages: Any = ()) -> dict[str, Any]:
-    return {"config": config, "tools": json_lines(tools), "session": {"id": "wide", "messages": messages}}
-
-
-def marked_calls(rng: Random, count: int) -> list[dict[str, Any]]:
-    return [{"arguments": {"text": f"{MARK} {sentence(rng)}"}} for _ in range(count)]
-
-
 def many_tools(rng: Random, size: int, url: str) -> Job:
     tools = [inputs.tool(rng, f"{MARK}_{number}") for number in range(size)]
     return Job("start", run_files(served("openai", url), tools), f"saw {size} marks", 1)
@@ -150,11 +102,6 @@ def governed_history(rng: Random, size: int, url: str) -> Job:
     return Job("run", run_files(config, (), marked_at_ends(rng, size)), "saw 1 marks", 1)
 
 
-def mcp_server(transport: str, url: str) -> dict[str, Any]:
-    server = {"url": f"{url}/mcp"} if transport == "http" else {"command": sys.executable, "args": [servers.__file__]}
-    return {"mcpServers": {"wide": server}}
-
-
 def mcp_calls(transport: str, rng: Random, size: int, url: str) -> Job:
     config = script(*(marked_calls(rng, 2) for _ in range(size // 2))) | mcp_server(transport, url)
     return Job("run", run_files(config), MARK.upper(), size)
@@ -166,31 +113,6 @@ def mcp_payload(transport: str, rng: Random, size: int, url: str) -> Job:
     return Job("run", run_files(config), MARK.upper(), 1)
 
 
-@cache
-def approved_run(steps: int, url: str) -> tuple[dict[str, Any], bytes]:
-    """Give a config and its store, in which the run "wide" has paused after many steps, and been approved."""
-    rng = Random(steps)
-    turns = [*(marked_calls(rng, 1) for _ in range(steps)), [{"name": "pay", "arguments": {"text": "now"}}]]
-    policy = {"rules": [{"effect": "allow", "tool": "*"}, {"effect": "ask", "tool": "pay"}]}
-    config: dict[str, Any] = script(*turns) | mcp_server("http", url) | {"policy": policy}
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "runs.db"
-        with praxo.Agent(**config, store=f"sqlite:{path}") as agent, praxo.Store.of(agent) as store:
-            try:
-                agent.run("Go on.", run_id="wide")
-            except praxo.Paused as paused:
-                store.decide("wide", {paused.pending[0].id: True})
-        return config | {"store": "sqlite:runs.db"}, path.read_bytes()
-
-
-def journal(operation: str, expected: str, _: Random, size: int, url: str) -> Job:
-    config, database = approved_run(size, url)
-    return Job(operation, run_files(config) | {"runs.db": database}, expected, 1)
-
-
-HOSTS = "c c++ python"
-PX = f"{HOSTS} px"
-CLI = f"{HOSTS} cli"
 CASES = [
     Case("redact-prose", 100, "KB", PX, partial(redaction, sentence)),
     Case("redact-logs", 100, "KB", PX, partial(redaction, inputs.log_line)),
@@ -216,6 +138,4 @@ CASES = [
     Case("mcp-http", 50, "calls", CLI, partial(mcp_calls, "http")),
     Case("mcp-payload-stdio", 1000, "KB", HOSTS, partial(mcp_payload, "stdio")),
     Case("mcp-payload-http", 1000, "KB", CLI, partial(mcp_payload, "http")),
-    Case("journal-resume", 100, "steps", CLI, partial(journal, "resume", "All done."), once=True),
-    Case("journal-verify", 100, "steps", CLI, partial(journal, "verify", '"records"')),
 ]

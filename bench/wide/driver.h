@@ -10,6 +10,9 @@
 #include <time.h>
 
 #define PROMPT "Go on."
+#define SYSTEM_PROMPT "You look for a quokka."
+#define PRUNE_BEFORE "2100-01-01T00:00:00Z"
+#define DELTA_BYTES 16
 #define BUDGET_US 150e3
 #define CONTEXT_TOKENS 2000
 
@@ -35,6 +38,17 @@ static inline char *input(const char *name) {
     if (!text || fread(text, 1, length, file) != length) fail(name);
     fclose(file);
     return text;
+}
+
+/* Whether the job gives its agent the driver's function of this name. */
+static inline int wants(const char *function) { return strstr(input("functions"), function) != NULL; }
+
+/* A key that differs from the last. */
+static inline const char *next_key(void) {
+    static char key[32];
+    static int count;
+    snprintf(key, sizeof key, "once-%d", ++count);
+    return key;
 }
 
 /* Calls `take` with each line of `lines`, which it cuts up. */

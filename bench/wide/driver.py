@@ -1,16 +1,20 @@
 """The operations through Python. driver.h says how a driver is run, what it prints and how rounds are timed."""
 
 import asyncio
+import itertools
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import praxo
 
 PROMPT = "Go on."
+SYSTEM_PROMPT = "You look for a quokka."
+PRUNE_BEFORE = "2100-01-01T00:00:00Z"
+DELTA_BYTES = 16
 BUDGET = 0.15
 CONTEXT_TOKENS = 2000
 
@@ -83,8 +87,39 @@ def echo(**arguments: Any) -> Any:
     return arguments
 
 
+def tally(words: list[str], prices: list[float]) -> str:
+    return f"tallied {len(words) + len(prices)}"
+
+
 def new_agent(function: Callable[..., Any] = echo) -> praxo.Agent:
-    return praxo.Agent(tools=[praxo.tool(function, **spec) for spec in values("tools")], **value("config"))
+    config, wanted = value("config"), text("functions")
+    config["tools"] = [praxo.tool(function, **spec) for spec in values("tools")]
+    if "hooks" in wanted:
+        config |= dict.fromkeys(("on_prompt", "on_step", "on_output"), lambda *_: None)
+        config["on_result"] = lambda *_: "hooked"
+    if "system" in wanted:
+        config["system_prompt"] = lambda _: SYSTEM_PROMPT
+    if "key" in wanted:
+        numbers = itertools.count(1)
+        del config["model"]["apiKeyFunction"]
+        config["model"]["api_key"] = lambda: f"once-{next(numbers)}"
+    if "model" in wanted:
+        answer = text("answer")
+
+        def model(_: praxo.Request) -> Iterator[str]:
+            yield from (answer[at : at + DELTA_BYTES] for at in range(0, len(answer), DELTA_BYTES))
+
+        config["model"] = model
+    if "typed" in wanted:
+        config["tools"].append(tally)
+    return praxo.Agent(**config)
+
+
+def ready_agent() -> praxo.Agent:
+    """Give an agent whose store is open, as it is in C before the timing begins."""
+    agent = new_agent()
+    agent.check()
+    return agent
 
 
 def start() -> Round:
@@ -97,13 +132,78 @@ def run() -> Round:
 
 
 def resume() -> Round:
-    agent = new_agent()
+    agent = ready_agent()
     return lambda: agent.resume("wide")
 
 
-def verify() -> Round:
+def repeat() -> Round:
+    agent, count = new_agent(), value("count")
+    return lambda: [agent.run(PROMPT) for _ in range(count)][-1]
+
+
+def attach() -> Round:
+    agent, content = new_agent(), Path("file.pdf").read_bytes()
+    return lambda: agent.run(PROMPT, files=[praxo.File(content, name="file.pdf")])
+
+
+def send() -> Round:
+    agent, message, count = new_agent(), text("text"), value("count")
+
+    def converse() -> Any:
+        stream = agent.stream(PROMPT, kinds=["tasks"])
+        for part in stream:
+            for _ in range(count if part.type == "tool.started" else 0):
+                stream.send(message)
+        return stream.result
+
+    return converse
+
+
+def partial() -> Round:
+    agent = new_agent()
+
+    def follow() -> Any:
+        stream = agent.stream(PROMPT, kinds=["messages"])
+        for _ in stream:
+            stream.partial()
+        return stream.partial()
+
+    return follow
+
+
+def stream_resume() -> Round:
+    agent = ready_agent()
+    return lambda: "".join(agent.stream_resume("wide").text())
+
+
+def retry() -> Round:
+    agent = ready_agent()
+    return lambda: agent.retry("wide")
+
+
+def submit() -> Round:
+    agent, count = ready_agent(), value("count")
+    return lambda: [{"runId": agent.submit(PROMPT)} for _ in range(count)]
+
+
+def recover() -> Round:
+    agent = ready_agent()
+    return lambda: [result.status for result in agent.recover()]
+
+
+def on_store(operation: str) -> Round:
     store = praxo.Store("sqlite:runs.db")
-    return lambda: store.verify("wide")
+    return lambda: STORE_CALLS[operation](store)
+
+
+STORE_CALLS: dict[str, Callable[[praxo.Store], Any]] = {
+    "verify": lambda store: store.verify("wide"),
+    "messages": lambda store: store.messages("wide"),
+    "tenants": lambda store: store.tenants(),
+    "usage": lambda store: store.usage(by="session"),
+    "prune": lambda store: store.prune(PRUNE_BEFORE),
+    "backup": lambda store: store.backup("copy.db"),
+}
 
 
 def hold() -> Round:
@@ -128,7 +228,7 @@ def hold() -> Round:
 
 def main(operation: str, most_rounds: int) -> None:
     praxo.stream_kinds()  # loads the library
-    perform = globals()[operation]()
+    perform = on_store(operation) if operation in STORE_CALLS else globals()[operation]()
     began = time.process_time()
     result, rounds = perform(), 0
     spent, peak = time.process_time() - began, process_status("VmHWM:")
@@ -139,7 +239,7 @@ def main(operation: str, most_rounds: int) -> None:
     print(spent / max(rounds, 1) * 1e6, peak, process_status("Threads:"))
     if isinstance(result, praxo.Result):
         result = result.session.to_json()
-    print(result if isinstance(result, str) else json.dumps(result, separators=(",", ":")))
+    print(result if isinstance(result, str) else json.dumps(result, separators=(",", ":"), default=str))
 
 
 if __name__ == "__main__":

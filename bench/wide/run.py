@@ -1,7 +1,8 @@
 """Usage: make bench-wide ARGS=[FILTER]   (Linux only)
 
-Times each feature of cases.py through each interface that has it, at its usual size and at ten times that, and
-checks every result. FILTER is a regular expression over "case interface", such as "redact", "python$" or "footprint".
+Times each feature of the three tables through each interface that has it, at its usual size and at ten times that, and
+checks every result. FILTER is a regular expression over "table/case interface", such as "redact",
+"^store/", "python$" or "footprint".
 
 Times are CPU time of all threads. Memory is the process's peak above that of an idle one, inputs included. The
 command line's figures are for the whole process, less those of `praxo version`. A ratio above 12 gets a "!".
@@ -18,8 +19,11 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import agent_cases
+import cases
 import inputs
-from cases import CASES, Case, Job, marked_calls, run_files, script
+import store_cases
+from jobs import ANSWER, Case, Job, marked_calls, mcp_server, run_files, script
 from servers import serving
 
 import praxo
@@ -30,12 +34,21 @@ PREFIX = Path(os.environ["PRAXO_PREFIX"])
 BUILD = Path(os.environ["PRAXO_BUILD"])
 BUILT = BUILD / "bench/wide"
 
+TABLES = {"core": cases.CASES, "agent": agent_cases.CASES, "store": store_cases.CASES}
 SOURCES = {"c": "driver.c", "c++": "driver.cpp", "px": "driver_px.c", "meter": "meter.c"}
 COMMAND_LINES = {
     "idle": ["version"],
-    "run": ["run", "config", "Go on."],
+    "run": ["run", "config", "Go on.", "--quiet"],
+    "start": ["run", "config", "Go on.", "--quiet"],
+    "attach": ["run", "config", "Go on.", "--quiet", "--file", "file.pdf"],
     "resume": ["resume", "config", "wide", "--quiet"],
     "verify": ["verify", "config", "wide", "--json"],
+    "retry": ["retry", "config", "wide", "--quiet"],
+    "recover": ["recover", "config", "--json"],
+    "tenants": ["tenants", "config"],
+    "usage": ["usage", "config", "--by", "session"],
+    "prune": ["prune", "config", "--before", "2100-01-01T00:00:00Z", "--yes", "--json"],
+    "backup": ["backup", "config", "copy.db"],
 }
 MOST_RATIO = 12
 LEAST_KB = 1000  # a smaller growth is noise
@@ -70,6 +83,14 @@ def output_of(*command: str | Path, folder: Path = ROOT) -> str:
     return done.stdout
 
 
+def for_command_line(job: Job, url: str) -> Job:
+    """Adapt a job to the command, whose tools are an MCP server's and which prints a run's answer alone."""
+    if job.files["tools"]:
+        job = job._replace(files=job.files | {"config": job.files["config"] | mcp_server("http", url)})
+    scripted = job.operation in ("run", "start") and ANSWER in json.dumps(job.files["config"])
+    return job._replace(expected=ANSWER, times=1) if scripted else job
+
+
 def through_command_line(job: Job, folder: Path) -> tuple[str, str]:
     """Give the figures and the result. A history reaches the command through a store."""
     arguments = COMMAND_LINES[job.operation]
@@ -88,12 +109,16 @@ def measure(job: Job, interface: str, once: bool) -> Figures:
         folder = Path(name)
         for file, content in job.files.items():
             content = content if isinstance(content, (str, bytes)) else json.dumps(content, ensure_ascii=False)
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
         if interface == "cli":
             figures, result = through_command_line(job, folder)
         else:
             driver = (Path(sys.executable), HERE / "driver.py") if interface == "python" else (program(interface),)
             figures, result = output_of(*driver, job.operation, "1" if once else "1000", folder=folder).split("\n", 1)
+        if job.operation == "backup":
+            with praxo.Store(folder / "copy.db") as copy:
+                result = json.dumps(copy.tenants())
     if result.count(job.expected) != job.times:
         raise Failure(f"{job.expected!r} occurs {result.count(job.expected)} times, not {job.times}: {result[:300]}")
     return Figures(*map(float, figures.split()))
@@ -121,8 +146,9 @@ def print_case(case: Case, interfaces: list[str], url: str) -> bool:
     jobs = [case.make(Random(f"{case.name} {size}"), size, url) for size in (case.size, case.size * 10)]
     right = True
     for interface in interfaces:
+        adapted = [for_command_line(job, url) for job in jobs] if interface == "cli" else jobs
         try:
-            (ms, mb), (ms10, mb10) = (cost(job, interface, case.once) for job in jobs)
+            (ms, mb), (ms10, mb10) = (cost(job, interface, case.once) for job in adapted)
             row = compared(ms, ms10, 2) + compared(mb, mb10, 0)
         except Failure as failure:
             row, right = f"FAILED {failure}", False
@@ -140,7 +166,7 @@ def print_waiting_runs(interface: str) -> None:
     rng = Random(0)
     files = run_files(script(marked_calls(rng, 1)), [inputs.tool(rng, "echo")])
     one, many = (
-        measure(Job("hold", files | {"count": count}, "All done.", count), interface, once=True)
+        measure(Job("hold", files | {"count": count}, ANSWER, count), interface, once=True)
         for count in (1, WAITING_RUNS)
     )
     each_kb = (many.peak_kb - one.peak_kb) / WAITING_RUNS
@@ -167,9 +193,10 @@ def main(wanted: re.Pattern[str]) -> bool:
     right = True
     print(f"{'case':25}{'usual size':15}{'through':7}{'ms':>9}{'at 10x':>9} ratio {'MB':>9}{'at 10x':>9} ratio")
     with serving() as url:
-        for case in CASES:
-            if interfaces := [name for name in case.interfaces.split() if wanted.search(f"{case.name} {name}")]:
-                right &= print_case(case, interfaces, url)
+        for table, rows in TABLES.items():
+            for case in rows:
+                if interfaces := [i for i in case.interfaces.split() if wanted.search(f"{table}/{case.name} {i}")]:
+                    right &= print_case(case, interfaces, url)
     print()
     if wanted.search("redact-gain go"):
         print_redaction_gain()

@@ -5,6 +5,7 @@ import json
 import sys
 import threading
 from collections.abc import Iterator
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from random import Random
 from typing import Any
@@ -23,7 +24,13 @@ def model_reply(provider: str, text: str) -> dict[str, Any]:
     return replies[provider]
 
 
-def mcp_reply(request: dict[str, Any]) -> dict[str, Any]:
+@cache
+def catalogue(count: int) -> list[dict[str, Any]]:
+    specs = (tool(Random(number), f"{MARK}_{number}") for number in range(count))
+    return [{"name": s["name"], "description": s["description"], "inputSchema": s["parameters"]} for s in specs]
+
+
+def mcp_reply(request: dict[str, Any], more_tools: int = 0) -> dict[str, Any]:
     """Answer for a server whose tools, echo and pay, give their text back in capitals."""
     reply = {"jsonrpc": "2.0", "id": request["id"]}
     match request["method"]:
@@ -33,7 +40,8 @@ def mcp_reply(request: dict[str, Any]) -> dict[str, Any]:
             return reply | {"result": result}
         case "tools/list":
             schema = tool(Random(0), "")["parameters"]
-            return reply | {"result": {"tools": [{"name": name, "inputSchema": schema} for name in ("echo", "pay")]}}
+            tools = [{"name": name, "inputSchema": schema} for name in ("echo", "pay")]
+            return reply | {"result": {"tools": tools + catalogue(more_tools)}}
         case "tools/call":
             text = request["params"]["arguments"]["text"].upper()
             return reply | {"result": {"content": [{"type": "text", "text": text}]}}
@@ -41,18 +49,25 @@ def mcp_reply(request: dict[str, Any]) -> dict[str, Any]:
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves /mcp, and /PROVIDER/..., whose model says how many marks the request held."""
+    """Serves /mcp, /mcp/N with N more tools, and /PROVIDER/..., whose model says how many marks the request held.
+
+    A key that begins with "once" is refused if the request before had it too.
+    """
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    last_key = ""
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        service = self.path.split("/")[1]
-        if service != "mcp":
+        _, service, *rest = self.path.split("/")
+        key, Handler.last_key = Handler.last_key, self.headers.get("Authorization", "")
+        if key == Handler.last_key and key.startswith("Bearer once"):
+            self.send(401, '{"error": {"message": "the key has expired"}}')
+        elif service != "mcp":
             self.send(200, json.dumps(model_reply(service, f"saw {body.count(MARK.encode())} marks")))
         elif "id" in (request := json.loads(body)):
-            self.send(200, json.dumps(mcp_reply(request)))
+            self.send(200, json.dumps(mcp_reply(request, *map(int, rest))))
         else:
             self.send(202, "")
 
