@@ -7,18 +7,22 @@
 #include <string.h>
 #include <time.h>
 
-enum { TOOLS = 10, KIB = 1024, PAIR_RUNS = 2000 };
+enum { MAX_TOOLS = 32, KIB = 1024, PAIR_RUNS = 2000 };
 
 static const char prompt[] = "Count.";
 static char kib[KIB + 1];
 static char *want;
 static praxo_agent *agent;
 static praxo_session *session;
+static char *data; /* an ordinary input: an image, arguments or a result */
+static size_t data_length;
+static char *order_call; /* the model's answer that has `data` as its arguments */
 
 static struct {
-    const char *mode, *url, *store;
-    int64_t steps, history, sleep, fanout, deltas;
-    int pad, governed;
+    const char *mode, *url, *store, *ordinary, *schemas[MAX_TOOLS];
+    int64_t steps, history, sleep, fanout, deltas, tools, width, items;
+    double seconds;
+    int pad, governed, read;
 } w;
 
 typedef struct { int64_t runs, tool_calls, deltas, events; } counts;
@@ -41,12 +45,23 @@ static double micros(clockid_t clock) {
 
 /* ---- The model, the tool and the sink ---- */
 
+static int is_case(const char *name) { return strcmp(w.ordinary, name) == 0; }
+
+static void read_messages(const praxo_request *request) {
+    const praxo_message *const *messages = praxo_request_messages(request);
+    size_t total = 0;
+    for (size_t i = 0; i < request->message_count; i++) total += messages[i]->content_length;
+    require(total > (size_t)(w.history * w.width), "the messages were trimmed");
+}
+
 /* Writes the model's answer, and gives whether that is JSON. */
 static int script(const praxo_request *request, char answer[128]) {
+    if (w.read) read_messages(request);
     const praxo_message *last = request->new_messages[request->new_count - 1];
     /* A tool's result is a JSON string, so it has quotes. */
-    long k = strcmp(last->content, prompt) == 0 ? 0 : strtol(last->content + 1, NULL, 10);
-    require(request->message_count == (size_t)(2 + w.history + 2 * k) && request->tool_count == TOOLS, "the request was trimmed");
+    long k = *w.ordinary ? ((long)request->message_count - 2 - (long)w.history) / 2
+             : strcmp(last->content, prompt) == 0 ? 0 : strtol(last->content + 1, NULL, 10);
+    require(request->message_count == (size_t)(2 + w.history + 2 * k) && request->tool_count == (size_t)w.tools, "the request was trimmed");
     require(!w.pad || k == 0 || last->content_length == KIB + 2, "the result was trimmed");
     if (k == w.steps) return sprintf(answer, "done %ld", k), 0;
     sprintf(answer, "{\"toolCalls\":[{\"id\":\"call_%ld\",\"name\":\"add\",\"arguments\":{\"a\":%ld,\"b\":1}}]}", k, k);
@@ -67,7 +82,32 @@ static void sum(const praxo_tool_call *call, char text[KIB + 1]) {
 static praxo_status model(void *user, const praxo_request *request, praxo_reply *reply) {
     char answer[128];
     (void)user;
-    return script(request, answer) ? praxo_reply_json(reply, answer) : praxo_reply_text(reply, answer);
+    if (!script(request, answer)) return praxo_reply_text(reply, answer);
+    return praxo_reply_json(reply, order_call ? order_call : answer);
+}
+
+/* The model of the workloads `image` and `result`, which sees that they arrived. */
+static praxo_status checking_model(void *user, const praxo_request *request, praxo_reply *reply) {
+    const praxo_message *last = request->new_messages[request->new_count - 1];
+    require(w.steps ? request->step == 1 || last->content_length > data_length : last->block_count > 0, "the input was lost");
+    return model(user, request, reply);
+}
+
+static praxo_status place(void *user, const praxo_tool_call *call, praxo_reply *reply) {
+    char pointer[64];
+    int64_t quantity;
+    (void)user;
+    sprintf(pointer, "/order/items/%" PRId64 "/quantity", w.items - 1);
+    require(!praxo_json_int(call->arguments, pointer, &quantity) && quantity == w.items, "bad arguments");
+    count.tool_calls++;
+    return praxo_reply_text(reply, "1");
+}
+
+static praxo_status prose(void *user, const praxo_tool_call *call, praxo_reply *reply) {
+    char text[KIB + 1];
+    (void)user;
+    sum(call, text);
+    return praxo_reply_text(reply, data);
 }
 
 static praxo_status add(void *user, const praxo_tool_call *call, praxo_reply *reply) {
@@ -97,6 +137,22 @@ static praxo_status reader(void *user, const praxo_part *part) {
 
 /* ---- The agent ---- */
 
+/* With an ordinary input, no earlier agent had these schemas. */
+static void add_tools(void) {
+    static const char integers[] = "{\"type\":\"object\",\"properties\":{\"a\":{\"type\":\"integer\"},"
+                                   "\"b\":{\"type\":\"integer\"}},\"required\":[\"a\",\"b\"]}";
+    static long tenants;
+    praxo_tool_fn tool = is_case("argument") ? place : is_case("result") ? prose : add;
+    for (int i = 0; i < w.tools; i++) {
+        char name[16] = "add", spec[4096];
+        if (i) sprintf(name, "tool%d", i);
+        int n = sprintf(spec, "{\"name\":\"%s\",\"description\":\"Add two integers.\",\"parameters\":", name);
+        if (*w.ordinary) sprintf(spec + n, "{\"description\":\"tenant %ld\",%.3000s}", tenants++, w.schemas[i] + 1);
+        else sprintf(spec + n, "%s}", integers);
+        MUST(praxo_agent_add_tool(agent, spec, tool, NULL, NULL, &failure));
+    }
+}
+
 static void build_agent(void) {
     char config[2048];
     int n = sprintf(config, "{\"systemPrompt\":\"You are a calculator.\",\"maxSteps\":1000");
@@ -107,22 +163,16 @@ static void build_agent(void) {
                                  "{\"effect\":\"deny\",\"tool\":\"add\",\"when\":\"args.a > 1000\"}]}");
     strcpy(config + n, "}");
     MUST(praxo_agent_new(config, &agent, &failure));
-    if (!*w.url) MUST(praxo_agent_set_model(agent, model, NULL, NULL, &failure));
+    if (!*w.url) MUST(praxo_agent_set_model(agent, is_case("image") || is_case("result") ? checking_model : model, NULL, NULL, &failure));
     if (w.governed) MUST(praxo_agent_add_sink(agent, NULL, sink, NULL, NULL, &failure));
-    for (int i = 0; i < TOOLS; i++) {
-        char name[16] = "add", spec[512];
-        if (i) sprintf(name, "tool%d", i);
-        sprintf(spec, "{\"name\":\"%s\",\"description\":\"Add two integers.\",\"parameters\":{\"type\":\"object\",\"properties\":"
-                      "{\"a\":{\"type\":\"integer\"},\"b\":{\"type\":\"integer\"}},\"required\":[\"a\",\"b\"]}}", name);
-        MUST(praxo_agent_add_tool(agent, spec, add, NULL, NULL, &failure));
-    }
+    add_tools();
 }
 
 static void build_session(void) {
     char *json = malloc((size_t)w.history * (KIB + 64) + 64), *end = json;
     end += sprintf(end, "{\"messages\":[");
     for (int64_t i = 0; i < w.history; i++)
-        end += sprintf(end, "%s{\"role\":\"%s\",\"content\":\"%s\"}", i ? "," : "", i % 2 ? "assistant" : "user", kib);
+        end += sprintf(end, "%s{\"role\":\"%s\",\"content\":\"%.*s\"}", i ? "," : "", i % 2 ? "assistant" : "user", (int)w.width, kib);
     strcpy(end, "]}");
     MUST(praxo_session_new(json, &session, &failure));
     free(json);
@@ -130,14 +180,31 @@ static void build_session(void) {
 
 /* ---- The workloads ---- */
 
-static void one(void) {
+static void run_with(const char *options) {
     praxo_result *result = NULL;
     size_t received = 0;
     MUST(w.deltas ? praxo_agent_stream(agent, session, prompt, NULL, reader, &received, &result, &failure)
-                  : praxo_agent_run(agent, session, prompt, NULL, &result, &failure));
+                  : praxo_agent_run(agent, session, prompt, options, &result, &failure));
     require(strcmp(praxo_result_output(result, NULL), want) == 0, "a wrong output");
     praxo_result_free(result);
     count.runs++;
+}
+
+static void one(void) { run_with(NULL); }
+
+static void one_on_a_new_agent(void) {
+    praxo_agent_free(agent);
+    build_agent();
+    one();
+}
+
+static void one_with_an_image(void) {
+    praxo_file *file;
+    char options[256];
+    MUST(praxo_file_new(data, data_length, NULL, NULL, &file, &failure));
+    sprintf(options, "{\"files\":[\"%.200s\"]}", praxo_file_id(file));
+    run_with(options);
+    praxo_file_free(file);
 }
 
 static void *many(void *total) {
@@ -202,9 +269,9 @@ static timing batch(void (*f)(void), double seconds) {
 
 static timing best(void (*f)(void), double per) {
     timing low = {1e300, 1e300};
-    batch(f, 1);
+    batch(f, 2 * w.seconds);
     for (int i = 0; i < 5; i++) {
-        timing t = batch(f, 0.5);
+        timing t = batch(f, w.seconds);
         if (t.wall / per < low.wall) low.wall = t.wall / per;
         if (t.cpu / per < low.cpu) low.cpu = t.cpu / per;
     }
@@ -226,12 +293,34 @@ static const char *text_at(const char *json, const char *pointer) {
     return praxo_text_data(text, NULL);
 }
 
+static void read_ordinary(const char *json) {
+    for (int i = 0; i < w.tools; i++) {
+        char pointer[32];
+        sprintf(pointer, "/schemas/%d", i);
+        w.schemas[i] = text_at(json, pointer);
+    }
+    FILE *file = fopen(text_at(json, "/data"), "rb");
+    require(file && !fseek(file, 0, SEEK_END), "no input");
+    data_length = (size_t)ftell(file);
+    data = calloc(data_length + 1, 1);
+    rewind(file);
+    require(fread(data, 1, data_length, file) == data_length && !fclose(file), "no input");
+    if (!is_case("argument")) return;
+    order_call = malloc(data_length + 128);
+    sprintf(order_call, "{\"toolCalls\":[{\"id\":\"call_0\",\"name\":\"add\",\"arguments\":%s}]}", data);
+}
+
 static void read_workload(const char *json) {
     w.mode = text_at(json, "/mode"), w.url = text_at(json, "/url"), w.store = text_at(json, "/store");
     require(!(praxo_json_int(json, "/steps", &w.steps) || praxo_json_int(json, "/history", &w.history) ||
               praxo_json_int(json, "/sleep", &w.sleep) || praxo_json_int(json, "/fanout", &w.fanout) ||
               praxo_json_int(json, "/deltas", &w.deltas) || praxo_json_bool(json, "/pad", &w.pad) ||
-              praxo_json_bool(json, "/governed", &w.governed)), "a bad workload");
+              praxo_json_bool(json, "/governed", &w.governed) || praxo_json_bool(json, "/read", &w.read) ||
+              praxo_json_int(json, "/tools", &w.tools) || praxo_json_int(json, "/width", &w.width) ||
+              praxo_json_int(json, "/items", &w.items) || praxo_json_double(json, "/seconds", &w.seconds)) &&
+            w.tools <= MAX_TOOLS, "a bad workload");
+    w.ordinary = text_at(json, "/case");
+    if (*w.ordinary) read_ordinary(json);
     for (int i = 0; i < KIB; i++) kib[i] = "the quick brown fox jumps over the lazy dog "[i % 44];
     want = calloc((size_t)w.deltas * 5 + 32, 1);
     if (!w.deltas) sprintf(want, "done %" PRId64, w.steps);
@@ -245,10 +334,11 @@ int main(int argc, char **argv) {
     build_agent();
     if (w.history) build_session();
 
-    timing t = batch(one, 0);
+    void (*run)(void) = is_case("schemas") ? one_on_a_new_agent : is_case("image") ? one_with_an_image : one;
+    timing t = batch(run, 0);
     if (strcmp(w.mode, "fanout") == 0) t = batch(fan, 0);
     if (strcmp(w.mode, "threads") == 0) t = best(pair, 2 * PAIR_RUNS);
-    if (strcmp(w.mode, "loop") == 0) t = best(one, *w.store ? (double)w.steps + 1 : 1);
+    if (strcmp(w.mode, "loop") == 0) t = best(run, *w.store ? (double)w.steps + 1 : 1);
     require(count.tool_calls == count.runs * w.steps && count.deltas == count.runs * w.deltas, "calls or deltas were lost");
     require(!w.governed || count.events == count.runs * (w.steps + 2), "events were lost");
     printf("%f %f %ld\n", t.wall, t.cpu, peak_kb());

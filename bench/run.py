@@ -1,7 +1,8 @@
 """Usage: make bench ARGS="[workload|all] [peer|all]"   (comma-separated lists work too)
 
 Prints one TSV row per peer and workload, then libpraxo's ratios to the peers that bench/peers/setup has
-installed. bench/peers/README.md defines the workloads.
+installed. bench/peers/README.md defines the workloads. BENCH_SEED varies the ordinary inputs, and BENCH_SECONDS
+is the length of a timed batch.
 """
 
 import contextlib
@@ -18,14 +19,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import ordinary
+
 HERE = Path(__file__).resolve().parent
 ENV = Path(os.environ.get("PEERS_ENV") or Path(os.environ.get("TMPDIR") or "/tmp") / "peers-env").resolve()
 PREFIX = Path(os.environ["PRAXO_PREFIX"])
 BUILT = Path(os.environ["PRAXO_BUILD"]) / "bench"
+SEED = int(os.environ.get("BENCH_SEED") or 0)
+SECONDS = float(os.environ.get("BENCH_SECONDS") or 0.1)
+BENCHTIME = f"-benchtime={2 * SECONDS}s"
 
 Spec = dict[str, Any]
 DEFAULTS: Spec = dict(
     mode="loop",
+    seconds=SECONDS,
+    tools=10,
+    width=1024,
     steps=0,
     history=0,
     pad=False,
@@ -36,6 +45,12 @@ DEFAULTS: Spec = dict(
     store="",
     governed=False,
     busy=False,
+    blocking=False,
+    case="",
+    data="",
+    schemas=[],
+    items=0,
+    read=False,
 )
 WORKLOADS: dict[str, Spec] = {
     "direct": {},
@@ -49,12 +64,22 @@ WORKLOADS: dict[str, Spec] = {
     "threads": dict(mode="threads", steps=8),
     "governed": dict(steps=8, governed=True),
     "busy": dict(steps=8, busy=True),
+    "blocking": dict(steps=8, blocking=True),
+    **{case: {} for case in ordinary.GOALS},
     "sqlite": dict(steps=8),
     "postgres": dict(steps=8),
 }
 PROCESSES = {"cold": 10, "fanout": 3}
+PATIENCE = 30 * SECONDS  # a peer that has taken this long over a workload gets no further process
+PYTHON_PEERS = ("agno", "openai-agents", "langgraph", "pydantic-ai", "llama-index")
+NATIVE = {"praxo-c", "eino-react", "eino-adk", "rig"}
 ONLY = {
-    "threads": {"praxo-c", "eino-react", "eino-adk"},
+    **{
+        case: {"praxo-python", *PYTHON_PEERS} - {"llama-index"} | (NATIVE if from_c else set())
+        for case, (from_c, _) in ordinary.GOALS.items()
+    },
+    "threads": NATIVE,
+    "blocking": {"praxo-python"},
     "governed": {"praxo-c", "praxo-python"},
     "busy": {"praxo-python"},
     "decision": set(),
@@ -64,7 +89,7 @@ ONLY = {
 NO_HTTP = {"llama-index"}  # its adapter is a separate package, not installed
 BY_CPU = {"fanout", "http_tools8"}  # their wall time is mostly someone else's
 # How many times faster than the fastest peer libpraxo aims to be: from C, and from Python among Python peers.
-GOALS: dict[str, tuple[float, float | None]] = {
+GOALS: dict[str, tuple[float | None, float | None]] = {
     "direct": (3, 25),
     "tools8": (2, 20),
     "history": (2, 30),
@@ -75,11 +100,12 @@ GOALS: dict[str, tuple[float, float | None]] = {
     "http_tools8": (1.2, 8),
     "threads": (2, None),
     "governed": (1, None),
+    **ordinary.GOALS,
 }
 
 DECISION_GOAL = 3  # times the cost of the rules alone
+BLOCKING_GOAL = 3  # times the cost of the same under arun
 
-PYTHON_PEERS = ("openai-agents", "langgraph", "llama-index")
 PEERS_PYTHON = ENV / "py/langgraph/bin/python"  # the same interpreter for all, where the peers are installed
 
 
@@ -90,7 +116,7 @@ def python_peer(interpreter: Path, name: str) -> list[Path | str]:
 PEERS: dict[str, list[Path | str]] = {
     "praxo-c": [BUILT / "peer"],
     "praxo-python": python_peer(PEERS_PYTHON if PEERS_PYTHON.exists() else Path(sys.executable), "praxo"),
-    **{name: [ENV / "bin" / name] for name in ("eino-react", "eino-adk", "fantasy", "langchaingo")},
+    **{name: [ENV / "bin" / name] for name in ("eino-react", "eino-adk", "fantasy", "langchaingo", "rig")},
     **{name: python_peer(ENV / f"py/{name}/bin/python", name) for name in PYTHON_PEERS},
     "ai": [ENV / "node/bin/node", ENV / "ts/ai.js"],
 }
@@ -103,6 +129,8 @@ PEER_ENV = dict(
     DO_NOT_TRACK="1",
     OTEL_SDK_DISABLED="true",
     OPENAI_AGENTS_DISABLE_TRACING="1",
+    AGNO_TELEMETRY="false",
+    PYDANTIC_AI_NO_BANNER="1",
     LANGSMITH_TRACING="false",
     PRAXO_LIBRARY=os.environ["PRAXO_LIBRARY"],
     PYTHONPATH=str(HERE.parent / "bindings/python"),
@@ -113,6 +141,16 @@ class Figures(NamedTuple):
     wall: float
     cpu: float
     rss: float
+
+
+class Ratio(NamedTuple):
+    workload: str
+    against: str
+    ratio: float
+    goal: float
+
+
+Results = dict[tuple[str, str], Figures]  # by peer and workload
 
 
 def build() -> None:
@@ -145,12 +183,15 @@ def sample(peer: str, spec: Spec) -> Figures:
 
 
 @contextlib.contextmanager
-def surroundings(workload: str) -> Iterator[Spec]:
-    """Start what a workload talks to, and give its address."""
+def surroundings(peer: str, workload: str) -> Iterator[Spec]:
+    """Start what a workload talks to or reads, and give its address."""
     if workload.startswith("http_"):
         with subprocess.Popen([BUILT / "stub"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as stub:
             assert stub.stdout is not None
             yield {"url": stub.stdout.readline().strip()}
+    elif workload in ordinary.GOALS:
+        with tempfile.TemporaryDirectory() as folder:
+            yield ordinary.workload(workload, SEED, Path(folder), python=peer not in NATIVE)
     elif workload == "sqlite":
         with tempfile.TemporaryDirectory() as folder:
             yield {"store": f"sqlite:{folder}/bench.db"}
@@ -159,15 +200,29 @@ def surroundings(workload: str) -> Iterator[Spec]:
 
 
 def measure(peer: str, workload: str) -> Figures:
-    with surroundings(workload) as addresses:
-        samples = [sample(peer, WORKLOADS[workload] | addresses) for _ in range(PROCESSES.get(workload, 1))]
+    samples: list[Figures] = []
+    end = time.monotonic() + PATIENCE
+    with surroundings(peer, workload) as addresses:
+        while not samples or (len(samples) < PROCESSES.get(workload, 1) and time.monotonic() < end):
+            samples.append(sample(peer, WORKLOADS[workload] | addresses))
     return Figures(*map(min, zip(*samples, strict=True)))
 
 
 def runs(peer: str, workload: str) -> bool:
     if workload == "postgres" and not os.environ.get("PRAXO_TEST_POSTGRES"):
         return False
+    if peer == "praxo-python" and workload in ordinary.GOALS and not PEERS_PYTHON.exists():
+        return False  # these need pydantic
     return peer in ONLY.get(workload, PEERS) and not (workload.startswith("http_") and peer in NO_HTTP)
+
+
+def outpaced(peer: str, results: Results) -> bool:
+    """Whether a Python peer's `fanout`, which can take a minute, is sure not to be the fastest."""
+    if peer not in PYTHON_PEERS or (peer, "tools8") not in results:
+        return False
+    fastest = min((results[p, "fanout"].cpu for p in PYTHON_PEERS if (p, "fanout") in results), default=math.inf)
+    in_turn: float = WORKLOADS["fanout"]["fanout"] * results[peer, "tools8"].cpu
+    return in_turn > 2 * fastest
 
 
 def print_bare_commit(database: str) -> None:
@@ -180,7 +235,7 @@ def print_bare_commit(database: str) -> None:
 
 def print_decisions() -> None:
     """Print what a policy adds to a tool call: ten rules alone, and with labels, a fact and a budget."""
-    command = ["go", "test", "-run=^$", "-bench=^BenchmarkDecision$", "-count=5", "./core"]
+    command = ["go", "test", "-run=^$", "-bench=^BenchmarkDecision$", "-count=5", BENCHTIME, "./core"]
     report = subprocess.run(command, cwd=HERE.parent, stdout=subprocess.PIPE, text=True, check=True).stdout
     times: dict[tuple[str, int], float] = {}
     for policy, calls, nanoseconds in re.findall(r"Decision/(\w+)/(\d+).* ([\d.]+) ns/call", report):
@@ -194,26 +249,48 @@ def print_decisions() -> None:
         print(f"{calls}\t{figures}\tat most {DECISION_GOAL}\t{verdict}", flush=True)
 
 
-def print_ratios(results: dict[tuple[str, str], Figures]) -> None:
-    rows = []
-    for (ours, workload), figures in results.items():
-        if not ours.startswith("praxo-") or workload not in GOALS:
-            continue
-        goal = GOALS[workload][ours == "praxo-python"]
-        column = workload in BY_CPU
+def ratios(ours: str, results: Results) -> Iterator[Ratio]:
+    python = ours == "praxo-python"
+    for workload, goals in GOALS.items():
+        goal, column = goals[python], workload in BY_CPU
         rivals = {
             peer: theirs[column]
             for (peer, other), theirs in results.items()
             if other == ("tools8" if workload == "governed" else workload)
-            and (peer in PYTHON_PEERS if ours == "praxo-python" else not peer.startswith("praxo-"))
-            and (workload != "cold" or ours == "praxo-python" or peer.startswith("eino-"))
+            and (peer in PYTHON_PEERS if python else not peer.startswith("praxo-"))
         }
-        if rivals and goal:
-            fastest = min(rivals, key=rivals.__getitem__)
-            ratio = rivals[fastest] / figures[column]
-            rows.append(f"{ours}\t{workload}\t{fastest}\t{ratio:.2f}\t{goal}\t{'met' if ratio >= goal else 'MISSED'}")
-    if rows:
-        print("\nlibpraxo\tworkload\tagainst\tratio\tgoal\t", *rows, sep="\n")
+        groups = {workload: rivals}
+        if workload == "cold":  # Eino too has Go's runtime to start
+            groups["cold_eino"] = {peer: figure for peer, figure in rivals.items() if peer.startswith("eino-")}
+        for name, group in groups.items():
+            if group and goal and (ours, workload) in results:
+                fastest = min(group, key=group.__getitem__)
+                yield Ratio(name, fastest, group[fastest] / results[ours, workload][column], goal)
+
+
+def print_ratios(results: Results) -> None:
+    found = {ours: rows for ours in ("praxo-c", "praxo-python") if (rows := list(ratios(ours, results)))}
+    if not found:
+        return
+    print("\nlibpraxo\tworkload\tagainst\tratio\tgoal\t")
+    for ours, rows in found.items():
+        for workload, against, ratio, goal in rows:
+            print(f"{ours}\t{workload}\t{against}\t{ratio:.3f}\t{goal}\t{'met' if ratio >= goal else 'MISSED'}")
+    print("\nlibpraxo\tlowest\thighest\tgoals_met")
+    for ours, rows in found.items():
+        rows.sort(key=lambda row: row.ratio)
+        ends = (f"{row.ratio:.2f} ({row.workload}, {row.against})" for row in (rows[0], rows[-1]))
+        print(ours, *ends, f"{sum(row.ratio >= row.goal for row in rows)} of {len(rows)}", sep="\t")
+
+
+def print_blocking(results: Results) -> None:
+    """Print what eight async tools cost under `run`, against `arun`."""
+    run, arun = (results.get(("praxo-python", workload)) for workload in ("blocking", "tools8"))
+    if run and arun:
+        ratio = run.wall / arun.wall
+        verdict = "met" if ratio <= BLOCKING_GOAL else "MISSED"
+        print("\nrun_us\tarun_us\tratio\tgoal\t")
+        print(f"{run.wall:.1f}\t{arun.wall:.1f}\t{ratio:.2f}\tat most {BLOCKING_GOAL}\t{verdict}", flush=True)
 
 
 def pick(index: int, known: list[str]) -> list[str]:
@@ -229,11 +306,14 @@ def main() -> bool:
     workloads = pick(1, [*WORKLOADS, "decision"])
     peers = pick(2, [peer for peer, command in PEERS.items() if Path(command[0]).exists()])
     versions = {peer: start(peer, dict(mode="version")) for peer in peers}
-    results: dict[tuple[str, str], Figures] = {}
+    results: Results = {}
     failed = False
     print("peer\tversion\tworkload\twall_us\tcpu_us\trss_kb", flush=True)
     for workload in workloads:
         for peer in (peer for peer in peers if runs(peer, workload)):
+            if workload == "fanout" and outpaced(peer, results):
+                print(f"{peer}\t{versions[peer]}\t{workload}\t-\t-\t-", flush=True)
+                continue
             try:
                 wall, cpu, rss = results[peer, workload] = measure(peer, workload)
                 print(f"{peer}\t{versions[peer]}\t{workload}\t{wall:.1f}\t{cpu:.1f}\t{rss:.0f}", flush=True)
@@ -243,6 +323,7 @@ def main() -> bool:
         if workload in ("sqlite", "postgres") and ("praxo-c", workload) in results:
             print_bare_commit(workload)
     print_ratios(results)
+    print_blocking(results)
     if "decision" in workloads:
         print_decisions()
     return failed

@@ -21,6 +21,7 @@ BUILT = Path(os.environ["PRAXO_BUILD"]) / "bench/durable"
 POSTGRES = os.environ.get("PRAXO_TEST_POSTGRES", "")
 
 SPEC = dict(mode="rate", steps=8, lanes=64, seconds=5, store="", temporal="", history=0, pad=False, sleep=0)
+SPEC |= dict(tools=10, width=1024, case="", data="", schemas=[], read=False)  # no ordinary input
 TURN_GOAL = 2  # at most
 
 

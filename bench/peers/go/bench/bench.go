@@ -27,14 +27,18 @@ const (
 )
 
 var (
-	ToolNames = strings.Fields("add tool1 tool2 tool3 tool4 tool5 tool6 tool7 tool8 tool9")
+	ToolNames []string
+	Data      []byte // an ordinary input: an image, arguments or a result
+	text      string // the same as a string
 	KiB       = strings.Repeat("the quick brown fox jumps over the lazy dog ", 24)[:1024]
 
 	// W is the workload, given by bench/run.py as JSON in the first argument.
 	W struct {
-		Mode, URL                             string
-		Steps, History, Sleep, Fanout, Deltas int
-		Pad                                   bool
+		Mode, URL, Case, Data                                      string
+		Steps, History, Sleep, Fanout, Deltas, Tools, Width, Items int
+		Seconds                                                    float64
+		Schemas                                                    []string
+		Pad, Read                                                  bool
 	}
 
 	toolCalls, deltas atomic.Int64
@@ -48,11 +52,38 @@ type Args struct {
 // Add is the body of every tool.
 func Add(_ context.Context, in Args) (string, error) {
 	toolCalls.Add(1)
+	if W.Case == "result" {
+		return text, nil
+	}
 	s := strconv.Itoa(in.A + in.B)
 	if W.Pad {
 		s += " " + KiB[len(s)+1:]
 	}
 	return s, nil
+}
+
+type OrderArgs struct {
+	Order struct {
+		Postcode string `json:"postcode"`
+		Country  string `json:"country"`
+		Due      string `json:"due"`
+		Items    []struct {
+			SKU      string   `json:"sku"`
+			Quantity int      `json:"quantity"`
+			Price    float64  `json:"price"`
+			Tags     []string `json:"tags"`
+			Note     *string  `json:"note"`
+		} `json:"items"`
+	} `json:"order"`
+}
+
+// Place is the tool of the workload `argument`.
+func Place(_ context.Context, in OrderArgs) (string, error) {
+	if len(in.Order.Items) != W.Items {
+		log.Fatalf("the tool got %d items", len(in.Order.Items))
+	}
+	toolCalls.Add(1)
+	return "1", nil
 }
 
 // Delta counts one streamed piece of text.
@@ -69,17 +100,22 @@ type Turn struct{ Text, ID, Args string }
 // included), the number of tools and the text of the last message.
 func Script(messages, tools int, last string) Turn {
 	k := 0
-	if last != Prompt {
+	if W.Case != "" {
+		k = (messages - 2 - W.History) / 2
+	} else if last != Prompt {
 		head, _, _ := strings.Cut(last, " ")
 		k = Must(strconv.Atoi(head))
 	}
-	if messages != 2+W.History+2*k || tools != len(ToolNames) || W.Pad && k > 0 && len(last) != 1024 {
+	if messages != 2+W.History+2*k || tools != W.Tools || W.Case == "result" && k > 0 && len(last) != len(text) || W.Pad && k > 0 && len(last) != 1024 {
 		log.Fatalf("step %d: model got %d messages, %d tools, last %q", k, messages, tools, last)
 	}
 	time.Sleep(time.Duration(W.Sleep) * time.Millisecond)
 	n := strconv.Itoa(k)
 	if k == W.Steps {
 		return Turn{Text: "done " + n}
+	}
+	if W.Case == "argument" {
+		return Turn{ID: "call_" + n, Args: text}
 	}
 	return Turn{ID: "call_" + n, Args: `{"a":` + n + `,"b":1}`}
 }
@@ -108,8 +144,21 @@ func Main(module string, build func(context.Context) Run) {
 		}
 		return
 	}
+	for i := range W.Tools {
+		ToolNames = append(ToolNames, "tool"+strconv.Itoa(i))
+	}
+	if W.Tools > 0 {
+		ToolNames[0] = "add"
+	}
+	if W.Data != "" {
+		Data = Must(os.ReadFile(W.Data))
+		text = string(Data)
+	}
 	ctx := context.Background()
 	run := build(ctx)
+	if W.Case == "schemas" {
+		run = func(ctx context.Context) string { return build(ctx)(ctx) }
+	}
 	want := "done " + strconv.Itoa(W.Steps)
 	if W.Deltas > 0 {
 		want = strings.Repeat("word ", W.Deltas)
@@ -158,12 +207,13 @@ func Main(module string, build func(context.Context) Run) {
 	fmt.Println(wall, cpu, strings.Fields(hwm)[0])
 }
 
-// best warms up for a second, and gives the lowest mean of five batches.
+// best warms up, and gives the lowest mean of five batches.
 func best(f func()) (wall, cpu float64) {
-	batch(f, time.Second)
+	d := time.Duration(W.Seconds * float64(time.Second))
+	batch(f, 2*d)
 	wall, cpu = math.Inf(1), math.Inf(1)
 	for range 5 {
-		w, c := batch(f, time.Second/2)
+		w, c := batch(f, d)
 		wall, cpu = min(wall, w), min(cpu, c)
 	}
 	return wall, cpu
