@@ -15,15 +15,24 @@ const shortValue = 8
 
 // Hide puts a marker in place of a known value in plain text, also where that is escaped as in JSON or in a URL.
 func Hide(text, value, marker string) string {
-	if value == "" {
-		return text
-	}
-	quoted := jsontext.Quote(value)
-	quoted = quoted[1 : len(quoted)-1]
-	for _, form := range slices.Compact([]string{value, quoted, asciiOnly(quoted), url.QueryEscape(value), url.PathEscape(value)}) {
+	for _, form := range formsOf(value) {
 		text = hideForm(text, form, marker)
 	}
 	return text
+}
+
+func formsOf(value string) []string {
+	if value == "" {
+		return nil
+	}
+	quoted := jsontext.Quote(value)
+	quoted = quoted[1 : len(quoted)-1]
+	return slices.Compact([]string{value, quoted, asciiOnly(quoted), url.QueryEscape(value), url.PathEscape(value)})
+}
+
+func inMarker(text string, at int) bool {
+	before := text[max(at-longestMarker, 0):at]
+	return strings.LastIndex(before, markerStart) > strings.LastIndexByte(before, ']')
 }
 
 func asciiOnly(quoted string) string {
@@ -41,9 +50,7 @@ func asciiOnly(quoted string) string {
 func hideForm(text, form, marker string) string {
 	s, matches := scan{text: text}, []span(nil)
 	for at := s.next(form, 0); at >= 0; at = s.next(form, at) {
-		before := text[max(at-longestMarker, 0):at]
-		inMarker := strings.LastIndex(before, markerStart) > strings.LastIndexByte(before, ']')
-		if end := at + len(form); !inMarker && (len(form) >= shortValue || s.startsWord(at) && !isAlphanumeric(s.at(end))) {
+		if end := at + len(form); !inMarker(text, at) && (len(form) >= shortValue || s.startsWord(at) && !isAlphanumeric(s.at(end))) {
 			matches, at = append(matches, span{at, end}), end
 		} else {
 			at++

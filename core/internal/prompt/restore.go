@@ -64,12 +64,11 @@ func Hide(text string, hidden []wire.Hidden) string {
 		return text
 	}
 	longestFirst := slices.SortedStableFunc(slices.Values(hidden), func(a, b wire.Hidden) int { return len(b.Value) - len(a.Value) })
-	replace := func(text string) string {
-		for _, h := range longestFirst {
-			text = pii.Hide(text, h.Value, h.Marker)
-		}
-		return text
+	values, markers := make([]string, len(hidden)), make([]string, len(hidden))
+	for i, h := range longestFirst {
+		values[i], markers[i] = h.Value, h.Marker
 	}
+	replace := pii.Hider(values, markers)
 	if jsontext.Check(text) == nil {
 		return pii.MapStrings(text, replace)
 	}
