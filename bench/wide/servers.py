@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -51,6 +52,7 @@ def mcp_reply(request: dict[str, Any], more_tools: int = 0) -> dict[str, Any]:
 class Handler(BaseHTTPRequestHandler):
     """Serves /mcp, /mcp/N with N more tools, and /PROVIDER/..., whose model says how many marks the request held.
 
+    The model also repeats the markers that can be restored.
     A key that begins with "once" is refused if the request before had it too.
     """
 
@@ -65,7 +67,8 @@ class Handler(BaseHTTPRequestHandler):
         if key == Handler.last_key and key.startswith("Bearer once"):
             self.send(401, '{"error": {"message": "the key has expired"}}')
         elif service != "mcp":
-            self.send(200, json.dumps(model_reply(service, f"saw {body.count(MARK.encode())} marks")))
+            markers = b" ".join(re.findall(rb"\[REDACTED:email#\w+\]", body)).decode()
+            self.send(200, json.dumps(model_reply(service, f"saw {body.count(MARK.encode())} marks {markers}")))
         elif "id" in (request := json.loads(body)):
             self.send(200, json.dumps(mcp_reply(request, *map(int, rest))))
         else:
