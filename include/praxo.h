@@ -301,7 +301,7 @@ typedef enum praxo_point {
 } praxo_point;
 
 /* For a hook. Answer allow to pass the value, text or JSON to replace it, deny to end the run with AGENT_BLOCKED, or
- * (on a result or an answer) an error, which the model is told so that it can try again. A hook that gives no answer,
+ * (on a result, an answer or a subagent's prompt) an error, on which the model tries again. A hook that gives no answer,
  * or two, has failed: the run ends with HOOK_ERROR. */
 typedef struct praxo_hook_call {
     praxo_run *run;
@@ -311,7 +311,7 @@ typedef struct praxo_hook_call {
     size_t text_length;
     const char *schema;           /* of a structured answer, whose text is then JSON; else "" */
     const praxo_request *request; /* on a step, else NULL */
-    const char *call_id;          /* this and the next four are a result's */
+    const char *call_id;          /* this and the next four are a result's, or the call's behind a subagent's prompt */
     const char *name;
     const char *arguments;
     size_t arguments_length;

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/libpraxo/libpraxo/config"
 	"github.com/libpraxo/libpraxo/config/configfile"
 	"github.com/libpraxo/libpraxo/core"
+	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -63,17 +65,32 @@ func (a *app) listTools(file *configfile.File, pins map[string]string) (tools []
 		return nil, file.Explain(err)
 	}
 	defer agent.Close()
+	if tools, err = a.connectServers(stop.asked, agent, "", pins); stop.asked.Err() != nil {
+		return nil, stop.status()
+	} else if err != nil {
+		return nil, file.Explain(err)
+	}
+	return tools, nil
+}
+
+// connectServers gives the tools of an agent's own servers. The pins of its subagents' go under SUBAGENT/SERVER.
+func (a *app) connectServers(ctx context.Context, agent *core.Agent, path string, pins map[string]string) (tools []*core.Tool, err error) {
 	for _, source := range agent.Config().Sources {
-		offered, err := source.Tools(stop.asked, nil, func(message string) { a.note("warning: %s", message) })
-		if stop.asked.Err() != nil {
-			return nil, stop.status()
-		}
+		offered, err := source.Tools(ctx, nil, func(message string) { a.note("warning: %s", message) })
 		if err != nil {
-			return nil, file.Explain(err)
+			return nil, err
 		}
 		tools = append(tools, offered...)
 		if servers, ok := source.(interface{ Pins() map[string]string }); ok {
-			maps.Copy(pins, servers.Pins())
+			for name, pin := range servers.Pins() {
+				pins[path+name] = pin
+			}
+		}
+	}
+	children := agent.Subagents()
+	for _, name := range slices.Sorted(maps.Keys(children)) {
+		if _, err := a.connectServers(ctx, children[name], path+name+"/", pins); err != nil {
+			return nil, fault.Within(fault.From(err, fault.Internal), fault.Code(err), "subagent %q", name)
 		}
 	}
 	return tools, nil

@@ -68,6 +68,8 @@ func (r *Reader) messageMember(m *Message, key, value string) bool {
 		}
 	case "synthetic":
 		m.Synthetic = r.Bool(key, value)
+	case "final":
+		m.Final = r.Bool(key, value)
 	case "editedArguments":
 		if r.Is(key, value, '{', "an object") {
 			m.EditedArguments = JSON(value)
@@ -230,7 +232,7 @@ func (r *Reader) Request(text string) Request {
 	if r.Decode("request", text, &read); !slices.Contains([]string{"", "auto", "none", "required"}, read.ToolChoice) {
 		r.Fail("toolChoice is auto, none or required, not %.80q", read.ToolChoice)
 	}
-	request := Request{read.Model, Entries(read.Messages...), nil, read.ToolChoice, read.ResponseFormat, read.CacheHint, read.Temperature, 0}
+	request := Request{read.Model, Entries(read.Messages...), nil, read.ToolChoice, read.ResponseFormat, read.CacheHint, read.Temperature, 0, 0}
 	if read.Tools != nil {
 		request.Tools = &Tools{Specs: read.Tools}
 	}

@@ -127,7 +127,7 @@ func (m *Message) AppendJSON(dst []byte) []byte {
 	if m.Summary != nil {
 		o = Open(o.Key("summary")).Int("covers", int64(m.Summary.Covers)).String("text", m.Summary.Text).Close()
 	}
-	o = o.Flag("synthetic", m.Synthetic).Raw("editedArguments", m.EditedArguments)
+	o = o.Flag("synthetic", m.Synthetic).Flag("final", m.Final).Raw("editedArguments", m.EditedArguments)
 	if limit := m.ContextLimit; limit != nil {
 		o = Open(o.Key("contextLimit")).String("model", limit.Model).Int("maxTokens", int64(limit.MaxTokens)).Close()
 	}

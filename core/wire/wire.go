@@ -51,7 +51,8 @@ type Message struct {
 	Reasoning string        `json:"reasoning,omitempty"` // the model's readable reasoning
 	Provider  *ProviderData `json:"providerData,omitempty"`
 	Summary   *Summary      `json:"summary,omitempty"`
-	Synthetic bool          `json:"synthetic,omitempty"` // libpraxo wrote it: a user's message that begins no turn, or a final tool's answer
+	Synthetic bool          `json:"synthetic,omitempty"` // libpraxo wrote it: a user's message that begins no turn
+	Final     bool          `json:"final,omitempty"`     // an assistant's message that a final tool or subagent gave
 	// EditedArguments, on a tool's message, are those that an approver put in place of the model's.
 	EditedArguments JSON          `json:"editedArguments,omitempty"`
 	ContextLimit    *ContextLimit `json:"contextLimit,omitempty"`
@@ -137,6 +138,7 @@ type Request struct {
 	Temperature    *float64
 
 	Step int // which model call of the run this is, from 1; not on the wire
+	Sent int // how many of the last messages were sent to the run since the model's last turn; not on the wire
 }
 
 // ResponseFormat asks for an answer in JSON.

@@ -36,13 +36,17 @@ type sentFiles struct {
 	age fileAge
 }
 
-// prepareFiles gives the conversation with only text, and files that the protocol carries.
-func (r *Request) prepareFiles(entries []*wire.Entry) ([]*wire.Entry, error) {
+// prepareFiles gives the conversation with only text, and files that the protocol carries. So many sent
+// messages follow the prompt, if the model has not had a turn since it.
+func (r *Request) prepareFiles(entries []*wire.Entry, sent int) ([]*wire.Entry, error) {
 	prepared := entries
 	age, promptOpen := newerFiles, true
 	for i, entry := range slices.Backward(entries) {
 		isPrompt := promptOpen && entry.Role == wire.User && !entry.Synthetic
-		promptOpen = promptOpen && (entry.Role == wire.System || entry.Synthetic)
+		promptOpen = promptOpen && (entry.Role == wire.System || entry.Synthetic || isPrompt && sent > 0)
+		if isPrompt {
+			sent--
+		}
 		if entry.Role == wire.Assistant {
 			age = olderFiles
 		}

@@ -112,7 +112,7 @@ func (m *model) newRequest(call *wire.Request, t *target, downgraded downgrades,
 	}
 	r.formatInPrompt = r.formatInPrompt || r.Format != nil && m.refused.has(r.formatDigest)
 	r.loose = r.loose || r.Config.Strict && m.refused.has(r.strictDigest)
-	entries, err := r.prepareFiles(call.Messages)
+	entries, err := r.prepareFiles(call.Messages, call.Sent)
 	if err != nil {
 		return nil, err
 	}

@@ -78,5 +78,9 @@ class ConfigFileTest(CommandTest):
         self.assertEqual([path.name for path in self.folder.iterdir()], ["agent.json"])
         self.assertCountEqual(self.json("check", "agent.json", "--connect")["tools"], ["echo", "pay", "hang"])
         self.assert_server_gone()
+        servers = json.loads((self.folder / "agent.json").read_text())["mcpServers"]
+        self.configure_tools(subagents={"desk": {"mcpServers": servers}})
+        pins = self.json("check", "agent.json", "--connect")["pins"]
+        self.assertEqual(pins["desk/tools"], pins["tools"])
         self.configure_tools(mcpServers={"broken": {"command": "./absent"}})
         self.assertIn("broken", self.praxo("check", "agent.json", "--connect", status=1).stderr)

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._config import decisions_json, keywords, refuse_foreign_keys, wire
 from ._drive import acomplete, complete, run_inline
-from ._drive.hooks import POINTS, Output
+from ._drive.hooks import POINTS, Output, input_validator
 from ._drive.run import NativeAgent, Run
 from ._ffi import c_text, call_text, lib, waiting
-from ._ffi.header import TASK_APPROVAL, TASK_REPAIR
+from ._ffi.header import ON_PROMPT, TASK_APPROVAL, TASK_REPAIR
 from ._ffi.waits import cancellably, interruptibly
 from ._json import argument, loads, loads_exactly
 from ._options import (
@@ -53,6 +53,7 @@ class Subagent(NamedTuple):
 
     agent: Agent
     spec: bytes
+    validate: Converter | None = None  # of its input_type
 
     @property
     def origin(self) -> Agent:
@@ -62,7 +63,8 @@ class Subagent(NamedTuple):
     def _with(self, agent: Agent) -> Subagent:
         if agent is self.origin:
             return self
-        return self._replace(agent=agent._with_closed_output() if loads(self.spec).get("sheds") else agent)
+        agent = agent._with_closed_output() if loads(self.spec).get("sheds") else agent
+        return self._replace(agent=agent._validating(self.validate))
 
 
 class Agent(Sealed):
@@ -135,7 +137,7 @@ class Agent(Sealed):
         self._closed = False
         self._opening = RLock()
         self._remembers: bool = remembers(setup.config) or any(
-            child._remembers or "sheds" in loads(spec) for child, spec in self._subagents
+            child._remembers or "sheds" in loads(spec) for child, spec, _ in self._subagents
         )
         if check and self._remembers:
             self._check_without_store()
@@ -157,15 +159,33 @@ class Agent(Sealed):
         `final` its answer is the run's: both together are a handoff.
         `sheds` lists the labels that it does not pass up. Its `output_type` must then have no room for text.
         """
+        validate = None
         if (input_type := options.pop("input_type", None)) is not None:
-            from ._schema import input_schema
+            from ._schema import input_schema, structured_output
 
             if options.get("parameters") is not None:
                 raise TypeError("a subagent takes input_type or parameters, not both")
             options["parameters"] = input_schema(input_type)
+            validate = structured_output(input_type)[1]
         spec = {"name": name or self._setup.config.get("name"), "description": description, **options}
         agent = self._with_closed_output() if options.get("sheds") else self
-        return Subagent(agent, argument(keywords(spec), "the subagent"))
+        return Subagent(agent._validating(validate), argument(keywords(spec), "the subagent"), validate)
+
+    def _validating(self, validate: Converter | None) -> Agent:
+        """Give this agent, or a twin of it whose first prompt hook runs the validators of an input type."""
+        if validate is None:
+            return self
+        twin, handler = self._twin(), input_validator(validate)
+        twin._setup.registrations = [(handler.kind.register, (ON_PROMPT,), handler), *self._setup.registrations]
+        return twin
+
+    def _twin(self) -> Agent:
+        from copy import copy
+
+        twin = copy(self)
+        twin._native, twin._opening, twin._setup = None, RLock(), copy(self._setup)
+        twin._origin = self._origin or self
+        return twin
 
     def _with_closed_output(self) -> Agent:
         """Give this agent, or a twin of it, whose answers have no keys but those of its type."""
@@ -175,11 +195,7 @@ class Agent(Sealed):
             or (structured := closed_output(config["structuredOutput"])) == config["structuredOutput"]
         ):
             return self
-        from copy import copy
-
-        twin = copy(self)
-        twin._native, twin._opening, twin._setup = None, RLock(), copy(self._setup)
-        twin._origin = self
+        twin = self._twin()
         twin._setup.config = config | {"structuredOutput": structured}
         twin._config = argument(twin._setup.config, "the configuration")
         return twin
@@ -440,7 +456,7 @@ class Agent(Sealed):
 
     def _make(self, config: bytes) -> NativeAgent:
         refuse_foreign_keys(self._setup.config, "config: ")
-        children = [(spec, child._open()) for child, spec in self._subagents]
+        children = [(spec, child._open()) for child, spec, _ in self._subagents]
         return NativeAgent(config, self._setup.registrations, children, self._output)
 
     def _start(self, prompt: str | None, session: Session | str | None, deps: Any, options: dict[str, Any]) -> Run:

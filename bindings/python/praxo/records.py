@@ -107,6 +107,7 @@ class Message(Declared):
     tool_id: str = optional("toolId", "")
     is_error: bool = optional("isError", False)
     synthetic: bool = optional("synthetic", False)  # libpraxo wrote it, as it does a request for a repair
+    final: bool = optional("final", False)  # a final tool or a handoff gave this answer
     provider_data: dict[str, Any]  # this and the next two are there only where the wire has them
     edited_arguments: dict[str, Any]
     summary: dict[str, Any]

@@ -71,6 +71,7 @@ class MessageConfig(TypedDict, total=False):
     provider_data: Mapping[str, Any] | None
     summary: Mapping[str, Any] | None
     synthetic: bool | None
+    final: bool | None
     edited_arguments: Mapping[str, Any] | None
     context_limit: Mapping[str, Any] | None
 
@@ -98,6 +99,7 @@ class ResponseConfig(TypedDict, total=False):
     provider_data: Mapping[str, Any] | None
     summary: Mapping[str, Any] | None
     synthetic: bool | None
+    final: bool | None
     policy_state: Mapping[str, Any] | None
     hidden: Sequence[Any] | None
     cost: float | Decimal | str | None

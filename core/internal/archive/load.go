@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"time"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/port"
@@ -12,7 +13,7 @@ import (
 
 // Claim reads a run, as its owner if it is unfinished.
 func Claim(ctx context.Context, a *Archive, tenant, runID string) (*Run, error) {
-	lease, err := a.Claim(ctx, tenant, runID)
+	lease, err := awaitLease(ctx, a, tenant, runID)
 	if err != nil && fault.Code(err) != fault.RunFinished {
 		return nil, err
 	}
@@ -25,6 +26,29 @@ func Claim(ctx context.Context, a *Archive, tenant, runID string) (*Run, error) 
 	}
 	run.Lease = lease
 	return run, nil
+}
+
+// pausedOwnerWait bounds the wait for the owner of a paused run.
+const pausedOwnerWait = 2 * time.Second
+
+// awaitLease claims a run. Whoever holds a paused one only records a verdict or is about to run it, so that owner is
+// waited for: a refusal could leave a decided run with nobody to resume it.
+func awaitLease(ctx context.Context, a *Archive, tenant, runID string) (port.Lease, error) {
+	deadline := time.Now().Add(pausedOwnerWait)
+	for delay := time.Millisecond; ; delay = min(2*delay, 50*time.Millisecond) {
+		lease, err := a.Claim(ctx, tenant, runID)
+		if fault.Code(err) != fault.RunBusy || time.Now().After(deadline) {
+			return lease, err
+		}
+		if info, unread := a.Run(ctx, tenant, runID); unread != nil || info.Status == port.Running {
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(delay):
+		}
+	}
 }
 
 // verified reads a run's state and its journal, and checks the chain and the end.

@@ -24,7 +24,7 @@ func (l *loop) takeFinal(final *state.Final) {
 	if !final.Subagent { // whose model saw only markers
 		result = l.View.Redact(result)
 	}
-	answer := &wire.Entry{Message: wire.Message{Role: wire.Assistant, Content: l.answerIn(result.Content), Hidden: result.Hidden, Synthetic: true}}
+	answer := &wire.Entry{Message: wire.Message{Role: wire.Assistant, Content: l.answerIn(result.Content), Hidden: result.Hidden, Final: true}}
 	r := record.Final{Step: l.State.Steps(), Answer: answer, Held: l.Withholds}
 	if r.Held {
 		r.Hooks = len(l.Agent.Hooks[port.OnOutput])

@@ -73,6 +73,9 @@ func (l *loop) hookEffect(hook any, number int, call *port.HookCall) Effect {
 
 // askHook asks the next hook about the prompt, the step or the answer.
 func (l *loop) askHook(call *port.HookCall) {
+	if call.Point == port.OnPrompt && l.parent != nil {
+		call.Call = l.parent.State.Call(l.number).ToolCall
+	}
 	if format := l.Agent.Settings.Format; format != nil && call.Point.OfAnswer() {
 		call.Schema = format.Schema
 	}
@@ -103,6 +106,10 @@ func (l *loop) hookAnswered(in *Input) {
 		r.Error = fault.New(fault.Blocked, "%s", cmp.Or(r.Reason, "a hook blocked the "+name)) // the reason alone, for a host to show its user
 		commit(l, &r)
 		l.failUp(above, r.Error, 0)
+	case r.Verdict == port.Again && call.Point == port.OnPrompt:
+		r.Error = fault.New(fault.InvalidArgument, "invalid arguments: %s", r.Reason)
+		commit(l, &r)
+		l.fail(r.Error, 0)
 	case r.Verdict == port.Again && call.Point == port.OnValidate:
 		l.repair([]schema.Violation{{Path: "$", Message: r.Reason}})
 	default:
@@ -125,6 +132,8 @@ func (l *loop) readHook(r *record.Hook, reply *HookReply) error {
 	r.HookAnswer = port.HookAnswer{Verdict: reply.Verdict, Reason: reply.Reason}
 	switch {
 	case reply.Verdict == port.Pass, reply.Verdict == port.Block, reply.Verdict == port.Again && (r.Point == port.OnResult || r.Point.OfAnswer()):
+		return nil
+	case reply.Verdict == port.Again && r.Point == port.OnPrompt && l.parent != nil: // its parent's model wrote it
 		return nil
 	case reply.Verdict == port.Again:
 		return fault.New(fault.Hook, "it asked for a retry, but the model has done nothing to try again")

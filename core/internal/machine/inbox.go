@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"slices"
+
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/internal/state"
@@ -23,7 +25,7 @@ func (l *loop) unhooked() *state.Sent { return l.State.Unhooked(len(l.Agent.Hook
 func (l *loop) moveInbox() bool {
 	s := l.State
 	switch sent := l.unhooked(); {
-	case s.Answered() || s.Final() != nil:
+	case s.Answered() || s.Final() != nil || l.awaitsFinal():
 		return false
 	case sent != nil:
 		l.ask(l.hookEffect(l.Agent.Hooks[port.OnPrompt][sent.Hooked], 0, &port.HookCall{Point: port.OnPrompt, Text: sent.Text}))
@@ -34,6 +36,16 @@ func (l *loop) moveInbox() bool {
 		commit(l, &record.Joined{Number: first.Number, Step: s.Steps(), Text: first.Text})
 	}
 	return true
+}
+
+// awaitsFinal reports whether a running call is giving the answer, which a blocked message must not cut off. A
+// subagent that has tools to call is not yet at it.
+func (l *loop) awaitsFinal() bool {
+	return slices.ContainsFunc(l.turn.running, func(number int) bool {
+		p := l.turn.call(number)
+		return p.tool != nil && p.tool.Final &&
+			(p.child == nil || p.child.State.OpenCalls() == 0 || p.child.awaitsFinal())
+	})
 }
 
 // conclude ends the loop with an answer that has passed, unless a message waits for another.

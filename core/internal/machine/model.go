@@ -89,6 +89,7 @@ func (l *loop) moveModel() {
 		call.Request.Messages, _ = l.window.Messages(nil)
 	default:
 		l.offer(&call.Request)
+		call.Request.Sent = s.Joined()
 		if call.Request.Messages, call.Kept = l.window.Messages(summary); l.model.lastModel != model {
 			call.Kept, l.model.lastModel = 0, model
 		}
@@ -255,7 +256,7 @@ func (l *loop) takeTurn(turn *Turn) {
 		commit(l, &record.Summary{Step: step, Cost: cost, Summary: wire.Summary{Covers: call.Covers, Text: text}})
 		return
 	}
-	message.PolicyState, message.Hidden, message.Synthetic = nil, nil, false
+	message.PolicyState, message.Hidden, message.Synthetic, message.Final = nil, nil, false, false
 	if message.Role, message.Summary, message.ContextLimit = wire.Assistant, nil, nil; newSummary {
 		message.Summary = summary
 	}

@@ -62,6 +62,10 @@ func (l *loop) moveChild(number int) bool {
 	case child.State.Ended():
 		child.stop()
 		c, p, output := l.State.Call(number), l.turn.call(number), child.State.Output()
+		if child.State.PromptRefused() {
+			l.finishCall(&c, &record.Result{Message: port.ResultMessage(c.ID, port.ErrorResult(child.failure.Message))})
+			break
+		}
 		if child.failure != nil {
 			failure := fault.Within(child.failure, fault.Tool, "subagent %q", c.Name)
 			failure.ForModel = ""      // that was about one of the subagent's calls, and not about all that it did

@@ -56,7 +56,7 @@ func (v *View) Entry(e *wire.Entry) *wire.Entry {
 
 // isResult reports whether a message has what a tool gave, as its result or as the answer.
 func isResult(m *wire.Message) bool {
-	return m.Role == wire.Tool || m.Role == wire.Assistant && m.Synthetic
+	return m.Role == wire.Tool || m.Role == wire.Assistant && m.Final
 }
 
 // shorten cuts a result to limit bytes, and says in it what an approver changed. The message is redacted already:

@@ -34,7 +34,7 @@ func (s *State) Final() *Final { return s.final }
 
 // AnswerStep gives the step under which the answer is streamed. A final tool's comes after the step of its call.
 func (s *State) AnswerStep() int {
-	if s.added[len(s.added)-1].Synthetic {
+	if s.added[len(s.added)-1].Final {
 		return s.finalStep
 	}
 	return s.steps

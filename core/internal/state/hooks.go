@@ -15,10 +15,11 @@ import (
 
 // hooked is what the hooks have said. It is nil in a run that has none.
 type hooked struct {
-	answers     [port.Points]int // how many have answered on the prompt, on the step that Choice is for, and on the answer
-	due         [port.Points]int // how many must, on the prompt and on the answer
-	choice      Choice
-	stepBlocked bool
+	answers       [port.Points]int // how many have answered on the prompt, on the step that Choice is for, and on the answer
+	due           [port.Points]int // how many must, on the prompt and on the answer
+	choice        Choice
+	stepBlocked   bool
+	promptRefused bool
 	// drafts are the answers that have not passed the hooks, and what the model was told of them, by their place in
 	// added, where a note stands for them.
 	drafts map[int]*wire.Entry
@@ -51,6 +52,9 @@ func (s *State) Due(point port.Point) bool {
 	return s.hooked != nil && s.hooked.due[point] > s.hooked.answers[point] && (point == port.OnPrompt || s.answered)
 }
 
+// PromptRefused reports whether a hook has sent a subagent's prompt back to the model that wrote it.
+func (s *State) PromptRefused() bool { return s.hooked != nil && s.hooked.promptRefused }
+
 // Choice gives what the hooks have changed for a step, or nil.
 func (s *State) Choice(step int) *Choice {
 	if s.hooked == nil || s.hooked.choice.Step != step {
@@ -82,7 +86,7 @@ func (s *State) Working() []*wire.Entry {
 // Reworded gives an answer with another text, and with nothing else that the model wrote.
 func Reworded(answer *wire.Entry, text string) *wire.Entry {
 	return &wire.Entry{Message: wire.Message{Role: wire.Assistant, Content: text, Summary: answer.Summary, ContextLimit: answer.ContextLimit,
-		Hidden: answer.Hidden, Synthetic: answer.Synthetic}}
+		Hidden: answer.Hidden, Final: answer.Final}}
 }
 
 // holdBack makes a draft of the answer.
@@ -138,6 +142,9 @@ func (s *State) takeHook(r *record.Hook) {
 		return
 	}
 	switch replaced := r.Verdict == port.Replace; {
+	case r.Point == port.OnPrompt && r.Verdict == port.Again:
+		s.failure, h.promptRefused = cmp.Or(s.failure, r.Error), true
+		return
 	case r.Sent != 0:
 		return
 	case r.Point == port.OnResult:
@@ -196,7 +203,7 @@ func (s *State) forgetSecrets() {
 func (s *State) expectsHook(r *record.Hook, onCall bool) bool {
 	switch hasText := r.Verdict != port.Replace || strings.HasPrefix(string(r.Value), `"`); r.Point {
 	case port.OnPrompt:
-		return hasText && (s.steps == 0 || r.Sent != 0)
+		return hasText && (s.steps == 0 || r.Sent != 0) && (r.Verdict != port.Again || s.parent != nil && r.Error != nil)
 	case port.OnStep:
 		return r.Step == s.steps+1
 	case port.OnSystem:

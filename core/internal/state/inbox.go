@@ -45,6 +45,14 @@ func (s *State) Waiting() []Sent {
 	return s.inbox.waiting
 }
 
+// Joined gives how many sent messages have joined the history since the model's last turn.
+func (s *State) Joined() int {
+	if s.inbox == nil {
+		return 0
+	}
+	return len(s.inbox.joined)
+}
+
 // Unhooked gives the first waiting message that fewer than so many hooks have passed, or nil.
 func (s *State) Unhooked(hooks int) *Sent {
 	waiting := s.Waiting() // they meet the hooks in order, so none has passed more than one before it

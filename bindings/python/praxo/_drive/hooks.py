@@ -233,6 +233,16 @@ def validator(output: Output) -> Hook:
     return Hook(_VALIDATE, _convert, output)
 
 
+def _apply_input_validator(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
+    function(_HOOKS[body].arguments.decode())  # the prompt may have markers where these have the values
+
+
+def input_validator(convert: Converter) -> Handler:
+    """Make the prompt hook that sends a subagent's arguments back to the model unless they convert to its type."""
+    kind = Kind(_VALIDATE.register, "input_type", _apply_input_validator, _VALIDATE.encode, refusals=_VALIDATE.refusals)
+    return Handler(kind, convert)
+
+
 def _apply_chosen(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
     request = Request(body, handler.id, run.histories)
     run.requests[task_id] = ref(request)
