@@ -65,6 +65,8 @@ func (a *app) listTools(file *configfile.File, pins map[string]string) (tools []
 		return nil, file.Explain(err)
 	}
 	defer agent.Close()
+	a.doing("connecting")
+	defer a.doing("")
 	if tools, err = a.connectServers(stop.asked, agent, "", pins); stop.asked.Err() != nil {
 		return nil, stop.status()
 	} else if err != nil {

@@ -56,7 +56,7 @@ class Queue:
             self._wake(run.value)
 
     def _relay(self, loop: AbstractEventLoop) -> None:
-        """Wait for runs on a thread. A praxo_wake_fn would wait for the GIL, which the library's callers may hold."""
+        """Wait for runs on a thread. A callback would wait for the GIL, which the library's callers may hold."""
         run = c_void_p()
         while not loop.is_closed() and not waiting.praxo_queue_next(self._handle, _LINGER_MS, byref(run), None, None):
             if run.value is not None:
