@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -60,6 +61,12 @@ func (s source) compile() (*validator, error) {
 		return nil, err
 	}
 	v.fast = fastSchemas{}.of(v.root)
+	if !slices.ContainsFunc(v.nodes, func(n *node) bool { return n.DynamicRef != nil || n.RecursiveRef != nil }) {
+		v.standalone = make(map[string]*node, len(v.nodes))
+		for _, n := range v.nodes {
+			v.standalone[n.Location] = n
+		}
+	}
 	v.instrument()
 	return v, nil
 }

@@ -28,11 +28,11 @@ const (
 // typeNames is in the order of the kinds.
 var typeNames = []string{"null", "boolean", "number", "integer", "string", "array", "object"}
 
-// fastSchema is what the shortcut knows of a subschema. The zero fastSchema accepts nothing,
-// and stands for any subschema that only the library can judge. A nil fastSchema accepts anything.
+// fastSchema is what the shortcut knows of a subschema. The zero fastSchema accepts nothing, and a nil one anything.
 type fastSchema struct {
 	kinds kinds
 	anyOf []*fastSchema // also a lone $ref
+	hard  string        // the location of a subschema that only the library can judge
 
 	properties []property          // if they are few, since a search is then quicker
 	byName     map[string]property // otherwise
@@ -86,6 +86,10 @@ func (built fastSchemas) of(n *node) *fastSchema {
 		s.fillScalar(n)
 		built.fillObject(s, n)
 		built.fillArray(s, n)
+		return s
+	}
+	if s.anyOf == nil && n.Bool == nil {
+		s.kinds, s.hard = kindsOf(n), n.Location
 	}
 	return s
 }

@@ -100,8 +100,7 @@ func (s *Schema) check(text string, exactCase bool) (string, []Violation, error)
 	if err != nil {
 		return "", nil, err
 	}
-	quick := shortcut{limits: &s.limits}
-	if quick.accepts(s.fast, jsontext.Trim(canonical), 0) {
+	if s.acceptsQuickly(canonical) {
 		return canonical, nil, nil
 	}
 	violations, err := s.checkFully(canonical, exactCase)

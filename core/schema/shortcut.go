@@ -26,20 +26,52 @@ const (
 type shortcut struct {
 	limits *jsontext.Limits
 	values int
+	left   []part // to the library. The text is accepted only if they all are
+}
+
+// part is a piece of the text, with the location of its subschema.
+type part struct{ location, raw string }
+
+// acceptsQuickly reports whether checked text is valid, and gives the library only the parts that need it.
+func (s *Schema) acceptsQuickly(text string) (accepted bool) {
+	quick := shortcut{limits: &s.limits}
+	if accepted = quick.accepts(s.fast, jsontext.Trim(text), 0); !accepted || len(quick.left) == 0 {
+		return accepted
+	}
+	raws := make([]string, len(quick.left))
+	for i, p := range quick.left {
+		raws[i] = p.raw
+	}
+	err := s.metered("["+strings.Join(raws, ",")+"]", func(v *validator, values any, _ string) {
+		for i, value := range values.([]any) {
+			n := v.standalone[quick.left[i].location]
+			if accepted = n != nil && n.Validate(value) == nil && v.appendMiscased(nil, []*node{n}, value, nil) == nil; !accepted {
+				return
+			}
+		}
+	})
+	return accepted && err == nil
 }
 
 // accepts takes checked text without outer space or duplicate keys.
 func (c *shortcut) accepts(s *fastSchema, raw string, depth int) bool {
 	if s != nil && s.anyOf != nil {
+		left := len(c.left)
 		for _, branch := range s.anyOf {
 			if c.accepts(branch, raw, depth) {
 				return true
 			}
+			c.left = c.left[:left]
 		}
 		return false
 	}
 	if s == nil {
 		s = &anyValue
+	} else if s.hard != "" {
+		c.left = append(c.left, part{s.hard, raw})
+		limitsOnly := anyValue
+		limitsOnly.kinds = s.kinds // so that a null goes on to its own branch
+		return depth > 0 && c.accepts(&limitsOnly, raw, depth)
 	}
 	if c.values++; c.values > min(c.limits.Values, c.limits.Work) || depth > maxShortcutDepth {
 		return false

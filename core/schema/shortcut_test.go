@@ -13,7 +13,7 @@ import (
 func shortcutIsSound(t *testing.T, s *Schema, text string) bool {
 	t.Helper()
 	text, err := s.limits.Canonical(text)
-	if quick := (shortcut{limits: &s.limits}); err != nil || !quick.accepts(s.fast, jsontext.Trim(text), 0) {
+	if err != nil || !s.acceptsQuickly(text) {
 		return false
 	}
 	if v, err := s.checkFully(text, true); err != nil || len(v) > 0 {
@@ -94,6 +94,22 @@ func TestShortcutAcceptsOnlyWhatTheLibraryDoes(t *testing.T) {
 	}
 	if accepted < 10_000 {
 		t.Errorf("the shortcut accepted only %d values", accepted)
+	}
+}
+
+func TestAHardKeywordLeavesTheRestToTheShortcut(t *testing.T) {
+	s, err := Compile(`{"properties": {"n": {"type": "integer"}, "set": {"uniqueItems": true, "items": {"properties": {"id": {}}}},
+		"zip": {"anyOf": [{"type": "string", "pattern": "^\\d+$"}, {"type": "null"}]}}}`, Standard, jsontext.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for text, valid := range map[string]bool{
+		`{"n": 1, "zip": "12", "set": [{"id": 1}, 2]}`: true, `{"zip": null}`: true,
+		`{"zip": "1x", "set": []}`: false, `{"zip": "1", "set": [1, 1.0]}`: false, `{"set": [{"ID": 1}]}`: false, `{"n": "1", "zip": "1"}`: false,
+	} {
+		if shortcutIsSound(t, s, text) != valid {
+			t.Errorf("%s: the shortcut does not say %t", text, valid)
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ type validator struct {
 	nodes        []*node           // all but true, false and {}
 	inPlace      map[*node][]*node // the subschemas that apply to the same value
 	declared     map[*node]keyNames
+	standalone   map[string]*node // by location; empty if what one means depends on the way to it
 	fast         *fastSchema
 	instructions int // of all patterns
 	meter        meter
