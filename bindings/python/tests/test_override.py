@@ -152,7 +152,11 @@ class OverrideTest(TestCase):
             agent.run("x")
         kept = weakref.ref(model)
         del model
-        gc.collect()
+        for _ in range(500):  # the background loop may still be in the callback that ended the run
+            gc.collect()
+            if kept() is None:
+                break
+            time.sleep(0.01)
         self.assertIsNone(kept())
 
     def test_bad_overrides(self):
