@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/libpraxo/libpraxo/core"
@@ -65,7 +66,11 @@ func longSession(t testing.TB, messages int) *core.Session {
 func TestAllocationsOfARunAndOfAStep(t *testing.T) {
 	agent := hostedAgent(t)
 	count := func(session *core.Session, calls int) float64 {
-		return testing.AllocsPerRun(20, func() { hostedRun(t, agent, session, calls) })
+		counts := make([]float64, 30)
+		for i := range counts {
+			counts[i] = testing.AllocsPerRun(1, func() { hostedRun(t, agent, session, calls) })
+		}
+		return slices.Min(counts) // the race detector empties pools at random
 	}
 	direct := count(nil, 0)
 	if direct > 8 {
