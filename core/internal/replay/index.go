@@ -24,11 +24,12 @@ type index struct {
 	records   []journal.Record
 	positions map[place][]int // of the records that have not been taken
 	groupEnd  map[place]int   // for a result, the last call of its turn that had started by then
+	intents   map[place][]int // for a turn, the positions of its intents, from the first that is yet to be made again
 	pause     []int           // for each record, the position of the last pause before it, or 0
 }
 
 func newIndex(records []journal.Record) index {
-	x := index{records, map[place][]int{}, map[place]int{}, make([]int, len(records))}
+	x := index{records, map[place][]int{}, map[place]int{}, map[place][]int{}, make([]int, len(records))}
 	started, pause := map[place]int{}, 0
 	for i := range records {
 		r := &records[i]
@@ -43,6 +44,8 @@ func newIndex(records []journal.Record) index {
 			at.kind = hookKind(r.Name)
 		case journal.Intent:
 			started[turn] = max(started[turn], r.Call)
+			whole := place{journal.Intent, r.Path, r.Step, 0}
+			x.intents[whole] = append(x.intents[whole], i)
 		case journal.Result:
 			x.groupEnd[at] = started[turn]
 		case journal.Request:

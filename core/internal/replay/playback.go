@@ -62,6 +62,15 @@ func (r *Replay) decisionRank(e machine.Effect) int {
 			rank = i
 		}
 	}
+	// A question may leave no record, as when a call turns out to wait for a fact. It must not hold up its turn's calls.
+	turn := ofCall(journal.Intent, e.Scope.State, 0)
+	intents := r.journal.intents[turn]
+	for len(intents) > 0 && r.started[ofCall(journal.Intent, e.Scope.State, r.journal.records[intents[0]].Call)] {
+		intents = intents[1:]
+	}
+	if r.journal.intents[turn] = intents; len(intents) > 0 && e.Call > 0 {
+		return min(rank, intents[0])
+	}
 	return rank
 }
 
