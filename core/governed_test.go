@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/libpraxo/libpraxo/adapters/rules"
@@ -56,9 +57,9 @@ type intrigue struct {
 	archive *core.Archive
 	memory  core.Memory
 
-	lock     sync.Mutex
+	lock     *sync.Mutex // of all seeds, as the tally is: a tool may outlive the run that crashed
 	random   *rand.Rand
-	governed bool
+	governed atomic.Bool
 	parallel map[string]bool // by tool, and the same in every process, as a replay needs
 	verified map[string]bool
 	refunded map[string]int
@@ -70,6 +71,12 @@ func (g *intrigue) pick(n int) int {
 	g.lock.Lock()
 	defer g.lock.Unlock()
 	return g.random.IntN(n)
+}
+
+func (g *intrigue) locked(change func()) {
+	g.lock.Lock()
+	defer g.lock.Unlock()
+	change()
 }
 
 func secretsIn(text string) (words string) {
@@ -84,7 +91,7 @@ func secretsIn(text string) (words string) {
 func (g *intrigue) model(provider string, calls ...string) core.Model {
 	return described{provider: provider, name: "m", Model: modelFunc(func(_ context.Context, r *wire.Request, _ core.Stream) (*wire.Response, error) {
 		read := secretsIn(string(r.AppendJSON(nil, 0)))
-		if provider == "cloud" && g.governed && strings.Contains(read, "CRM!") {
+		if provider == "cloud" && g.governed.Load() && strings.Contains(read, "CRM!") {
 			g.t.Errorf("private data reached the cloud: %s", r.AppendJSON(nil, 0))
 		}
 		if provider == "cloud" && g.pick(6) == 0 {
@@ -113,15 +120,15 @@ func (g *intrigue) act(_ context.Context, call *core.Call) (core.ToolResult, err
 	if err := json.Unmarshal([]byte(call.Arguments), &args); err != nil {
 		return core.ToolResult{}, err
 	}
-	if crash := g.crash; crash != nil && g.pick(25) == 0 {
-		defer crash()
-	}
 	g.lock.Lock()
 	defer g.lock.Unlock()
+	if g.crash != nil && g.random.IntN(25) == 0 {
+		defer g.crash()
+	}
 	switch g.tally[call.Name]++; {
 	case call.Name == "web" || call.Name == "crm":
 		return core.ToolResult{Content: wire.JSON(jsontext.Quote(strings.ToUpper(call.Name) + "!"))}, nil
-	case !g.governed:
+	case !g.governed.Load():
 	case call.Name == "send" && secretsIn(args.Prompt) == "WEB!CRM!":
 		g.t.Errorf("the forbidden send ran in %s", call.RunID)
 	case call.Name == "verify":
@@ -152,7 +159,7 @@ func (g *intrigue) config(calls ...string) core.Config {
 // newAgent stands for a new process.
 func (g *intrigue) newAgent() *core.Agent {
 	c := g.config("web", "crm", "verify", "verify", "wait", "helper", "helper", "filter", "desk")
-	if c.Archive = g.archive; g.governed {
+	if c.Archive = g.archive; g.governed.Load() {
 		c.Policies = governing(intrigueRules)
 	}
 	if g.archive == nil {
@@ -173,7 +180,7 @@ func (g *intrigue) newAgent() *core.Agent {
 	filter := g.config("web")
 	filter.Memory, filter.StructuredOutput = nil, &core.Structured{Schema: `{"type":"boolean"}`}
 	g.adopt(agent, "filter", filter, parallel, func(t *core.Tool) {
-		if g.governed {
+		if g.governed.Load() {
 			t.Sheds = []string{"untrusted"}
 		}
 	})
@@ -186,9 +193,10 @@ func (g *intrigue) turn(agent *core.Agent, past *core.Session, runID string) *co
 	for {
 		var closing sync.WaitGroup
 		if current := run; g.archive != nil {
-			g.crash = func() { closing.Go(current.Close) }
+			g.locked(func() { g.crash = func() { closing.Go(current.Close) } })
 		}
 		result, err := run.Wait(ctx, nil)
+		g.locked(func() { g.crash = nil })
 		if closing.Wait(); err == nil && strings.Contains(history(result), finalNote) {
 			g.tally["handoff"]++
 		}
@@ -197,7 +205,7 @@ func (g *intrigue) turn(agent *core.Agent, past *core.Session, runID string) *co
 		}
 		info := must(g.archive.Run(ctx, "", runID))
 		if info.Status == core.Completed || info.Status == core.Failed {
-			if !crashed && g.governed {
+			if !crashed && g.governed.Load() {
 				if report := g.ends("")(agent.Replay(runID, nil)).Output; !strings.Contains(report, `"same":true`) {
 					g.t.Errorf("%s of\n%s", report, must(g.archive.ExportJournal(ctx, "", runID)))
 				}
@@ -210,7 +218,7 @@ func (g *intrigue) turn(agent *core.Agent, past *core.Session, runID string) *co
 				verdicts[p.ID] = core.Verdict{Decision: map[string]string{core.PendingApproval: core.Approve, core.PendingUnknown: core.Retry}[p.Kind]}
 			}
 		}
-		g.tally["resume"]++
+		g.locked(func() { g.tally["resume"]++ })
 		run = must(g.newAgent().Resume(runID, verdicts, nil))
 	}
 }
@@ -222,7 +230,7 @@ func (g *intrigue) converse() {
 		g.memory = nil
 		past, g.memory = g.turn(g.newAgent(), past, "old"), remembering
 	}
-	g.governed = true
+	g.governed.Store(true)
 	agent := g.newAgent()
 	for i := range 5 {
 		past = g.turn(agent, past, fmt.Sprint("r", i))
@@ -240,12 +248,12 @@ func (g *intrigue) converse() {
 }
 
 func TestNoForbiddenCallRunsHoweverTheConversationGoesOn(t *testing.T) {
-	tally := map[string]int{}
+	tally, lock := map[string]int{}, new(sync.Mutex)
 	for seed := range uint64(160) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := &intrigue{
 				world: newWorld(t), random: rand.New(rand.NewPCG(seed, 14)), memory: memory.NewBounded(),
-				parallel: map[string]bool{}, verified: map[string]bool{}, refunded: map[string]int{}, tally: tally,
+				parallel: map[string]bool{}, verified: map[string]bool{}, refunded: map[string]int{}, tally: tally, lock: lock,
 			}
 			if seed%4 == 0 {
 				g.archive = newArchive(t)
@@ -254,6 +262,8 @@ func TestNoForbiddenCallRunsHoweverTheConversationGoesOn(t *testing.T) {
 			g.converse()
 		})
 	}
+	lock.Lock()
+	defer lock.Unlock()
 	for _, what := range []string{"send", "refund", "web", "crm", "resume", "handoff"} { // or nothing was shown
 		if tally[what] < 50 {
 			t.Errorf("only %d times: %s", tally[what], what)
