@@ -1,9 +1,9 @@
 /* A model reads every message of its request as structs. */
 #include "check.h"
 
-enum { STEPS = 150, LONG = 5000 };
+enum { STEPS = 150, LONG_BYTES = 5000 };
 
-static char long_text[LONG + 1];
+static char long_text[LONG_BYTES + 1];
 
 /* The structs must say what the request's JSON does. */
 static void check_message(const praxo_request *request, size_t i) {
@@ -52,7 +52,7 @@ int main(void) {
     const char *prompt = NULL;
     praxo_result *result = NULL;
     praxo_agent *agent = agent_of("{\"systemPrompt\":\"none\",\"maxSteps\":1000}");
-    memset(long_text, 'x', LONG);
+    memset(long_text, 'x', LONG_BYTES);
     OK(praxo_agent_set_model(agent, model, &prompt, NULL, &error));
     OK(praxo_agent_add_tool(agent, "{\"name\":\"echo\"}", echo, NULL, NULL, &error));
     OK(praxo_agent_add_hook(agent, PRAXO_ON_SYSTEM, changing_system, NULL, NULL, &error));
