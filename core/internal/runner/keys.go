@@ -64,7 +64,7 @@ func (r *Run) giveKey(t *Task, a *Answer) {
 		return
 	}
 	if a.Err != nil {
-		t.key.call.failedKey = t.ID
+		t.key.call.blamed = t.ID
 	}
 	t.key.answer <- Answer{Text: a.Text, Err: a.Err}
 }

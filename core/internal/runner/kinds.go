@@ -109,7 +109,6 @@ func (r *Run) reply(t *Task, a *Answer) {
 		return
 	case machine.CallModel:
 		in.Data, in.Err = r.readTurn(t, a)
-		in.Task = cmp.Or(t.failedKey, t.ID)
 	case machine.CallTool:
 		in.Data, in.Err = r.readResult(t, a)
 	case machine.CallHook:

@@ -40,7 +40,7 @@ type Task struct {
 
 	question *question // of a TaskApproval that a running tool has asked for
 	asking   int       // a TaskTool's open questions
-	blamed   uint64    // the question whose approver's failure is the TaskTool's
+	blamed   uint64    // the question or the request for a key whose failure is the cause of its own
 
 	hosted      bool
 	deferred    bool                  // the host has it, and has not begun
@@ -50,7 +50,6 @@ type Task struct {
 	givenUp     bool                  // the machine has gone on without its answer
 	stop        context.CancelFunc    // of its goroutine
 	timer       *time.Timer
-	failedKey   uint64 // the TaskKey that this model call failed by
 }
 
 // job is I/O of the runner's own. work runs on a goroutine, and touches nothing that the run uses meanwhile.
