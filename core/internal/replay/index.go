@@ -44,8 +44,7 @@ func newIndex(records []journal.Record) index {
 			at.kind = hookKind(r.Name)
 		case journal.Intent:
 			started[turn] = max(started[turn], r.Call)
-			whole := place{journal.Intent, r.Path, r.Step, 0}
-			x.intents[whole] = append(x.intents[whole], i)
+			x.intents[turn] = append(x.intents[turn], i)
 		case journal.Result:
 			x.groupEnd[at] = started[turn]
 		case journal.Request:

@@ -63,7 +63,7 @@ func (r *Replay) decisionRank(e machine.Effect) int {
 		}
 	}
 	// A question may leave no record, as when a call turns out to wait for a fact. It must not hold up its turn's calls.
-	turn := ofCall(journal.Intent, e.Scope.State, 0)
+	turn := place{path: e.Scope.State.Path(), step: e.Scope.State.Steps()}
 	intents := r.journal.intents[turn]
 	for len(intents) > 0 && r.started[ofCall(journal.Intent, e.Scope.State, r.journal.records[intents[0]].Call)] {
 		intents = intents[1:]
