@@ -25,7 +25,8 @@ const (
 // node is one compiled subschema.
 type node = jsonschema.Schema
 
-func (s source) compile() (*validator, error) {
+// parse gives the schema as a standard document, within the limits.
+func (s source) parse() (any, error) {
 	document, _, err := s.limits.Parse(s.text)
 	if fault.Code(err) == fault.JSONInvalid {
 		return nil, fault.Wrap(err, fault.SchemaInvalid, "invalid schema")
@@ -40,9 +41,16 @@ func (s source) compile() (*validator, error) {
 		return nil, fault.New(fault.JSONCapacity, "a schema may hold at most %d objects, arrays and booleans, with %d bytes of paths to them",
 			maxParts, maxPathBytes)
 	}
+	return document, nil
+}
 
+func (s source) compile() (*validator, error) {
+	document, err := s.parse()
+	if err != nil {
+		return nil, err
+	}
 	v := &validator{meter: meter{limit: s.limits.Work}, declared: map[*node]keyNames{}}
-	patterns := patternSet{dialect: s.dialect, meter: &v.meter, compiled: map[string]*pattern{}}
+	patterns := newPatternSet(s.dialect, &v.meter)
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.UseLoader(nil) // the default one reads files

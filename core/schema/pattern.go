@@ -41,6 +41,10 @@ type patternSet struct {
 	err          error
 }
 
+func newPatternSet(d Dialect, m *meter) *patternSet {
+	return &patternSet{dialect: d, meter: m, compiled: map[string]*pattern{}}
+}
+
 func (set *patternSet) compile(written string) (jsonschema.Regexp, error) {
 	if set.err == nil && set.compiled[written] == nil {
 		set.err = set.add(written)

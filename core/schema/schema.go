@@ -2,6 +2,7 @@
 package schema
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,7 +27,11 @@ const numberCeiling = 10_000
 // Schema is a compiled schema, safe for concurrent use. A nil *Schema accepts any value.
 type Schema struct {
 	source
-	fast *fastSchema
+
+	// A plain schema is built when it first validates, since most of an agent's tools are never called.
+	once     sync.Once
+	fast     *fastSchema
+	buildErr error
 
 	// A validator serves one call at a time. The first is kept for good, and concurrent calls compile spares.
 	first  atomic.Pointer[validator]
@@ -56,14 +61,31 @@ func Compile(text string, d Dialect, l jsontext.Limits) (_ *Schema, err error) {
 		return s, nil
 	}
 	s := &Schema{source: source{strings.Clone(text), Dialect(strings.Clone(string(d))), l}}
-	v, err := s.compile()
+	document, err := s.parse()
 	if err != nil {
 		return nil, err
 	}
-	s.fast = v.fast
-	s.first.Store(v)
-	recent.put(s, len(text)+v.instructions)
+	patterns := newPatternSet(d, nil)
+	if isPlain(document, patterns) {
+		recent.put(s, len(text)+patterns.instructions)
+	} else if err = s.build(); err == nil {
+		recent.put(s, len(text)+s.first.Load().instructions)
+	} else {
+		return nil, err
+	}
 	return s, nil
+}
+
+func (s *Schema) build() error {
+	s.once.Do(func() {
+		defer fault.Recover(&s.buildErr)
+		var v *validator
+		if v, s.buildErr = s.compile(); v != nil {
+			s.fast = v.fast
+			s.first.Store(v)
+		}
+	})
+	return s.buildErr
 }
 
 // Source gives the text and the dialect that the schema was compiled from.
@@ -120,7 +142,7 @@ func (s *Schema) checkFully(text string, exactCase bool) (violations []Violation
 func (s *Schema) metered(text string, work func(v *validator, value any, canonical string)) (err error) {
 	defer fault.Recover(&err)
 	value, text, err := s.limits.Parse(text)
-	if err != nil {
+	if err = cmp.Or(err, s.build()); err != nil {
 		return err
 	}
 	v := s.first.Swap(nil)

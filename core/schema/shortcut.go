@@ -34,6 +34,9 @@ type part struct{ location, raw string }
 
 // acceptsQuickly reports whether checked text is valid, and gives the library only the parts that need it.
 func (s *Schema) acceptsQuickly(text string) (accepted bool) {
+	if s.build() != nil {
+		return false
+	}
 	quick := shortcut{limits: &s.limits}
 	if accepted = quick.accepts(s.fast, jsontext.Trim(text), 0); !accepted || len(quick.left) == 0 {
 		return accepted

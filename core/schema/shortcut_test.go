@@ -122,6 +122,9 @@ func FuzzSchemaAndValue(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, value string) {
 		s, err := Compile(text, Standard, jsontext.Limits{})
 		if err == nil {
+			if err := s.build(); err != nil {
+				t.Fatalf("it was taken, but: %v", err)
+			}
 			shortcutIsSound(t, s, value)
 			_, _, err = s.Arguments(value)
 		}
