@@ -153,3 +153,56 @@ func TestAContextBudgetKeepsSentMessagesAndTheLastTurn(t *testing.T) {
 	contains(t, outline(messagesOf(&w.requests[1])), `bytes shown]" | user:in French | user:and briefly`)
 	contains(t, outline(messagesOf(&w.requests[3])), "user:go | user:in French | user:and briefly | assistant:")
 }
+
+// fickleStore has trouble with the commit of a sent message.
+type fickleStore struct {
+	core.Store
+	trouble func() error
+}
+
+type fickleLease struct {
+	core.Lease
+	trouble func() error
+}
+
+func (s fickleStore) Begin(c context.Context, ref wire.SessionRef, id string, stored int, first core.Batch) (core.Lease, error) {
+	lease, err := s.Store.Begin(c, ref, id, stored, first)
+	return fickleLease{lease, s.trouble}, err
+}
+
+func (l fickleLease) Commit(c context.Context, batch core.Batch) error {
+	if strings.Contains(string(batch.Lines[0].Record), `"kind":"sent"`) {
+		if err := l.trouble(); err != nil {
+			return err
+		}
+	}
+	return l.Lease.Commit(c, batch)
+}
+
+// In both cases the host holds a tool's task, so the run cannot end before Send has returned.
+func TestASenderHearsOfAStoreThatFailsAndIsNotHeldByOneThatIsSilent(t *testing.T) {
+	for _, silent := range []bool{false, true} {
+		w, archive, answer := newWorld(t), newArchive(t), make(chan struct{})
+		var run *core.Run
+		archive.Store = fickleStore{Store: archive.Store, trouble: func() error {
+			if !silent {
+				return errors.New("disk full")
+			}
+			run.Cancel()
+			<-answer
+			return nil
+		}}
+		run = start(t, w.quiet(core.Config{Model: w.model(use("ask")), Archive: archive, Tools: []*core.Tool{w.tool("ask", hosted)}}), nil)
+		task := run.Next(-1)
+		err := run.Send("hello")
+		reply(t, run, task, gives(`1`))
+		result, _ := run.Wait(ctx, nil)
+		if close(answer); silent {
+			hasCode(t, err, "")
+			equal(t, "given back", strings.Join(result.Unanswered, ","), "hello")
+		} else {
+			hasCode(t, err, fault.Store)
+			equal(t, "given back as well", len(result.Unanswered), 0)
+		}
+	}
+}

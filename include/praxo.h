@@ -627,8 +627,9 @@ praxo_status praxo_run_perform(praxo_run *run, uint64_t task_id, const praxo_tas
 praxo_status praxo_run_wait(praxo_run *run, praxo_stream_fn fn, void *user, praxo_result **result,
                             praxo_error **error);
 /* Add a user's message before the next model call, from any thread or callback (docs/live.md). One that comes during
- * the last call gets another turn. It never waits. Once the run has ended or paused, it fails with RUN_FINISHED.
- * If the run fails first, the text is among the "unanswered" of its result's JSON. */
+ * the last call gets another turn. In a stored run this waits until the store has the message, so an event loop
+ * calls it on another thread. Once the run has ended or paused, it fails with RUN_FINISHED.
+ * If the run fails before it answers, the text is among the "unanswered" of its result's JSON. */
 praxo_status praxo_run_send(praxo_run *run, const char *text, size_t length, praxo_error **error);
 /* The structured answer so far, not yet validated, from the text parts that have been handed out: null before there
  * is one, and the output after the PRAXO_TASK_DONE of a run that completed. The caller frees it. */

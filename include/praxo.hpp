@@ -757,6 +757,7 @@ public:
     // From any thread. The run then ends with AGENT_CANCELLED.
     void cancel() const noexcept { praxo_run_cancel(get()); }
     // From any thread. Adds a user's message before the next model call, or throws RUN_FINISHED if it is too late.
+    // In a stored run it waits until the store has the message.
     void send(std::string_view text) const { detail::call(praxo_run_send, get(), text.data(), text.size()); }
     // The structured answer as far as the reader has had it, not yet validated, or null.
     Json partial() const { return Json(detail::text(praxo_run_partial, get())); }

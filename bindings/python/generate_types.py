@@ -22,7 +22,7 @@ AGENT_BY_HAND = ("$schema", "model", "fallbacks", "policy", "systemPrompt")
 OF_SUBAGENTS = ("history", "final", "parameters")
 RUN_BY_HAND = ("prompt", "files", "stream")
 # A run's options by when they can be given. The journal restores the others.
-RESUME = ("tenantId", "model", "mcpHeaders", "traceparent", "send")
+RESUME = ("tenantId", "model", "mcpHeaders", "traceparent", "send", "sendId")
 RETRY = ("maxSteps", "maxTokens", "modelCallLimit", "toolCallLimit", "timeoutMs")
 PREAMBLE = '''"""The types of the configuration, to annotate a dict with: `model: ModelConfig = {"provider": "openai"}`.
 

@@ -35,7 +35,7 @@ const (
 	Result   Kind = "result"   // Name, Message, Facts, Error (if it ends the run), Text (a failure that does not), Final, Held
 	Final    Kind = "final"    // Message: the answer that a final tool's result makes; Held, Hooks
 	Repair   Kind = "repair"   // Text from a repairer, or Message, which shows the model its errors
-	Sent     Kind = "sent"     // Sent, Text, Hooks: a user's message for the running agent
+	Sent     Kind = "sent"     // Sent, Text, Hooks, Key: a user's message for the running agent
 	Interim  Kind = "interim"  // Message, as for an end: the answer has passed, but a sent message waits for another
 	Joined   Kind = "joined"   // Sent, Text (as the hooks left it): the message joins the history
 	Pause    Kind = "pause"

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from _thread import RLock
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from functools import partial
 from sys import is_finalizing
 from typing import TYPE_CHECKING, Any, Generic
 
 from ._drive.partial import Partial
 from ._drive.run import Run
-from ._ffi import call, lib
+from ._ffi import call, waiting
+from ._ffi.waits import cancellably, interruptibly
 from .errors import Error
 from .parts import Batch, Part
 from .result import Out, Result
@@ -18,6 +20,16 @@ if TYPE_CHECKING:
     from ._drive.scheduler import Scheduler
 
 _ONE_READER = "a stream has one reader at a time"
+_ENDED = "the stream has ended, and takes no message"
+
+
+def _send(run: Run, data: bytes) -> None:
+    try:
+        call(waiting.praxo_run_send, run.handle, data, len(data))
+    except Error as error:
+        if error.code == "INVALID_HANDLE":
+            raise Error("RUN_FINISHED", _ENDED) from None
+        raise
 
 
 class _TextOnly:
@@ -94,26 +106,28 @@ class _Stream(Generic[Out]):
     def send(self, text: str) -> None:
         """Add a user's message before the next model call, from any thread, also before the first read.
 
-        One that comes during the last call gets another turn. Once the run has ended or paused, this raises an Error
-        with the code RUN_FINISHED. If the run fails first, the text is in its result's `unanswered`.
+        One that comes during the last call gets another turn. In a stored run that has begun, this waits until the
+        store has it. Once the run has ended or paused, this raises an Error with the code RUN_FINISHED. If the run
+        fails before it answers, the text is in its result's `unanswered`.
         """
+        if sending := self._sending(text):
+            interruptibly(sending)
+
+    def _sending(self, text: str) -> Callable[[], None] | None:
+        """Give the call that sends a message, or None if it has joined the options of a run that is yet to start."""
         if not isinstance(text, str):
             raise TypeError(f"a message must be a str, not {type(text).__name__}")
         data = text.encode()
         with self._lock:
             if self._run is not None:
-                try:
-                    return call(lib.praxo_run_send, self._run.handle, data, len(data))
-                except Error as error:
-                    if error.code != "INVALID_HANDLE":
-                        raise
-            elif not text:  # it would keep the run from starting
+                return partial(_send, self._run, data)
+            if not text:  # it would keep the run from starting
                 raise Error("INVALID_ARGUMENT", "the message is empty")
-            elif not (self._closed or self._cancelled):
+            if not (self._closed or self._cancelled):
                 earlier = self._options.get("send") or ()
                 self._options["send"] = [earlier, text] if isinstance(earlier, str) else [*earlier, text]
                 return None
-        raise Error("RUN_FINISHED", "the stream has ended, and takes no message")
+        raise Error("RUN_FINISHED", _ENDED)
 
     def partial(self) -> Any:
         """Give the structured answer so far as dicts, lists and so on, not yet validated, or None before there is one.
@@ -254,6 +268,11 @@ class AsyncStream(_Stream[Out]):
         super().__init__(start, options)
         self._prepare = prepare
         self._scheduler: Scheduler | None = None
+
+    async def asend(self, text: str) -> None:
+        """As `send`, without stalling the event loop while the store takes the message."""
+        if sending := self._sending(text):
+            await cancellably(sending)
 
     async def wait(self) -> Result[Out]:
         """Skip what is still unread, and give the run's result, also after an early end."""

@@ -691,6 +691,8 @@ class ResumeKeys(TypedDict, total=False):
     """The tenant of the run."""
     send: str | Strings | None
     """A user's message, or several, for the run as it starts or goes on."""
+    send_id: str | None
+    """Names the messages of send, so that a repeated call sends them once."""
     model: str | ModelConfig | Mapping[str, Any] | None
     """\"provider:name\", or an object."""
     mcp_headers: Mapping[str, Mapping[str, str]] | None

@@ -182,12 +182,10 @@ class SendTest(Stored, TestCase):
 
     def test_a_message_outlives_a_crash_and_no_agent_without_the_hook_takes_it(self):
         source = """
-            import sys, time, praxo
+            import sys, praxo
             url = "sqlite:" + sys.argv[1]
             def model(request):
                 stream.send("darn")
-                while '"kind":"sent"' not in praxo.Store(url).export_journal("r"):
-                    time.sleep(0.005)
                 os._exit(0)
             agent = praxo.Agent(model, store={"url": url, "lease_ms": 300}, on_prompt=lambda *_: None)
             stream = agent.stream("one", run_id="r")
@@ -200,6 +198,42 @@ class SendTest(Stored, TestCase):
         with self.fails("AGENT_INVALID_OPTIONS"):
             self.agent(echo).resume("r")
         self.assertEqual(agent.resume("r").output, "re: ****")
+
+    def test_a_start_that_is_repeated_sends_its_messages_once(self):
+        agent = self.agent(script([call("refund", cents=500)], "done"), [refund])
+        pending = self.pause(agent, send=["a", "a"])
+        self.assertEqual(self.pause(agent, send=["a", "a"]), pending)
+        agent.resume("r", {pending: True})
+        messages = agent.run("Refund me.", run_id="r", send=["a", "a"]).session.messages
+        self.assertEqual(said(messages).count("user: a"), 2)
+
+    def test_a_resume_or_retry_that_is_repeated_after_a_crash_or_failure_sends_once(self):
+        source = """
+            import sys, praxo
+            store = {"url": "sqlite:" + sys.argv[1], "lease_ms": 300}
+            praxo.Agent(lambda request: os._exit(0), store=store).resume("r", send="two")
+        """
+        agent = self.agent(echo)
+        agent.submit("one", run_id="r")
+        python(source, str(self.path))
+        with praxo.Store(self.path) as store:
+            eventually(lambda: not store.run("r").get("owned"))
+        for _ in range(2):
+            with self.fails("MODEL_ERROR") as failed:
+                self.agent(lambda request: 1 / 0).resume("r", send="two")
+            self.assertEqual(failed.exception.result.unanswered, ["two"])
+        for _ in range(2):
+            result = agent.retry("r", send=["two", "three"])
+            self.assertEqual(said(result.session.messages)[:-1], ["user: one", "user: two", "user: three"])
+
+    def test_a_text_counts_again_after_a_pause_unless_its_id_is_the_same(self):
+        agent = self.agent(script([call("refund", cents=500)], "done"), [refund])
+        pending = self.pause(agent)
+        for options in ({}, {}, {"send_id": "1"}, {"send_id": "2"}, {"send_id": "1"}):
+            self.assertRaises(praxo.Paused, agent.resume, "r", send="one more", **options)
+        agent.resume("r", {pending: True})
+        result = agent.resume("r", send="one more", send_id="2")
+        self.assertEqual(said(result.session.messages).count("user: one more"), 4)
 
     def test_a_user_writes_while_an_approval_is_pending(self):
         agent = self.agent(script([call("refund", cents=500)], "done"), [refund], on_prompt=guard)
@@ -266,10 +300,12 @@ class AsyncSendTest(Stored, AsyncTestCase):
             if text == "two":
                 seen.set()
 
-        stream = self.agent(script([call("wait")], "done"), [wait], on_prompt=on_prompt).astream("one")
+        stream = self.agent(script([call("wait")], "done"), [wait], on_prompt=on_prompt).astream("one", run_id="r")
         reader = asyncio.ensure_future(stream.wait())
         await running.wait()
-        stream.send("two")
+        await stream.asend("two")
+        with praxo.Store(self.path) as store:
+            self.assertIn('"kind":"sent"', store.export_journal("r"))
         self.assertEqual(said((await reader).session.messages)[3:], ["user: two", "assistant: done"])
 
 

@@ -11,12 +11,19 @@ import (
 
 //export prx_run_send
 func prx_run_send(h handle, data *C.prx_str, length uintptr, errorOut *handle) status {
-	return guardRun(h, errorOut, func(r *runBox) error {
-		text, err := bridge.BorrowText("the message", data, length, r.Limits())
+	return bridge.Guard(errorOut, func() error {
+		var receipt <-chan error
+		err := withRun(h, func(r *runBox) error {
+			text, err := bridge.BorrowText("the message", data, length, r.Limits())
+			if err == nil {
+				receipt = r.Post(strings.Clone(text))
+			}
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		return r.Send(strings.Clone(text))
+		return <-receipt // without the handle's lock, so that the run can be driven, cancelled or freed meanwhile
 	})
 }
 

@@ -85,7 +85,7 @@ const (
 	Unstarted           // the effect was cancelled before anyone saw it
 	Decline             // no approver or repairer is there after all, or a tool is left unstarted for a resume
 	Warn                // string
-	Send                // string: a user's message for the root, which has neither ended nor paused
+	Send                // *record.Sent: a user's message for the root, which has neither ended nor paused
 	Cancel              // *Cancellation
 	Abort               // Err: the run ends in this process alone, as nothing more can be stored
 )

@@ -12,8 +12,9 @@ import (
 func (m *Machine) Listens() bool { return !m.paused && m.root.failure == nil && !m.root.State.Ended() }
 
 // takeSent records a message at once, whatever the loop is doing, so that a crash cannot lose it.
-func (l *loop) takeSent(text string) {
-	commit(l, &record.Sent{Number: l.State.SentCount() + 1, Text: text, Hooks: len(l.Agent.Hooks[port.OnPrompt])})
+func (l *loop) takeSent(sent *record.Sent) {
+	sent.Number, sent.Hooks = l.State.SentCount()+1, len(l.Agent.Hooks[port.OnPrompt])
+	commit(l, sent)
 }
 
 // unhooked gives the next message that a hook has yet to see, or nil.

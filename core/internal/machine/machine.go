@@ -96,7 +96,7 @@ func (m *Machine) Step(in *Input) []Effect {
 	case Warn:
 		l.warn(in.Data.(string))
 	case Send:
-		l.takeSent(in.Data.(string))
+		l.takeSent(in.Data.(*record.Sent))
 	case Cancel:
 		if !m.paused {
 			l.cancel(in.Data.(*Cancellation))

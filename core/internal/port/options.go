@@ -46,6 +46,7 @@ type Options struct {
 	TenantID      string                       `json:"tenantId"` // of the run to resume or replay
 	Prompt        string                       `json:"prompt"`   // used when the prompt argument is empty
 	Send          []string                     `json:"-"`        // messages that the run is sent as it starts or goes on
+	SendID        string                       `json:"sendId"`   // names them, so that a call that is repeated sends them once
 	ContentBlocks []wire.ContentBlock          `json:"contentBlocks"`
 	MCPHeaders    map[string]map[string]string `json:"mcpHeaders"`
 	Traceparent   string                       `json:"traceparent"`

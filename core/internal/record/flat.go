@@ -98,7 +98,7 @@ func (r *Repair) flat() journal.Record {
 }
 
 func (r *Sent) flat() journal.Record {
-	return journal.Record{Kind: journal.Sent, Sent: r.Number, Text: r.Text, Hooks: r.Hooks}
+	return journal.Record{Kind: journal.Sent, Sent: r.Number, Text: r.Text, Hooks: r.Hooks, Key: r.Key}
 }
 
 func (r *Interim) flat() journal.Record {
@@ -158,7 +158,7 @@ func Read(f *journal.Record) Record {
 	case journal.Repair:
 		return &Repair{f.Step, f.Text, f.Message}
 	case journal.Sent:
-		return &Sent{f.Sent, f.Text, f.Hooks}
+		return &Sent{f.Sent, f.Text, f.Hooks, f.Key}
 	case journal.Interim:
 		return &Interim{f.Step, f.Message}
 	case journal.Joined:

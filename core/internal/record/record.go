@@ -187,7 +187,8 @@ type Repair struct {
 type Sent struct {
 	Number int // from 1
 	Text   string
-	Hooks  int // how many must pass it
+	Hooks  int    // how many must pass it
+	Key    string // the sendId that it came with
 }
 
 // Interim says that an answer has passed, but is not the last, as a sent message waits.

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"github.com/libpraxo/libpraxo/core/internal/machine"
+	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/journal"
 )
 
@@ -10,9 +11,9 @@ import (
 func (r *Replay) send() {
 	s := r.config.State
 	for joined := ofCall(journal.Joined, s, 0); r.journal.next(joined) >= 0; {
-		r.step(&machine.Input{Kind: machine.Send, Data: r.journal.take(joined).Text})
+		r.step(&machine.Input{Kind: machine.Send, Data: &record.Sent{Text: r.journal.take(joined).Text}})
 	}
 	if r.journal.take(ofCall(journal.Interim, s, 0)) != nil && len(s.Waiting()) == 0 {
-		r.step(&machine.Input{Kind: machine.Send, Data: "[a message that the run did not come to]"})
+		r.step(&machine.Input{Kind: machine.Send, Data: &record.Sent{Text: "[a message that the run did not come to]"}})
 	}
 }

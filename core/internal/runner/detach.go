@@ -18,6 +18,7 @@ func (r *Run) watchStore() {
 	if r.cancelled != nil {
 		c.presence.stopping()
 	}
+	r.releaseSenders()
 	switch j := c.job; {
 	case c.detached && r.done:
 		r.settle()
@@ -90,6 +91,7 @@ func (r *Run) settle() {
 // leave tells those who wait that the run is over, and has let go of the store.
 func (r *Run) leave() {
 	if r.plan.Roster.remove(r); r.commits != nil {
+		r.releaseSenders()
 		r.commits.opened()
 		r.commits.presence.leave()
 	}

@@ -38,7 +38,7 @@ func (r *Run) advance() {
 			r.warn(nil, "the tracer failed: "+r.tracer.failure.Error())
 			r.tracer.failure = nil
 		}
-		if len(r.inbox.texts) > 0 {
+		if len(r.inbox.messages) > 0 {
 			r.giveSent()
 		}
 		if !r.halted() {

@@ -64,7 +64,7 @@ func (r *Run) init(plan *Plan, options *port.Options) error {
 	config.Agent, config.State, config.Traced = &plan.Agent, &r.state, plan.Tracer != nil
 	config.RunID, config.Session.TenantID = r.options.RunID, r.options.TenantID
 	config.Attributes, config.Labels, config.Streams = r.options.Attributes, r.options.Labels, r.options.Stream
-	return cmp.Or(plan.Mistake, plan.lacksStore, plan.checkLabels(r.options.Labels), r.accept(r.options.Send...),
+	return cmp.Or(plan.Mistake, plan.lacksStore, plan.checkLabels(r.options.Labels), r.acceptOptions(),
 		session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID))
 }
 
@@ -80,7 +80,7 @@ func Start(plan *Plan, owner Owner, past *session.Session, prompt string, option
 		}
 		a, err := r.arrive(past, prompt)
 		if err == nil {
-			r.commits = &committer{tryAgain: func() { r.startStored(a, true) }}
+			r.commits, r.inbox.started = &committer{tryAgain: func() { r.startStored(a, true) }}, true
 			r.limitOpening()
 			r.startStored(a, r.config.Traced) // a trace would show a start that was in vain
 		}

@@ -149,12 +149,13 @@ func (r *Run) restore(run *archive.Run, verdicts map[string]port.Verdict) error 
 	}
 	c.opened()
 	r.config.Session, r.config.History, r.config.Origin, r.config.Journaled = run.Session, run.History, run.Records[0].Origin, true
+	r.dropRepeats(run.Records)
 	switch err := r.state.Restore(run.Records); {
 	case err != nil:
 		return err
 	case r.state.Ended() && len(verdicts) > 0:
 		return fault.New(fault.RunFinished, "run %q has finished, and awaits no decision", r.config.RunID)
-	case r.state.Ended() && len(r.inbox.texts) > 0:
+	case r.state.Ended() && len(r.inbox.messages) > 0:
 		return r.errTooLate()
 	case r.state.Ended(): // its last event was raised when it ended
 		if kept, err := run.Options(); err == nil && kept.StructuredOutput != nil {
