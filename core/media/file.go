@@ -15,6 +15,7 @@ const (
 	// MaxFileBytes bounds a file. Every request of a conversation carries its files again.
 	MaxFileBytes = 64 << 20
 	maxNameBytes = 255
+	anyImage     = "image/*"
 )
 
 // CheckSize refuses a file that is too large, before it has to be read or copied.
@@ -27,6 +28,7 @@ func CheckSize(name string, size int) error {
 
 // File makes the block of a file, for a run's ContentBlocks or a ToolResult's Blocks. The bytes decide what it is;
 // mediaType, or else the name's extension, counts only where they do not tell. Both may be empty. Text becomes UTF-8.
+// The mediaType "image/*" refuses anything but an image that a model can read.
 func File(name, mediaType, data string) (wire.ContentBlock, error) {
 	if err := CheckSize(name, len(data)); err != nil {
 		return wire.ContentBlock{}, err
@@ -37,7 +39,11 @@ func File(name, mediaType, data string) (wire.ContentBlock, error) {
 		label = typeByName(name)
 	}
 	block := wire.ContentBlock{Type: "file", Name: name, MimeType: cmp.Or(label, unknownType), Bytes: data}
-	if s := signatureOf(data); s != nil {
+	s := signatureOf(data)
+	if label == anyImage && (s == nil || s.kind != Image) {
+		return wire.ContentBlock{}, fault.New(fault.InvalidArgument, "%s is not a PNG, JPEG, GIF or WebP image", cmp.Or(name, "the file"))
+	}
+	if s != nil {
 		if block.MimeType = s.mimeType; s.kind == Image {
 			block.Type = "image"
 		}

@@ -20,7 +20,7 @@ def run_options(
     """Give the options of a new run, and its converter. The other arguments are the agent's."""
     options = keywords(given)
     if "files" in options or "images" in options:
-        options["files"] = option(options.pop("images", ()), named=False) + option(options.get("files", ()), named=True)
+        options["files"] = option(options.pop("images", ()), images=True) + option(options.get("files", ()))
     output_type = options.pop("outputType", None)
     schema, own = typed_output(output_type, closed)
     if schema:

@@ -66,17 +66,18 @@ class _Id(str):
     handle: Handle
 
 
-def option(files: Any, *, named: bool) -> list[str]:
-    """Give the run option for a list of files and links, or for one."""
+def option(files: Any, *, images: bool = False) -> list[str]:
+    """Give the run option for a list of files and links, or for one. `images` refuses other files, and drops names."""
     if isinstance(files, (str, bytes, bytearray, memoryview)) or hasattr(files, "read"):
         files = [files]
-    return [_reference(file, named) for file in (files if isinstance(files, Iterable) else [files])]
+    return [_reference(file, images) for file in (files if isinstance(files, Iterable) else [files])]
 
 
-def _reference(file: Any, named: bool) -> str:
+def _reference(file: Any, image: bool) -> str:
     if isinstance(file, str) and file[:8].lower().startswith(("http://", "https://", "data:")):
         return file
-    handle = (file if isinstance(file, File) else File(file, name=None if named else ""))._open()
+    file = file if isinstance(file, File) else File(file)
+    handle = (File(file.data, "image/*") if image else file)._open()
     reference = _Id(lib.praxo_file_id(handle).decode())
     reference.handle = handle
     return reference

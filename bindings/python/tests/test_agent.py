@@ -156,8 +156,11 @@ class RunTest(TestCase):
         *files, link = [block for block in requests[0].new_messages[-1].content_blocks if block.type != "text"]
         self.assertEqual([(b.mime_type, base64.b64decode(b.data)) for b in files], [("image/png", PNG)] * 3)
         self.assertEqual(link.image_url, "https://example.com/a.png")
-        with self.fails("INVALID_ARGUMENT"):
-            agent.run("Look.", images=path.with_name("missing.png"))
+        path.write_text("a private note")
+        for bad in (path, praxo.File(path), b"%PDF-1.4", b"", path.with_name("missing.png")):
+            with self.subTest(bad), self.fails("INVALID_ARGUMENT"):
+                agent.run("Look.", images=bad)
+        self.assertEqual(len(requests), 1)
 
 
 @dataclasses.dataclass
