@@ -36,7 +36,7 @@ func appendNormal(dst []byte, text string, i int) ([]byte, int) {
 		return appendNormalObject(dst, text, i)
 	case '[':
 		dst = append(dst, '[')
-		for i = skipSpace(text, i+1); text[i] != ']'; i = skipSeparator(text, i) {
+		for i = skipSpace(text, i+1); text[i] != ']'; i = SkipSeparator(text, i) {
 			dst, i = appendNormal(dst, text, i)
 			dst = append(dst, ',')
 		}
@@ -57,8 +57,8 @@ func appendNormal(dst []byte, text string, i int) ([]byte, int) {
 func appendNormalObject(dst []byte, text string, i int) ([]byte, int) {
 	base := len(dst)
 	values := map[string]span{}
-	for i = skipSpace(text, i+1); text[i] != '}'; i = skipSeparator(text, i) {
-		key, value := keyAt(text, i)
+	for i = skipSpace(text, i+1); text[i] != '}'; i = SkipSeparator(text, i) {
+		key, value := KeyAt(text, i)
 		start := len(dst)
 		dst, i = appendNormal(AppendString(dst, key), text, value)
 		values[key] = span{start, len(dst)}

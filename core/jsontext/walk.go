@@ -14,12 +14,12 @@ func Members(object string) iter.Seq2[string, string] {
 			return
 		}
 		for i = skipSpace(object, i+1); at(object, i) == '"'; {
-			key, start := keyAt(object, i)
+			key, start := KeyAt(object, i)
 			end := ValueEnd(object, start)
 			if !yield(key, object[start:end]) {
 				return
 			}
-			i = skipSeparator(object, end)
+			i = SkipSeparator(object, end)
 		}
 	}
 }
@@ -36,7 +36,7 @@ func Elements(array string) iter.Seq[string] {
 			if !yield(array[i:end]) {
 				return
 			}
-			i = skipSeparator(array, end)
+			i = SkipSeparator(array, end)
 		}
 	}
 }
@@ -50,18 +50,18 @@ func Trim(text string) string {
 	return text[skipSpace(text[:end], 0):end]
 }
 
-// keyAt gives the key that starts at i, and where its value starts.
-func keyAt(text string, i int) (key string, value int) {
+// KeyAt gives the key that starts at i in checked text, and where its value starts.
+func KeyAt(text string, i int) (key string, value int) {
 	key, end := plainString(text, i)
 	if end == 0 {
 		end = stringEnd(text, i)
 		key = Unquote(text[i:end])
 	}
-	return key, skipSeparator(text, end)
+	return key, SkipSeparator(text, end)
 }
 
-// skipSeparator steps over a comma or colon, if there is one, and the space around it.
-func skipSeparator(text string, i int) int {
+// SkipSeparator steps over a comma or colon, if there is one, and the space around it.
+func SkipSeparator(text string, i int) int {
 	i = skipSpace(text, i)
 	if c := at(text, i); c == ',' || c == ':' {
 		return skipSpace(text, i+1)

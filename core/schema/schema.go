@@ -94,42 +94,47 @@ func (s *Schema) Source() (string, Dialect) { return s.text, s.dialect }
 // Validate gives the ways in which text breaks the schema, ordered by path. An error means that
 // it could not be validated: the text is not JSON, or is past a limit.
 func (s *Schema) Validate(text string) ([]Violation, error) {
-	_, violations, err := s.check(text, false)
+	_, violations, err := s.Check(text)
 	return violations, err
 }
 
 // Check is Validate that also gives the text that was validated: of duplicate keys, only the last is left.
 func (s *Schema) Check(text string) (canonical string, v []Violation, err error) {
-	return s.check(text, false)
+	if canonical, err = s.canonical(text); err == nil {
+		v, err = s.check(canonical, false)
+	}
+	return canonical, v, err
 }
 
 // Arguments is Check for a tool's arguments. They must be an object, with no undeclared key that differs
 // from a declared one only in case.
 func (s *Schema) Arguments(text string) (canonical string, v []Violation, err error) {
-	canonical, v, err = s.check(text, true)
-	if err == nil && jsontext.Trim(canonical)[0] != '{' {
-		v = []Violation{{Path: "$", Message: "the arguments must be a JSON object"}}
+	if canonical, err = s.canonical(text); err == nil {
+		v, err = s.CanonicalArguments(canonical)
 	}
 	return canonical, v, err
 }
 
-func (s *Schema) check(text string, exactCase bool) (string, []Violation, error) {
+// CanonicalArguments is Arguments for a text that jsontext has made canonical already.
+func (s *Schema) CanonicalArguments(canonical string) ([]Violation, error) {
+	if !strings.HasPrefix(jsontext.Trim(canonical), "{") {
+		return []Violation{{Path: "$", Message: "the arguments must be a JSON object"}}, nil
+	}
+	return s.check(canonical, true)
+}
+
+func (s *Schema) canonical(text string) (string, error) {
 	if s == nil {
-		canonical, err := jsontext.Limits{}.Canonical(text)
-		return canonical, nil, err
+		return jsontext.Limits{}.Canonical(text)
 	}
-	canonical, err := s.limits.Canonical(text)
-	if err != nil {
-		return "", nil, err
+	return s.limits.Canonical(text)
+}
+
+func (s *Schema) check(canonical string, exactCase bool) ([]Violation, error) {
+	if s == nil || s.acceptsQuickly(canonical) {
+		return nil, nil
 	}
-	if s.acceptsQuickly(canonical) {
-		return canonical, nil, nil
-	}
-	violations, err := s.checkFully(canonical, exactCase)
-	if err != nil {
-		return "", nil, err
-	}
-	return canonical, violations, nil
+	return s.checkFully(canonical, exactCase)
 }
 
 func (s *Schema) checkFully(text string, exactCase bool) (violations []Violation, err error) {

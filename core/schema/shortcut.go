@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxShortcutDepth keeps the shortcut linear: it reads a value once for each level around it.
-	maxShortcutDepth = 16
+	// refused stands in place of an offset. No value ends there.
+	refused = 0
 
 	// exactDigits is the length up to which a float holds every integer.
 	exactDigits = 15
@@ -22,10 +22,11 @@ const (
 	maxTieBytes = 32
 )
 
-// shortcut accepts plainly valid text without building its value. It never rejects: false means "ask the library".
+// shortcut accepts plainly valid text without building its value. What it refuses, the library judges.
 type shortcut struct {
+	text   string // checked, and without outer space or duplicate keys
 	limits *jsontext.Limits
-	values int
+	values int    // that may still be read
 	left   []part // to the library. The text is accepted only if they all are
 }
 
@@ -37,8 +38,8 @@ func (s *Schema) acceptsQuickly(text string) (accepted bool) {
 	if s.build() != nil {
 		return false
 	}
-	quick := shortcut{limits: &s.limits}
-	if accepted = quick.accepts(s.fast, jsontext.Trim(text), 0); !accepted || len(quick.left) == 0 {
+	quick := shortcut{text: jsontext.Trim(text), limits: &s.limits, values: min(s.limits.Values, s.limits.Work)}
+	if accepted = quick.value(s.fast, 0) != refused; !accepted || len(quick.left) == 0 {
 		return accepted
 	}
 	raws := make([]string, len(quick.left))
@@ -56,86 +57,112 @@ func (s *Schema) acceptsQuickly(text string) (accepted bool) {
 	return accepted && err == nil
 }
 
-// accepts takes checked text without outer space or duplicate keys.
-func (c *shortcut) accepts(s *fastSchema, raw string, depth int) bool {
-	if s != nil && s.anyOf != nil {
+// value gives the offset after the value that starts at i, or refused. So each byte is read once, however deep it is.
+func (c *shortcut) value(s *fastSchema, i int) (end int) {
+	switch {
+	case s == nil:
+		s = &anyValue
+	case s.anyOf != nil:
 		left := len(c.left)
 		for _, branch := range s.anyOf {
-			if c.accepts(branch, raw, depth) {
-				return true
+			if end = c.value(branch, i); end != refused {
+				break
 			}
 			c.left = c.left[:left]
 		}
-		return false
+		return end
+	case s.hard != "":
+		return c.leave(s, i)
 	}
-	if s == nil {
-		s = &anyValue
-	} else if s.hard != "" {
-		c.left = append(c.left, part{s.hard, raw})
-		limitsOnly := anyValue
-		limitsOnly.kinds = s.kinds // so that a null goes on to its own branch
-		return depth > 0 && c.accepts(&limitsOnly, raw, depth)
+	if c.values--; c.values < 0 {
+		return refused
 	}
-	if c.values++; c.values > min(c.limits.Values, c.limits.Work) || depth > maxShortcutDepth {
-		return false
+	var accepted bool
+	switch first := c.text[i]; {
+	case first == '{' && s.kinds&objectKind != 0:
+		return c.object(s, i)
+	case first == '[' && s.kinds&arrayKind != 0:
+		return c.array(s, i)
+	case first == '{' || first == '[':
+	case first == '"':
+		end = jsontext.ValueEnd(c.text, i)
+		accepted = s.kinds&stringKind != 0 && s.acceptsString(c.text[i:end])
+	case first == 'n':
+		end, accepted = i+len("null"), s.kinds&nullKind != 0
+	case first == 't' || first == 'f':
+		end, accepted = jsontext.ValueEnd(c.text, i), s.kinds&booleanKind != 0
+	default:
+		end = jsontext.ValueEnd(c.text, i)
+		accepted = c.acceptsNumber(s, c.text[i:end])
 	}
-	switch raw[0] {
-	case '{':
-		return s.kinds&objectKind != 0 && c.acceptsObject(s, raw, depth+1)
-	case '[':
-		return s.kinds&arrayKind != 0 && c.acceptsArray(s, raw, depth+1)
-	case '"':
-		return s.kinds&stringKind != 0 && s.acceptsString(raw)
-	case 't', 'f':
-		return s.kinds&booleanKind != 0
-	case 'n':
-		return s.kinds&nullKind != 0
+	if !accepted {
+		return refused
 	}
-	return c.acceptsNumber(s, raw)
+	return end
+}
+
+// leave checks only the limits on a value, and leaves the rest to the library.
+func (c *shortcut) leave(s *fastSchema, i int) (end int) {
+	limitsOnly := anyValue
+	limitsOnly.kinds = s.kinds // so that a null goes on to its own branch
+	if i > 0 {                 // the whole text would only be validated twice
+		end = c.value(&limitsOnly, i)
+	}
+	if end != refused {
+		c.left = append(c.left, part{s.hard, c.text[i:end]})
+	}
+	return end
 }
 
 // anyValue leaves only the limits to check.
 var anyValue = fastSchema{kinds: allKinds, maxItems: math.MaxInt, maxLength: math.MaxInt}
 
-func (c *shortcut) acceptsObject(s *fastSchema, raw string, depth int) bool {
+func (c *shortcut) object(s *fastSchema, i int) (end int) {
 	required := 0
-	for key, value := range jsontext.Members(raw) {
+	for i = jsontext.SkipSeparator(c.text, i+1); c.text[i] != '}'; i = jsontext.SkipSeparator(c.text, end) {
+		key, start := jsontext.KeyAt(c.text, i)
 		p, declared := s.property(key)
 		if !declared {
 			if len(s.folded) > 0 && s.folded[fold(key)] != "" {
-				return false
+				return refused
 			}
 			p.fast = s.additional
 		}
-		if !c.accepts(p.fast, value, depth) {
-			return false
+		if end = c.value(p.fast, start); end == refused {
+			return refused
 		}
 		if p.required {
 			required++
 		}
 	}
-	return required == s.required
+	if required != s.required {
+		return refused
+	}
+	return i + 1
 }
 
 func (s *fastSchema) property(key string) (property, bool) {
-	for _, p := range s.properties {
-		if p.name == key {
-			return p, true
+	for i := range s.properties {
+		if s.properties[i].name == key {
+			return s.properties[i], true
 		}
 	}
 	p, declared := s.byName[key]
 	return p, declared
 }
 
-func (c *shortcut) acceptsArray(s *fastSchema, raw string, depth int) bool {
+func (c *shortcut) array(s *fastSchema, i int) (end int) {
 	count := 0
-	for element := range jsontext.Elements(raw) {
-		if !c.accepts(s.items, element, depth) {
-			return false
+	for i = jsontext.SkipSeparator(c.text, i+1); c.text[i] != ']'; i = jsontext.SkipSeparator(c.text, end) {
+		if end = c.value(s.items, i); end == refused {
+			return refused
 		}
 		count++
 	}
-	return s.minItems <= count && count <= s.maxItems
+	if count < s.minItems || count > s.maxItems {
+		return refused
+	}
+	return i + 1
 }
 
 func (s *fastSchema) acceptsString(raw string) bool {

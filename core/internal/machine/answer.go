@@ -53,10 +53,13 @@ func (l *loop) readAnswer() (written, output string, ok bool) {
 	} else if wanted == nil {
 		return written, written, true
 	}
+	if last := l.valid; last != nil && last.text == written {
+		return last.written, last.output, true
+	}
 	written, violations, err := structured.Check(wanted, written)
 	if output = written; l.Restores && written != "" {
 		restored := l.vault().JSON(written)
-		if coerced, ok := wanted.Coerce(restored); ok && restored != written { // a marker is a string, where the value may be a number
+		if coerced, fits := wanted.Coerce(restored); fits && restored != written { // a marker is a string, where the value may be a number
 			restored = coerced
 		}
 		if restored, violations, err = structured.Check(wanted, restored); l.restoresOutput() { // or else an ancestor does
@@ -67,9 +70,14 @@ func (l *loop) readAnswer() (written, output string, ok bool) {
 		l.fail(fault.Wrap(err, fault.StructuredOutput, "the answer cannot be checked"), 0)
 	} else if len(violations) > 0 {
 		l.repair(violations)
+	} else {
+		l.valid, ok = &validAnswer{l.State.Output(), written, output}, true
 	}
-	return written, output, err == nil && len(violations) == 0
+	return written, output, ok
 }
+
+// validAnswer is what readAnswer made of a text, so that the move after each hook need not validate it again.
+type validAnswer struct{ text, written, output string }
 
 // answerAgain shows the model why a hook did not take its answer.
 func (l *loop) answerAgain(reason string) {

@@ -102,11 +102,14 @@ func (l *loop) checkCall(c *state.Call, p *progress) passage {
 	return moved
 }
 
-// readArguments gives arguments as the rules and the tool get them, or says what is wrong with them.
+// readArguments gives canonical arguments as the rules and the tool get them, or says what is wrong with them.
 func (l *loop) readArguments(t *Tool, name string, arguments wire.JSON) (read wire.JSON, problem string) {
 	restores := l.View.Restores != nil && l.View.RestoresFor(name)
 	if restores {
-		arguments = wire.JSON(l.vault().JSON(string(arguments)))
+		var err *fault.Error // a restored key may repeat another
+		if arguments, err = state.ReadArguments(wire.JSON(l.vault().JSON(string(arguments))), l.Agent.JSON); err != nil {
+			return "", err.Message
+		}
 	}
 	marker := l.View.Marker(arguments)
 	if below := &l.Agent.Below; marker == "" && below.Redactors != nil {
@@ -119,7 +122,7 @@ func (l *loop) readArguments(t *Tool, name string, arguments wire.JSON) (read wi
 	} else if marker != "" {
 		return "", marker + " stands for a value that is hidden from you, and no tool can be given it. The call did not run"
 	}
-	_, violations, err := t.Schema.Arguments(string(arguments))
+	violations, err := t.Schema.CanonicalArguments(string(arguments))
 	if err != nil {
 		return "", fault.From(err, fault.JSONInvalid).Message
 	}

@@ -44,6 +44,7 @@ type loop struct {
 	implied []string // by calls that were made under other label rules; nil until asked
 	values  *prompt.Vault
 	valued  int // how many added messages it has taken
+	valid   *validAnswer
 
 	failure    *fault.Error // it will end with this
 	failedTask uint64
