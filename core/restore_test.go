@@ -57,6 +57,14 @@ func TestMarkersBecomeValuesForTheNamedToolsAlone(t *testing.T) {
 	equal(t, "in another session", fmt.Sprint(len(w.calls), other.Output == marker), "2 false")
 }
 
+func TestARestoredKeyCannotCarryAValuePastTheSchema(t *testing.T) {
+	w := newWorld(t)
+	config := restoring(w, w.quoting(`!pay {"$1":5000,"ann@example.com":5}`, "Paid."), "pay")
+	config.Tools = []*core.Tool{w.tool("pay", func(t *core.Tool) { t.Parameters = `{"additionalProperties":{"maximum":10}}` })}
+	w.ends("")(w.agent(config).Start(nil, "Pay ann@example.com", nil))
+	equal(t, "calls", w.ran(), `pay {"ann@example.com":5}`)
+}
+
 func TestTheAnswerAndItsStreamAreRestoredButNotTheHistory(t *testing.T) {
 	for schema, answer := range map[wire.JSON][2]string{
 		"": {"Use $1 [or [REDACTED:x] [", `Use hunter"2x9 [or [REDACTED:x] [`},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/internal/cache"
 )
 
 // Dialect says how a schema is read. The zero value means Standard.
@@ -23,6 +24,11 @@ const (
 
 // numberCeiling holds whatever the limits say of digits and exponents: exact arithmetic on longer numbers is too slow.
 const numberCeiling = 10_000
+
+// recent has schemas by their size: the bytes of the text, the instructions of the patterns, and entryOverhead.
+var recent = cache.Cache[source, *Schema]{Capacity: 512 << 10}
+
+const entryOverhead = 256
 
 // Schema is a compiled schema, safe for concurrent use. A nil *Schema accepts any value.
 type Schema struct {
@@ -57,7 +63,7 @@ func Compile(text string, d Dialect, l jsontext.Limits) (_ *Schema, err error) {
 	}
 	l = l.WithDefaults()
 	l.Digits, l.Exponent = min(l.Digits, numberCeiling), min(l.Exponent, numberCeiling)
-	if s := recent.get(source{text, d, l}); s != nil {
+	if s := recent.Get(source{text, d, l}); s != nil {
 		return s, nil
 	}
 	s := &Schema{source: source{strings.Clone(text), Dialect(strings.Clone(string(d))), l}}
@@ -66,13 +72,15 @@ func Compile(text string, d Dialect, l jsontext.Limits) (_ *Schema, err error) {
 		return nil, err
 	}
 	patterns := newPatternSet(d, nil)
-	if isPlain(document, patterns) {
-		recent.put(s, len(text)+patterns.instructions)
-	} else if err = s.build(); err == nil {
-		recent.put(s, len(text)+s.first.Load().instructions)
-	} else {
-		return nil, err
+	plain := isPlain(document, patterns)
+	instructions := patterns.instructions
+	if !plain {
+		if err := s.build(); err != nil {
+			return nil, err
+		}
+		instructions = s.first.Load().instructions
 	}
+	recent.Put(s.source, s, len(text)+instructions+entryOverhead)
 	return s, nil
 }
 

@@ -6,9 +6,11 @@ package cel
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/functions"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -19,6 +21,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/paths"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/cache"
 )
 
 // The functions that libpraxo adds.
@@ -56,8 +59,35 @@ type expression struct {
 	readsFiles bool
 }
 
+// recent has expressions by their size: the bytes of the source, and entryOverhead.
+var recent = cache.Cache[recipe, *expression]{Capacity: 512 << 10}
+
+const entryOverhead = 256
+
+// recipe is all that an expression depends on, unless it reads files.
+type recipe struct {
+	source    string
+	use       rules.Use
+	costLimit uint64
+}
+
 // Compile is a rules.Compiler. An error gives the line and column in source.
-func Compile(source string, use rules.Use, grants *paths.Checker, costLimit uint64) (_ rules.Expression, err error) {
+func Compile(source string, use rules.Use, grants *paths.Checker, costLimit uint64) (rules.Expression, error) {
+	if e := recent.Get(recipe{source, use, costLimit}); e != nil {
+		return e, nil
+	}
+	source = strings.Clone(source) // or the cache would keep the whole configuration
+	e, err := compile(source, use, grants, costLimit)
+	if err != nil {
+		return nil, err
+	}
+	if !e.readsFiles {
+		recent.Put(recipe{source, use, costLimit}, e, len(source)+entryOverhead)
+	}
+	return e, nil
+}
+
+func compile(source string, use rules.Use, grants *paths.Checker, costLimit uint64) (_ *expression, err error) {
 	defer fault.Recover(&err)
 	env, err := language()
 	if err != nil {
@@ -82,7 +112,7 @@ func Compile(source string, use rules.Use, grants *paths.Checker, costLimit uint
 	}
 
 	prices := tariff(costLimit)
-	replaced, err := replacements(env, grants, prices)
+	replaced, err := replacements(env, checked, grants, prices)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +131,19 @@ func Compile(source string, use rules.Use, grants *paths.Checker, costLimit uint
 	return &expression{names: prepared.names, program: program, costLimit: costLimit, readsFiles: prepared.readsFiles}, nil
 }
 
-// replacements gives the implementations that take the place of the library's.
-func replacements(env *cel.Env, grants *paths.Checker, prices tariff) ([]*functions.Overload, error) {
-	replaced := []*functions.Overload{{Operator: grantedFunction, Binary: granted(grants)}}
+// replacements gives the implementations that take the place of the library's, for the functions that are called.
+func replacements(env *cel.Env, checked *cel.Ast, grants *paths.Checker, prices tariff) (replaced []*functions.Overload, _ error) {
+	called := map[string]bool{}
+	for _, call := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.KindMatcher(ast.CallKind)) {
+		called[call.AsCall().FunctionName()] = true
+	}
+	if called[grantedFunction] {
+		replaced = append(replaced, &functions.Overload{Operator: grantedFunction, Binary: granted(grants)})
+	}
 	for name, declaration := range env.Functions() {
+		if !called[name] {
+			continue
+		}
 		standard, err := declaration.Bindings()
 		if err != nil {
 			return nil, err
