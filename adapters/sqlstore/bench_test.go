@@ -122,7 +122,7 @@ func BenchmarkCharge(b *testing.B) {
 				batch.Charges[0].Window = time.Hour
 				must(0, lease.Commit(ctx, batch))
 				must(db.raw(b).Exec(`WITH RECURSIVE copies (n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM copies WHERE n < $1)
-					INSERT INTO praxo_charges SELECT account, charged_at - n * 100000, total FROM praxo_charges, copies`, earlier))
+					INSERT INTO praxo_charges SELECT account, charged_at - n * 100000, total, lifetime FROM praxo_charges, copies`, earlier))
 				for b.Loop() {
 					batch.Lines[0].Seq++
 					must(0, lease.Commit(ctx, batch))

@@ -15,7 +15,8 @@ import (
 )
 
 // Each charge is a row with its account's running total, so the sum of any window is the difference of two rows.
-// Totals are fractions, "N/D", which the database adds and subtracts with praxo_add.
+// Totals are fractions, "N/D", which the database adds and subtracts with praxo_add. A row's lifetime is the window
+// that its budget had, or 0, which only pruning reads.
 const (
 	// lastCharge lacks the account, and may get more conditions. An account's times never repeat or go back.
 	lastCharge = ` FROM praxo_charges WHERE account = `
@@ -33,8 +34,8 @@ func totalBefore(account, window string) string {
 }
 
 func insertCharge() string {
-	return `INSERT INTO praxo_charges (account, charged_at, total)
-	SELECT $1, {greatest}({now}, coalesce((SELECT charged_at + 1` + lastCharge + `$1` + newest + `), 0)), next.total
+	return `INSERT INTO praxo_charges (account, charged_at, total, lifetime)
+	SELECT $1, {greatest}({now}, coalesce((SELECT charged_at + 1` + lastCharge + `$1` + newest + `), 0)), next.total, CAST($5 AS BIGINT)
 	FROM (SELECT praxo_add(` + totalOf("$1") + `, $2, 1) AS total) next
 	WHERE CASE WHEN praxo_add($3, praxo_add(next.total, ` + totalBefore("$1", "$4") + `, -1), -1) LIKE '-%'
 		THEN praxo_refuse() = 0 ELSE true END`
@@ -51,20 +52,27 @@ func (c *charge) errDenied() error {
 	return fault.New(fault.PolicyDenied, "the budget %q would be exceeded", c.budget)
 }
 
-// digest gives half of an account's id. Keys may be long or personal, so only hashes are stored.
+// digest gives a part of an account's id. Keys may be long or personal, so only hashes are stored.
 func digest(parts ...string) []byte {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%x", parts))
 	return sum[:16]
 }
 
-// accountID begins with its owner's hash, so that a session's accounts lie together.
+// ownerID begins with the tenant's hash, so that a tenant's accounts lie together, and among them a session's.
+func ownerID(tenant string, session ...string) []byte {
+	return slices.Concat(digest(tenant)[:8], digest(append([]string{tenant}, session...)...))
+}
+
+// lastWith gives a bound that no account id with that prefix passes.
+func lastWith(prefix []byte) []byte { return slices.Concat(prefix, slices.Repeat([]byte{0xff}, 32)) }
+
 func accountID(session wire.SessionRef, account core.Account) ([]byte, error) {
 	name := digest(session.TenantID, account.Budget, string(account.Key))
 	switch account.Per {
 	case core.PerSession:
-		return slices.Concat(digest(session.TenantID, session.ID), name), nil
+		return slices.Concat(ownerID(session.TenantID, session.ID), name), nil
 	case core.PerTenant:
-		return slices.Concat(digest(session.TenantID), name), nil
+		return slices.Concat(ownerID(session.TenantID), name), nil
 	}
 	return nil, fault.New(fault.InvalidArgument, "a store keeps sums per session or tenant, not per %q", account.Per)
 }
@@ -87,7 +95,7 @@ func (w *write) addCharges(session wire.SessionRef, charges []core.Charge) error
 		if c.Max != "" {
 			limit = c.Max.Rat().String()
 		}
-		w.charges = append(w.charges, charge{Statement{insertCharge(), []any{account, c.Amount.Rat().String(), limit, window(c)}}, account, c.Budget})
+		w.charges = append(w.charges, charge{Statement{insertCharge(), []any{account, c.Amount.Rat().String(), limit, window(c), c.Window.Microseconds()}}, account, c.Budget})
 	}
 	return nil
 }
@@ -100,7 +108,7 @@ func (d *Dialect) lockAccounts(charges []charge) (locks []Statement) {
 	}
 	keys := make([]int64, len(charges))
 	for i, c := range charges {
-		keys[i] = int64(binary.BigEndian.Uint64(c.account) ^ binary.BigEndian.Uint64(c.account[16:]))
+		keys[i] = int64(binary.BigEndian.Uint64(c.account[8:]) ^ binary.BigEndian.Uint64(c.account[24:]))
 	}
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
@@ -149,6 +157,6 @@ func (s *store) Sums(ctx context.Context, session wire.SessionRef, charges []cor
 
 // deleteSums removes a session's own accounts, and reports whether it had any.
 func (db *executor) deleteSums(tenant, sessionID string) bool {
-	owner := digest(tenant, sessionID)
-	return db.exec(`DELETE FROM praxo_charges WHERE account BETWEEN $1 AND $2`, owner, slices.Concat(owner, slices.Repeat([]byte{0xff}, 16)))
+	owner := ownerID(tenant, sessionID)
+	return db.exec(`DELETE FROM praxo_charges WHERE account BETWEEN $1 AND $2`, owner, lastWith(owner))
 }

@@ -88,6 +88,40 @@ func TestWindowSlides(t *testing.T) {
 	})
 }
 
+func TestPruningFoldsOldChargesAndChangesNoSum(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		store, raw := db.open(t), db.raw(t)
+		rows := func() (count int) {
+			ok(t, raw.QueryRow("SELECT count(*) FROM praxo_charges").Scan(&count))
+			return count
+		}
+		all := make([]core.Charge, 70) // more accounts than one transaction takes
+		for i := range all {
+			all[i] = charge(fmt.Sprint(i), "1", "")
+		}
+		all[0].Window, all[1].Window, all[2].Per = 90*time.Minute, time.Minute, core.PerSession
+		foreign := wire.SessionRef{TenantID: "other"}
+		for range 3 { // which are then 3, 2 and 1 hours old
+			ok(t, store.Charge(ctx, nobody, all))
+			ok(t, store.Charge(ctx, foreign, all[3:4]))
+			must(raw.Exec("UPDATE praxo_charges SET charged_at = charged_at - 3600000000"))
+		}
+		must(raw.Exec(`WITH RECURSIVE copies (n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM copies WHERE n < 9000)
+			INSERT INTO praxo_charges SELECT account, n, '0/1', lifetime FROM praxo_charges, copies WHERE lifetime = 60000000 AND total = '1/1'`))
+		before := sums(store, nobody, all...)
+		must(store.Prune(ctx, "", time.Now().Add(-100*time.Minute)))
+		equal(t, rows(), 2*70+3)
+		for range 2 {
+			must(store.Prune(ctx, "", time.Now()))
+			equal(t, rows(), 70+1+3)
+		}
+		equal(t, sums(store, nobody, all...), before)
+		ok(t, store.Charge(ctx, nobody, all))
+		all[1].Window = 24 * time.Hour
+		equal(t, sums(store, nobody, all[:4]...), []wire.Amount{"2", "1", "4", "4"})
+	})
+}
+
 func TestAccountsAreApartAndOnlyASessionsAreDeleted(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		store := db.open(t)

@@ -16,6 +16,9 @@ func (s *store) Prune(ctx context.Context, tenant string, before time.Time) (pru
 	if err == nil {
 		pruned.Sessions, err = s.pruneAll(ctx, func(db *executor, after int64) (int64, int) { return db.pruneSessions(tenant, before, after) })
 	}
+	if err == nil {
+		err = s.pruneCharges(ctx, tenant, before)
+	}
 	if err != nil || pruned == (core.Pruned{}) {
 		return pruned, err
 	}
@@ -69,4 +72,69 @@ func (db *executor) pruneSessions(tenant string, before time.Time, from int64) (
 		}
 	}
 	return last, count
+}
+
+// chargesPerPrune bounds the rows that one statement deletes.
+const chargesPerPrune = 4096
+
+// baseline is the newest charge of an account that is old enough to prune. Its total stands for all before it.
+type baseline struct {
+	account   []byte
+	chargedAt int64
+}
+
+// pruneCharges folds each account's charges that are from before the time, and out of its window, into one row.
+func (s *store) pruneCharges(ctx context.Context, tenant string, before time.Time) error {
+	prefix := digest(tenant)[:8]
+	for after := prefix; ; {
+		var found []baseline
+		var last baseline
+		err := s.read(ctx, func(db *executor) {
+			if found = nil; db.format1 {
+				return
+			}
+			db.each(`SELECT account, coalesce((SELECT max(charged_at) FROM praxo_charges
+					WHERE account = a.account AND charged_at < $3 AND charged_at <= (SELECT {now}) - a.lifetime), 0)
+				FROM (SELECT account, max(lifetime) AS lifetime FROM praxo_charges WHERE account > $1 AND account <= $2
+					GROUP BY account ORDER BY account LIMIT $4) a ORDER BY account`,
+				[]any{after, lastWith(prefix), before.UnixMicro(), rowsPerPrune}, []any{&last.account, &last.chargedAt}, func() {
+					if last.chargedAt > 0 {
+						found = append(found, last)
+					}
+				})
+		})
+		for err == nil && len(found) > 0 {
+			var done int
+			err = s.transact(ctx, func(db *executor) { done = db.fold(found) })
+			found = found[done:]
+		}
+		if after = last.account; err != nil || after == nil {
+			return err
+		}
+	}
+}
+
+// fold deletes the rows before baselines, and gives how many it is done with. It stops at one that has too many. A
+// baseline moves to the beginning of time, so that a window that is made longer does not count all that it stands for.
+func (db *executor) fold(baselines []baseline) (done int) {
+	const older = ` FROM praxo_charges WHERE account = $1 AND charged_at < $2`
+	charges := make([]charge, len(baselines))
+	for i, b := range baselines {
+		charges[i].account = b.account
+	}
+	for _, lock := range db.pool.dialect.lockAccounts(charges) {
+		db.exec(lock.Text, lock.Args...)
+	}
+	for i, b := range baselines {
+		var end int64
+		if !db.one(`SELECT charged_at FROM praxo_charges WHERE account = $1 AND charged_at = $2`, []any{b.account, b.chargedAt}, &end) {
+			continue // another has pruned it meanwhile
+		}
+		tooMany := db.one(`SELECT charged_at`+older+` ORDER BY charged_at LIMIT 1 OFFSET $3`, []any{b.account, b.chargedAt, chargesPerPrune}, &end)
+		if db.exec(`DELETE`+older, b.account, end); tooMany {
+			return i
+		}
+		db.exec(`UPDATE praxo_charges SET charged_at = 0 WHERE account = $1 AND charged_at = $2`, b.account, b.chargedAt)
+	}
+	return len(baselines)
 }

@@ -92,6 +92,7 @@ CREATE TABLE praxo_charges (
 	account    {bytes} NOT NULL,
 	charged_at BIGINT NOT NULL,
 	total      TEXT NOT NULL,
+	lifetime   BIGINT NOT NULL,
 	PRIMARY KEY (account, charged_at)
 ) {packed};
 
