@@ -14,7 +14,11 @@ import (
 type Ledger struct {
 	accounts map[name]*account
 	sweepAt  int // the number of accounts at which the empty ones are dropped
+	swept    time.Time
 }
+
+// MaxAccounts bounds a ledger's memory. To forget a sum would let it be spent again, so a full ledger takes no new one.
+const MaxAccounts = 1_000_000
 
 type name struct {
 	tenant, session string
@@ -54,6 +58,17 @@ func (l *Ledger) Sum(session wire.SessionRef, of port.Account, now time.Time) wi
 	return "0"
 }
 
+// Takes reports whether the ledger has an account, or room for it.
+func (l *Ledger) Takes(session wire.SessionRef, of port.Account, now time.Time) bool {
+	if len(l.accounts) < MaxAccounts || l.accounts[nameOf(session, of)] != nil {
+		return true
+	}
+	if now.Sub(l.swept) >= time.Minute {
+		l.sweep(now)
+	}
+	return len(l.accounts) < MaxAccounts
+}
+
 // Add makes a charge, whatever its Max.
 func (l *Ledger) Add(session wire.SessionRef, c port.Charge, now time.Time) {
 	key := nameOf(session, c.Account)
@@ -74,9 +89,13 @@ func (l *Ledger) makeRoom(now time.Time) {
 		l.accounts = map[name]*account{}
 	}
 	if len(l.accounts) >= max(l.sweepAt, fewest) {
-		maps.DeleteFunc(l.accounts, func(_ name, a *account) bool { return a.at(now) == "0" })
-		l.sweepAt = 2 * len(l.accounts)
+		l.sweep(now)
 	}
+}
+
+func (l *Ledger) sweep(now time.Time) {
+	maps.DeleteFunc(l.accounts, func(_ name, a *account) bool { return a.at(now) == "0" })
+	l.sweepAt, l.swept = 2*len(l.accounts), now
 }
 
 // Restore makes again the charges that a run's records made to its own budgets.

@@ -52,11 +52,16 @@ func (r *Run) inMemory(claims []machine.Claim, visit func(i int, l *ledger.Ledge
 func (r *Run) readSums(e machine.Effect) {
 	claims, session := e.Data.([]machine.Claim), r.config.Session
 	sums := make([]wire.Amount, len(claims))
+	var full error
 	ledgers.Lock()
-	stored := r.inMemory(claims, func(i int, l *ledger.Ledger, now time.Time) { sums[i] = l.Sum(session, claims[i].Account, now) })
+	stored := r.inMemory(claims, func(i int, l *ledger.Ledger, now time.Time) {
+		if sums[i] = l.Sum(session, claims[i].Account, now); !l.Takes(session, claims[i].Account, now) {
+			full = fault.New(fault.Policy, "the budget %q cannot open another sum, as the agent has %d in memory: give it a store", claims[i].Budget, ledger.MaxAccounts)
+		}
+	})
 	ledgers.Unlock()
-	if stored == nil {
-		r.step(r.input(machine.Reply, &e, 0, nil, sums))
+	if stored == nil || full != nil {
+		r.step(r.input(machine.Reply, &e, 0, full, sums))
 		return
 	}
 	var read []wire.Amount
