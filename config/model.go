@@ -88,6 +88,8 @@ type pricedModel struct {
 
 func (m pricedModel) Price() *wire.Price { return m.price }
 
+func (m pricedModel) CheckFiles(prompt *wire.Entry) error { return core.CheckFiles(m.Model, prompt) }
+
 func (m pricedModel) Instant() bool {
 	instant, ok := m.Model.(core.Instant)
 	return ok && instant.Instant()

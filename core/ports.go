@@ -3,16 +3,18 @@ package core
 import (
 	"github.com/libpraxo/libpraxo/core/internal/machine"
 	"github.com/libpraxo/libpraxo/core/internal/port"
+	"github.com/libpraxo/libpraxo/core/wire"
 )
 
 // The ports, with what crosses them. Their methods and fields are described in internal/port.
 type (
-	Model     = port.Model     // makes one turn
-	Described = port.Described // a Model that can say what it is
-	Priced    = port.Priced    // a Model with a price
-	Instant   = port.Instant   // a Model, Policy or Memory that never waits
-	Stream    = port.Stream    // takes a turn as it arrives
-	OpenModel = port.OpenModel // makes the model that a run's options configure
+	Model       = port.Model       // makes one turn
+	Described   = port.Described   // a Model that can say what it is
+	Priced      = port.Priced      // a Model with a price
+	FileChecker = port.FileChecker // a Model that knows which files it takes
+	Instant     = port.Instant     // a Model, Policy or Memory that never waits
+	Stream      = port.Stream      // takes a turn as it arrives
+	OpenModel   = port.OpenModel   // makes the model that a run's options configure
 
 	Tool       = port.Tool
 	Invoker    = port.Invoker // runs a tool
@@ -80,3 +82,6 @@ const (
 
 // ErrorResult is a tool's error that is meant for the model.
 func ErrorResult(message string) ToolResult { return port.ErrorResult(message) }
+
+// CheckFiles asks a model that is a FileChecker, as one that wraps it should. Any other takes every file.
+func CheckFiles(model Model, prompt *wire.Entry) error { return port.CheckFiles(model, prompt) }

@@ -32,6 +32,8 @@ func (m model) Instant() bool {
 	return ok && instant.Instant()
 }
 
+func (m model) CheckFiles(prompt *wire.Entry) error { return core.CheckFiles(m.inner, prompt) }
+
 func (m model) Generate(ctx context.Context, request *wire.Request, stream core.Stream) (*wire.Response, error) {
 	tools := request.Tools.List()
 	if len(tools) == 0 || request.ToolChoice == "none" {

@@ -77,6 +77,8 @@ type oneCall struct {
 	core.Described
 }
 
+func (m oneCall) CheckFiles(prompt *wire.Entry) error { return core.CheckFiles(m.inner, prompt) }
+
 func (m oneCall) Generate(ctx context.Context, request *wire.Request, stream core.Stream) (*wire.Response, error) {
 	response, err := m.inner.Generate(ctx, request, stream)
 	if err != nil || len(response.Message.ToolCalls) < 2 {

@@ -73,6 +73,12 @@ func (r *Request) prepareFiles(entries []*wire.Entry, sent int) ([]*wire.Entry, 
 	return prepared, nil
 }
 
+// CheckFiles fails as a call with that prompt would.
+func (m *model) CheckFiles(prompt *wire.Entry) error {
+	_, err := (&Request{target: m.target.Load()}).prepareFiles([]*wire.Entry{prompt}, 0)
+	return err
+}
+
 func (r *Request) formsOf(entry *wire.Entry) *forms {
 	f := &forms{}
 	var full, noted []wire.ContentBlock

@@ -153,7 +153,7 @@ class RecoverTest(Stored, TestCase):
             agent.submit("")
             agent.submit("pause")
             agent.submit("x", f"{name}-unlucky")
-            agent.submit("x", model={"provider": "openai", "name": "m", "api_key": "secret"})
+            agent.submit("x", mcp_headers={"tools": {"key": "secret"}})
             agent.submit("x")
             failed, paused, unlucky, keyless, completed = results = recover(agent, deps)
             self.assertEqual([each.status for each in results], ["failed", "paused", "refused", "refused", "completed"])
@@ -162,6 +162,20 @@ class RecoverTest(Stored, TestCase):
             self.store().decide(paused.run_id, {paused.pending[0].id: True})
             statuses = [each.status for each in recover(agent)]
             self.assertCountEqual(statuses, ["completed", "completed", "refused"])
+
+    def test_what_no_worker_could_run_is_not_submitted(self):
+        model = {"provider": "openai", "name": "m", "base_url": "http://127.0.0.1:9/v1"}
+        wrapped = {**model, "text_tool_calls": True, "parallel_tool_calls": False, "price": {"input": 1, "output": 1}}
+        word = [praxo.File(b"PK\x03\x04\0\0", name="a.docx")]
+        with self.fails("INVALID_ARGUMENT") as caught:
+            self.agent(wrapped, fallbacks=[model]).submit("x", files=word)
+        self.assertIn("a.docx", caught.exception.message)
+        for key in ("secret", lambda: "secret"):
+            with self.fails("AGENT_INVALID_OPTIONS"):
+                self.agent(echo).submit("x", model={**model, "api_key": key})
+        self.assertEqual(self.store().runs(), [])
+        agent = self.agent(model, fallbacks=[script("read")])
+        self.assertEqual(agent.resume(agent.submit("x", files=word)).output, "read")
 
     def test_each_run_goes_to_one_of_those_who_recover(self):
         agents = [self.agent(echo) for _ in range(4)]

@@ -25,6 +25,19 @@ type Priced interface {
 	Price() *wire.Price
 }
 
+// FileChecker is a Model that can tell without a call that it would refuse a prompt's files.
+type FileChecker interface {
+	CheckFiles(prompt *wire.Entry) error
+}
+
+// CheckFiles asks a model that is a FileChecker. Any other takes every file.
+func CheckFiles(model any, prompt *wire.Entry) error {
+	if checker, ok := model.(FileChecker); ok {
+		return checker.CheckFiles(prompt)
+	}
+	return nil
+}
+
 // Instant is a Model or Policy that can promise never to wait or do I/O. The runner then calls it
 // in place, not on a goroutine.
 type Instant interface {

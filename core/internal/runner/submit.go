@@ -22,6 +22,9 @@ func Submit(ctx context.Context, plan *Plan, owner Owner, past *session.Session,
 		return "", err
 	}
 	a, err := r.arrive(past, prompt)
+	if err == nil {
+		err = r.checkSubmission()
+	}
 	if err != nil {
 		return "", fault.From(err, fault.InvalidOptions)
 	}
@@ -35,6 +38,27 @@ func Submit(ctx context.Context, plan *Plan, owner Owner, past *session.Session,
 			return "", fault.From(err, fault.Store)
 		}
 	}
+}
+
+// checkSubmission finds what would stop the run in a worker, where the caller is no longer there to hear of it.
+func (r *Run) checkSubmission() (err error) {
+	if r.options.Model != "" {
+		if _, _, secret, _ := r.plan.OpenModel(r.options.Model); secret {
+			return fault.New(fault.InvalidOptions, "a store keeps no key, key function, key command, headers or body, so no worker could make "+
+				"this model: configure it on the worker's agent, or give it to the resume")
+		}
+	}
+	if len(r.config.Agent.Hooks[port.OnStep]) > 0 { // which may choose another model
+		return nil
+	}
+	for _, model := range r.config.Agent.Models {
+		refusal := port.CheckFiles(model.Port, r.scratch.start.Prompt)
+		if refusal == nil {
+			return nil
+		}
+		err = cmp.Or(err, refusal)
+	}
+	return err
 }
 
 func (a *arrival) submit(ctx context.Context, wary bool) error {
