@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -109,13 +104,13 @@ func (p place) read(file string) (data []byte, err error) {
 	return data, err
 }
 
-// decode reads UTF-8, or UTF-16 with a byte order mark, with any line ends.
+// decode reads a text with any line ends.
 func decode(data []byte) (string, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return "", errors.New("it is not text in UTF-8, or in UTF-16 with a byte order mark")
+	text, err := media.DecodeText(string(data))
+	if err != nil {
+		return "", err
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
 }
 
 // listing names the skill's other files, or is empty.

@@ -103,7 +103,7 @@ func TestAMistakeNamesItsFileAndCause(t *testing.T) {
 		"a/SKILL.md: it must begin with front matter":       {"s/a/SKILL.md": "# Title"},
 		`a/SKILL.md: no line "---" ends`:                    {"s/a/SKILL.md": "---\ndescription: x\n"},
 		`a/SKILL.md: its front matter needs a "description`: {"s/a/SKILL.md": skill("name: a\ndescription:")},
-		"a/SKILL.md: it is not text in UTF-8":               {"s/a/SKILL.md": skill("description: caf\xe9")},
+		"a/SKILL.md: line 2 is not UTF-8":                   {"s/a/SKILL.md": skill("description: caf\xe9")},
 		"a/SKILL.md: it is larger than 8 MiB":               {"s/a/SKILL.md": strings.Repeat("x", 8<<20+1)},
 		"a/SKILL.md: path escapes":                          {"s/a/SKILL.md": "-> ../../other.md", "other.md": skill("description: x")},
 		"SKILL.md.txt must be named SKILL.md":               {"s/a/SKILL.md.txt": ""},
@@ -127,7 +127,7 @@ func TestOnlyASkillsOwnFilesAreLoaded(t *testing.T) {
 	for file, want := range map[string]string{
 		"": `"Do it.\n\nThis skill's files, which load_skill reads: data.bin, docs/more.md, logo, out, same, up"`, "./SKILL.md": `"Do it.`,
 		"docs/more.md": `"More.\n"`, `.\docs\more.md`: `"More.\n"`, "same": `"More.\n"`, "logo": "image/png",
-		"more.md": "docs/more.md", "docs": "not a plain file", "data.bin": "not text", "a\x00b": "cannot load", "out": "escapes", "up/other.txt": "escapes",
+		"more.md": "docs/more.md", "docs": "not a plain file", "data.bin": "not UTF-8", "a\x00b": "cannot load", "out": "escapes", "up/other.txt": "escapes",
 		".env": "no hidden file", "../other.txt": "stays within", "docs/../../other.txt": "stays within", "/other.txt": "stays within",
 	} {
 		result := must(found.Load(t.Context(), "a", file))

@@ -76,7 +76,7 @@ func readPrompt(prompt string) (string, error) {
 		if err != nil {
 			return "", usageError("the prompt: %v", err)
 		}
-		prompt = string(text)
+		prompt = text
 	}
 	return prompt, checkPrompt(prompt)
 }

@@ -11,12 +11,11 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/libpraxo/libpraxo/config"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
+	"github.com/libpraxo/libpraxo/core/media"
 )
 
 // maxBrackets bounds the nesting that hujson, which has no bound of its own, could meet.
@@ -29,14 +28,16 @@ type File struct {
 	tree hujson.Value
 }
 
-// ReadText reads UTF-8, or UTF-16 with a byte order mark.
-func ReadText(from io.Reader) ([]byte, error) {
+// ReadText reads a text file within the limit on JSON, as media.DecodeText does.
+func ReadText(from io.Reader) (string, error) {
 	limit := jsontext.Limits{}.MaxBytes()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
-	if len(text) > limit {
-		return nil, fmt.Errorf("it is longer than %d bytes", limit)
+	data, err := io.ReadAll(io.LimitReader(from, int64(limit)+1))
+	if err != nil {
+		return "", err
+	} else if len(data) > limit {
+		return "", fmt.Errorf("it is longer than %d bytes", limit)
 	}
-	return text, err
+	return media.DecodeText(string(data))
 }
 
 // Enter reads a config file, and makes its folder the working directory. Its relative paths then mean the
@@ -54,11 +55,13 @@ func Enter(name string) (*File, error) {
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	text, err := ReadText(file)
-	if err != nil {
+	if strings.HasPrefix(text, "SQLite format 3") {
+		return nil, usageError("%s: this is a database, not a config: put sqlite: before its path", name)
+	} else if err != nil {
 		return nil, usageError("%s: %v", name, err)
 	}
 	f := &File{Name: name}
-	if err := f.parse(text); err != nil {
+	if err := f.parse([]byte(text)); err != nil {
 		return nil, f.Explain(err)
 	}
 	// A pipe has no folder, and leaves the working directory as it is.
@@ -75,9 +78,6 @@ func Enter(name string) (*File, error) {
 func (f *File) parse(text []byte) (err error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return fault.New(fault.JSONInvalid, "the file is empty")
-	}
-	if bytes.HasPrefix(text, []byte("SQLite format 3")) {
-		return usageError("this is a database, not a config: put sqlite: before its path")
 	}
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
 		return fault.New(fault.JSONCapacity, "it has more than %d opening brackets", maxBrackets)

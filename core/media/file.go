@@ -27,7 +27,8 @@ func CheckSize(name string, size int) error {
 }
 
 // File makes the block of a file, for a run's ContentBlocks or a ToolResult's Blocks. The bytes decide what it is;
-// mediaType, or else the name's extension, counts only where they do not tell. Both may be empty. Text becomes UTF-8.
+// mediaType, or else the name's extension, counts only where they do not tell. Both may be empty. Text becomes UTF-8,
+// and a file that is labelled or named as text is refused unless DecodeText reads it.
 // The mediaType "image/*" refuses anything but an image that a model can read.
 func File(name, mediaType, data string) (wire.ContentBlock, error) {
 	if err := CheckSize(name, len(data)); err != nil {
@@ -47,9 +48,16 @@ func File(name, mediaType, data string) (wire.ContentBlock, error) {
 		if block.MimeType = s.mimeType; s.kind == Image {
 			block.Type = "image"
 		}
-	} else if data == "" && isTextType(label) {
+		return block, nil
+	}
+	// A browser on Windows labels a CSV file as Excel's, so the name counts too.
+	switch text, err := DecodeText(data); {
+	case (err != nil || text == "") && !isTextType(label) && !isTextType(typeByName(name)):
+	case err != nil:
+		return wire.ContentBlock{}, fault.New(fault.InvalidArgument, "%s: %v", cmp.Or(name, "a text file"), err)
+	case text == "":
 		return wire.ContentBlock{Type: "text", Text: "[" + cmp.Or(name, "the file") + " is empty]"}, nil
-	} else if text, ok := decodeText(data); ok {
+	default:
 		if block.Bytes = text; !isTextType(label) {
 			block.MimeType = "text/plain"
 		}

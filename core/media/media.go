@@ -20,7 +20,7 @@ type Kind int
 const (
 	Unknown  Kind = iota // no model reads it
 	Text                 // the block's own Text
-	TextFile             // UTF-8 in Data or Bytes
+	TextFile             // text in Data or Bytes
 	Image                // PNG, JPEG, GIF or WebP
 	PDF
 	Audio
@@ -128,7 +128,7 @@ func sniff(c *Content) Kind {
 	}
 	if isTextType(c.MimeType) {
 		decoded, err := base64.StdEncoding.DecodeString(c.Data)
-		if text := cmp.Or(c.Bytes, string(decoded)); err == nil && isText(text) {
+		if text, notText := DecodeText(cmp.Or(c.Bytes, string(decoded))); err == nil && notText == nil && text != "" {
 			c.Text = framed(c.Name, text)
 			return TextFile
 		}

@@ -1,10 +1,10 @@
 package media
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -16,43 +16,27 @@ func isTextType(mimeType string) bool {
 }
 
 // isText refuses a NUL, or UTF-16 without its mark would pass as text in which redaction finds nothing.
-func isText(data string) bool {
-	return data != "" && strings.IndexByte(data, 0) < 0 && utf8.ValidString(data)
-}
+func isText(data string) bool { return strings.IndexByte(data, 0) < 0 && utf8.ValidString(data) }
 
-// decodeText reads UTF-8, UTF-16 with a byte order mark, and Windows-1252, in which Excel saves CSV.
-func decodeText(data string) (text string, ok bool) {
-	if isText(data) {
-		return data, true
+// DecodeText gives the text of a file in UTF-8, or in UTF-16 with a byte order mark. Any other encoding is an error,
+// as the bytes do not tell one code page from another. With the error comes all that was read.
+func DecodeText(data string) (string, error) {
+	if isText(data) { // which spares a large file its copy
+		return strings.TrimPrefix(data, "\uFEFF"), nil
 	}
-	fallback := transform.Transformer(transform.Nop)
-	if isWestern(data) {
-		fallback = charmap.Windows1252.NewDecoder()
-	}
-	text, _, err := transform.String(unicode.BOMOverride(fallback), data)
-	return text, err == nil && isText(text)
-}
-
-// isWestern tells Windows-1252 from binary data, from damaged UTF-8 and from the code pages of other scripts, all of
-// which it would turn into nonsense: its bytes beyond ASCII come three in a row at most, and form no UTF-8.
-func isWestern(data string) bool {
-	run := 0
-	for _, r := range data {
-		switch {
-		case r == utf8.RuneError && run < 3:
-			run++
-		case r >= utf8.RuneSelf, r < ' ' && !strings.ContainsRune("\t\n\f\r\x1a\x1b", r):
-			return false
-		default:
-			run = 0
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), data)
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; !isText(line) {
+			return text, fmt.Errorf("line %d is not UTF-8: save the text as UTF-8, or as UTF-16 with a byte order mark", number)
 		}
 	}
-	return true
+	return text, err
 }
 
 // framed gives a text file as a model reads it. With its name, the model can tell it from others and from the prompt.
 func framed(name, text string) string {
-	if text = strings.TrimPrefix(text, "\uFEFF"); name == "" {
+	if name == "" {
 		return text
 	}
 	return "<file name=" + jsontext.Quote(name) + ">\n" + strings.TrimSuffix(text, "\n") + "\n</file>"

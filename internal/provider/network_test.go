@@ -67,6 +67,10 @@ func TestPrivateAuthority(t *testing.T) {
 	if err := errors.Join(call(provider.Config{CAFile: file}, nil), call(provider.Config{}, map[string]string{"SSL_CERT_FILE": file})); err != nil || s.last().ProtoMajor != 2 {
 		t.Error(err, s.last().Proto)
 	}
+	saved, err := os.ReadFile(file)
+	if err := errors.Join(err, os.WriteFile(file, append([]byte("\uFEFF"), saved...), 0o600), call(provider.Config{CAFile: file}, nil)); err != nil {
+		t.Error("with a byte order mark:", err)
+	}
 }
 
 func TestVendorKeysGoOnlyToTheirVendors(t *testing.T) {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/libpraxo/libpraxo/core/media"
 )
 
 // connections makes a model's HTTP transport when it is first needed. Requests go straight to the
@@ -101,7 +103,8 @@ func loadRoots(files []string) (*x509.CertPool, error) {
 		if err != nil {
 			return nil, Invalid("reading the authorities of caFile or SSL_CERT_FILE: %v", err)
 		}
-		if !roots.AppendCertsFromPEM(pem) {
+		text, _ := media.DecodeText(string(pem)) // PEM is ASCII, and what stands around it may be in any encoding
+		if !roots.AppendCertsFromPEM([]byte(text)) {
 			return nil, Invalid("%s holds no PEM certificate", file)
 		}
 	}

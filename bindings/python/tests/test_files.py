@@ -64,10 +64,17 @@ class PromptTest(TestCase):
 
     def test_text_as_people_save_it_is_read_and_redacted(self):
         want = 'Read.\n<file name="a.csv">\n' + TABLE.replace("renee@example.com", "[REDACTED:email]") + "</file>"
-        for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
+        for encoding in ("utf-8", "utf-8-sig", "utf-16"):
             with self.subTest(encoding):
                 file = praxo.File(TABLE.encode(encoding), "application/vnd.ms-excel", name="a.csv")
                 self.assertEqual(self.sent([file], pii=True), want)
+
+    def test_text_in_a_code_page_is_refused_not_guessed(self):
+        agent = praxo.Agent(lambda request: "ok")
+        for text, encoding in (("Łódź", "cp1250"), ("Grüße", "cp1252"), ("東京", "shift_jis"), ("Привет", "cp1251")):
+            file = praxo.File(f"city\n{text}\n".encode(encoding), "application/vnd.ms-excel", name="a.csv")
+            with self.subTest(encoding), self.assertRaisesRegex(praxo.Error, "a.csv: line 2 is not UTF-8"):
+                agent.run("Read.", files=[file])
 
     def test_a_name_is_redacted(self):
         files = [praxo.File(data, name="from renee@example.com today") for data in (PDF, b"text")]
@@ -80,7 +87,7 @@ class PromptTest(TestCase):
             "a.docx": b"PK\3\4\0\0",
             "a.ogg": b"OggS\0\2",
             "empty.pdf": b"",
-            "russian.txt": "Привет, мир".encode("cp1251"),
+            "russian": "Привет, мир".encode("cp1251"),
             "unmarked.txt": TABLE.encode("utf-16-le"),
         }.items():
             with self.subTest(name), self.fails("INVALID_ARGUMENT") as caught:

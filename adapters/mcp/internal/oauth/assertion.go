@@ -12,9 +12,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -71,7 +71,8 @@ func readKey(path string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	for block, rest := pem.Decode([]byte(strings.TrimPrefix(string(content), "\uFEFF"))); block != nil; block, rest = pem.Decode(rest) {
+	text, _ := media.DecodeText(string(content)) // PEM is ASCII, and what stands around it may be in any encoding
+	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
 		switch block.Type {
 		case "PRIVATE KEY":
 			return x509.ParsePKCS8PrivateKey(block.Bytes)

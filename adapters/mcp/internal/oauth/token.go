@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/libpraxo/libpraxo/core/media"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
@@ -149,7 +150,11 @@ func (c *Client) exchange(ctx context.Context, held credential) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	idToken := strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
+	idToken, err := media.DecodeText(string(content))
+	if err != nil {
+		return "", fmt.Errorf("idTokenFile: %w", err)
+	}
+	idToken = strings.TrimSpace(idToken)
 	client := &oauthex.ClientCredentials{ClientID: c.Provider.ClientID}
 	if c.Provider.ClientSecret != "" {
 		client.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: c.Provider.ClientSecret}
