@@ -78,6 +78,7 @@ func TestTheApproverAnswersAServersQuestion(t *testing.T) {
 			code, want string
 		}{
 			{verdict: core.Verdict{Decision: core.Respond, Result: `{"name":"Zoë"}`}, want: `\"content\":{\"name\":\"Zoë\",\"size\":3}`},
+			{verdict: core.Verdict{Decision: core.Respond, Result: `{"name":"a","size":9007199254740993}`}, want: `\"size\":9007199254740993}`},
 			{verdict: core.Verdict{Decision: core.Reject}, want: "decline"},
 			{verdict: core.Verdict{Decision: core.Approve}, code: fault.InterruptDecisionInvalid, want: "$.name"},
 			{verdict: core.Verdict{Decision: core.Respond, Result: `{"name":7}`}, code: fault.InterruptDecisionInvalid, want: "$.name"},

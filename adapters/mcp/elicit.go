@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/schema"
 	"github.com/libpraxo/libpraxo/core/wire"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -180,8 +181,13 @@ func (in *interview) ask(ctx context.Context, question *sdk.ElicitParams) (*sdk.
 		if json.Unmarshal([]byte(verdict.Result), &given) != nil || given == nil {
 			return nil, in.badAnswer("its result must be an object with the form's fields")
 		}
-		maps.DeleteFunc(given, func(_ string, value any) bool { return value == nil })
-		maps.Copy(answers, given)
+		for name, value := range jsontext.Members(jsontext.Trim(string(verdict.Result))) {
+			if whole, err := strconv.ParseInt(value, 10, 64); err == nil { // a float64 would round a long id
+				answers[name] = whole
+			} else if given[name] != nil {
+				answers[name] = given[name]
+			}
+		}
 	}
 	text, _ = json.Marshal(answers)
 	if violations, err := check.Validate(string(text)); err != nil {
