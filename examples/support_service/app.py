@@ -3,11 +3,14 @@
 import asyncio
 import json
 import os
+import signal
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import compare_digest
+from types import FrameType
 from typing import Annotated, Literal
 
 from agents import make_desk
@@ -25,8 +28,23 @@ agent = make_desk(settings["model"], settings["store"])
 chats = Chats(agent, praxo.Store.of(agent), settings["shop"])
 
 
+def close_pages_on(number: signal.Signals) -> None:
+    """End the event streams when uvicorn is told to stop, since it waits for every open response."""
+    loop, stop_uvicorn = asyncio.get_running_loop(), signal.getsignal(number)
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        loop.call_soon_threadsafe(chats.close_pages)
+        if callable(stop_uvicorn):
+            stop_uvicorn(number, frame)
+
+    signal.signal(number, stop)
+
+
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    if threading.current_thread() is threading.main_thread():  # a test client's thread gets no signals
+        close_pages_on(signal.SIGINT)
+        close_pages_on(signal.SIGTERM)
     recovery = asyncio.create_task(chats.recover())
     yield
     await agent.adrain(timeout=20)

@@ -24,6 +24,7 @@ class Chats:
         self.pages: dict[tuple[str, str], set[asyncio.Queue[Event]]] = defaultdict(set)
         self.streams: dict[Customer, praxo.AsyncStream[str]] = {}
         self.tasks: set[asyncio.Task[None]] = set()
+        self.closed = False
 
     async def write(self, tenant: str, name: str, text: str, files: list[praxo.File]) -> None:
         """Add a message to the run at work, or else store a new run and start it."""
@@ -102,14 +103,19 @@ class Chats:
         for page in self.pages[tenant, name]:
             page.put_nowait(event)
 
+    def close_pages(self) -> None:
+        """End every `watch`. The pages connect again by themselves, to the next server."""
+        self.closed = True
+        for tenant, name in self.pages:
+            self.tell(tenant, name, {"type": "closed"})
+
     async def watch(self, tenant: str, name: str) -> AsyncIterator[Event]:
         """Give what the store has for a page, and then what happens."""
         page: asyncio.Queue[Event] = asyncio.Queue()
         page.put_nowait({"type": "changed"})
         self.pages[tenant, name].add(page)
         try:
-            while True:
-                event = await page.get()
+            while not self.closed and (event := await page.get())["type"] != "closed":
                 if event["type"] != "changed":
                     yield event
                 elif name == STAFF:

@@ -12,6 +12,7 @@ import sys
 import threading
 import unittest
 from contextlib import closing
+from pathlib import Path
 
 from chat_server import call, say, serve_requests
 
@@ -84,18 +85,21 @@ class SupportServiceTest(unittest.TestCase):
         # The test owns the socket, so a page that connects during a restart waits for the next server.
         self.socket = socket.create_server(("127.0.0.1", 0))
         self.addCleanup(self.socket.close)
+        self.log = (self.folder / "server.log").open("ab")
+        self.addCleanup(self.log.close)
         self.start()
         self.context = self.browser.new_context(base_url=f"http://127.0.0.1:{self.socket.getsockname()[1]}")
         self.context.set_default_timeout(PATIENCE * 1000)
         self.addCleanup(self.context.close)
 
     def start(self):
-        options = f"--fd {self.socket.fileno()} --timeout-graceful-shutdown 1 --log-level warning"
+        options = f"--fd {self.socket.fileno()} --log-level warning"
         self.server = subprocess.Popen(
             [sys.executable, "-m", "uvicorn", "--app-dir", EXAMPLE, *options.split(), "app:app"],
             cwd=self.folder,
             env=os.environ | {"SUPPORT_SETTINGS": "settings.json"},
             pass_fds=[self.socket.fileno()],
+            stderr=self.log,
         )
         self.addCleanup(self.server.wait)
         self.addCleanup(self.server.kill)
@@ -103,6 +107,7 @@ class SupportServiceTest(unittest.TestCase):
     def restart(self, stop):
         stop()
         self.server.wait(PATIENCE)
+        self.assertNotIn("Traceback", Path(self.log.name).read_text())
         self.start()
 
     def open(self, token):
