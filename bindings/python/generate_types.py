@@ -62,7 +62,7 @@ class Writer:
     def __init__(self) -> None:
         self.files = {name: json.loads((SPEC / name).read_text()) for name in (CONFIG, OPTIONS, WIRE)}
         self.classes: list[str] = []
-        self.names: dict[int, str] = {}  # by the id of a schema
+        self.names: dict[str, str] = {}  # by a schema's key and text
 
     def resolve(self, schema: Any, file: str, key: str) -> tuple[Any, str, str]:
         """Follow references, and give a schema with its file and the key that it stands under."""
@@ -102,16 +102,16 @@ class Writer:
 
     def object(self, schema: Any, file: str, key: str, owner: str) -> str:
         """Give the name of an object's TypedDict, which is written once."""
-        if id(schema) not in self.names:
+        if (known := f"{key} {json.dumps(schema)}") not in self.names:
             name = f"{key[0].upper()}{key[1:]}Config"
-            name = self.names[id(schema)] = owner.removesuffix("Config") + name if name in self.names.values() else name
+            name = self.names[known] = owner.removesuffix("Config") + name if name in self.names.values() else name
             keys, required, base = schema["properties"].keys() - {"$schema"}, schema.get("required", ()), "TypedDict"
             if required:  # Python 3.10 has no Required
                 base = f"_{name}"
                 self.classes.append(f"class {base}(TypedDict):\n{self.fields(schema, file, required, name)}")
             fields = self.fields(schema, file, keys.difference(required), name)
             self.write(name, base, schema.get("description", schema.get("title")), fields)
-        return self.names[id(schema)]
+        return self.names[known]
 
     def fields(self, schema: Any, file: str, keys: Iterable[str], owner: str, loose: bool = False) -> str:
         lines: dict[str, str] = {}

@@ -224,17 +224,41 @@ func (r *Reader) Request(text string) Request {
 		Model          string          `json:"model"`
 		Messages       []Message       `json:"messages"`
 		Tools          []ToolSpec      `json:"tools"`
-		ToolChoice     string          `json:"toolChoice"`
+		ToolChoice     JSON            `json:"toolChoice"`
 		ResponseFormat *ResponseFormat `json:"responseFormat"`
 		CacheHint      *CacheHint      `json:"cacheHint"`
 		Temperature    *float64        `json:"temperature"`
 	}
-	if r.Decode("request", text, &read); !slices.Contains([]string{"", "auto", "none", "required"}, read.ToolChoice) {
-		r.Fail("toolChoice is auto, none or required, not %.80q", read.ToolChoice)
-	}
-	request := Request{read.Model, Entries(read.Messages...), nil, read.ToolChoice, read.ResponseFormat, read.CacheHint, read.Temperature, 0, 0}
-	if read.Tools != nil {
-		request.Tools = &Tools{Specs: read.Tools}
+	r.Decode("request", text, &read)
+	choice, tools := r.toolChoice(string(read.ToolChoice), read.Tools)
+	request := Request{read.Model, Entries(read.Messages...), nil, choice, read.ResponseFormat, read.CacheHint, read.Temperature, 0, 0}
+	if tools != nil {
+		request.Tools = &Tools{Specs: tools}
 	}
 	return request
+}
+
+// toolChoice gives a request's choice as a word, and the tools to offer. A tool that is named is required and offered
+// alone, which any model understands, also one whose server takes no name.
+func (r *Reader) toolChoice(text string, tools []ToolSpec) (string, []ToolSpec) {
+	if text == "" {
+		return "", tools
+	}
+	if text[0] != '{' {
+		word := r.String("toolChoice", text)
+		if !slices.Contains([]string{"", "auto", "none", "required"}, word) {
+			r.Fail(`toolChoice is auto, none, required or {"name": TOOL}, not %.80q`, word)
+		}
+		return word, tools
+	}
+	var named struct {
+		Name string `json:"name"`
+	}
+	r.Decode("toolChoice", text, &named)
+	i := slices.IndexFunc(tools, func(tool ToolSpec) bool { return tool.Name == named.Name })
+	if i < 0 {
+		r.Fail("toolChoice names %.80q, which is not among the request's tools", named.Name)
+		return "", tools
+	}
+	return "required", tools[i : i+1]
 }

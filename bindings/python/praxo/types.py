@@ -761,7 +761,7 @@ class CacheHintConfig(TypedDict, total=False):
 
 class RequestKeys(TypedDict, total=False):
     """A wire request's keys, as keywords."""
-    tool_choice: Literal["auto", "none", "required"] | None
+    tool_choice: Literal["auto", "none", "required"] | ToolChoiceConfig | Mapping[str, Any] | None
     response_format: ResponseFormatConfig | Mapping[str, Any] | None
     cache_hint: CacheHintConfig | Mapping[str, Any] | None
     temperature: float | Decimal | None

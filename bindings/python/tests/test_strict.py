@@ -63,3 +63,14 @@ class StrictTest(unittest.TestCase):
             result = agent.run("more", agent.run("go").session)
         self.assertEqual((result.output, result.steps), (Report("x"), 2))
         self.assertEqual(seen, [("x", Report("x"), 10, None, None)] * 2)
+
+    def test_generate_can_name_the_tool_to_call(self):
+        def model(request):
+            return f"{request.tool_choice} {[tool.name for tool in request.tools]}"
+
+        tools = [praxo.tool(lambda: 0, name=name) for name in ("other", "add")]
+        response = praxo.generate(model, "x", tools, tool_choice={"name": "add"})
+        self.assertEqual(response.message.content, "required ['add']")
+        for choice, why in (({"name": "ad"}, "not among the request's tools"), ("add", '{"name": TOOL}')):
+            with self.assertRaisesRegex(praxo.Error, why):
+                praxo.generate(model, "x", tools, tool_choice=choice)
