@@ -11,11 +11,12 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// sweep is a run that uses every feature, and meets a mishap at the Nth call of any of its parts.
+// sweep is a governed run whose parts are Go code. It meets a mishap at the Nth call of any of its parts.
 type sweep struct {
 	*world
 	core.Store
@@ -59,43 +60,9 @@ func (s *sweep) reach(part string) error {
 	return nil
 }
 
-func (s *sweep) Begin(c context.Context, ref wire.SessionRef, id string, stored int, first core.Batch) (core.Lease, error) {
-	if err := s.reach("store"); err != nil {
-		return nil, err
-	}
-	lease, err := s.Store.Begin(c, ref, id, stored, first)
-	return sweptLease{lease, s}, err
-}
-
-func (s *sweep) Search(c context.Context, tenant, session, query string, limit int) ([]wire.MemoryRecord, error) {
-	if err := s.reach("store"); err != nil {
-		return nil, err
-	}
-	return s.Store.Search(c, tenant, session, query, limit)
-}
-
-func (s *sweep) Sums(c context.Context, ref wire.SessionRef, charges []core.Charge) ([]wire.Amount, error) {
-	if err := s.reach("store"); err != nil {
-		return nil, err
-	}
-	return s.Store.Sums(c, ref, charges)
-}
-
 // sweptPolicy has room for each call once, so one that is charged twice keeps another from running.
 const sweptPolicy = `{"labels": [{"tool": "inner", "add": ["deep"]}], "facts": {"seen": {"tool": "a", "value": "result"}},
 	"budgets": {"calls": {"by": "tool", "per": "session", "max": 1}, "tokens": {"model": "*", "add": "tokens", "per": "tenant", "max": 1e9}}}`
-
-type sweptLease struct {
-	core.Lease
-	s *sweep
-}
-
-func (l sweptLease) Commit(c context.Context, batch core.Batch) error {
-	if err := l.s.reach("store"); err != nil {
-		return err
-	}
-	return l.Lease.Commit(c, batch)
-}
 
 func (s *sweep) build() *core.Agent {
 	model := func(turns ...wire.Response) core.Model {
@@ -114,11 +81,12 @@ func (s *sweep) build() *core.Agent {
 		s.note("tool "+call.Name, nil)
 		return core.ToolResult{Content: `"RAW"`}, s.reach("tool")
 	})
+	store := sweptStore{Store: s.Store, reach: func() error { return s.reach("store") }}
 	agent := s.quiet(core.Config{
 		Model:    model(use("a", "b", "asked", "denied", callKid), say("no JSON")),
 		Tools:    []*core.Tool{s.tool("a", invoke, parallel), s.tool("b", invoke, parallel), s.tool("asked", invoke), s.tool("denied", invoke)},
 		Settings: wantingN(1), Redactor: pii.Default(), Restore: core.Restore{Output: true}, ReportToolErrors: true,
-		Archive: &core.Archive{Store: s}, Memory: s, Recall: 1,
+		Archive: &core.Archive{Store: store}, Memory: store, Recall: 1,
 		Context: core.ContextBudget{MaxTokens: 400, Summarize: true, Summarizer: model(say("earlier"))},
 		Policies: []core.Policy{governing(sweptPolicy)[0], policyFunc(func(a *core.Action) (core.Decision, error) {
 			err := s.reach("policy")
@@ -141,7 +109,7 @@ func (s *sweep) build() *core.Agent {
 		}),
 		Repairer: repairerFunc(func(*core.Repair) (string, error) { return `{"n":1}`, s.reach("repairer") }),
 	})
-	for point := core.OnPrompt; point <= core.OnValidate; point++ {
+	for point := core.OnPrompt; point < port.Points; point++ {
 		hasCode(s.t, agent.AddHook(point, hookFunc(func(call *core.HookCall) (core.HookAnswer, error) {
 			if call.Text == "RAW" || call.Result.Content == `"RAW"` {
 				return replacing(`"ann@example.com"`), s.reach("hook")
