@@ -18,7 +18,7 @@ typedef struct trial {
 
 /* ---- Sound handles ---- */
 
-static praxo_agent *stored_agent;
+static praxo_agent *priced_agent, *stored_agent;
 
 #define MAKER(type, call)            \
     static void *make_##type(void) { \
@@ -35,19 +35,59 @@ static void *make_error(void) {
     return made;
 }
 
-/* Its first task, a model's, is with the host. */
+static praxo_status fail_with_a_cause(void *user, const praxo_tool_call *call, praxo_reply *reply) {
+    (void)user, (void)call;
+    OK(praxo_reply_cause(reply, &stored_agent, NULL));
+    return PRAXO_FAILED;
+}
+
+/* The task of the last run that was made, which is with the host. */
 static uint64_t open_task;
 
-static void *make_run(void) {
+static void *run_until(praxo_task_kind kind) {
     praxo_agent *agent = agent_of(NULL);
     praxo_run *made = NULL;
     const praxo_task *task = NULL;
-    OK(praxo_agent_set_model(agent, call_then_echo, JSON({"content": "hi"}), NULL, &error));
+    OK(praxo_agent_set_model(agent, call_then_echo, CALL_ADD, NULL, &error));
+    if (kind != PRAXO_TASK_MODEL) OK(praxo_agent_add_tool(agent, ADD_TOOL, fail_with_a_cause, NULL, NULL, &error));
     OK(praxo_run_start(agent, NULL, "go", NULL, &made, &task, &error));
+    while (task->kind != kind) OK(praxo_run_perform(made, task->id, &task, &error));
     open_task = task->id;
     praxo_agent_free(agent);
     return made;
 }
+
+static void *make_run(void) { return run_until(PRAXO_TASK_MODEL); }
+static void *make_run_in_a_tool(void) { return run_until(PRAXO_TASK_TOOL); }
+static void *make_failed_run(void) { return run_until(PRAXO_TASK_DONE); }
+
+static praxo_agent *agent_that_pauses(void) {
+    praxo_agent *made = agent_of(JSON({"store": "sqlite:misuse.db"}));
+    OK(praxo_agent_set_model(made, call_then_echo, CALL_ADD, NULL, &error));
+    OK(praxo_agent_add_tool(made, JSON({"name": "add", "requiresApproval": true}), add, NULL, NULL, &error));
+    return made;
+}
+
+/* Set when a call has been taken, and so may have changed the store. */
+static int store_is_stale = 1;
+
+/* It has the session "x", whose run "x" is paused. */
+static void *make_store(void) {
+    praxo_store *made = NULL;
+    praxo_session *session = NULL;
+    OK(praxo_agent_store(stored_agent, &made, &error));
+    if (!store_is_stale) return made;
+    store_is_stale = 0;
+    remove_database("copy.db");
+    praxo_store_delete_session(made, "", "fork", NULL);
+    praxo_store_delete_session(made, "", "x", NULL);
+    OK(praxo_session_new(JSON({"id": "x"}), &session, &error));
+    CHECK_INT(praxo_agent_run(stored_agent, session, "go", JSON({"runId": "x"}), NULL, NULL), PRAXO_PAUSED);
+    praxo_session_free(session);
+    return made;
+}
+
+static void *make_stored_agent(void) { return praxo_store_free(make_store()), agent_that_pauses(); }
 
 MAKER(allowlist, praxo_allowlist_new(&made, &error) || praxo_allowlist_register(made, "x", &error))
 MAKER(call_limit, praxo_call_limit_new(0, 0, &made, &error))
@@ -57,11 +97,10 @@ MAKER(memory, praxo_memory_new(0, &made, &error))
 MAKER(queue, praxo_queue_new(NULL, NULL, NULL, &made, &error))
 MAKER(redactor, praxo_redactor_new(1, NULL, &made, &error))
 MAKER(result,
-      praxo_agent_generate(stored_agent, JSON({"messages": [{"role": "user", "content": "hi"}]}), NULL, &made, &error))
+      praxo_agent_generate(priced_agent, JSON({"messages": [{"role": "user", "content": "hi"}]}), NULL, &made, &error))
 MAKER(schema, praxo_schema_new("{}", NULL, NULL, &made, &error))
 MAKER(session, praxo_session_new(NULL, &made, &error))
 MAKER(sink, praxo_sink_new_recording(&made, &error))
-MAKER(store, praxo_agent_store(stored_agent, &made, &error))
 MAKER(text, praxo_json_quote("x", 1, &made))
 
 /* ---- Arguments ---- */
@@ -134,6 +173,14 @@ static praxo_error **error_output(void) { return call.wants_error ? &call.error 
 static void count_destruction(void *user) { (void)user, call.destroyed++; }
 static praxo_free_fn destructor(void) { return call.destructors++, count_destruction; }
 
+static praxo_status some_emit_fn(void *user, const char *event_json, praxo_reply *reply) {
+    return (void)user, (void)event_json, (void)reply, PRAXO_OK;
+}
+
+static praxo_status some_attempt_fn(void *user, size_t index, praxo_reply *reply) {
+    return (void)user, (void)index, praxo_reply_text(reply, "x");
+}
+
 /* ---- Judging ---- */
 
 /* Reports whether to make the call in this process. */
@@ -155,18 +202,18 @@ static void end_child(void) {
     _Exit(0);
 }
 
-/* How the export failed, if it did, with sound arguments. A flaw must give another error. */
-static char sound_error[512];
-
-static void judge_status(praxo_status status, int has_error) {
+/* With sound arguments an export must do its work, or a flaw might be refused for some other reason. `sound` is the
+ * status that it then gives. */
+static void judge_status(praxo_status status, praxo_status sound, int has_error) {
     error = call.error; /* so that a failed check shows it */
     const char *message = error ? praxo_error_message(error) : "";
     if (has_error && call.wants_error) CHECK((status != PRAXO_OK) == (error != NULL));
     if (error) CHECK(*message && !same(praxo_error_code(error), "INTERNAL"));
-    if (call.trial->flaw == SOUND && call.wants_error) snprintf(sound_error, sizeof sound_error, "%s", message);
+    if (call.trial->flaw == SOUND) CHECK_INT(status, sound);
+    store_is_stale |= status == sound;
     if (call.trial->verdict == BAD_HANDLE) CHECK_INT(status, PRAXO_INVALID_HANDLE);
     if (call.trial->verdict != SURVIVES) {
-        CHECK(status != PRAXO_OK && !(error && same(message, sound_error)));
+        CHECK(status != PRAXO_OK && status != sound);
         for (size_t i = 0; i < call.output_count; i++) CHECK(call.outputs[i].value == UNTOUCHED);
         if (call.trial->flaw == FORKED)
             CHECK(status == PRAXO_FORKED && (!error || same(praxo_error_code(error), "FORKED")));
@@ -176,8 +223,9 @@ static void judge_status(praxo_status status, int has_error) {
 }
 
 /* For a getter, which has no status. */
-static void judge_value(int is_nothing) {
+static void judge_value(int is_nothing, int is_constant) {
     CHECK(is_nothing || call.trial->verdict == SURVIVES);
+    CHECK(!is_nothing || is_constant || call.trial->flaw != SOUND);
     end_child();
 }
 
@@ -191,8 +239,15 @@ static void judge_free(size_t handles_before) {
 
 static void (*attempt)(void);
 
-static praxo_status attempt_as_model(void *user, const praxo_request *request, praxo_reply *reply) {
-    (void)user, request_in_hand = request, reply_in_hand = reply;
+static praxo_status attempt_as_tool(void *user, const praxo_tool_call *tool_call, praxo_reply *reply) {
+    (void)user, (void)tool_call, reply_in_hand = reply;
+    attempt();
+    return PRAXO_OK;
+}
+
+static praxo_status attempt_as_model(void *needs_a_tool, const praxo_request *request, praxo_reply *reply) {
+    if (*(int *)needs_a_tool) return call_then_echo(CALL_ADD, request, reply);
+    request_in_hand = request, reply_in_hand = reply;
     attempt();
     praxo_reply_text(reply, "done"); /* or an answer that was put off would never come */
     return PRAXO_OK;
@@ -214,7 +269,9 @@ static praxo_status attempt_as_policy(void *agent, const praxo_action *action, p
  * request, an action and an event. */
 static void try_export(const char *name, void (*body)(void), const trial *trials, size_t count) {
     praxo_agent *inner = agent_of(NULL), *middle = make_agent(), *outer = make_agent();
-    OK(praxo_agent_set_model(inner, attempt_as_model, NULL, NULL, &error));
+    int needs_a_tool = same(name, "praxo_reply_file");
+    OK(praxo_agent_set_model(inner, attempt_as_model, &needs_a_tool, NULL, &error));
+    OK(praxo_agent_add_tool(inner, ADD_TOOL, attempt_as_tool, NULL, NULL, &error));
     OK(praxo_agent_add_policy(middle, attempt_as_policy, inner, NULL, &error));
     OK(praxo_agent_add_sink(outer, JSON(["run.started"]), attempt_as_sink, middle, NULL, &error));
     attempt = body;
@@ -241,8 +298,12 @@ static void try_export(const char *name, void (*body)(void), const trial *trials
 static void try_every_export(void);
 
 int main(void) {
-    stored_agent = agent_of("{\"store\": \"sqlite:misuse.db\", " SCRIPT(JSON({"content": "hi"})) "}");
+    stored_agent = agent_that_pauses();
+    priced_agent = agent_of(JSON({"callbackPrice": {"input": 1, "output": 1}}));
+    OK(praxo_agent_set_model(priced_agent, call_then_echo, JSON({"content": "hi", "inputTokens": 1, "outputTokens": 1}),
+                             NULL, &error));
     try_every_export();
+    praxo_agent_free(priced_agent);
     praxo_agent_free(stored_agent);
     return 0;
 }

@@ -8,7 +8,7 @@ static struct trial {
     fault fault;
     int position, reached;
     int permitted, approved, invoked, started, ended, registered, destroyed, released, too_late;
-    int hooked[PRAXO_ON_VALIDATE + 1];
+    int hooked[PRAXO_ON_SYSTEM + 1];
 } trial;
 
 static int with_hooks; /* they hold the stream back, so a sweep without them reaches other positions */
@@ -109,7 +109,7 @@ static praxo_agent *assemble(const char *config) {
     REGISTER(praxo_agent_set_repairer(agent, repairer, NULL, destroy, &error));
     if (!with_hooks) return agent;
     REGISTER(praxo_agent_set_hook_model(agent, model, turn, destroy, &error));
-    for (praxo_point point = PRAXO_ON_PROMPT; point <= PRAXO_ON_VALIDATE; point++)
+    for (praxo_point point = PRAXO_ON_PROMPT; point <= PRAXO_ON_SYSTEM; point++)
         REGISTER(praxo_agent_add_hook(agent, point, hook, NULL, destroy, &error));
     return agent;
 }

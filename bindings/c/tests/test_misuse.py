@@ -1,7 +1,8 @@
 """Misuse of every export, written from the installed headers so that a new one cannot be missed.
 
 Each argument in turn is NULL, freed, of another type, forged, bad UTF-8 or bad JSON, and each call is also made in a
-forked child. The call must be refused, write no output and leak nothing. misuse.h is the C half.
+forked child. The call must be refused, write no output and leak nothing. With sound arguments it must do its work, so a
+new export may need a row in TEXTS or MAKERS. misuse.h is the C half.
 """
 
 import re
@@ -24,7 +25,7 @@ OPTIONAL = re.compile(
     re.VERBOSE,
 )
 
-# An answer is taken as it comes, and a bad one is its task's failure. callbacks_test.c tries those.
+# An answer is taken as it comes, and a bad one is its task's failure. answers_test.c tries those.
 ANSWERS = re.compile(r"reply_(?!delta)\w+|run_reply")
 
 MESSAGES = '[{"role": "user", "content": "hi"}]'
@@ -39,9 +40,14 @@ TEXTS = {
     "envelope_json": '{"type": "x", "data": 1}',
     "event_json": '{"type": "run.started"}',
     "grants_json": "[]",
+    "head": "",
+    "plugin_validate.text": '{"schemaVersion": 1, "id": "org.acme.a", "version": "1.0.0", "kind": "tool.provider.v1",'
+    ' "protocol": "jsonrpc-2", "entrypoint": {"type": "process", "command": "a"}, "isolation": "process",'
+    ' "capabilities": [], "permissions": {}, "limits": {}, "health": {}}',
     "messages_json": MESSAGES,
     "model_json": '{"provider": "script", "responses": []}',
     "need": "read",
+    "new_id": "fork",
     "patterns_json": "[]",
     "pointer": "",
     "record_json": '{"content": "x"}',
@@ -51,6 +57,7 @@ TEXTS = {
     "since": "2000-01-01T00:00:00Z",
     "spec_json": '{"name": "x"}',
     "store": "sqlite:misuse.db",
+    "tenant_id": "",
     "text": "{}",
     "tools_json": "[]",
     "trust": "unsigned",
@@ -60,7 +67,19 @@ TEXTS = {
     "json_int.json": "1",
     "json_items.json": "[]",
     "json_string.json": '"x"',
+    "store_backup.path": "copy.db",
 }
+
+# The handles that have to be in some state, by "function.parameter".
+MAKERS = {
+    r"(agent|run)_(resume|stream_resume|retry|replay|submit|recover|recoverable|store)\.agent": "make_stored_agent",
+    r"run_(attach|defer_tool|begin_tool)\.run": "make_run_in_a_tool",
+    r"run_(result|cause)\.run": "make_failed_run",
+}
+
+# What sound arguments give, where that is not PRAXO_OK.
+STATUSES = dict.fromkeys(("agent_resume", "agent_stream_resume", "agent_retry"), "PRAXO_PAUSED")
+STATUSES |= dict.fromkeys(("run_result", "run_wait"), "PRAXO_FAILED")
 
 # What a getter gives for a bad handle, where that is not 0.
 NOTHING = {
@@ -100,13 +119,16 @@ def argument(function, kind, name, previous, handles):
     if kind.endswith("**") or kind in ("int *", "int64_t *", "size_t *", "double *"):
         return f'output("{name}", {f"release_{subject}" if subject in handles else "NULL"})', ["IS_NULL"]
     if subject in handles:
-        return f'handle("{name}", make_{subject}, release_{subject})', ["IS_NULL", "FREED", "WRONG_TYPE", "FORGED"]
+        make = next((m for where, m in MAKERS.items() if re.fullmatch(where, f"{function}.{name}")), f"make_{subject}")
+        return f'handle("{name}", {make}, release_{subject})', ["IS_NULL", "FREED", "WRONG_TYPE", "FORGED"]
     if (function, name) == ("sink_receive", "reply"):  # it is needed only for a failure
         return "reply_in_hand", []
     if subject in ("reply", "request", "event", "action"):
         return f'pointer("{name}", {subject}_in_hand)', ["IS_NULL", *["FORGED"] * (subject == "reply")]
     if kind == "praxo_free_fn":
         return "destructor()", []
+    if subject in ("emit_fn", "attempt_fn"):
+        return f"some_{subject}", []
     if "*" in kind:
         raise AssertionError(f"praxo_{function}: this test has to be taught the type {kind}")
     if name.endswith("length"):
@@ -134,9 +156,11 @@ def attempt(function, returns, parameters, handles):
     if returns == "void":
         lines += ["size_t handles = praxo_handle_count();", f"if (ready()) {call}, judge_free(handles);"]
     elif returns == "praxo_status":
-        lines.append(f"if (ready()) judge_status({call}, {int(('praxo_error **', 'error') in parameters)});")
+        has_error = int(("praxo_error **", "error") in parameters)
+        lines.append(f"if (ready()) judge_status({call}, {STATUSES.get(function, 'PRAXO_OK')}, {has_error});")
     else:
-        lines.append(f"if (ready()) judge_value({NOTHING.get(function, '!%s') % call});")
+        is_constant = int(function in ("version", "error_message"))
+        lines.append(f"if (ready()) judge_value({NOTHING.get(function, '!%s') % call}, {is_constant});")
     body = "".join(f"    {line}\n" for line in lines)
     return (
         f"static void try_{function}(void) {{\n{body}}}\nstatic const trial for_{function}[] = {{{', '.join(trials)}}};"
