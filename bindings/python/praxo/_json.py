@@ -84,6 +84,15 @@ scan_exactly: Callable[[str, int], tuple[Any, int]]
 scan_exactly = json.JSONDecoder(parse_float=_number).scan_once  # type: ignore[attr-defined]
 
 
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789+E", b"0000000000e")
+
+
+def may_overflow(text: bytes) -> bool:
+    """Say whether JSON may have a number beyond a float's range, which a reader would take for infinity."""
+    shapes = text.translate(_DIGITS_AS_ZEROS)
+    return b"0e000" in shapes or b"0" * 200 in shapes
+
+
 def utf8(text: str) -> bytes:
     """Encode what a function gave, with U+FFFD for a lone surrogate, such as os.listdir makes of a stray byte."""
     try:

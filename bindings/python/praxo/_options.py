@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from ._config import keywords, refuse_foreign_keys, refuse_functions
@@ -29,9 +30,24 @@ def run_options(
 
 
 def typed_output(output_type: Any, closed: bool = False) -> tuple[dict[str, Any], Converter | None]:
-    """Give a type's structuredOutput and its converter. A closed one takes no key that the value would lack."""
+    """Give a type's structuredOutput, which others share, and its converter.
+
+    A closed one takes no key that the value would lack.
+    """
     if output_type is None or output_type is str:
         return {}, None
+    if isinstance(output_type, list):
+        output_type = tuple(output_type)
+    try:
+        hash(output_type)
+    except TypeError:  # as for an Annotated with a dict
+        return _typed_output.__wrapped__(output_type, closed, "")
+    return _typed_output(output_type, closed, repr(output_type))
+
+
+@lru_cache(maxsize=256)
+def _typed_output(output_type: Any, closed: bool, spelling: str) -> tuple[dict[str, Any], Converter]:
+    """`spelling` keeps apart types that compare equal, as `A | B` and `B | A` do."""
     from ._schema import structured_output
 
     structured, convert = structured_output(output_type)

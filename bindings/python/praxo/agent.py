@@ -481,7 +481,7 @@ class Agent(Sealed):
     def _run_options(self, given: dict[str, Any]) -> tuple[dict[str, Any], Converter | None]:
         """Give a new run's options and converter. A stored run may be resumed with no type named, so its is kept."""
         options, convert = run_options(given, self._structured, self._convert, self._closes)
-        if convert is not self._convert and convert is not None and "store" in self._setup.config:
+        if convert is not None and "store" in self._setup.config and "schema" in options.get("structuredOutput", ()):
             self._output.learn(options["structuredOutput"]["schema"], convert)
         return options, convert
 
@@ -518,7 +518,7 @@ class Agent(Sealed):
     def _go_on(self, function: Any, deps: Any, options: dict[str, Any], *arguments: bytes | None) -> Run:
         output_type = options.pop("output_type", None)
         run = Run(self._open(options), deps, self._convert if output_type is None else typed_output(output_type)[1])
-        run.resumed = True
+        run.untyped = output_type is None
         run.streams(options.get("stream"))
         return run.begin(function, *arguments, options_json(keywords(options)))
 

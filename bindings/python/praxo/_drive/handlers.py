@@ -38,7 +38,7 @@ class RunData:
     requests: dict[int, ref[Request] | ref[Action]]  # by task: what functions have, and may not have read whole
     output: object  # the type of the agent's answers, by which its own hooks are told from its subagents'
     convert: Converter | None  # makes the typed output
-    resumed = False
+    untyped = False  # it goes on from a stored run, and its caller has named no output type
     # By the id of the run or of a subagent's. Most runs have none, so `keep` makes these.
     outputs: Mapping[bytes, tuple[str, Any]] = MappingProxyType({})  # the last answer that was converted, and its value
     chosen_models: Mapping[bytes, Function] = MappingProxyType({})  # what `on_step` has chosen

@@ -117,7 +117,7 @@ def _converter(hook: Hook, run: RunData, view: CHookCall) -> Converter | None:
     own = hook.output
     if own is not run.output:
         return own.convert
-    if run.resumed and run.convert is own.convert:
+    if run.untyped and run.convert is own.convert:
         run.convert = own.of_resumed(view.schema)
     return run.convert
 

@@ -69,7 +69,7 @@ class Recovery:
 
     def _take_up(self, listed: Record, deps: Any) -> Run:
         run = Run(self._agent, deps, self._convert)
-        run.resumed = run.recovered = True
+        run.untyped = run.recovered = True
         return run.begin(lib.praxo_run_recover, dumps(listed), None)
 
     @contextmanager

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, Union
 
-from .._json import scan_exactly
+from .._json import may_overflow, scan_exactly
 from .annotations import of_parameter, parameters_of
-from .builder import Field, SchemaBuilder, expressible
+from .builder import ByPydantic, Field, SchemaBuilder, expressible
 
 
 def structured_output(annotation: Any) -> tuple[dict[str, Any], Callable[[str], Any]]:
@@ -22,7 +22,13 @@ def structured_output(annotation: Any) -> tuple[dict[str, Any], Callable[[str], 
     config: dict[str, Any] = {"schema": builder.root(schema)}
     if isinstance(annotation, type) and annotation.__name__.isidentifier() and annotation.__name__.isascii():
         config["name"] = annotation.__name__
-    return config, lambda text: convert(scan_exactly(text.lstrip(), 0)[0])
+
+    def read(text: str) -> Any:
+        if isinstance(convert, ByPydantic) and not may_overflow(data := text.encode()):
+            return convert.of_json(data)
+        return convert(scan_exactly(text.lstrip(), 0)[0])
+
+    return config, read
 
 
 def input_schema(annotation: Any) -> dict[str, Any]:

@@ -37,6 +37,24 @@ class Field(NamedTuple):
     description: str = ""
 
 
+class ByPydantic:
+    """The converter of a type that pydantic reads. It reads text, so a caller that has the text can spare a step."""
+
+    def __init__(self, adapter: Any, refusal: Any) -> None:
+        self._adapter, self._refusal = adapter, refusal
+
+    def __call__(self, value: Any) -> Any:
+        return self.of_json(dumps(value))
+
+    def of_json(self, text: bytes) -> Any:
+        try:
+            return self._adapter.validate_json(text)
+        except self._refusal as error:
+            # Its own text quotes each input, into which a validator may have put what the model must not see.
+            reasons = [(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()]
+            raise ValueError("; ".join(f"{at}: {why}" if at else why for at, why in reasons)) from error
+
+
 def _expect(value: Any, kind: type) -> Any:
     if not isinstance(value, kind):
         raise ValueError(f"expected {kind.__name__}, not {type(value).__name__}")
@@ -278,16 +296,7 @@ class SchemaBuilder:
             raise TypeError(f"{annotation!r} cannot be expressed in JSON Schema: {error.message}") from error
         self._definitions.update({prefix + name: value for name, value in schema.pop("$defs", {}).items()})
         self._has_pydantic = True
-
-        def convert(value: Any) -> Any:
-            try:
-                return adapter.validate_json(dumps(value))
-            except pydantic.ValidationError as error:
-                # Its own text quotes each input, into which a validator may have put what the model must not see.
-                reasons = [(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()]
-                raise ValueError("; ".join(f"{at}: {why}" if at else why for at, why in reasons)) from error
-
-        return Codec(schema, convert)
+        return Codec(schema, ByPydantic(adapter, pydantic.ValidationError))
 
 
 def expressible(annotation: Any) -> bool:

@@ -1,0 +1,61 @@
+"""An output type is read once, however many runs are given it."""
+
+import dataclasses
+import gc
+import weakref
+from typing import Annotated
+
+from fixtures import TestCase, script
+from test_unions import need_pydantic
+
+import praxo
+
+
+class CacheTest(TestCase):
+    def test_a_type_is_read_once_and_gives_each_run_its_own_value(self):
+        pydantic, schemas = need_pydantic(), []
+
+        class Cart(pydantic.BaseModel):
+            model_config = pydantic.ConfigDict(json_schema_extra=lambda schema: schemas.append(schema))
+            items: list[str]
+
+        agent = praxo.Agent(script('{"items": ["tea"]}'))
+        first, second = (agent.run("x", output_type=Cart).output for _ in range(2))
+        self.assertEqual((first, second, len(schemas)), (Cart(items=["tea"]), Cart(items=["tea"]), 1))
+        self.assertIsNot(first.items, second.items)
+
+    def test_types_that_compare_equal_keep_their_order(self):
+        agent = praxo.Agent(script("[1]"))
+        kinds = [type(agent.run("x", output_type=each).output) for each in (set[int] | frozenset[int],) * 2]
+        kinds.append(type(agent.run("x", output_type=frozenset[int] | set[int]).output))
+        self.assertEqual(kinds, [set, set, frozenset])
+
+    def test_a_type_that_has_no_hash(self):
+        agent = praxo.Agent(lambda request: "7")
+        self.assertEqual(agent.run("x", output_type=Annotated[int, {"maximum": 7}]).output, 7)
+        with self.fails("AGENT_STRUCTURED_OUTPUT"):
+            agent.run("x", output_type=Annotated[int, {"maximum": 6}])
+
+    def test_a_type_that_is_no_longer_used_is_let_go(self):
+        agent, used = praxo.Agent(script('{"count": 1}')), []
+        for _ in range(300):
+            made = dataclasses.make_dataclass("Made", [("count", int)])
+            self.assertEqual(agent.run("x", output_type=made).output, made(1))
+            used.append(weakref.ref(made))
+        gc.collect()
+        self.assertEqual([each() is None for each in used], [True] * 44 + [False] * 256)
+
+
+class PydanticTest(TestCase):
+    def test_a_number_beyond_a_float_does_not_become_infinity(self):
+        class Reading(need_pydantic().BaseModel):
+            value: float
+
+        def read(number):
+            model = script(f'{{"value": {number}}}')
+            return praxo.Agent(model, output_type=Reading, structured_output={"max_repairs": 0}).run("x").output.value
+
+        self.assertEqual([read("1.5"), read("1e308"), read("1E+22")], [1.5, 1e308, 1e22])
+        for number in ("1e309", "-1E+309", "9" * 310 + ".5", "9" * 250 + "e99"):
+            with self.subTest(number[:9]), self.fails("AGENT_STRUCTURED_OUTPUT"):
+                read(number)
