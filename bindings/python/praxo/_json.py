@@ -72,7 +72,7 @@ class LongNumber(float):
 
 
 def _number(text: str) -> float:
-    if len(text) <= 15 and "e" not in text.lower():
+    if len(text) <= 15 and "e" not in text and "E" not in text:
         return float(text)
     number = LongNumber(text)
     number.text = text

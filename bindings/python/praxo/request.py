@@ -5,7 +5,7 @@ from __future__ import annotations
 from ctypes import c_void_p
 from typing import Any, Final
 
-from ._ffi import Views, lib, read, whole
+from ._ffi import Views, lib, read
 from ._ffi.header import CMessage, CRequest
 from ._json import loads
 from .records import Message, Record, loading, optional
@@ -14,7 +14,6 @@ from .records import Message, Record, loading, optional
 Histories = dict[tuple[bytes, int], list[Message]]
 
 _REQUESTS, _MESSAGES, _POINTERS = Views(CRequest), Views(CMessage), Views(c_void_p)
-_POINTER_SIZE = 8  # libpraxo has 64-bit targets only
 
 
 class Request:
@@ -49,8 +48,8 @@ class Request:
         self._model = model
         self._wire: Record | None = None  # until it is loaded, the task is there to be read
         self._messages: list[Message] | None = None
+        self._new: list[Message] | None = None
         request = _REQUESTS[address]
-        self._new: list[Message] | int = request.new_count  # how many, until they are read
         self.step: int = request.step
         self.message_count: int = request.message_count
         self.tool_count: int = request.tool_count
@@ -62,7 +61,11 @@ class Request:
         with loading:
             if self._wire is None:
                 wire = loads(read(lib.praxo_request_json, self._address, self.message_count))
-                self._wire = Record(wire, messages=self.messages, tools=[*map(Record, wire.get("tools", ()))])
+                messages = self.messages
+                if self._new is None:  # from the run's list, as the holder may have changed its own
+                    first = self.message_count - _REQUESTS[self._address].new_count
+                    self._new = self._histories[self._run_id, self._model][first:]
+                self._wire = Record(wire, messages=messages, tools=[*map(Record, wire.get("tools", ()))])
                 self._histories = {}  # it need not keep the run's
             return self._wire
 
@@ -79,26 +82,27 @@ class Request:
 
     @property
     def new_messages(self) -> list[Message]:
-        with loading:
-            if not isinstance(left := self._new, int):
-                return left
-            count = left
-            messages: list[Message] = []
-            item = _REQUESTS[self._address].new_messages if self._wire is None else None
-            while item and left:  # a plain message is quicker to read from its struct
-                new = _MESSAGES[_POINTERS[item].value]  # type: ignore[index]
+        loading.acquire()  # `with` would be a fiftieth of a step
+        try:
+            if self._new is not None:
+                return self._new
+            request = _REQUESTS[self._address]
+            if request.new_count == 1:  # a plain message is quicker to read from its struct
+                new = _MESSAGES[_POINTERS[request.new_messages].value]  # type: ignore[index]
                 role, content = new.role, new.content
-                if len(content) != new.content_length:
-                    content = whole(new, "content")
-                if role == b"tool" and not new.is_error and not new.block_count:
-                    messages.append(Message(role="tool", content=content.decode(), toolId=new.tool_id.decode()))
-                elif role == b"user" and not new.block_count and self.step == 1:  # a later one may be synthetic
-                    messages.append(Message(role="user", content=content.decode()))
-                else:
-                    break
-                item, left = item + _POINTER_SIZE, left - 1
-            self._new = messages = self.messages[-count:] if left else messages
-            return messages
+                if not new.block_count and len(content) == new.content_length:
+                    if role == b"tool" and not new.is_error:
+                        self._new = [Message(role="tool", content=content.decode(), toolId=new.tool_id.decode())]
+                    elif role == b"user" and self.step == 1:  # a later one may be synthetic
+                        self._new = [Message(role="user", content=content.decode())]
+            if self._new is None:
+                self._new = self._read_messages(self.message_count - request.new_count)
+            return self._new
+        finally:
+            loading.release()
+
+    def _read_messages(self, skip: int) -> list[Message]:
+        return [*map(Message, loads(read(lib.praxo_request_messages_json, self._address, skip)))]
 
     @property
     def messages(self) -> list[Message]:
@@ -106,7 +110,7 @@ class Request:
             if self._messages is None:
                 self._run_id: bytes = _REQUESTS[self._address].run_id
                 history = self._histories.setdefault((self._run_id, self._model), [])
-                history += map(Message, loads(read(lib.praxo_request_messages_json, self._address, len(history))))
+                history += self._read_messages(len(history))
                 self._messages = history.copy()
             return self._messages
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from _thread import RLock
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from contextlib import suppress
 from functools import partial
 from sys import is_finalizing
 from typing import TYPE_CHECKING, Any, Generic
@@ -276,8 +277,10 @@ class AsyncStream(_Stream[Out]):
 
     async def wait(self) -> Result[Out]:
         """Skip what is still unread, and give the run's result, also after an early end."""
-        while await self._read():
-            pass
+        with suppress(StopAsyncIteration):
+            while True:
+                self._ready = iter(())
+                await self.__anext__()
         await self.aclose()
         return self.result
 
@@ -290,41 +293,34 @@ class AsyncStream(_Stream[Out]):
         return _Reader(self)
 
     async def __anext__(self) -> Part:
-        while True:
-            part: Part | None = next(self._ready, None)
-            if part is not None:
-                return part
-            if not await self._read():
+        while (part := next(self._ready, None)) is None:
+            if self._scheduler is None and not self._closed:
+                await self._prepare()
+            if self._closed:
                 raise StopAsyncIteration
+            if self._scheduler is None:
+                from ._drive.scheduler import Scheduler
 
-    async def _read(self) -> bool:
-        if self._scheduler is None and not self._closed:
-            await self._prepare()
-        if self._closed:
-            return False
-        if self._scheduler is None:
-            from ._drive.scheduler import Scheduler
-
-            self._scheduler = Scheduler(self._begin())
-        try:
-            if self._reading:
-                raise RuntimeError(_ONE_READER)
-            self._reading = True  # a context manager would be a tenth of a part's cost
+                self._scheduler = Scheduler(self._begin())
             try:
-                batch = await self._scheduler.advance()
-            finally:
-                self._reading = False
-            if batch is not None:
-                self._ready = self._expand(batch)
-                return True
-        except GeneratorExit:
-            self._close_in_background()
-            raise
-        except BaseException:
-            await self.aclose()
-            raise
-        self._finish(self._scheduler.run)
-        return True
+                if self._reading:
+                    raise RuntimeError(_ONE_READER)
+                self._reading = True  # a context manager would be a tenth of a part's cost
+                try:
+                    batch = await self._scheduler.advance()
+                finally:
+                    self._reading = False
+                if batch is not None:
+                    self._ready = self._expand(batch)
+                    continue
+            except GeneratorExit:
+                self._close_in_background()
+                raise
+            except BaseException:
+                await self.aclose()
+                raise
+            self._finish(self._scheduler.run)
+        return part  # type: ignore[no-any-return]
 
     async def aclose(self) -> None:
         """Cancel the run if it is unfinished, and wait for it to end."""

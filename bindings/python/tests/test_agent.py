@@ -219,6 +219,25 @@ class RequestTest(TestCase):
         praxo.Agent(model, tools=[add], max_steps=30, context={"max_tokens": 150}).run("x")
         self.assertLess(max(counts), 40)
 
+    def test_new_messages_are_the_last_ones_whenever_they_are_read(self):
+        turns = ([call("add", a=1, b=2)], [call("add", a=2, b=2), call("add", a="x", b=2)], [call("add")])
+        at_once, kept = [], []
+
+        def model(request):
+            if request.step % 2 == eager:
+                at_once.append(request.new_messages)
+            else:
+                request.messages.clear()
+                kept.append(request)
+            return {"toolCalls": turns[request.step - 1]} if request.step <= len(turns) else "done"
+
+        for eager in (0, 1):
+            at_once.clear(), kept.clear()
+            messages = praxo.Agent(model, [add], system_prompt="Count.").run("a\0b").session.messages
+            expected = [messages[:1], messages[2:3], messages[4:6], messages[7:8]]
+            self.assertEqual(at_once, expected[1 - eager :: 2])
+            self.assertEqual([request.new_messages for request in kept], expected[eager::2])
+
     def test_a_kept_request_stays_readable(self):
         kept = []
         with self.agent(kept.append) as agent:

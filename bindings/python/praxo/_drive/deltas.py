@@ -10,10 +10,9 @@ from types import AsyncGeneratorType, coroutine
 from typing import Any
 
 from .._ffi import TASKS, bare, take_error
-from .._ffi.header import DELTA_DISCARD, DELTA_REASONING, DELTA_TEXT
+from .._ffi.header import ANSWER_NONE, DELTA_DISCARD, DELTA_REASONING, DELTA_TEXT
 from .._json import utf8
 from ..parts import Batch
-from .handlers import NO_ANSWER
 from .run import Run
 
 # How many deltas a job may be ahead of the stream's reader.
@@ -30,7 +29,8 @@ def stream(
     """
     is_async, context = type(model) is AsyncGeneratorType, copy_context()
     c_task_id, length, part, error = c_uint64(task_id), c_size_t(), c_void_p(), c_void_p()
-    send, part_ref, error_ref = bare.praxo_run_delta, byref(part), byref(error)
+    send, reply, part_ref, error_ref = bare.praxo_run_delta, bare.praxo_run_reply, byref(part), byref(error)
+    part_id, empty = c_uint64(), c_size_t()
     answer: Any = {}
     count = 0
     try:
@@ -64,10 +64,10 @@ def stream(
             status = send(run.handle, c_task_id, kind, text, length, part_ref if takes else None, error_ref)
             if status:
                 raise take_error(status, error)
-            if part.value is not None:
-                task = TASKS[part.value]
-                batch = Batch(task)
-                run.answer(task.id, NO_ANSWER)
+            if (address := part.value) is not None:
+                task = TASKS[address]
+                batch, part_id.value = Batch(task), task.id
+                reply(run.handle, part_id, ANSWER_NONE, None, empty, None, None)
                 if sleeper is None:
                     yield batch
                 else:

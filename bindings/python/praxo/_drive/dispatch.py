@@ -46,14 +46,14 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
         answer = CANCELLED
     else:
         try:
-            if kind.open is not None:
-                arguments, encode = kind.open(handler, run, task_id, task.body)
-                apply = partial(_apply_once, [arguments])
-                del arguments
             if mode is INLINE or (handler.quick if mode is CONCURRENT else not handler.background):
                 value = apply(handler.function, handler, run, task_id, task.body)
+                if encode is None:
+                    value, encode = value
             else:  # the task is read now, as it may be gone by the time that the job starts
                 work = apply(partial(partial, handler.function), handler, run, task_id, task.body)
+                if encode is None:
+                    work, encode = work
                 if handler.threaded and handler.tool is not None:
                     run.defer_tool(task_id)
                 in_job = True
@@ -75,7 +75,7 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
                 value = yield from stream(run, task_id, value, in_job, wake)  # pyright: ignore
             answer = encode(value)
             if type(answer[1]) is WithFiles:
-                attach(run.handle, task_id, answer[1])
+                attach(run.handle, task_id, answer[1])  # pyright: ignore[reportArgumentType]
         except _failures() as error:
             if not isinstance(error, Exception) and (in_job or (run.suspended and mode is INLINE)):
                 raise  # whoever awaits this knows whose cancellation it is
@@ -87,11 +87,6 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
     else:
         run.reply(task_id, answer)
     return None
-
-
-def _apply_once(arguments: list[tuple[Any, ...]], function: Callable[..., Any], *task: object) -> Any:
-    """Let go of the arguments with the call: a Request that is still held at the answer has to be read whole."""
-    return function(*arguments.pop())
 
 
 def _failures() -> tuple[type[BaseException], ...]:

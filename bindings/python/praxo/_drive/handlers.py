@@ -52,10 +52,6 @@ class RunData:
         return kept[1] if kept is not None and kept[0] == text else convert(text)
 
 
-def _apply_nothing(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
-    return function()
-
-
 def _encode_nothing(value: Any) -> Answer:
     return NO_ANSWER
 
@@ -64,24 +60,23 @@ class Kind:
     """A kind of task. `register` is the C function that adds a handler of it, and `role` names one in an error.
 
     `apply` passes a task's arguments to a function, and `encode` makes the answer of that function's value.
-    Where the answer depends on the arguments, `open` stands for both: it gives the arguments, and their `encode`.
+    Where the answer depends on the arguments, `encode` is None, and `apply` gives one beside the value.
     """
 
     def __init__(
         self,
         register: str,
         role: str,
-        apply: Callable[[Function, Handler, RunData, int, int], Any] = _apply_nothing,  # a task's id and its body
-        encode: Encode = _encode_nothing,
+        apply: Callable[[Function, Handler, RunData, int, int], Any],  # a task's id and its body
+        encode: Encode | None,
         *,
-        open: Callable[[Handler, RunData, int, int], tuple[tuple[Any, ...], Encode]] | None = None,
         refusals: Mapping[type[Exception], int] | None = None,  # exceptions that are no failure, and their answers
         may_block: bool = True,  # under asyncio a plain function gets a thread, so that it cannot stall the loop
         streams: bool = False,  # a generator's items are deltas
         after_cancel: bool = False,  # a cancelled run still calls it
     ) -> None:
         self.register, self.role, self.apply, self.encode = register, role, apply, encode
-        self.open, self.refusals = open, refusals or {}
+        self.refusals = refusals or {}
         self.may_block, self.streams, self.after_cancel = may_block, streams, after_cancel
 
 
@@ -165,6 +160,14 @@ def session_ids(view: CToolCall | CAction | CApproval | CHookCall) -> SessionIds
     )
 
 
+def attributes_of(view: CAction | CHookCall) -> Any:
+    return {} if (text := view.attributes) == b"{}" else loads(text)
+
+
+def labels_of(view: CAction | CHookCall) -> Any:
+    return [] if (text := view.labels) == b"[]" else loads(text)
+
+
 def _apply_policy(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
     view = _ACTIONS[body]
     action = Action(
@@ -173,11 +176,11 @@ def _apply_policy(function: Function, handler: Handler, run: RunData, task_id: i
         arguments=loads(view.arguments),
         runId=view.run_id.decode(),
         session=session_ids(view),
-        attributes={} if (attributes := view.attributes) == b"{}" else loads(attributes),
+        attributes=attributes_of(view),
         agent=view.agent.decode(),
         risk=view.risk.decode(),
         model=view.model.decode(),
-        labels=[] if (labels := view.labels) == b"[]" else loads(labels),
+        labels=labels_of(view),
     )
     if view.has_facts:
         action._facts = partial(_read_facts, body)

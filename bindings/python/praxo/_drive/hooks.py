@@ -14,7 +14,19 @@ from .._ffi.header import ANSWER_ALLOW, ANSWER_DENY, ANSWER_ERROR, ANSWER_JSON, 
 from .._json import dumps, json_answer, loads, utf8
 from ..hooks import Blocked, HookContext, Retry, ToolResult
 from ..request import Request
-from .handlers import KINDS, Answer, Converter, Encode, Function, Handler, Kind, RunData, session_ids
+from .handlers import (
+    KINDS,
+    Answer,
+    Converter,
+    Encode,
+    Function,
+    Handler,
+    Kind,
+    RunData,
+    attributes_of,
+    labels_of,
+    session_ids,
+)
 
 PASS: Answer = (ANSWER_ALLOW, b"")
 _HOOKS = Views(CHookCall)
@@ -105,7 +117,7 @@ def _show_result(hook: Hook, run: RunData, task_id: int, view: CHookCall) -> tup
     def encode(given: Any) -> Answer:
         if given is None or given is shown:
             # What a hook has changed in place counts too. == would take 1 for True.
-            if repr(given := shown.result) == repr(loads(text)):
+            if not isinstance(given := shown["result"], (dict, list)) or repr(given) == repr(loads(text)):
                 return PASS
         return ANSWER_JSON, json_answer(given.result if isinstance(given, ToolResult) else given)
 
@@ -155,7 +167,7 @@ def _encode_json(shown: str, given: Any) -> Answer:
     return ANSWER_JSON, json_answer(given)
 
 
-def _open(show: Show, hook: Any, run: RunData, task_id: int, body: int) -> tuple[tuple[Any, ...], Encode]:
+def _apply(show: Show, function: Function, hook: Any, run: RunData, task_id: int, body: int) -> tuple[Any, Encode]:
     view = _HOOKS[body]
     value, encode = show(hook, run, task_id, view)
 
@@ -167,19 +179,19 @@ def _open(show: Show, hook: Any, run: RunData, task_id: int, body: int) -> tuple
             raise TypeError("a hook returned a coroutine: await it")
         return encode(given)
 
-    return (value, _context(run, task_id, view)), encode_any
+    return function(value, _context(run, task_id, view)), encode_any
 
 
 def _context(run: RunData, task_id: int, view: CHookCall) -> HookContext:
     context: HookContext = object.__new__(HookContext)
     fields = context._fill(run.deps, session_ids(view), view.run_id.decode(), task_id, run.cancelled_tasks)
     fields["step"], fields["agent"] = view.step, view.agent.decode()
-    fields["labels"], fields["attributes"] = loads(view.labels), loads(view.attributes)
+    fields["labels"], fields["attributes"] = labels_of(view), attributes_of(view)
     return context
 
 
 def _kind(name: str, show: Show) -> Kind:
-    return Kind("praxo_agent_add_hook", name, open=partial(_open, show), refusals=_REFUSALS)
+    return Kind("praxo_agent_add_hook", name, partial(_apply, show), None, refusals=_REFUSALS)
 
 
 # By the keyword of an agent: the point's number, and the kind of its handlers.
@@ -194,9 +206,8 @@ POINTS = {
 }
 
 
-def _open_system_prompt(hook: Any, run: RunData, task_id: int, body: int) -> tuple[tuple[Any, ...], Encode]:
-    view = _HOOKS[body]
-    return (_context(run, task_id, view),), _encode_system_prompt
+def _apply_system_prompt(function: Function, hook: Handler, run: RunData, task_id: int, body: int) -> Any:
+    return function(_context(run, task_id, _HOOKS[body]))
 
 
 def _encode_system_prompt(given: Any) -> Answer:
@@ -209,7 +220,9 @@ def _encode_system_prompt(given: Any) -> Answer:
     raise TypeError(f"system_prompt must return a str, not {type(given).__name__}")
 
 
-SYSTEM_PROMPT = Kind("praxo_agent_add_hook", "system_prompt", open=_open_system_prompt, refusals=_REFUSALS)
+SYSTEM_PROMPT = Kind(
+    "praxo_agent_add_hook", "system_prompt", _apply_system_prompt, _encode_system_prompt, refusals=_REFUSALS
+)
 
 
 def _apply_validator(function: Function, hook: Any, run: RunData, task_id: int, body: int) -> Any:

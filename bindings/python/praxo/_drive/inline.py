@@ -12,7 +12,6 @@ from typing import Any
 from .._ffi import TASKS
 from .._ffi.header import TASK_DONE
 from .dispatch import ANSWERED, INLINE, Steps, dispatch
-from .handlers import HANDLED
 from .run import Run
 
 # A call that has to wait: its steps, its context variables, and what it awaits.
@@ -43,10 +42,11 @@ def do_tasks(run: Run) -> Suspended | bool:
         task = TASKS[address]
         if monotonic() > _due and overdue():  # the first test spares the call
             break
-        kind: int = task.kind
-        if kind not in HANDLED or not (handler := handlers[task.user]).inline:
-            return kind == TASK_DONE
-        steps, context = dispatch(run, handler, task, INLINE), copy_context()
+        handler = handlers.get(task.user)  # the other kinds of task have no user
+        if handler is None or not handler.inline:
+            return bool(task.kind == TASK_DONE)
+        steps = dispatch(run, handler, task, INLINE)
+        context = copy_context()
         awaited = context.run(next, steps, ANSWERED)
         if awaited is not ANSWERED:
             return steps, context, awaited

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ctypes import byref, c_int
 from typing import Any
 
-from .._ffi import call_text, lib
+from .._ffi import bare, call_text
 from .._json import loads
 from ..errors import Error
 from .run import Run
@@ -22,7 +22,7 @@ class Partial:
         """Take what is new, while the run is there to ask."""
         levels = c_int()
         try:
-            text = call_text(lib.praxo_run_growth, run.handle, byref(levels))
+            text = call_text(bare.praxo_run_growth, run.handle, byref(levels))
         except Error as error:
             if error.code != "INVALID_HANDLE":
                 raise

@@ -107,12 +107,13 @@ if hasattr(os, "register_at_fork"):
 class _Slots:
     """The ctypes objects that a driver's calls need. Making them costs as much as a call, so runs pass them on."""
 
-    __slots__ = ("error", "error_ref", "length", "next", "next_ref", "task_id")
+    __slots__ = ("error", "error_ref", "length", "next", "next_ref", "reply", "task_id")
 
     def __init__(self) -> None:
         self.next, self.error = c_void_p(), c_void_p()
         self.next_ref, self.error_ref = byref(self.next), byref(self.error)
         self.task_id, self.length = c_uint64(), c_size_t()
+        self.reply = bare.praxo_run_reply
 
 
 _spare: list[_Slots] = []
@@ -194,9 +195,7 @@ class Run(RunData):
         kind, data = answer
         slots.task_id.value = task_id
         slots.length.value = len(data)
-        status = bare.praxo_run_reply(
-            self.handle, slots.task_id, kind, data, slots.length, slots.next_ref, slots.error_ref
-        )
+        status = slots.reply(self.handle, slots.task_id, kind, data, slots.length, slots.next_ref, slots.error_ref)
         if status:
             error = take_error(status, slots.error)
             if status != INVALID_ARGUMENT:

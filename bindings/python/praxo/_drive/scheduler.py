@@ -50,7 +50,9 @@ class Scheduler:
         try:
             while True:
                 if isinstance(reached, tuple):
-                    await self._await_inline(*reached)
+                    await self._await_inline(*reached)  # type: ignore[misc]
+                    if not run.cancelled and isinstance(reached := do_tasks(run), tuple):
+                        continue
                 await self.advance(inline=True)
                 if run.at_end():
                     return
@@ -111,9 +113,8 @@ class Scheduler:
             address = None
 
     def _listen(self) -> None:
-        if self.queue is None:
-            self.queue = Queue.of(self.loop)
-            self.queue.add(self.run, self.wake)
+        self.queue = Queue.of(self.loop)
+        self.queue.add(self.run, self.wake)
 
     def _detach(self) -> None:
         self.jobs.cancel_all()
@@ -156,7 +157,8 @@ class Scheduler:
             self.inline_cancelled = True
             self.caller.cancel()
 
-    async def _await_inline(self, steps: Steps, context: Context, waiting: Any) -> None:
+    @coroutine
+    def _await_inline(self, steps: Steps, context: Context, waiting: Any) -> Generator[Any, Any, None]:
         """Await the rest of the inline task, as `await` would, and answer it.
 
         The task may have bound itself to the caller's asyncio task, by asyncio.timeout for one, so it stays
@@ -171,11 +173,12 @@ class Scheduler:
         answer: Answer
         run.suspended = True
         try:
-            self._listen()
+            if self.queue is None:
+                self._listen()
             self._start_ready()
             while True:
                 try:
-                    sent = await _pass_up(watch.wrap(waiting))  # type: ignore[misc]
+                    sent = yield watch.wrap(waiting)
                 except GeneratorExit:
                     context.run(steps.close)
                     raise
@@ -253,12 +256,6 @@ class Scheduler:
             from .blocking import Driver
 
             Driver(self.run).end_in_background()
-
-
-@coroutine
-def _pass_up(waiting: Any) -> Generator[Any, Any, Any]:
-    """Hand what a coroutine has yielded to the asyncio task."""
-    return (yield waiting)
 
 
 def _from_task_group(error: BaseException) -> bool:

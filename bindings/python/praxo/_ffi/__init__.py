@@ -135,9 +135,9 @@ def call_text(function: Any, *arguments: Any) -> bytes:
     text = c_void_p()
     call(function, *arguments, byref(text))
     try:
-        return read(lib.praxo_text_data, text)
+        return read(bare.praxo_text_data, text)
     finally:
-        lib.praxo_text_free(text)
+        bare.praxo_text_free(text)
 
 
 def read(getter: Any, *arguments: Any) -> bytes:

@@ -72,7 +72,7 @@ class Signature:
             if annotation is context:
                 self.context = name
                 continue
-            if given is not None and not expressible(annotation):
+            if given is not None and annotation is not Any and not expressible(annotation):
                 annotation = Any
             if parameter.kind is parameter.VAR_KEYWORD:
                 others = None if bound else annotation  # a model must not replace what partial has bound
@@ -85,6 +85,9 @@ class Signature:
                 default = None if default.default is None else default
             fields.append(Field(name, annotation, required, default, texts.get(name, "")))
 
+        if given is not None and others in (None, Any) and all(field.annotation is Any for field in fields):
+            self.schema = dict(given)  # the function takes JSON's values as they are
+            return
         builder = SchemaBuilder()
         schema, converters = builder.members(fields)
         for field in fields:
@@ -94,7 +97,7 @@ class Signature:
             )
         if others is not None:
             other_schema, convert = builder.of(others)
-            self.convert_other = builder.lossless(other_schema, convert)
+            self.convert_other = None if others is Any else builder.lossless(other_schema, convert)
             schema["additionalProperties"] = other_schema or True
         schema = builder.root(schema)
         self.schema = schema if given is None else dict(given)
