@@ -38,7 +38,7 @@ from .streams import AsyncStream, Stream
 from .tools import wire_spec
 
 if TYPE_CHECKING:
-    from ._drive.recovery import Recovery
+    from ._drive.recovery import Options, Recovery
     from ._override import Override
 
 Model = str | Mapping[str, Any] | Callable[..., Any]
@@ -367,22 +367,25 @@ class Agent(Sealed):
         """As `submit`, on asyncio."""
         return await cancellably(partial(self._current()._submit, prompt, session, options))
 
-    def recover(self, deps: Callable[[Record], Any] | None = None, *, output_type: Any = None) -> list[Result[Any]]:
+    def recover(
+        self, deps: Callable[[Record], Any] | None = None, *, options: Options | None = None, output_type: Any = None
+    ) -> list[Result[Any]]:
         """Resume, one by one and across tenants, the runs of this agent's `name` that wait for a process.
 
-        `deps` is a function of the run as `Store.run` describes it. A run that fails or pauses raises nothing: see
-        its result's `status` and `error`. `output_type` is for the runs that began with it in another process.
+        `deps` is a function of the run as `Store.run` describes it. So is `options`, which gives the keywords of
+        `resume` that hold the run's secrets. A run that fails or pauses raises nothing: see its result's `status`
+        and `error`. `output_type` is for the runs that began with it in another process.
         Interrupting this drains the runs that it has taken up, so that they can be recovered again.
         """
-        return self._current()._recovery(deps, output_type).complete()
+        return self._current()._recovery(deps, options, output_type).complete()
 
     async def arecover(
-        self, deps: Callable[[Record], Any] | None = None, *, output_type: Any = None
+        self, deps: Callable[[Record], Any] | None = None, *, options: Options | None = None, output_type: Any = None
     ) -> list[Result[Any]]:
         """As `recover`, on asyncio, with eight runs at a time. `deps` may be async."""
         agent = self._current()
         await agent._aopen()
-        return await agent._recovery(deps, output_type).acomplete()
+        return await agent._recovery(deps, options, output_type).acomplete()
 
     def drain(self, timeout: float | None = None) -> bool:
         """Start nothing more, let running tools finish, and leave the stored runs to be resumed at once.
@@ -490,14 +493,14 @@ class Agent(Sealed):
         run.streams(options.get("stream"))
         return options_json(options)
 
-    def _recovery(self, deps: Callable[[Record], Any] | None, output_type: Any) -> Recovery:
+    def _recovery(self, deps: Callable[[Record], Any] | None, options: Options | None, output_type: Any) -> Recovery:
         from ._drive.recovery import Recovery
 
         structured, convert = typed_output(output_type)
         if convert is not None:
             for form in (structured, closed_output(structured)):  # whoever began the run may have had a hook, or not
                 self._output.learn(form["schema"], convert)
-        return Recovery(self._open(), self._convert, deps)
+        return Recovery(self._open(), self._convert, deps, options)
 
     def _submit(self, prompt: str | None, session: Session | str | None, given: dict[str, Any]) -> str:
         if given.pop("deps", None) is not None:
@@ -550,8 +553,10 @@ class _StandIn(Agent):
     def _submit(self, prompt: str | None, session: Session | str | None, given: dict[str, Any]) -> str:
         return super()._submit(prompt, session, self._unchanged(given))
 
-    def _recovery(self, deps: Callable[[Record], Any] | None, output_type: Any) -> Recovery:
-        return super()._recovery((lambda _: self._changes["deps"]) if "deps" in self._changes else deps, output_type)
+    def _recovery(self, deps: Callable[[Record], Any] | None, options: Options | None, output_type: Any) -> Recovery:
+        deps = (lambda _: self._changes["deps"]) if "deps" in self._changes else deps
+        unchanged = None if options is None else lambda run: self._unchanged(dict(options(run)))
+        return super()._recovery(deps, unchanged, output_type)
 
 
 def generate(model: Model, messages: Messages, tools: Iterable[Any] = (), **request: Any) -> Record:

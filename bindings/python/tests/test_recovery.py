@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from fixtures import AsyncTestCase, TestCase, add, call, calls, eventually, python, script
+from fixtures import AsyncTestCase, ChatServer, TestCase, add, call, calls, eventually, python, script
 
 import praxo
 import support
@@ -162,6 +162,16 @@ class RecoverTest(Stored, TestCase):
             self.store().decide(paused.run_id, {paused.pending[0].id: True})
             statuses = [each.status for each in recover(agent)]
             self.assertCountEqual(statuses, ["completed", "completed", "refused"])
+
+    def test_a_run_gets_its_key_again(self):
+        server = ChatServer(self, "hello")
+        model = {**server.model, "api_key": lambda: "of-the-tenant"}
+        agent = self.agent(echo, on_prompt=lambda *_: agent.drain() or None)
+        with self.fails("AGENT_DRAINED"):
+            agent.run("x", model=model)
+        worker = self.agent(echo, on_prompt=lambda *_: None)
+        self.assertEqual([each.status for each in worker.recover()], ["refused"])
+        self.assertEqual([each.output for each in worker.recover(options=lambda run: {"model": model})], ["hello"])
 
     def test_what_no_worker_could_run_is_not_submitted(self):
         model = {"provider": "openai", "name": "m", "base_url": "http://127.0.0.1:9/v1"}

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from _thread import get_ident
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from ctypes import byref, c_int
 from functools import partial
 from typing import Any
 
+from .._config import keywords
 from .._ffi import call, call_text, lib, waiting
 from .._ffi.waits import cancellably, in_background, interruptibly
 from .._json import dumps, loads
+from .._options import options_json
 from ..errors import Error
 from ..records import Record
 from ..result import Result
@@ -20,15 +22,23 @@ from .handlers import Converter
 from .run import NativeAgent, Run
 
 _AT_ONCE = 8  # runs, under asyncio
+Options = Callable[[Record], Mapping[str, Any]]
 
 
 class Recovery:
-    """One pass over the runs that wait. `deps` makes the deps of a listed run."""
+    """One pass over the runs that wait. `deps` and `options` are functions of a listed run."""
 
-    def __init__(self, agent: NativeAgent, convert: Converter | None, deps: Callable[[Record], Any] | None) -> None:
-        if deps is not None and not callable(deps):
-            raise TypeError(f"deps must be a function of the run, not {type(deps).__name__}")
-        self._agent, self._convert = agent, convert
+    def __init__(
+        self,
+        agent: NativeAgent,
+        convert: Converter | None,
+        deps: Callable[[Record], Any] | None,
+        options: Options | None,
+    ) -> None:
+        for name, given in (("deps", deps), ("options", options)):
+            if given is not None and not callable(given):
+                raise TypeError(f"{name} must be a function of the run, not {type(given).__name__}")
+        self._agent, self._convert, self._options = agent, convert, options
         self._deps: Callable[[Record], Any] = deps or (lambda _: None)
         self._results: dict[int, Result[Any]] = {}  # by the run's place in the list
 
@@ -68,9 +78,10 @@ class Recovery:
         return [Record({"tenantId": ""}, **run) for run in runs]
 
     def _take_up(self, listed: Record, deps: Any) -> Run:
+        options = options_json(keywords(dict(self._options(listed)))) if self._options else None
         run = Run(self._agent, deps, self._convert)
         run.untyped = run.recovered = True
-        return run.begin(lib.praxo_run_recover, dumps(listed), None)
+        return run.begin(lib.praxo_run_recover, dumps(listed), options)
 
     @contextmanager
     def _outcome(self, place: int, listed: Record) -> Iterator[None]:
@@ -83,7 +94,9 @@ class Recovery:
             elif error.code not in ("RUN_BUSY", "AGENT_DRAINED"):  # those runs are another process's
                 self._results[place] = Result._refused(listed, error.code, error.message, error)
         except Exception as error:
-            self._results[place] = Result._refused(listed, "INVALID_ARGUMENT", f"deps failed: {error!r}", error)
+            self._results[place] = Result._refused(
+                listed, "INVALID_ARGUMENT", f"deps or options failed: {error!r}", error
+            )
 
 
 def _drain(agent: NativeAgent, timeout_ms: int) -> bool:
