@@ -78,6 +78,9 @@ func (l *lease) claim(ctx context.Context) error {
 			taken = db.exec(`UPDATE praxo_runs AS r SET lease = $4, lease_until = {now} + $5, mark = $6 WHERE `+stillUnowned+` AND `+unfinished,
 				run.serial, run.owner.token, run.owner.current, l.token, s.leaseTime.Microseconds(), l.lockFile.id)
 		})
+		if taken {
+			s.forgetOwner(ctx, run.owner)
+		}
 		if taken || err != nil {
 			return err
 		}

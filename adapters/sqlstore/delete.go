@@ -7,8 +7,8 @@ import (
 )
 
 func (s *store) DeleteRun(ctx context.Context, tenant, runID string) error {
-	return s.remove(ctx, func(db *executor) {
-		if !s.deleteUnowned(db, db.findRun(tenant, runID)) {
+	return s.remove(ctx, func(db *executor, run *runRow) {
+		if *run = db.findRun(tenant, runID); !s.deleteUnowned(db, *run) {
 			db.fail(errRunBusy(runID))
 		}
 	})
@@ -16,7 +16,7 @@ func (s *store) DeleteRun(ctx context.Context, tenant, runID string) error {
 
 func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) error {
 	ids := []any{[]byte(tenant), []byte(sessionID)}
-	return s.remove(ctx, func(db *executor) {
+	return s.remove(ctx, func(db *executor, run *runRow) {
 		var serial int64
 		found := db.one(`DELETE FROM praxo_sessions WHERE tenant = $1 AND id = $2 RETURNING serial`, ids, &serial)
 		// Memory can be put under a session that was never stored, and must be deletable too.
@@ -27,10 +27,9 @@ func (s *store) DeleteSession(ctx context.Context, tenant, sessionID string) err
 			}
 			return
 		}
-		var run runRow
 		unfinished := db.one(`SELECT `+ownershipColumns+`, r.serial, r.id FROM praxo_runs r
 			WHERE r.session = $1 AND r.status IN ('running', 'paused')`, []any{serial}, append(run.owner.targets(), &run.serial, &run.RunID)...)
-		if unfinished && !s.deleteUnowned(db, run) {
+		if unfinished && !s.deleteUnowned(db, *run) {
 			db.fail(fault.New(fault.SessionBusy, "run %q of session %q has an owner that is still at work", run.RunID, sessionID))
 		}
 		db.exec(`DELETE FROM praxo_journal WHERE run IN (SELECT serial FROM praxo_runs WHERE session = $1)`, serial)
@@ -50,10 +49,12 @@ func (s *store) deleteUnowned(db *executor, run runRow) bool {
 	return true
 }
 
-// remove commits a deletion, and purges what is left of it.
-func (s *store) remove(ctx context.Context, deletion func(*executor)) error {
-	if err := s.transact(ctx, deletion); err != nil {
+// remove commits a deletion, and purges what is left of it. The deletion names the run that may have had an owner.
+func (s *store) remove(ctx context.Context, deletion func(*executor, *runRow)) error {
+	var run runRow
+	if err := s.transact(ctx, func(db *executor) { deletion(db, &run) }); err != nil {
 		return err
 	}
+	s.forgetOwner(ctx, run.owner)
 	return s.purge(ctx)
 }

@@ -98,6 +98,19 @@ func (s *store) ownerAlive(o ownership) bool {
 	return !givenUp && !s.lockFiles.dead(o.lockFileID)
 }
 
+// forgetOwner follows the taking of a run. It removes the lock file of a dead owner, once no other run needs it as proof.
+func (s *store) forgetOwner(ctx context.Context, o ownership) {
+	if o.token == 0 || !s.lockFiles.dead(o.lockFileID) {
+		return
+	}
+	needed, err := fetch(ctx, s, func(db *executor) bool {
+		return db.one(`SELECT 1 FROM praxo_runs WHERE lease <> 0 AND mark = $1 LIMIT 1`, []any{o.lockFileID}, new(int))
+	})
+	if err == nil && !needed {
+		s.lockFiles.discard(o.lockFileID)
+	}
+}
+
 // stillUnowned is the condition under which a run that was seen without a living owner, as $1 to $3
 // describe it, may be taken: nobody has claimed it or renewed a lapsed lease since.
 const stillUnowned = `serial = $1 AND (lease = 0 OR lease = $2 AND ($3 OR lease_until <= {now}))`

@@ -94,7 +94,10 @@ func (o *ownerLockFiles) dead(id int64) bool {
 	return free
 }
 
-// sweep removes what crashed owners left, once their leases must have lapsed.
+// discard removes a dead owner's file.
+func (o *ownerLockFiles) discard(id int64) { _ = os.Remove(o.path(id)) } // it may be another user's
+
+// sweep removes what crashed owners left whose runs nobody here has taken, once their leases must have lapsed.
 func (o *ownerLockFiles) sweep() {
 	folder, start := filepath.Split(o.prefix)
 	entries, _ := os.ReadDir(folder)
@@ -107,7 +110,7 @@ func (o *ownerLockFiles) sweep() {
 		info, err := entry.Info()
 		if err == nil && info.Mode().IsRegular() && info.Size() == 0 &&
 			time.Since(info.ModTime()) > MaxLeaseMs*time.Millisecond && o.dead(id) {
-			_ = os.Remove(o.path(id)) // it may be another user's
+			o.discard(id)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,6 +20,13 @@ import (
 var roles = map[string]func(core.Store){
 	"own": func(store core.Store) {
 		must(start(store, "r"))
+		fmt.Println("ready")
+		must(io.ReadAll(os.Stdin))
+	},
+	"three": func(store core.Store) {
+		for _, id := range []string{"a", "b", "c"} {
+			must(start(store, id))
+		}
 		fmt.Println("ready")
 		must(io.ReadAll(os.Stdin))
 	},
@@ -107,6 +115,36 @@ func claimOnceKilled(t *testing.T, store core.Store, owner child) {
 func TestDeadOwnersRunIsFreeAtOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
 		claimOnceKilled(t, db.open(t), must(launch(t, command(db, "own"))))
+	})
+}
+
+func TestAnOwnersFileGoesWithTheLastOfItsRuns(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		store, pattern := db.open(t), filepath.Join(os.TempDir(), "praxo-owner-*")
+		if path, isFile := db.file(); isFile {
+			pattern = path + "-owner-*"
+		}
+		files := func() int { return len(must(filepath.Glob(pattern))) }
+		takers := []func(id string) error{
+			func(id string) error { return must(store.Claim(ctx, "", id)).Commit(ctx, step(2, core.Completed)) },
+			func(id string) error { return store.DeleteRun(ctx, "", id) },
+			func(id string) error { return store.DeleteSession(ctx, "", must(store.Run(ctx, "", id)).SessionID) },
+		}
+		for round := range len(takers) + 1 {
+			owner, killed := must(launch(t, command(db, "three"))), round < len(takers)
+			equal(t, owner.line(), "ready")
+			if killed {
+				ok(t, owner.Process.Kill())
+			}
+			ok(t, owner.input.Close())
+			equal(t, owner.Wait() != nil, killed)
+			for i, id := range []string{"a", "b", "c"} {
+				equal(t, files() == 1, killed) // while a run needs it to be free at once
+				ok(t, takers[(round+i)%len(takers)](id))
+				tolerate(store.DeleteRun(ctx, "", id), fault.RunNotFound)
+			}
+			equal(t, files(), 0)
+		}
 	})
 }
 
