@@ -70,12 +70,8 @@ func (r *Run) cancelTasks() {
 
 // replyUnstarted takes back a cancelled task that nobody has begun.
 func (r *Run) replyUnstarted(t *Task) {
-	if t.question != nil {
-		answerQuestion(t, nil)
-		return
-	}
-	if t.Kind == TaskKey {
-		r.giveKey(t, &Answer{})
+	if t.aside != nil {
+		r.answerAside(t, Answer{})
 		return
 	}
 	if t.span != nil {

@@ -22,49 +22,32 @@ func (r *Run) withKeySource(ctx context.Context, call *Task) context.Context {
 	return ctx
 }
 
-// hostKeys asks the host for a key, by a TaskKey in the middle of a model call. The machine never hears of that task,
-// so no key can reach a record, an event or a span.
+// hostKeys asks the host for a key, by a TaskKey in the middle of a model call. That is an aside.
 type hostKeys struct {
 	run  *Run
 	call *Task
 	host port.Host
 }
 
-// keyRequest is what a TaskKey is for.
-type keyRequest struct {
-	name   string
-	call   *Task
-	answer chan Answer // with room for the one answer
-}
-
 // KeyName gives the name whose key a TaskKey asks for.
-func (t *Task) KeyName() string { return t.key.name }
+func (t *Task) KeyName() string { return t.aside.key }
 
 func (h hostKeys) Key(ctx context.Context, name string) (string, error) {
-	r, request := h.run, &keyRequest{name, h.call, make(chan Answer, 1)}
+	r, request := h.run, newAside(h.call)
+	request.key = name
 	r.locked(func() {
 		if h.call.cancelled == nil && !h.call.givenUp {
-			t := r.newTask(TaskKey, h.call.effect.Scope)
-			t.Host, t.hosted, t.key = h.host, true, request
-			r.outbox.push(t)
+			t := r.askAside(request, TaskKey)
+			t.Host, t.hosted = h.host, true
 		}
 	})
 	select {
 	case answer := <-request.answer:
+		if answer.Interrupted { // which says nothing about the key, to other runs that wait for it
+			return "", fault.New(fault.Cancelled, "the run was stopped")
+		}
 		return answer.Text, answer.Err
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
-}
-
-// giveKey passes the host's answer to the model call that waits for it.
-func (r *Run) giveKey(t *Task, a *Answer) {
-	if t.cancelled != nil || r.closed || a.Interrupted { // which says nothing about the key, to other runs that wait for it
-		t.key.answer <- Answer{Err: fault.New(fault.Cancelled, "the run was stopped")}
-		return
-	}
-	if a.Err != nil {
-		t.key.call.blamed = t.ID
-	}
-	t.key.answer <- Answer{Text: a.Text, Err: a.Err}
 }

@@ -93,16 +93,13 @@ func perform(ctx context.Context, t *Task, stream port.Stream) (a *Answer) {
 
 // reply gives the machine the answer to a task.
 func (r *Run) reply(t *Task, a *Answer) {
-	if t.question != nil {
-		answerQuestion(t, a)
+	if t.aside != nil {
+		r.answerAside(t, *a)
 		return
 	}
 	in := r.input(machine.Reply, &t.effect, cmp.Or(t.blamed, t.ID), a.Err, a.data)
 	switch t.Kind {
 	case machine.SendPart, TaskCancel:
-		return
-	case TaskKey:
-		r.giveKey(t, a)
 		return
 	case taskJob:
 		t.job.done(a.Err)

@@ -76,8 +76,8 @@ func (r *Run) Reply(id uint64, answer *Answer, takeNext bool) (next *Task, err e
 	}
 	if t := r.out[i]; answer.Interrupted && r.halted() && t.Kind != machine.Emit && !t.isNotice() {
 		t.interrupted, t.notified = true, true // the machine hears of it once the journal is closed
-		if t.stopTimer(); t.question != nil && t.cancelled == nil {
-			t.question.tool.interrupted = true // it waits for this answer, so the drain must not wait for it
+		if t.stopTimer(); t.aside != nil && t.Kind == machine.AskApprover && t.cancelled == nil {
+			t.aside.asker.interrupted = true // it waits for this answer, so the drain must not wait for it
 		}
 	} else {
 		r.out = slices.Delete(r.out, i, i+1)

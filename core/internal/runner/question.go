@@ -10,50 +10,38 @@ import (
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
-// toolUser is the port.User of a running Go tool. Its questions are tasks for the approver that the machine never
-// sees: to it, and to the journal, they are part of the call.
+// toolUser is the port.User of a running Go tool. Its questions are asides for the approver, so to the journal they
+// are part of the call.
 type toolUser turnStream
-
-// question is what a task that a tool has asked for knows of its asker.
-type question struct {
-	tool    *Task
-	outcome chan<- questionOutcome // has room for the one that comes
-}
-
-type questionOutcome struct {
-	verdict port.Verdict
-	err     error
-}
 
 func (u *toolUser) Warn(message string) { (*turnStream)(u).Warn(message) }
 
 func (u *toolUser) Ask(ctx context.Context, message string, form wire.JSON) (port.Verdict, error) {
-	r, tool, outcomes := u.run, u.task, make(chan questionOutcome, 1)
+	r, tool, question := u.run, u.task, newAside(u.task)
 	var id uint64
 	r.locked(func() {
 		if r.done || tool.cancelled != nil || tool.notified {
-			outcomes <- questionOutcome{err: context.Canceled}
+			question.answer <- Answer{Err: context.Canceled, Interrupted: true}
 		} else {
-			id = r.askFor(&question{tool, outcomes}, message, form)
+			id = r.askFor(question, message, form)
 		}
 	})
-	var outcome questionOutcome
-	select {
-	case outcome = <-outcomes:
-	case <-ctx.Done():
-		outcome.err = context.Cause(ctx)
-	case <-u.ctx.Done():
-		outcome.err = context.Cause(u.ctx)
-	}
 	if id != 0 {
-		r.locked(func() { r.endQuestion(tool, id) })
+		defer r.locked(func() { r.endQuestion(tool, id) })
 	}
-	return outcome.verdict, outcome.err
+	select {
+	case answer := <-question.answer:
+		return verdictOf(&answer)
+	case <-ctx.Done():
+		return port.Verdict{}, context.Cause(ctx)
+	case <-u.ctx.Done():
+		return port.Verdict{}, context.Cause(u.ctx)
+	}
 }
 
 // askFor makes the task for a question, and gives its id, or 0 if there is no approver. The tool's time stops.
-func (r *Run) askFor(q *question, message string, form wire.JSON) uint64 {
-	scope := q.tool.effect.Scope
+func (r *Run) askFor(q *aside, message string, form wire.JSON) uint64 {
+	scope := q.asker.effect.Scope
 	var approver any
 	for s := scope; s != nil; s = s.Parent {
 		if s.Agent.Approver != nil { // the highest, as for approvals
@@ -61,19 +49,17 @@ func (r *Run) askFor(q *question, message string, form wire.JSON) uint64 {
 		}
 	}
 	if approver == nil {
-		q.outcome <- questionOutcome{}
+		q.answer <- Answer{Declined: true}
 		return 0
 	}
-	t := r.newTask(machine.AskApprover, scope)
+	t := r.askAside(q, machine.AskApprover)
 	t.effect.Kind, t.effect.Port, t.effect.Data = t.Kind, approver, &machine.Question{Pending: port.Pending{
-		ID: planOf(scope.Agent).NewID(), Kind: port.PendingQuestion, Name: q.tool.call.Name, Arguments: form, Reason: message,
+		ID: planOf(scope.Agent).NewID(), Kind: port.PendingQuestion, Name: q.asker.call.Name, Arguments: form, Reason: message,
 		RunID: scope.RunID, Session: scope.Session,
 	}}
 	t.Host, t.hosted = approver.(port.Host)
-	t.question = q
-	q.tool.asking++
-	q.tool.stopTimer()
-	r.outbox.push(t)
+	q.asker.asking++
+	q.asker.stopTimer()
 	return t.ID
 }
 
@@ -89,19 +75,17 @@ func (r *Run) endQuestion(tool *Task, id uint64) {
 	}
 }
 
-// answerQuestion gives a tool the approver's answer.
-func answerQuestion(t *Task, a *Answer) {
-	var outcome questionOutcome
+// verdictOf reads the approver's answer to a question.
+func verdictOf(a *Answer) (none port.Verdict, err error) {
 	switch {
-	case t.cancelled != nil:
-		outcome.err = t.cancelled.Err
+	case a.Interrupted:
+		return none, a.Err
 	case a.Err != nil:
-		outcome.err, t.question.tool.blamed = fault.Within(a.Err, fault.Approver, "the approver failed"), t.ID
+		return none, fault.Within(a.Err, fault.Approver, "the approver failed")
 	case a.Declined:
+		return none, nil
 	case a.Verdict == nil || !slices.Contains([]string{port.Respond, port.Approve, port.Reject}, a.Verdict.Decision):
-		outcome.err = fault.New(fault.InterruptDecisionInvalid, "a question takes the decision respond, approve or reject")
-	default:
-		outcome.verdict = *a.Verdict
+		return none, fault.New(fault.InterruptDecisionInvalid, "a question takes the decision respond, approve or reject")
 	}
-	t.question.outcome <- outcome
+	return *a.Verdict, nil
 }

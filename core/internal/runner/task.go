@@ -34,13 +34,12 @@ type Task struct {
 	call    machine.ToolCall // a copy: the loop may go on without the answer
 	options *port.Options
 	job     *job
-	key     *keyRequest
 	span    *span
 	deltas  deltas
 
-	question *question // of a TaskApproval that a running tool has asked for
-	asking   int       // a TaskTool's open questions
-	blamed   uint64    // the question or the request for a key whose failure is the cause of its own
+	aside  *aside // of a task that another has asked for
+	asking int    // a TaskTool's open questions
+	blamed uint64 // the aside whose failure is the cause of its own
 
 	hosted      bool
 	deferred    bool                  // the host has it, and has not begun
