@@ -48,7 +48,8 @@ class _TextOnly:
     def __call__(self, batch: Batch) -> Iterator[str]:
         kind = batch.type if batch.depth == 0 else ""
         if kind == "text" and not self._void:
-            self._shown, self._step = self._shown if batch.step == self._step else [], batch.step
+            if batch.step != self._step:
+                self._shown, self._step = [], batch.step
             self._shown += batch.texts
             return iter(batch.texts)
         if kind == "text":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from functools import partial, update_wrapper
+from functools import WRAPPER_ASSIGNMENTS, partial
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ._keywords import CallKeywords, ToolKeywords
+    from ._schema import Signature
 
     # With a default, `Context` alone is a whole annotation. `typing` has defaults only from Python 3.13.
     Deps = typing_extensions.TypeVar("Deps", covariant=True, default=Any)
@@ -119,6 +120,8 @@ class Tool(Sealed, Generic[P, R]):
     description: str
     parameters: dict[str, Any]
     spec: dict[str, Any]
+    _signature: Signature
+    _is_method: bool
 
     def __init__(
         self,
@@ -129,28 +132,24 @@ class Tool(Sealed, Generic[P, R]):
         parameters: Mapping[str, Any] | None = None,
         **options: Unpack[CallKeywords],
     ) -> None:
-        import inspect
-
         from ._schema import Signature
-        from ._schema.docstring import parse
 
         if not callable(function):
             raise TypeError(f"a tool must be a function, not {type(function).__name__}")
         named = function.func if isinstance(function, partial) else function
-        update_wrapper(self, named, updated=())
-        self.__wrapped__ = function
         name = name or getattr(named, "__name__", type(named).__name__)
         if name == "<lambda>":
             raise TypeError("a lambda has no name: give it one with praxo.tool(function, name=...)")
-        summary, described = parse(inspect.getdoc(named) or "")
         try:
-            self._signature = Signature(function, _body(function), Context, described, parameters)
+            signature = Signature(function, _body(function), Context, named, parameters)
         except TypeError as error:
             raise TypeError(f"tool {name}: {error}") from None
-        self._is_method = self._signature.is_method
-        description = summary if description is None else description
-        shown = {"name": name, "description": description, "parameters": self._signature.schema}
-        vars(self).update(shown, function=function, spec={**shown, "parallel": is_async(function), **keywords(options)})
+        description = signature.summary if description is None else description
+        shown = {"name": name, "description": description, "parameters": signature.schema}
+        fields = vars(self)  # update_wrapper would take each through Sealed
+        fields.update({key: getattr(named, key) for key in WRAPPER_ASSIGNMENTS if hasattr(named, key)})
+        fields.update(shown, function=function, spec={**shown, "parallel": is_async(function), **keywords(options)})
+        fields.update(__wrapped__=function, _signature=signature, _is_method=signature.is_method)
 
     def __call__(self, *arguments: P.args, **named: P.kwargs) -> R:
         return self.function(*arguments, **named)

@@ -56,15 +56,14 @@ def stream(
                 answer = item
                 continue
             count += 1
-            caught_up = _caught_up(run) if in_job and count % _DELTAS_AHEAD == 0 else None
+            caught_up = None if count % _DELTAS_AHEAD or not in_job else _caught_up(run)
             # A reader who is waiting gets the part from here, which spares the queue's descriptor two system calls.
             sleeper = run.sleeper if in_job else None
             takes = not in_job or (sleeper is not None and not sleeper.done())
-            length.value, part.value = len(text), None
-            status = send(run.handle, c_task_id, kind, text, length, part_ref if takes else None, error_ref)
-            if status:
+            length.value = len(text)
+            if status := send(run.handle, c_task_id, kind, text, length, part_ref if takes else None, error_ref):
                 raise take_error(status, error)
-            if (address := part.value) is not None:
+            if takes and (address := part.value) is not None:
                 task = TASKS[address]
                 batch, part_id.value = Batch(task), task.id
                 reply(run.handle, part_id, ANSWER_NONE, None, empty, None, None)

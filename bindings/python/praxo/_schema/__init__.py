@@ -10,6 +10,7 @@ from typing import Annotated, Any, Union
 from .._json import may_overflow, scan_exactly
 from .annotations import of_parameter, parameters_of
 from .builder import ByPydantic, Field, SchemaBuilder, expressible
+from .docstring import parse
 
 
 def structured_output(annotation: Any) -> tuple[dict[str, Any], Callable[[str], Any]]:
@@ -42,14 +43,14 @@ def input_schema(annotation: Any) -> dict[str, Any]:
 class Signature:
     """The schema of a tool's arguments, and what is needed to call its function with them."""
 
-    def __init__(
-        self, function: Callable[..., Any], body: Any, context: type, texts: dict[str, str], given: Any
-    ) -> None:
+    def __init__(self, function: Callable[..., Any], body: Any, context: type, documented: Any, given: Any) -> None:
         """`body` is where a call of `function` ends up, and `context` the class of the parameter that is filled in.
 
-        `texts` describe the parameters. `given` is a schema to show in place of the signature's, or None.
+        `documented` has the docstring. `given` is a schema to show in place of the signature's, or None.
         """
-        if body is inspect.unwrap(body) and (inspect.isgeneratorfunction(body) or inspect.isasyncgenfunction(body)):
+        self.summary, texts = parse(inspect.getdoc(documented) or "")
+        unwrapped = inspect.unwrap(body)
+        if body is unwrapped and (inspect.isgeneratorfunction(body) or inspect.isasyncgenfunction(body)):
             raise TypeError("a generator cannot be a tool: return its result")
         self.context = ""  # the parameter that takes the Context
         self.converters: list[tuple[str, type | None, Callable[[Any], Any]]] = []
@@ -62,19 +63,18 @@ class Signature:
         bound = function.keywords if isinstance(function, partial) else {}
         fields, others = [], None
         for parameter in parameters:
-            name, default = parameter.name, parameter.default
-            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.POSITIONAL_ONLY):
+            name, kind, default = parameter.name, parameter.kind, parameter.default
+            if kind is parameter.VAR_POSITIONAL or kind is parameter.POSITIONAL_ONLY:
                 raise TypeError(f"{name}: a model passes its arguments by name")
             if name in bound:
                 continue
-            annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
-            annotation = of_parameter(annotation, getattr(inspect.unwrap(body), "__globals__", {}), context)
+            annotation = of_parameter(parameter.annotation, getattr(unwrapped, "__globals__", {}), context)
             if annotation is context:
                 self.context = name
                 continue
             if given is not None and annotation is not Any and not expressible(annotation):
                 annotation = Any
-            if parameter.kind is parameter.VAR_KEYWORD:
+            if kind is parameter.VAR_KEYWORD:
                 others = None if bound else annotation  # a model must not replace what partial has bound
                 continue
             required = default is parameter.empty

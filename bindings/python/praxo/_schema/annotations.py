@@ -39,8 +39,8 @@ def resolve(annotation: Any, namespace: dict[str, Any], own: dict[str, Any] | No
 
 def of_parameter(annotation: Any, namespace: dict[str, Any], context: type) -> Any:
     """Resolve a parameter's annotation. Any context comes back as the plain class, whatever the type of its deps."""
-    if annotation is Any:
-        return annotation
+    if annotation is Any or annotation is inspect.Parameter.empty:
+        return Any
     if not isinstance(annotation, type) or typing.get_args(annotation):
         try:
             annotation = resolve(annotation, namespace)
