@@ -8,11 +8,14 @@ import unittest
 import support
 
 PAGES = [*support.ROOT.glob("*.md"), *support.ROOT.glob("docs/*.md"), *support.ROOT.glob("bindings/*/README.md")]
+# What the manuals of earlier releases showed must go on working.
+RELEASED = [*support.ROOT.glob("api/*/programs.md")]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 
 
 def snippets(language):
-    found = [(page.name, code) for page in PAGES for name, code in BLOCK.findall(page.read_text()) if name == language]
+    blocks = [(page, *block) for page in PAGES + RELEASED for block in BLOCK.findall(page.read_text())]
+    found = [(str(page.relative_to(support.ROOT)), code) for page, name, code in blocks if name == language]
     assert found, f"no {language} in the docs"
     return found
 
