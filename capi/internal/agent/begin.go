@@ -121,8 +121,10 @@ func readMessage(agent *core.Agent, sessionHandle handle, text *C.prx_str, optio
 	if text == nil && (options == nil || options.Prompt == "" && len(options.ContentBlocks) == 0) {
 		return nil, "", bridge.ErrNull("the prompt")
 	}
-	prompt, err = bridge.OptionalText("the prompt", text)
-	return session, prompt, cmp.Or(err, bridge.CheckSize("the prompt", prompt, agent.Limits()))
+	if prompt, err = bridge.OptionalText("the prompt", text); err != nil {
+		return nil, "", err
+	}
+	return session, prompt, bridge.CheckSize("the prompt", prompt, agent.Limits())
 }
 
 // readListed reads the ids of a run that praxo_agent_recoverable has listed.

@@ -79,9 +79,12 @@ func (r *runBox) keepHistory(b *block) {
 }
 
 func (h *history) update(entries []*wire.Entry) {
-	kept := 0
-	for kept < min(len(entries), len(h.entries)) && entries[kept] == h.entries[kept] {
-		kept++
+	kept := min(len(entries), len(h.entries))
+	for i, had := range h.entries[:kept] {
+		if entries[i] != had {
+			kept = i
+			break
+		}
 	}
 	for len(h.entries) > kept {
 		last := h.pieces[len(h.pieces)-1]
@@ -97,7 +100,7 @@ func (h *history) update(entries []*wire.Entry) {
 		h.list.free()
 		h.list = longer
 	}
-	b := allocate(blockSize)
+	b := allocate(likelySize(entries[kept:]))
 	b.used = 0
 	if putMessages(b, entries[kept:]); b.used >= len(b.memory) {
 		size := b.used + 1
@@ -108,6 +111,18 @@ func (h *history) update(entries []*wire.Entry) {
 	}
 	copy(h.list.memory[kept*pointerSize:len(entries)*pointerSize], b.memory) // which starts with its own pointers
 	h.entries, h.pieces = append(h.entries, entries[kept:]...), append(h.pieces, piece{b, kept})
+}
+
+// likelySize is the room for messages with ids of the usual length, so that a long history is written once.
+func likelySize(entries []*wire.Entry) (size int) {
+	const names = 96 // a pointer, a role, an id, a tool's name and padding
+	for _, e := range entries {
+		size += C.sizeof_praxo_message + names + len(e.Content)
+		for i := range e.ToolCalls {
+			size += C.sizeof_praxo_message_call + names + len(e.ToolCalls[i].Arguments)
+		}
+	}
+	return size
 }
 
 func (h *history) free() {

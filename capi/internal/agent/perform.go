@@ -4,6 +4,8 @@ package agent
 import "C"
 
 import (
+	"cmp"
+
 	"github.com/libpraxo/libpraxo/capi/internal/bridge"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -26,11 +28,8 @@ func prx_run_pin(h handle, agentHeld *int32, errorOut *handle) status {
 // prx_run_unpin undoes prx_run_pin. If asked, it first gives what prx_run_result does, which saves a call.
 //
 //export prx_run_unpin
-func prx_run_unpin(h handle, agentHeld, andFree, withResult C.int, out, errorOut *handle) (status status) {
-	if withResult != 0 {
-		status = prx_run_result(h, out, errorOut)
-	}
-	_ = bridge.Try(func() error {
+func prx_run_unpin(h handle, agentHeld, andFree, withResult C.int, out, errorOut *handle) (outcome status) {
+	refused := bridge.Guard(errorOut, func() error {
 		r, err := bridge.Lookup[*runBox](h, "run")
 		if err != nil {
 			return err
@@ -38,16 +37,21 @@ func prx_run_unpin(h handle, agentHeld, andFree, withResult C.int, out, errorOut
 		if agentHeld != 0 {
 			defer r.agent.Release()
 		}
+		defer r.unpin()
 		if andFree != 0 {
-			r.mu.Lock()
-			r.freed = true
-			r.mu.Unlock()
-			r.end()
+			defer r.end()
 		}
-		r.unpin()
-		return nil
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if withResult != 0 && r.freed {
+			err = bridge.ErrFreed("run")
+		} else if withResult != 0 {
+			outcome, err = r.giveResult(out, errorOut)
+		}
+		r.freed = r.freed || andFree != 0
+		return err
 	})
-	return status
+	return cmp.Or(refused, outcome)
 }
 
 // assign marks a task as its callback's. It starts a parallel one on a library thread, and then reports false.

@@ -247,22 +247,25 @@ func prx_run_begin_tool(h handle, id C.uint64_t, out *int32, errorOut *handle) s
 }
 
 //export prx_run_result
-func prx_run_result(h handle, out, errorOut *handle) status {
-	var failure *fault.Error // the run's own
-	if refused := guardRun(h, errorOut, func(r *runBox) error {
-		if r.done == nil {
-			return fault.New(fault.InvalidArgument, "the run has no result before PRAXO_TASK_DONE")
-		}
-		var result *core.Result
-		if result, _, failure = r.Result(); result != nil && out != nil {
-			*out = bridge.NewHandle(&resultBox{Result: result})
-		}
-		return nil
-	}); refused != C.PRAXO_OK {
-		return refused
+func prx_run_result(h handle, out, errorOut *handle) (outcome status) {
+	refused := guardRun(h, errorOut, func(r *runBox) (err error) {
+		outcome, err = r.giveResult(out, errorOut)
+		return err
+	})
+	return cmp.Or(refused, outcome)
+}
+
+// giveResult gives the result of a run that is over, with its status and its own failure.
+func (r *runBox) giveResult(out, errorOut *handle) (status, error) {
+	if r.done == nil {
+		return C.PRAXO_OK, fault.New(fault.InvalidArgument, "the run has no result before PRAXO_TASK_DONE")
+	}
+	result, _, failure := r.Result()
+	if result != nil && out != nil {
+		*out = bridge.NewHandle(&resultBox{Result: result})
 	}
 	bridge.GiveError(errorOut, failure)
-	return runStatus(failure)
+	return runStatus(failure), nil
 }
 
 //export prx_run_free

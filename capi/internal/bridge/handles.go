@@ -29,7 +29,7 @@ var table struct {
 	rows   []row
 	unused []handle // the next handle of each free row
 	live   int
-	spares int // how many of prx_spare_entries are in use
+	spares []*slot // those of prx_spare_entries that are in use
 }
 
 type row struct {
@@ -59,12 +59,12 @@ func NewHandle(value any) handle {
 	} else {
 		table.rows = append(table.rows, row{})
 	}
-	if table.live++; table.spares == 0 {
+	if table.live++; len(table.spares) == 0 {
 		table.rows[h%maxRows] = row{h, pointer.Save(&slot{value})}
 	} else {
-		table.spares--
-		table.rows[h%maxRows] = row{h, C.prx_spare_entries[table.spares]}
-		slotOf(h).value = value
+		n := len(table.spares) - 1
+		table.rows[h%maxRows], table.spares[n].value = row{h, C.prx_spare_entries[n]}, value
+		table.spares = table.spares[:n]
 	}
 	return h
 }
@@ -150,9 +150,9 @@ func DropHandle[T any](h handle) (value T, ok bool) {
 	if table.live--; h < math.MaxInt64-maxRows { // a row whose count is used up is retired
 		table.unused = append(table.unused, h+maxRows)
 	}
-	if kept.value = nil; table.spares < len(C.prx_spare_entries) {
-		C.prx_spare_entries[table.spares] = entry
-		table.spares++
+	if kept.value = nil; len(table.spares) < len(C.prx_spare_entries) {
+		C.prx_spare_entries[len(table.spares)] = entry
+		table.spares = append(table.spares, kept)
 	} else {
 		pointer.Unref(entry)
 	}

@@ -64,6 +64,9 @@ func (r *Run) init(plan *Plan, options *port.Options) error {
 	config.Agent, config.State, config.Traced = &plan.Agent, &r.state, plan.Tracer != nil
 	config.RunID, config.Session.TenantID = r.options.RunID, r.options.TenantID
 	config.Attributes, config.Labels, config.Streams = r.options.Attributes, r.options.Labels, r.options.Stream
+	if options == nil && plan.Mistake == nil {
+		return plan.lacksStore
+	}
 	return cmp.Or(plan.Mistake, plan.lacksStore, plan.checkLabels(r.options.Labels), r.acceptOptions(),
 		session.CheckID("a run's id", r.options.RunID), session.CheckID("a tenant's id", r.options.TenantID))
 }
