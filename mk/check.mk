@@ -15,7 +15,7 @@ UNITTEST := $(STAGED) $(PYTHON) tests/run.py
 SUITES := $(patsubst %/,test-%,$(sort $(dir $(wildcard $(addsuffix /test*.py,bindings/*/tests api/tests tests/*)))))
 CHECKS := test-go $(SUITES) test-sanitizers abi test-vectors
 
-.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench bench-durable bench-wide eval soak race
+.PHONY: stage test $(CHECKS) test-programs test-lean baseline conformance demo bench bench-durable bench-wide eval soak fuzz race
 .PHONY: lint lint-go lint-c lint-python
 
 stage: all
@@ -111,7 +111,18 @@ eval: stage
 	@$(STAGED) $(OUT)/eval/venv/bin/python bench/eval/run.py $(OUT)/eval $(ARGS)
 
 soak: stage
-	@$(STAGED) $(PYTHON) tests/soak/run.py --full
+	@$(STAGED) $(PYTHON) tests/soak/run.py --full $(ARGS)
+	$(GO) test ./core -run WholeLife -whole-sweep
+
+# Go fuzzes one target at a time. FUZZ chooses among them, as an extended regular expression.
+FUZZ ?= .
+FUZZ_TIME ?= 20s
+fuzz:
+	@grep -roE --include='*_test.go' '^func Fuzz[A-Za-z0-9]+' adapters cmd config core internal | sed 's|/[^/]*:func | |' | \
+	grep -E $(call quote,$(FUZZ)) | sort | { failed=0; while read -r folder name; do \
+		echo "== $$folder $$name"; \
+		$(GO) test ./$$folder -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_TIME) $(ARGS) </dev/null || failed=1; \
+	done; exit $$failed; }
 
 lint:
 	$(MAKE) --keep-going lint-go lint-c lint-python
