@@ -2,7 +2,8 @@
  *
  * This header is the manual of the C interface: C99 or C++17, on 64-bit targets. Link with -lpraxo
  * (pkg-config: praxo). It includes praxo_ops.h (the contract's operations on their own), praxo_store.h
- * (stored runs and sessions) and praxo_value.h (the C Core's arena and JSON values).
+ * (stored runs and sessions) and praxo_value.h (the C Core's arena and JSON values). docs/c.md is a tour with
+ * whole programs, and docs/glossary.md explains the terms.
  *
  * Errors    A call that can fail gives a praxo_status; PRAXO_OK is 0. A failed call writes no output but
  *           its error, and the result of a run that had started. `error` may always be NULL; otherwise
@@ -12,13 +13,15 @@
  *           during a run, and from a callback.
  * Text in   is UTF-8, ends in NUL and is copied before the call returns. A name ending in _json is JSON
  *           text, which is also the way to pass a NUL.
+ * JSON      is described by its keys, as in {"id", "name"?}, where ? marks one that may be missing. A "wire"
+ *           message, request, response or event is JSON in the shape that spec/wire.schema.json gives it.
  * Text out  is UTF-8, ends in NUL and lives as long as the handle or task that gave it. A `length` output
  *           may be NULL.
  * Structs   are filled by the library, are read-only, and grow only at the end. No string in them is NULL.
  * Threads   Any function may be called from any thread. Agents and sessions may be shared. A callback runs
  *           on the thread that called praxo_agent_run, praxo_run_wait or praxo_run_perform, with no lock
- *           held: it may call the library, and start other runs. The two exceptions say so: parallel
- *           tools and the queue's wake-up. A callback must return: no longjmp, no C++ exception.
+ *           held: it may call the library, and start other runs. Only parallel tools and a queue's wake-up
+ *           run on other threads. A callback must return: no longjmp, no C++ exception.
  * Process   The library starts threads when it is loaded, and cannot be unloaded. It never prints or exits.
  *           In a child forked after loading, every call fails with PRAXO_FORKED. Install signal handlers
  *           with SA_ONSTACK, and leave SIGURG and SIGPIPE as you find them after loading (or ignored).
@@ -77,8 +80,9 @@ size_t praxo_handle_count(void);
  * These two never give NULL: for a bad handle they describe that. */
 const char *praxo_error_code(const praxo_error *error);
 const char *praxo_error_message(const praxo_error *error);
-/* The stored run that the caller has to deal with, such as the one behind SESSION_BUSY or AGENT_DRAINED, or "";
- * and that run's pending calls, as praxo_result_pending gives them. Both belong to the error. */
+/* The id of the stored run that the error is about, or "". After SESSION_BUSY that is the run in the way, and after
+ * AGENT_DRAINED the run to resume. praxo_error_pending gives that run's pending calls, as praxo_result_pending does.
+ * Both belong to the error. */
 const char *praxo_error_run_id(const praxo_error *error);
 const char *praxo_error_pending(const praxo_error *error, size_t *length);
 void praxo_error_free(praxo_error *error);
@@ -110,13 +114,13 @@ praxo_status praxo_json_quote(const char *text, size_t length, praxo_text **quot
 
 /* ---- Files: images, PDFs, text and audio (docs/files.md) ------------------------------------------ */
 
-/* Make a file from a copy of `length` bytes. They decide what it is; `media_type` counts only where they do not tell.
- * A model may be shown the last part of `name`. Both may be NULL. The caller frees the file. */
+/* Make a file from a copy of `length` bytes. Its type is recognized from the bytes, and `media_type` is used only if
+ * that fails. A model may be shown `name`, without its folders. Both may be NULL. The caller frees the file. */
 praxo_status praxo_file_new(const void *data, size_t length, const char *name, const char *media_type,
                             praxo_file **file, praxo_error **error);
-/* What stands for the file in a run's options, {"files": ["ID"]}. It needs no escapes, and belongs to the file. */
+/* The id to put in a run's options, as {"files": ["ID"]}. It needs no JSON escapes, and belongs to the file. */
 const char *praxo_file_id(const praxo_file *file);
-/* A run that has begun with the file, or a result that has been given it, keeps it. */
+/* You may free a file as soon as its run has started, or it has been added to a tool's result. */
 void praxo_file_free(praxo_file *file);
 
 /* ---- Sessions: immutable conversations ------------------------------------------------------------ */
@@ -127,7 +131,7 @@ praxo_status praxo_session_new(const char *session_json, praxo_session **session
 /* Its id, and its JSON as praxo_session_new takes it. Both belong to the session. */
 const char *praxo_session_id(const praxo_session *session);
 const char *praxo_session_json(const praxo_session *session, size_t *length);
-/* What it has touched, as a sorted JSON array of labels. It belongs to the session. */
+/* Its labels (docs/labels.md), as a sorted JSON array that belongs to the session. */
 const char *praxo_session_labels(const praxo_session *session, size_t *length);
 void praxo_session_free(praxo_session *session);
 
@@ -149,9 +153,9 @@ const char *praxo_result_labels(const praxo_result *result, size_t *length);
 /* What a paused run waits for, else []: a JSON array of {"id", "kind", "name", "arguments", "rule"?, "reason"?}.
  * The kind is "approval", or "outcome_unknown" for a call that a crash cut off. */
 const char *praxo_result_pending(const praxo_result *result, size_t *length);
-/* All of it: {"runId", "output", "steps", "usage", "status", "sessionId", "finishReason"?, "pending"?,
- * "head"?, "model"?, "labels"?, "unanswered"?, "error"?}. A finishReason of "length" means that the token limit cut
- * the answer. The head is the last hash of a stored journal. */
+/* The whole result: {"runId", "output", "steps", "usage", "status", "sessionId", "finishReason"?,
+ * "pending"?, "head"?, "model"?, "labels"?, "unanswered"?, "error"?}. A finishReason of "length" means that the token
+ * limit cut the answer. The head is the last hash of a stored journal. */
 const char *praxo_result_json(const praxo_result *result, size_t *length);
 /* The conversation after the run, as a new handle that the caller frees. */
 praxo_status praxo_result_session(const praxo_result *result, praxo_session **session, praxo_error **error);
@@ -199,8 +203,8 @@ typedef struct praxo_request {
 const char *praxo_request_json(const praxo_request *request, size_t skip, size_t *length);
 /* The same for its array of messages alone. */
 const char *praxo_request_messages_json(const praxo_request *request, size_t skip, size_t *length);
-/* All message_count messages, which live as long as the request. Only those that the run's earlier requests have
- * not given are copied. */
+/* An array of all message_count messages, which live as long as the request. It costs a copy only of those that the
+ * run's earlier requests have not given. */
 const praxo_message *const *praxo_request_messages(const praxo_request *request);
 
 /* For a tool. Answer with JSON or text, with an error that the model is told, or with a failure. */
@@ -290,19 +294,19 @@ typedef struct praxo_key_request {
     const char *name; /* the model's apiKeyFunction */
 } praxo_key_request;
 
-/* Where a hook is asked, and what may replace the value there. */
+/* Where a hook is asked. Each comment names the value that it is asked about, and then what may replace it. */
 typedef enum praxo_point {
     PRAXO_ON_PROMPT = 0,  /* the user's text: text */
     PRAXO_ON_STEP = 1,    /* a model's request: JSON {"systemPrompt"?, "toolSelection"?, "model"?}, for this step */
-    PRAXO_ON_RESULT = 2,  /* a tool's result, a subagent's tool's too: JSON or text, as from a tool */
+    PRAXO_ON_RESULT = 2,  /* a tool's result, also inside a subagent: JSON or text, as from a tool */
     PRAXO_ON_OUTPUT = 3,  /* the answer, which no stream gets before it has passed: text, or JSON with a schema */
     PRAXO_ON_VALIDATE = 4, /* a structured answer that satisfies its schema, before PRAXO_ON_OUTPUT: nothing */
     PRAXO_ON_SYSTEM = 5 /* each step's system prompt, before PRAXO_ON_STEP, unless the run's options have one: text */
 } praxo_point;
 
-/* For a hook. Answer allow to pass the value, text or JSON to replace it, deny to end the run with AGENT_BLOCKED, or
- * (on a result, an answer or a subagent's prompt) an error, on which the model tries again. A hook that gives no answer,
- * or two, has failed: the run ends with HOOK_ERROR. */
+/* For a hook. Answer allow to pass the value, text or JSON to replace it, or deny to end the run with AGENT_BLOCKED.
+ * About a result, an answer or a subagent's prompt, you may also answer with an error: the model is told, and tries
+ * again. A hook that gives no answer, or two, has failed, and the run ends with HOOK_ERROR. */
 typedef struct praxo_hook_call {
     praxo_run *run;
     praxo_point point;
@@ -311,7 +315,7 @@ typedef struct praxo_hook_call {
     size_t text_length;
     const char *schema;           /* of a structured answer, whose text is then JSON; else "" */
     const praxo_request *request; /* on a step, else NULL */
-    const char *call_id;          /* this and the next four are a result's, or the call's behind a subagent's prompt */
+    const char *call_id;          /* this and the next four describe the call behind a result or a subagent's prompt */
     const char *name;
     const char *arguments;
     size_t arguments_length;
@@ -341,7 +345,7 @@ typedef struct praxo_part {
     const char *run_id;
     const char *session_id;
     int64_t step;
-    int64_t depth; /* 0, or how deep the subagent is that it comes from. A final one's text has its parent's */
+    int64_t depth; /* 0 for the agent, 1 for its subagent, and so on. A final subagent's text has its parent's depth */
     const char *text;
     size_t text_length;
     size_t delta_count;
@@ -372,9 +376,10 @@ typedef void (*praxo_free_fn)(void *user);
 praxo_status praxo_reply_json(praxo_reply *reply, const char *json);
 /* JSON by printf, in the "C" locale except on Windows. Put text in with praxo_json_quote. */
 praxo_status praxo_reply_format(praxo_reply *reply, const char *format, ...) PRAXO_PRINTF(2, 3);
-/* Plain text. A tool's becomes a JSON string. In a model's, as in the short form, think blocks are reasoning. */
+/* Plain text. From a tool it becomes a JSON string. From a model, a block such as <think>...</think> becomes the
+ * message's reasoning, as it does in the short form of a JSON answer. */
 praxo_status praxo_reply_text(praxo_reply *reply, const char *text);
-/* Add a file to a tool's result. This is no answer: call it for each file, with an answer or without. */
+/* Add a file to a tool's result. Call it once for each file. It does not count as the answer. */
 praxo_status praxo_reply_file(praxo_reply *reply, const praxo_file *file);
 /* A tool's or a hook's error that is meant for the model, which may try again. From any other callback, a failure. */
 praxo_status praxo_reply_error(praxo_reply *reply, const char *message);
@@ -393,11 +398,11 @@ praxo_status praxo_reply_delta(praxo_reply *reply, praxo_delta kind, const char 
 /* Whether the callback should stop early: the run was cancelled, or the tool's time is up. What a tool
  * still answers after a cancellation is recorded. */
 int praxo_reply_cancelled(const praxo_reply *reply);
-/* Put the answer off: the callback returns without one, and praxo_run_reply gives it, from any thread and at any time
- * from now. An answer that the callback gives after all stands instead. */
+/* Answer later. The callback may then return with no answer, and any thread may give one with praxo_run_reply, even
+ * before the callback returns. If the callback itself answers after all, its answer is used. */
 praxo_status praxo_reply_later(praxo_reply *reply);
-/* Keep the host's own account of a failure, such as an exception, for praxo_run_cause. This is no answer.
- * `free_cause` runs when the run is freed, or at once if this call fails. */
+/* Keep the host's own account of a failure, such as an exception, for praxo_run_cause. It does not count as
+ * the answer. `free_cause` runs when the run is freed, or at once if this call fails. */
 praxo_status praxo_reply_cause(praxo_reply *reply, void *cause, praxo_free_fn free_cause);
 /* The id of the callback's task, as praxo_outcome's failed_task gives it, or 0 for a reply that is not valid. */
 uint64_t praxo_reply_task_id(const praxo_reply *reply);
@@ -407,25 +412,26 @@ uint64_t praxo_reply_task_id(const praxo_reply *reply);
 /* Make an agent from its configuration (docs/configuration.md); NULL is {}. It opens the store, if there is
  * one; models and MCP servers are reached at the first run. The caller frees the agent. */
 praxo_status praxo_agent_new(const char *config_json, praxo_agent **agent, praxo_error **error);
-/* The same for an agent whose policy reads labels or facts of subagents that are yet to be added. */
+/* Use this in place of praxo_agent_new if the policy reads labels or facts of subagents that you have yet to add.
+ * Add them, and then call praxo_agent_check. */
 praxo_status praxo_agent_draft(const char *config_json, praxo_agent **agent, praxo_error **error);
-/* Find the mistakes that only the policy, the models and the subagents together show: a label that nothing adds, an
- * unknown fact, a model without a price under a budget on cost. While there is one, no run starts. */
+/* Check that the policy, the models and the subagents fit together. It finds a label that nothing adds, an unknown
+ * fact, and a model with no price under a budget on cost. While there is such a mistake, no run starts. */
 praxo_status praxo_agent_check(praxo_agent *agent, praxo_error **error);
-/* Runs in flight go on. With the last of them the agent ends: it waits for its parallel callbacks, stops its
+/* Runs in flight go on. When the last is over, the agent ends: it waits for its parallel callbacks, stops its
  * MCP servers, closes its store, sends its traces and calls the destructors. If that happens inside a parallel
  * callback, the destructors wait for the next agent that ends on a host thread. */
 void praxo_agent_free(praxo_agent *agent);
 
 /* Registration takes effect in the runs that start afterwards. `free_user` may be NULL; otherwise it runs
  * exactly once, on a host thread: when the agent ends, or at once if registration fails.
- * With a NULL `fn`, the tasks are for the pull interface, which names them by `user`. */
+ * With a NULL `fn`, you answer the tasks yourself through the pull interface, and each task carries your `user`. */
 
 /* `spec_json` is {"name", "description"?, "parameters"?, "risk"?, "idempotent"?, "requiresApproval"?,
  * "parallel"?, "maxConcurrent"?, "timeoutMs"?, "final"?, "pinned"?}. "parallel": true declares `fn` thread-safe: it then
  * runs on the library's threads, beside the other parallel calls of its turn. It is the default with a NULL `fn`.
- * With "pinned": true, an agent with "toolSearch" offers it before it is found.
- * With "final": true, a result that is no error is the run's answer.
+ * With "pinned": true, an agent with "toolSearch" always offers the tool, with no search.
+ * With "final": true, the tool's result is the run's answer, unless it is an error.
  * A tool named "*" is not shown to the model, and takes the calls that no other tool does. */
 praxo_status praxo_agent_add_tool(praxo_agent *agent, const char *spec_json, praxo_tool_fn fn, void *user,
                                   praxo_free_fn free_user, praxo_error **error);
@@ -453,11 +459,12 @@ praxo_status praxo_agent_add_sink(praxo_agent *agent, const char *types_json, pr
 /* Without a repairer, the model itself is shown what is wrong with its structured output. */
 praxo_status praxo_agent_set_repairer(praxo_agent *agent, praxo_repair_fn fn, void *user, praxo_free_fn free_user,
                                       praxo_error **error);
-/* Gives the key of each model that has apiKeyFunction: at its first call, and whenever a server refuses the last key.
- * One run is asked for all that need the key then. It also serves the subagents that have no source of their own. */
+/* `fn` gives the key for each model that has apiKeyFunction. It is asked at that model's first call, and whenever the
+ * server refuses the last key. Runs that need the key at the same time share one answer. Subagents use this source too,
+ * unless they have their own. */
 praxo_status praxo_agent_set_key_source(praxo_agent *agent, praxo_key_fn fn, void *user, praxo_free_fn free_user,
                                         praxo_error **error);
-/* The hooks of a point are asked in the order of their adding, each about what those before it have left. */
+/* The hooks of a point are asked in the order in which they were added. Each sees the value as the one before left it. */
 praxo_status praxo_agent_add_hook(praxo_agent *agent, praxo_point point, praxo_hook_fn fn, void *user,
                                   praxo_free_fn free_user, praxo_error **error);
 /* The model that a hook chooses for a step by {"model": "callback"}. */
@@ -504,16 +511,17 @@ praxo_status praxo_agent_submit(praxo_agent *agent, const praxo_session *session
 /* The runs of this agent's "name" that are submitted, ownerless, decided or expired, across tenants and oldest first:
  * an array as from praxo_store_runs, each with its "tenantId" if it has one. The caller frees it. */
 praxo_status praxo_agent_recoverable(praxo_agent *agent, praxo_text **runs_json, praxo_error **error);
-/* Hears how a recovered run came out. All is borrowed. `error` is NULL if the run completed, and `result` is NULL if
- * it was refused, and so is as it was. */
+/* Is told how a recovered run came out. Its arguments are valid until it returns; do not free them. `error` is NULL if
+ * the run completed. `result` is NULL if the resume was refused, which leaves the run unchanged. */
 typedef void (*praxo_recovered_fn)(void *user, const char *run_json, const praxo_result *result,
                                    const praxo_error *error);
-/* Resume those runs on this thread, one after another, passing over any that another process takes first. A run's
- * failure is for `fn`, which may be NULL, and stops no other. For many at once, see praxo_run_recover. */
+/* Resume those runs on this thread, one after another, skipping any that another process takes first. A run's failure
+ * goes to `fn`, which may be NULL, and does not stop the others. For many at once, see praxo_run_recover. */
 praxo_status praxo_agent_recover(praxo_agent *agent, praxo_recovered_fn fn, void *user, praxo_error **error);
-/* Stop the agent for good, and wait for its runs, whose threads must go on meanwhile. New runs are refused with
- * AGENT_DRAINED. A stored run lets its running tools finish and ends with that code, to be resumed at once elsewhere.
- * After `timeout_ms` (never, if negative) no tool is awaited. `clean` may be NULL; it receives 0 if it came to that. */
+/* Stop the agent for good, and wait for its runs. The threads that serve those runs must keep doing so meanwhile.
+ * New runs are refused with AGENT_DRAINED. A stored run lets its running tools finish, and then ends with that code;
+ * another process can resume it at once. After `timeout_ms` (never, if negative) the wait for tools ends.
+ * `clean` may be NULL; otherwise it receives 1 if every run stopped in time, and 0 if not. */
 praxo_status praxo_agent_drain(praxo_agent *agent, int64_t timeout_ms, int *clean, praxo_error **error);
 
 /* ---- The pull interface --------------------------------------------------------------------------- */
@@ -572,7 +580,7 @@ typedef struct praxo_task {
     } as;
 } praxo_task;
 
-/* Each means what the praxo_reply_ function of that name does. */
+/* Each but the first and the last means what the praxo_reply_ function of that name does. */
 typedef enum praxo_answer {
     PRAXO_ANSWER_NONE = 0, /* for events, parts and cancellations; from a tool, null; from a policy, a denial */
     PRAXO_ANSWER_JSON = 1,
@@ -582,7 +590,7 @@ typedef enum praxo_answer {
     PRAXO_ANSWER_ALLOW = 5,
     PRAXO_ANSWER_DENY = 6,
     PRAXO_ANSWER_ASK = 7,
-    PRAXO_ANSWER_INTERRUPTED = 8 /* the host cut the task off: a failure, except that a drain leaves it to the resume */
+    PRAXO_ANSWER_INTERRUPTED = 8 /* you cut the task off: a failure, but a drain leaves it for the resume */
 } praxo_answer;
 
 /* Wherever there is a `next`, it may be NULL; otherwise it receives the next ready task, or NULL. */
@@ -615,10 +623,10 @@ praxo_status praxo_run_delta(praxo_run *run, uint64_t task_id, praxo_delta kind,
                              const praxo_task **next, praxo_error **error);
 /* Add a file to the result of a tool task, before answering it. */
 praxo_status praxo_run_attach(praxo_run *run, uint64_t task_id, const praxo_file *file, praxo_error **error);
-/* For a tool task that has to wait, as for a thread: say that it has not begun. Its time then does not run, and a
- * cancellation or a drain takes the call back as one that never started. Ask praxo_run_begin_tool before beginning. */
+/* Say that a tool task which you have taken must wait, for example for a free thread. Its timeout then does not run,
+ * and a cancellation or a drain treats the call as never started. Call praxo_run_begin_tool before you begin it. */
 praxo_status praxo_run_defer_tool(praxo_run *run, uint64_t task_id, praxo_error **error);
-/* `wanted` receives 0 if the call was taken back: then do not begin it, and give the task any answer.
+/* `wanted` receives 0 if the call is no longer wanted. Then do not run the tool, and give the task any answer.
  * praxo_run_perform and praxo_run_wait do all this themselves. */
 praxo_status praxo_run_begin_tool(praxo_run *run, uint64_t task_id, int *wanted, praxo_error **error);
 /* Answer a task by the callback that was registered for it. */
@@ -634,9 +642,13 @@ praxo_status praxo_run_send(praxo_run *run, const char *text, size_t length, pra
 /* The structured answer so far, not yet validated, from the text parts that have been handed out: null before there
  * is one, and the output after the PRAXO_TASK_DONE of a run that completed. The caller frees it. */
 praxo_status praxo_run_partial(praxo_run *run, praxo_text **json, praxo_error **error);
-/* What that answer has gained since the last such call, or "", for a reader who keeps it as values. With `levels` 0 it
- * replaces the old value. With 1, its characters, items or members follow the old value's. With more, so do all but its
- * first, which is the growth, by one level less, of the old value's last item or of its member with that key. */
+/* What that answer has gained since the last call of this function, or "" if nothing. It saves a reader who keeps the
+ * answer as parsed values from parsing all of it again. `levels` says how to apply the JSON to the old value:
+ *   0      It replaces the old value.
+ *   1      Append its characters, items or members to the old value's.
+ *   more   Apply its first item to the old value's last item, or its first member to the old member with that key, by
+ *          these rules with one level less. Append the rest.
+ * So ["ab"] grows into ["abc", "d"] by ["c", "d"] with 2 levels. The caller frees the text. */
 praxo_status praxo_run_growth(praxo_run *run, int *levels, praxo_text **json, praxo_error **error);
 /* Fail the run with AGENT_CANCELLED. The model's connection closes; running tools are told, and awaited. */
 praxo_status praxo_run_cancel(praxo_run *run);

@@ -292,7 +292,7 @@ public:
         : Owner(detail::output<praxo_file *>(praxo_file_new, bytes.data(), bytes.size(), detail::or_null(name),
                                              detail::or_null(media_type))) {}
 
-    // What stands for it in the option "files", while it lives.
+    // Its id for the option "files", valid while this File lives.
     std::string id() const { return detail::copy(praxo_file_id(get())); }
 };
 
@@ -971,7 +971,7 @@ private:
 
 // ---- Agents ----------------------------------------------------------------------------------------------
 
-// A run that Agent::recover took up. Without a result it was refused, and is as it was.
+// A run that Agent::recover tried to resume. If it has no result, the resume was refused and the run is unchanged.
 struct Recovered {
     Json run;  // as Store::run describes it
     std::optional<Result> result;
@@ -987,7 +987,7 @@ class Agent : public detail::Owner<praxo_agent, praxo_agent_free> {
 public:
     explicit Agent(std::string_view config_json = {})
         : Owner(detail::output<praxo_agent *>(praxo_agent_new, detail::or_null(config_json))) {}
-    // For one whose policy reads labels or facts of subagents that are yet to be added. Then call check.
+    // For an agent whose policy reads labels or facts of subagents that you have yet to add. Add them, then call check.
     static Agent draft(std::string_view config_json) {
         return Agent(detail::output<praxo_agent *>(praxo_agent_draft, detail::or_null(config_json)), nullptr);
     }

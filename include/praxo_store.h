@@ -52,7 +52,7 @@ praxo_status praxo_store_runs(praxo_store *store, const char *tenant_id, const c
 praxo_status praxo_store_run(praxo_store *store, const char *tenant_id, const char *run_id, praxo_text **run_json,
                              praxo_error **error);
 /* The conversation as far as a run has taken it, as an array: the messages that it began with, and its own so far. The
- * session has those only once the run has ended. What hooks have yet to pass is left out. */
+ * session gains the run's messages only when the run ends. A message that a hook has yet to pass is left out. */
 praxo_status praxo_store_messages(praxo_store *store, const char *tenant_id, const char *run_id,
                                   praxo_text **messages_json, praxo_error **error);
 /* The calls that await a decision in the paused runs that have not expired: an array of what praxo_result_pending
@@ -63,7 +63,7 @@ praxo_status praxo_store_pending(praxo_store *store, const char *tenant_id, prax
  * `pending_json` may be NULL; otherwise it receives the run's calls that are still undecided. */
 praxo_status praxo_store_decide(praxo_store *store, const char *tenant_id, const char *run_id,
                                 const char *decisions_json, praxo_text **pending_json, praxo_error **error);
-/* End a paused or crashed run with RUN_ABANDONED, which frees its session. `reason` may be NULL. */
+/* End a submitted, paused or ownerless run with RUN_ABANDONED, which frees its session. `reason` may be NULL. */
 praxo_status praxo_store_abandon(praxo_store *store, const char *tenant_id, const char *run_id, const char *reason,
                                  praxo_error **error);
 /* The run's journal, as JSON Lines. */
