@@ -195,6 +195,6 @@ def _name(schema: Schema) -> str:
 
 
 def _label(cls: type) -> Schema:
-    text = inspect.cleandoc(vars(cls).get("__doc__") or "")
+    text = inspect.cleandoc(cls.__doc__ or "")
     generated = text.startswith(f"{cls.__name__}(") or text == "An enumeration."
     return {"title": cls.__name__} | ({"description": text} if text and not generated else {})
