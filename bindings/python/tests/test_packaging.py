@@ -37,7 +37,7 @@ class PackagingTest(unittest.TestCase):
         python = folder / "venv/bin/python"
         support.run(python, "-m", "pip", "install", *OFFLINE, what, env=self.tools, cwd=folder, timeout=1800)
         example = re.search("```python\n(.*?)```", (support.ROOT / "README.md").read_text(), re.DOTALL)[1]
-        self.assertIn("The sum is 5.", support.run(python, "-c", example, env=OUTSIDE, cwd=folder))
+        self.assertIn("send waits for approval", support.run(python, "-c", example, env=OUTSIDE, cwd=folder))
 
     def test_wheel(self):
         folder = support.folder(self)

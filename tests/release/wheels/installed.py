@@ -36,7 +36,7 @@ class InstalledTest(unittest.TestCase):
         names = {"print": printed.append}
         exec(example, names)
         names["agent"].close()
-        self.assertIn("The sum is 5.", printed)
+        self.assertIn("send waits for approval", printed)
         if sysconfig.get_config_var("Py_GIL_DISABLED"):
             self.assertFalse(sys._is_gil_enabled())
 
