@@ -137,9 +137,14 @@ class _Stream(Generic[Out]):
         A later value shares its finished parts with this one, so change neither.
         """
         with self._lock:
+            self._keep_partial()
+            return self._partial.value()
+
+    def _keep_partial(self) -> None:
+        """Take the answer so far from the run, which cannot be asked once it is freed."""
+        with self._lock:
             if self._run is not None:
                 self._partial.fetch(self._run)
-            return self._partial.value()
 
     def _begin(self) -> Run:
         with self._lock:
@@ -152,8 +157,7 @@ class _Stream(Generic[Out]):
 
     def _finish(self, run: Run) -> None:
         self._closed = True
-        with self._lock:
-            self._partial.fetch(run)
+        self._keep_partial()
         try:
             self._result = run.finish()
         except Error as error:
@@ -243,6 +247,7 @@ class Stream(_Stream[Out]):
         if self._reading:  # another thread is, and it ends the run
             return self.cancel()
         if not self._closed and self._batches is not None and self._run is not None:
+            self._keep_partial()
             self._batches.close()
             self._result = self._run.finish_cancelled()
         self._closed = True
@@ -330,12 +335,14 @@ class AsyncStream(_Stream[Out]):
         self._closed = True
         self._ready = iter(())
         if self._scheduler is not None and self._result is None:
+            self._keep_partial()
             self._result = await self._scheduler.cancel_and_wait()
 
     def _close_in_background(self) -> None:
         if not self._closed and not self._reading and self._scheduler is not None:
             self._closed = True
             self._ready = iter(())
+            self._keep_partial()
             self._scheduler.cancel_in_background()
 
     __del__ = _close_in_background

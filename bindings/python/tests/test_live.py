@@ -336,6 +336,23 @@ class PartialTest(Stored, TestCase):
         self.assertEqual(values(stream), [None, {"title": "Te"}, {"title": "Tea"}, *steps])
         self.assertEqual((stream.result.steps, stream.partial()), (1, steps[-1]))
 
+    def test_a_reader_who_leaves_early_has_what_had_come(self):
+        async def model(request):
+            yield '{"title": "Te'
+            await asyncio.Event().wait()
+
+        async def read():
+            async with agent.astream("go") as stream:
+                await anext(texts := stream.text())
+            await texts.aclose()
+            return stream.partial()
+
+        agent = praxo.Agent(model, output_type=Plan)
+        stream = agent.stream("go")
+        for _ in stream.text():
+            break
+        self.assertEqual([stream.partial(), asyncio.run(read())], [{"title": "Te"}] * 2)
+
     def test_any_value_comes_out_whole_letter_by_letter(self):
         value = {"a": [[], [1, [2.5, None]], {"b": {"c": 'q"\n😀'}, "": True}], "n": 10**30}
         for answer in (json.dumps(value), json.dumps(value, indent=1, ensure_ascii=False)):

@@ -24,7 +24,7 @@ class Partial:
         try:
             text = call_text(bare.praxo_run_growth, run.handle, byref(levels))
         except Error as error:
-            if error.code != "INVALID_HANDLE":
+            if error.code not in ("INVALID_HANDLE", "FORKED"):
                 raise
         else:
             if text:
