@@ -84,7 +84,7 @@ def _reference(file: Any, image: bool) -> str:
 
 
 class WithFiles(bytes):
-    """JSON with the files that belong to it: the ids in a run's options, or what a tool's result held."""
+    """A run's options as JSON, with the ids that keep their files alive."""
 
     files: list[Any]
 
@@ -95,8 +95,8 @@ def with_files(json: bytes, files: list[Any]) -> WithFiles:
     return held
 
 
-def result_with_files(value: Any) -> WithFiles:
-    """Write a tool's result, with a few words in the place of each File in it."""
+def attach(run: c_void_p, task_id: int, value: Any) -> bytes:
+    """Give the library the Files in a tool's result, and write that with a few words in the place of each."""
     files: list[File] = []
 
     def take(item: Any) -> Any:
@@ -110,10 +110,7 @@ def result_with_files(value: Any) -> WithFiles:
         return item if item is None or isinstance(item, (str, int, float, Exact)) else take(_plain(item))
 
     rest = take(value)
-    return with_files(json_answer(None if isinstance(value, File) else rest), files)
-
-
-def attach(run: c_void_p, task_id: int, result: WithFiles) -> None:
-    """Give the library the files of a tool's result. One that it refuses leaves none behind."""
-    for file in [file._open() for file in result.files]:
+    json = json_answer(None if isinstance(value, File) else rest)
+    for file in [file._open() for file in files]:  # all first, so that one that is refused leaves none behind
         call(lib.praxo_run_attach, run, task_id, file)
+    return json

@@ -14,6 +14,7 @@ from .records import Message, Record, loading, optional
 Histories = dict[tuple[bytes, int], list[Message]]
 
 _REQUESTS, _MESSAGES, _POINTERS = Views(CRequest), Views(CMessage), Views(c_void_p)
+_acquire, _release = loading.acquire, loading.release  # on every step's path, where `with` would add a thirtieth
 
 
 class Request:
@@ -82,7 +83,7 @@ class Request:
 
     @property
     def new_messages(self) -> list[Message]:
-        loading.acquire()  # `with` would be a fiftieth of a step
+        _acquire()
         try:
             if self._new is not None:
                 return self._new
@@ -99,7 +100,7 @@ class Request:
                 self._new = self._read_messages(self.message_count - request.new_count)
             return self._new
         finally:
-            loading.release()
+            _release()
 
     def _read_messages(self, skip: int) -> list[Message]:
         return [*map(Message, loads(read(lib.praxo_request_messages_json, self._address, skip)))]

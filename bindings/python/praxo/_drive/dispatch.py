@@ -9,8 +9,8 @@ from functools import partial
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any, ParamSpec
 
-from .._ffi.header import CTask
-from ..files import WithFiles, attach
+from .._ffi.header import ANSWER_JSON, CTask
+from ..files import attach
 from .handlers import Handler
 from .run import CANCELLED, Run
 
@@ -73,9 +73,12 @@ def dispatch(run: Run, handler: Handler, task: CTask, mode: str, wake: Callable[
                     in_job = True
                     yield NEEDS_JOB
                 value = yield from stream(run, task_id, value, in_job, wake)  # pyright: ignore
-            answer = encode(value)
-            if type(answer[1]) is WithFiles:
-                attach(run.handle, task_id, answer[1])  # pyright: ignore[reportArgumentType]
+            try:
+                answer = encode(value)
+            except TypeError:  # as for a File
+                if handler.tool is None:
+                    raise
+                answer = ANSWER_JSON, attach(run.handle, task_id, value)
         except _failures() as error:
             if not isinstance(error, Exception) and (in_job or (run.suspended and mode is INLINE)):
                 raise  # whoever awaits this knows whose cancellation it is

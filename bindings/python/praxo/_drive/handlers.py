@@ -13,7 +13,6 @@ from .._ffi import Views, header, lib, read, whole
 from .._ffi.header import ANSWER_JSON, ANSWER_NONE, ANSWER_TEXT, CAction, CApproval, CHookCall, CRepair, CToolCall
 from .._json import dumps, json_answer, loads, scan_exactly, utf8
 from ..errors import ToolError
-from ..files import result_with_files
 from ..records import Action, Event, Pending, Record, SessionIds
 from ..request import Histories, Request
 from ..tools import Context, Tool, is_async, is_async_generator
@@ -148,10 +147,7 @@ def _context(run: RunData, task_id: int, call: CToolCall) -> Context:
 def _encode_result(value: Any) -> Answer:
     if type(value) is str:
         return ANSWER_TEXT, value.encode() if value.isascii() else utf8(value)
-    try:
-        return ANSWER_JSON, json_answer(value)
-    except TypeError:  # as for a File
-        return ANSWER_JSON, result_with_files(value)
+    return ANSWER_JSON, json_answer(value)
 
 
 def session_ids(view: CToolCall | CAction | CApproval | CHookCall) -> SessionIds:
