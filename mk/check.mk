@@ -121,7 +121,7 @@ fuzz:
 	@grep -roE --include='*_test.go' '^func Fuzz[A-Za-z0-9]+' adapters cmd config core internal | sed 's|/[^/]*:func | |' | \
 	grep -E $(call quote,$(FUZZ)) | sort | { failed=0; while read -r folder name; do \
 		echo "== $$folder $$name"; \
-		$(GO) test ./$$folder -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_TIME) $(ARGS) </dev/null || failed=1; \
+		$(GO) test ./$$folder -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 50x $(ARGS) </dev/null || failed=1; \
 	done; exit $$failed; }
 
 lint:
