@@ -10,6 +10,7 @@ from functools import partial
 from sys import is_finalizing
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import ref
 
 from ._config import decisions_json, keywords, refuse_foreign_keys, wire
 from ._drive import acomplete, complete, run_inline
@@ -85,6 +86,7 @@ class Agent(Sealed):
     """
 
     _origin: Agent | None = None  # of a twin
+    _twins: tuple[ref[Agent], ...] = ()  # which close with it
 
     if not TYPE_CHECKING:  # they read _signatures.pyi, where each public method has its keywords
         __class_getitem__ = classmethod(GenericAlias)
@@ -184,7 +186,8 @@ class Agent(Sealed):
 
         twin = copy(self)
         twin._native, twin._opening, twin._setup = None, RLock(), copy(self._setup)
-        twin._origin = self._origin or self
+        origin = twin._origin = self._origin or self
+        twin._twins, origin._twins = (), (*(other for other in origin._twins if other()), ref(twin))
         return twin
 
     def _with_closed_output(self) -> Agent:
@@ -236,6 +239,9 @@ class Agent(Sealed):
         self._release()
 
     def _release(self) -> None:
+        for twin in filter(None, (twin() for twin in self._twins)):
+            twin._closed = self._closed
+            twin._release()
         native, self._native = self._native, None
         if native is not None and "store" in self._setup.config:
             interruptibly(native.close)

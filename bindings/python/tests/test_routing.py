@@ -2,13 +2,17 @@
 
 import asyncio
 import json
+import sys
 import tempfile
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from fixtures import AsyncTestCase, TestCase, add, call, python, script
+from test_builtin_tools import SERVER
 
 import praxo
+import support
 
 
 @dataclass
@@ -47,8 +51,45 @@ class SubagentTest(TestCase):
         child = praxo.Agent(lambda request: request.messages[-1].content)
         model = script([call("clerk", id="seven")], [call("clerk", id=7)])
         result = praxo.Agent(model, [child.as_tool("clerk", input_type=Order, final=True)]).run("go")
-        self.assertEqual(json.loads(result.output), {"id": 7})
+        self.assertEqual(json.loads(result.output), {"id": 7, "note": ""})
         self.assertIn("invalid arguments", result.session.messages[2].content)
+
+    def test_the_prompt_has_what_the_validators_made_but_no_hidden_value(self):
+        @dataclass
+        class Letter:
+            to: str
+            subject: str
+            fee: Decimal = Decimal("0.10000000000000000001")
+
+            def __post_init__(self):
+                self.to, self.subject = self.to.replace("@", " at "), self.subject.strip().upper()
+
+        def desk(request):
+            return {"toolCalls": [call("clerk", to=request.messages[0].content, subject=" hi ")]}
+
+        def clerk(request):
+            prompts.append(request.messages[0].content)
+            return "sent" if request.step > 1 else {"toolCalls": [call("send", to=json.loads(prompts[0])["to"])]}
+
+        def send(to: str) -> None:
+            sent.append(to)
+
+        prompts, sent = [], []
+        tool = praxo.Agent(clerk, [send]).as_tool("clerk", input_type=Letter, final=True)
+        praxo.Agent(desk, [tool], pii={"restore": ["clerk", "send"]}).run("ann@example.com")
+        self.assertRegex(prompts[0], r'^{"to":"\[.*\]","subject":"HI","fee":0.10000000000000000001}$')
+        self.assertEqual(sent, ["ann@example.com"])
+
+    def test_closing_a_typed_subagent_stops_its_servers(self):
+        log = support.folder(self) / "log"
+        program = f"{SERVER}\nwith open({str(log)!r}, 'a') as file: file.write('stopped')"
+        server = {"command": sys.executable, "args": ["-c", program], "protocol": "2025-06-18"}
+        with (
+            praxo.Agent(script("ok"), mcp_servers={"s": server}) as child,
+            praxo.Agent(script([call("c", id=1)]), [child.as_tool("c", input_type=Order, final=True)]) as parent,
+        ):
+            parent.run("go")
+        self.assertEqual(log.read_text(), "stopped")
 
     def test_an_input_type_has_fields(self):
         child = praxo.Agent(script("ok"))

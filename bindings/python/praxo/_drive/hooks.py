@@ -246,13 +246,30 @@ def validator(output: Output) -> Hook:
     return Hook(_VALIDATE, _convert, output)
 
 
-def _apply_input_validator(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
-    function(_HOOKS[body].arguments.decode())  # the prompt may have markers where these have the values
+def _apply_input_validator(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Answer:
+    from .._exact import loads as loads_exactly
+    from .._schema.values import to_json
+
+    view = _HOOKS[body]
+    prompt, converted = loads_exactly(_text(view).encode()), to_json(function(view.arguments.decode()))
+    wanted = _keeping_markers(prompt, loads_exactly(view.arguments), loads_exactly(converted))
+    return PASS if wanted == prompt else (ANSWER_TEXT, to_json(wanted))
+
+
+def _keeping_markers(written: Any, given: Any, converted: Any) -> Any:
+    """Give the converted arguments, but keep each marker: a validator may have disguised the value behind it."""
+    if written == given:
+        return converted
+    if not all(isinstance(value, dict) for value in (written, given, converted)):
+        return written
+    return {key: _keeping_markers(written.get(key), given.get(key), value) for key, value in converted.items()}
 
 
 def input_validator(convert: Converter) -> Handler:
-    """Make the prompt hook that sends a subagent's arguments back to the model unless they convert to its type."""
-    kind = Kind(_VALIDATE.register, "input_type", _apply_input_validator, _VALIDATE.encode, refusals=_VALIDATE.refusals)
+    """Make the prompt hook that converts a subagent's arguments to its type, or sends them back to the model."""
+    kind = Kind(
+        _VALIDATE.register, "input_type", _apply_input_validator, lambda answer: answer, refusals=_VALIDATE.refusals
+    )
     return Handler(kind, convert)
 
 
