@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/libpraxo/libpraxo/core/cache"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
-	"github.com/libpraxo/libpraxo/internal/cache"
 )
 
 // Dialect says how a schema is read. The zero value means Standard.

@@ -74,7 +74,7 @@ func TestTheMachineHasNoGoroutineClockOrStoredClosure(t *testing.T) {
 				case *ast.GoStmt, *ast.ChanType, *ast.SelectStmt:
 					t.Errorf("%s has a goroutine or a channel", path)
 				case *ast.SelectorExpr:
-					if from, ok := node.X.(*ast.Ident); ok && from.Name == "time" && !slices.Contains([]string{"Duration", "Time", "Hour", "Millisecond"}, node.Sel.Name) {
+					if from, ok := node.X.(*ast.Ident); ok && from.Name == "time" && !slices.Contains([]string{"Duration", "Time", "Hour", "Minute", "Millisecond"}, node.Sel.Name) {
 						t.Errorf("%s uses time.%s", path, node.Sel.Name)
 					}
 				case *ast.StructType:

@@ -18,10 +18,10 @@ import (
 	"cel.dev/cel-go/ext"
 
 	"github.com/libpraxo/libpraxo/adapters/rules"
+	"github.com/libpraxo/libpraxo/core/cache"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/paths"
 	"github.com/libpraxo/libpraxo/core/wire"
-	"github.com/libpraxo/libpraxo/internal/cache"
 )
 
 // The functions that libpraxo adds.
