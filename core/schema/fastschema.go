@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"math/big"
@@ -43,7 +45,7 @@ type fastSchema struct {
 	items              *fastSchema
 	minItems, maxItems int
 
-	strings              map[string]bool // nil allows any
+	strings, literals    map[string]bool // the strings and the other scalars that are allowed; nil allows any
 	minLength, maxLength int
 
 	bounds []bound
@@ -127,13 +129,18 @@ func (s *fastSchema) fillScalar(n *node) {
 	s.addBound(n.ExclusiveMaximum, -1, false)
 }
 
-// allowOnly narrows the fastSchema to the strings among the values.
+// allowOnly narrows the fastSchema to the scalars among the values, with each number as it is written there.
 func (s *fastSchema) allowOnly(values []any) {
-	s.kinds &= stringKind
-	s.strings = make(map[string]bool, len(values))
+	s.kinds &^= arrayKind | objectKind
+	s.strings, s.literals = make(map[string]bool, len(values)), map[string]bool{}
 	for _, value := range values {
-		if text, ok := value.(string); ok {
-			s.strings[text] = true
+		switch value := value.(type) {
+		case string:
+			s.strings[value] = true
+		case nil:
+			s.literals["null"] = true
+		case bool, json.Number:
+			s.literals[fmt.Sprint(value)] = true
 		}
 	}
 }

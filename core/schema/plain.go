@@ -66,7 +66,7 @@ func (c plainCheck) keyword(keyword string, value any, at position) bool {
 	case "examples":
 		return is[[]any](value)
 	case "enum":
-		return isSet(value, 1, nil)
+		return isEnum(value)
 	case "required":
 		return isSet(value, 0, nil)
 	case "uniqueItems", "deprecated", "readOnly", "writeOnly":
@@ -77,6 +77,10 @@ func (c plainCheck) keyword(keyword string, value any, at position) bool {
 		number, _ := value.(json.Number)
 		_, err := strconv.ParseUint(string(number), 10, 64)
 		return err == nil
+	case "multipleOf":
+		number, _ := value.(json.Number)
+		factor, _ := number.Float64()
+		return factor > 0
 	case "pattern":
 		written, ok := value.(string)
 		_, err := c.patterns.compile(written)
@@ -126,6 +130,20 @@ func is[T any](value any) bool {
 }
 
 func isTypeName(name string) bool { return slices.Contains(typeNames, name) }
+
+// isEnum reports whether value lists distinct scalars, as draft 7 demands. Two spellings can be one number, so it takes
+// only the shortest of an integer, and no string beside it.
+func isEnum(value any) bool {
+	list, _ := value.([]any)
+	seen := map[any]bool{}
+	for _, item := range list {
+		if number, ok := item.(json.Number); ok && (number == "-0" || strings.ContainsAny(string(number), ".eE")) || isContainer(item) || seen[item] {
+			return false
+		}
+		seen[item] = true
+	}
+	return len(list) > 0 && (!slices.ContainsFunc(list, is[string]) || !slices.ContainsFunc(list, is[json.Number]))
+}
 
 // isSet reports whether value lists at least so many distinct strings, each allowed if that is not nil.
 func isSet(value any, least int, allowed func(string) bool) bool {

@@ -21,10 +21,10 @@ func (g generator) anySchema(depth int) string {
 				`"items":`+sub, `"$schema":"http://json-schema.org/draft-07/schema#"`)
 		}
 		keyword := g.pick(strings.Fields(`type title description $comment format default const example nullable discriminator examples
-			enum required uniqueItems deprecated readOnly writeOnly minimum exclusiveMaximum minLength maxItems minProperties pattern
+			enum required uniqueItems deprecated readOnly writeOnly minimum exclusiveMaximum minLength maxItems minProperties multipleOf pattern
 			properties items additionalProperties propertyNames prefixItems anyOf oneOf allOf $ref $defs definitions $schema x-a`)...)
 		return `"` + keyword + `":` + g.pick(sub, "["+sub+"]", `{"a":`+sub+"}", g.value(1), `"string"`, `["string","null"]`, `["a","a"]`,
-			"[]", `"("`, `"#/$defs/a"`, `"#/$defs/"`, `"#"`, "18446744073709551615", `{"$id":1}`)
+			"[]", `[1,"1"]`, "[1,1.0]", "[0,null]", `"("`, `"#/$defs/a"`, `"#/$defs/"`, `"#"`, "18446744073709551615", `{"$id":1}`)
 	}) + "}"
 }
 

@@ -95,7 +95,7 @@ func (c *shortcut) value(s *fastSchema, i int) (end int) {
 		end = jsontext.ValueEnd(c.text, i)
 		accepted = c.acceptsNumber(s, c.text[i:end])
 	}
-	if !accepted {
+	if !accepted || s.literals != nil && c.text[i] != '"' && !s.literals[c.text[i:end]] {
 		return refused
 	}
 	return end

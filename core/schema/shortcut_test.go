@@ -73,7 +73,7 @@ func (g generator) schema(depth int) string {
 		case 6:
 			return g.pick(`"minLength":`, `"maxLength":`, `"minItems":`, `"maxItems":`) + fmt.Sprint(g.IntN(3))
 		case 7:
-			return g.pick(`"enum":["é",1,null]`, `"const":"ab"`, `"enum":[]`, `"uniqueItems":true`, `"pattern":"b$"`)
+			return g.pick(`"enum":["é",1,null]`, `"const":"ab"`, `"const":true`, `"enum":[1.0,{},"null"]`, `"enum":[]`, `"uniqueItems":true`, `"pattern":"b$"`)
 		case 8:
 			return g.pick(`"anyOf":[`, `"anyOf":[`, `"prefixItems":[`, `"items":[`) + sub() + "," + sub() + "]"
 		}
@@ -98,13 +98,14 @@ func TestShortcutAcceptsOnlyWhatTheLibraryDoes(t *testing.T) {
 }
 
 func TestAHardKeywordLeavesTheRestToTheShortcut(t *testing.T) {
-	s, err := Compile(`{"properties": {"n": {"type": "integer"}, "set": {"uniqueItems": true, "items": {"properties": {"id": {}}}},
+	s, err := Compile(`{"properties": {"n": {"type": "integer"}, "e": {"enum": [1, null]}, "set": {"uniqueItems": true, "items": {"properties": {"id": {}}}},
 		"zip": {"anyOf": [{"type": "string", "pattern": "^\\d+$"}, {"type": "null"}]}}}`, Standard, jsontext.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for text, valid := range map[string]bool{
-		`{"n": 1, "zip": "12", "set": [{"id": 1}, 2]}`: true, `{"zip": null}`: true,
+		`{"n": 1, "zip": "12", "set": [{"id": 1}, 2]}`: true, `{"zip": null}`: true, `{"e": 1}`: true,
+		`{"e": null}`: true, `{"e": 2}`: false, `{"e": "1"}`: false,
 		`{"zip": "1x", "set": []}`: false, `{"zip": "1", "set": [1, 1.0]}`: false, `{"set": [{"ID": 1}]}`: false, `{"n": "1", "zip": "1"}`: false,
 	} {
 		if shortcutIsSound(t, s, text) != valid {
