@@ -229,3 +229,18 @@ func TestASubagentsStoredBudgetNeedsItsParentsStore(t *testing.T) {
 	_, err := parent.Start(nil, "go", nil)
 	contains(t, fmt.Sprint(err), "give it the store too")
 }
+
+// Quotients add up to a fraction that outgrows any number that a user may give.
+func TestAJournalWithALongSumCanBeReadAgain(t *testing.T) {
+	w, archive := newWorld(t), newArchive(t)
+	var calls []string
+	for i := range 12 {
+		calls = append(calls, fmt.Sprintf(`t {"rate":1%0300d}`, i))
+	}
+	agent := w.quiet(core.Config{Model: w.model(use(calls...), say("ok")), Tools: w.tools("t"), Archive: archive,
+		Policies: governing(`{"budgets": {"euros": {"add": "1.0 / args.rate", "per": "tenant", "max": 1}}}`)})
+	result := w.ends("")(agent.Start(nil, "go", nil))
+	sum := lastOfKind(recordsOf(archive, "", w.ends("")(agent.Start(nil, "go", nil)).RunID), journal.Intent).Charges[0]
+	equal(t, "the last charge", sum.Amount, wire.Amount(fmt.Sprintf("1/1%0300d", 11)))
+	equal(t, "the replay", replayed(t, agent, result.RunID).text, sameReport)
+}

@@ -14,7 +14,7 @@ import (
 // form. The empty one is absent, and counts as 0.
 type Amount string
 
-// maxAmountBytes bounds the text and the exponent of an amount that is read.
+// maxAmountBytes bounds the text and the exponent of an amount that a user gives.
 const maxAmountBytes = 4096
 
 // AmountOf gives the amount of a number.
@@ -29,7 +29,12 @@ func AmountOf(number *big.Rat) Amount {
 func CountOf(n int64) Amount { return Amount(strconv.FormatInt(n, 10)) }
 
 // ParseAmount reads a JSON number, or a string that holds one or a fraction.
-func ParseAmount(value string) (_ Amount, ok bool) {
+func ParseAmount(value string) (Amount, bool) { return parseAmount(value, maxAmountBytes) }
+
+// StoredAmount is ParseAmount for what we wrote. A sum of fractions can have any length.
+func StoredAmount(value JSON) (Amount, bool) { return parseAmount(string(value), len(value)) }
+
+func parseAmount(value string, longest int) (Amount, bool) {
 	if strings.HasPrefix(value, `"`) {
 		value = jsontext.Unquote(value)
 	}
@@ -38,10 +43,19 @@ func ParseAmount(value string) (_ Amount, ok bool) {
 			return "", false
 		}
 	}
-	if len(value) > maxAmountBytes || strings.Trim(value, "0123456789+-.eE/") != "" {
+	if len(value) > longest || strings.Trim(value, "0123456789+-.eE/") != "" {
 		return "", false
 	}
-	number, ok := new(big.Rat).SetString(value)
+	number, ok := new(big.Rat), false
+	if above, below, isFraction := strings.Cut(value, "/"); isFraction { // Rat.SetString would take 010 for octal
+		x, _ := new(big.Int).SetString(above, 10)
+		y, _ := new(big.Int).SetString(below, 10)
+		if ok = x != nil && y != nil && y.Sign() > 0; ok {
+			number.SetFrac(x, y)
+		}
+	} else {
+		_, ok = number.SetString(value)
+	}
 	if !ok {
 		return "", false
 	}
