@@ -19,7 +19,6 @@ import (
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/port"
-	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/pii"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
@@ -33,6 +32,7 @@ type life struct {
 	id      string        // of the first attempt, the session and the agent
 	mishap  string
 	at      int32
+	forged  bool      // its journal is rewritten, so it may say anything, and can name no stored file
 	met     *sync.Map // shared by the sweep: the kinds of task, hook and record that it has come across
 
 	count     atomic.Int32
@@ -41,7 +41,7 @@ type life struct {
 	run       *core.Run
 	closing   sync.WaitGroup
 	sent      atomic.Bool // the user has written
-	owed      atomic.Bool // and no run has that message
+	owed      atomic.Bool // and was told that it failed
 	repeats   int         // of calls whose outcome was unknown
 }
 
@@ -51,6 +51,13 @@ const (
 	lifePolicy  = `{"labels": [{"tool": "fetch", "add": ["web"]}], "facts": {"seen": {"tool": "form", "value": "result"}},
 		"budgets": {"calls": {"by": "tool", "per": "session", "max": 2}, "tokens": {"model": "*", "add": "tokens", "per": "session", "max": 1e9}}}`
 )
+
+func (l *life) picture(side int) []wire.ContentBlock {
+	if l.forged {
+		return nil
+	}
+	return []wire.ContentBlock{{Type: "image", Data: picture(side)}}
+}
 
 func (l *life) current() *core.Run {
 	l.leg.Lock()
@@ -89,7 +96,7 @@ func (l *life) generate(c context.Context, r *wire.Request, stream core.Stream) 
 		return nil, fault.Within(err, fault.ModelAuth, "no key")
 	}
 	request := string(r.AppendJSON(nil, 0))
-	if strings.Contains(request, "RAW") || strings.Contains(request, "@example.com") {
+	if !l.forged && (strings.Contains(request, "RAW") || strings.Contains(request, "@example.com")) {
 		l.t.Errorf("the model is shown what hooks and redaction have not passed: %s", request)
 	}
 	if strings.Contains(request, "old old") {
@@ -146,7 +153,7 @@ func (l *life) invoke(run *core.Run, call core.Call) core.ToolResult {
 	l.note("tool "+call.Name, nil)
 	switch call.Name {
 	case "shot":
-		return core.ToolResult{Content: `"taken"`, Blocks: []wire.ContentBlock{{Type: "image", Data: picture(8)}}}
+		return core.ToolResult{Content: `"taken"`, Blocks: l.picture(8)}
 	case "pay":
 		return core.ToolResult{Content: call.Arguments}
 	case "fetch":
@@ -243,8 +250,7 @@ func (l *life) goOn() *core.Result {
 		return !last.Owned
 	})
 	agent, options := l.build(), &core.Options{Stream: must(core.StreamsOf("messages"))}
-	owed := l.owed.Swap(false)
-	if owed {
+	if l.owed.Load() { // the store may have it all the same, as may an earlier leg
 		options.Send = []string{lifeMessage}
 	}
 	result := l.drive(func() (*core.Run, error) {
@@ -256,21 +262,10 @@ func (l *life) goOn() *core.Result {
 		}
 		return agent.Retry(l.id, options)
 	})
-	switch {
-	case result == nil || l.mishap == "lose" && result.Err != nil: // only the journal can tell
-		l.owed.Store(l.sent.Load() && !l.hasMessage())
-	case result.Err != nil && len(result.Unanswered) > 0:
-		last = must(l.archive.Run(ctx, "", result.RunID))
-		l.owed.Store(last.Status != core.Failed) // a retry has the message
-	case result.Err == nil:
-		return result
+	if result == nil || result.Err != nil {
+		return nil
 	}
-	return nil
-}
-
-func (l *life) hasMessage() bool {
-	last := must(l.archive.Runs(ctx, "", core.RunFilter{SessionID: l.id}))[0]
-	return lastOfKind(recordsOf(l.archive, "", last.RunID), journal.Sent).Text != ""
+	return result
 }
 
 func (l *life) decide(list wire.JSON) map[string]core.Verdict {
@@ -286,20 +281,27 @@ func (l *life) decide(list wire.JSON) map[string]core.Verdict {
 	return verdicts
 }
 
-// live takes the run to its end, and gives what must not depend on the mishap.
-func (l *life) live() (outcome string) {
-	t := l.t
-	hasCode(t, l.archive.ImportSession(ctx, session(l.id, user(strings.Repeat("old ", 2000)), assistant("yes"))), "")
-	options := &core.Options{RunID: l.id, Saved: core.Saved{Labels: []string{"given"}}, ContentBlocks: []wire.ContentBlock{{Type: "image", Data: picture(9)}}}
+func (l *life) past() *core.Session {
+	return session(l.id, user(strings.Repeat("old ", 2000)), assistant("yes"))
+}
+
+func (l *life) complete() (result *core.Result) {
+	hasCode(l.t, l.archive.ImportSession(ctx, l.past()), "")
+	options := &core.Options{RunID: l.id, Saved: core.Saved{Labels: []string{"given"}}, ContentBlocks: l.picture(9)}
 	if _, err := l.build().Submit(ctx, session(l.id), "RAW", options); err != nil {
 		must(l.build().Submit(ctx, session(l.id), "RAW", options))
 	}
-	var result *core.Result
 	for legs := 0; result == nil; legs++ {
-		if result = l.goOn(); legs == 5 || t.Failed() {
-			t.Fatal("the run does not complete")
+		if result = l.goOn(); legs == 5 || l.t.Failed() {
+			l.t.Fatal("the run does not complete")
 		}
 	}
+	return result
+}
+
+// live takes the run to its end, and gives what must not depend on the mishap.
+func (l *life) live() (outcome string) {
+	t, result := l.t, l.complete()
 	l.positions, l.at = strings.Split(l.saw("at "), ", "), 0
 	equal(t, "the replay", l.drive(func() (*core.Run, error) { return l.build().Replay(result.RunID, nil) }).Output, sameReport)
 	kept := must(l.archive.LoadSession(ctx, "", l.id))
@@ -401,4 +403,48 @@ func TestARunsWholeLifeEndsTheSameAfterAnyMishap(t *testing.T) {
 			t.Errorf("the sweep has no %s: give the life of its run one", kind)
 		}
 	}
+}
+
+// FuzzLife is FuzzRestore for every kind of record: a journal with one line changed, and cut short, is replayed,
+// resumed and retried with no hang and no internal error.
+func FuzzLife(f *testing.F) {
+	archive := newArchive(f)
+	whole := &life{world: newWorld(f), archive: archive, id: "whole", met: new(sync.Map), forged: true}
+	var records []string
+	for _, line := range must(archive.Journal(ctx, "", whole.complete().RunID)) {
+		records = append(records, line.Record)
+	}
+	for i := 0; i < len(records); i += 3 {
+		f.Add(uint8(i), uint8(i%7), records[i])
+		f.Add(uint8(i), uint8(len(records)), records[(i*7+1)%len(records)])
+	}
+	for _, change := range [][2]string{{`"decision":"replace"`, `"decision":"block"`}, {`"maxTokens":`, `"maxTokens":-`}, {`"call":1,"name":"search_tools"`, `"effect":"","call":1`}} {
+		i := slices.IndexFunc(records, func(record string) bool { return strings.Contains(record, change[0]) })
+		f.Add(uint8(i), uint8(0), strings.Replace(strings.Replace(records[i], `"effect":"allow",`, "", 1), change[0], change[1], 1))
+	}
+	f.Add(uint8(slices.IndexFunc(records, func(record string) bool { return strings.Contains(record, `"final":true`) })), uint8(0),
+		`{"v":2,"kind":"result","step":4,"call":1,"name":"finish","final":true,"message":{}}`)
+	runs := 0
+	f.Fuzz(func(t *testing.T, place, following uint8, record string) {
+		if runs++; strings.Contains(record, fault.Internal) {
+			return
+		}
+		l := &life{world: newWorld(t), archive: archive, id: fmt.Sprint("run", runs), met: new(sync.Map), forged: true}
+		changed := slices.Clone(records[:min(int(place)%len(records)+1+int(following), len(records))])
+		changed[int(place)%len(records)] = record
+		for i := range changed {
+			changed[i] = strings.ReplaceAll(changed[i], whole.id, l.id)
+		}
+		batch := core.Batch{Status: core.Running, Lines: sealed(l.id, changed)}
+		for _, entry := range wire.Entries(l.past().Messages()...) {
+			batch.Messages = append(batch.Messages, entry.JSON())
+		}
+		plant(archive, l.id, batch)
+		l.drive(func() (*core.Run, error) { return l.build().Replay(l.id, nil) })
+		l.drive(func() (*core.Run, error) { return l.build().Resume(l.id, nil, nil) })
+		if err := archive.Abandon(ctx, "", l.id, ""); fault.Code(err) == fault.Internal {
+			t.Fatal(err)
+		}
+		l.drive(func() (*core.Run, error) { return l.build().Retry(l.id, nil) })
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/internal/port"
 	"github.com/libpraxo/libpraxo/core/internal/record"
 	"github.com/libpraxo/libpraxo/core/journal"
+	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -271,14 +272,18 @@ func (s *State) expects(r *journal.Record) bool {
 	onCall := r.Call > 0 && r.Step == s.steps && r.Call <= s.OpenCalls() && s.calls[r.Call-1].Result == nil
 	switch r.Kind {
 	case journal.Decision:
-		return onCall || r.Call == 0
+		effect := port.Effect(r.Effect)
+		return (onCall || r.Call == 0) && (effect == port.Allow || effect == port.Ask || effect == port.Deny)
+	case journal.Overflow:
+		return r.MaxTokens >= 0
 	case journal.Request, journal.Approval, journal.Intent:
 		return onCall
 	case journal.Result, journal.Outcome:
-		return onCall && r.Message != nil
+		return onCall && r.Message != nil && (r.Kind == journal.Result && !r.Final || jsontext.Trim(r.Message.Content) != "")
 	case journal.Hook:
 		hook, known := record.Read(r).(*record.Hook)
-		return known && s.expectsHook(hook, onCall) && (r.Sent == 0 || hook.Point == port.OnPrompt && s.expectsSent(r))
+		return known && (hook.Verdict != port.Block || r.Error != nil) && s.expectsHook(hook, onCall) &&
+			(r.Sent == 0 || hook.Point == port.OnPrompt && s.expectsSent(r))
 	case journal.Start:
 		return r.Message != nil
 	case journal.Answer:
