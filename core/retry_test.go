@@ -124,6 +124,25 @@ func TestRacingRetriesMakeOneRun(t *testing.T) {
 	equal(t, "runs", len(must(archive.Runs(ctx, "", core.RunFilter{}))), 2)
 }
 
+func TestARivalRetryThatEndsBetweenAnyTwoReadsGivesItsResult(t *testing.T) {
+	archive := newArchive(t)
+	for at, met := int32(1), true; met; at++ {
+		w, id := newWorld(t), fmt.Sprint("r", at)
+		config := core.Config{Model: downAt(1, 1, w.model(use("a"), say("done"))), Tools: w.tools("a"), Archive: archive}
+		rival := w.quiet(config)
+		w.ends(fault.Model)(rival.Start(nil, "go", withID(id)))
+		var calls atomic.Int32
+		config.Archive = &core.Archive{Store: sweptStore{Store: archive.Store, reach: func() error {
+			if calls.Add(1) == at {
+				_, _ = must(rival.Retry(id, nil)).Wait(ctx, nil) // it is refused once the other has begun
+			}
+			return nil
+		}}}
+		equal(t, "the output and the tools", []string{w.ends("")(w.quiet(config).Retry(id, nil)).Output, w.ran()}, []string{"done", "a"})
+		met = calls.Load() >= at
+	}
+}
+
 func TestARunWhoseSessionHasMovedOnIsNotRetried(t *testing.T) {
 	w, archive := newWorld(t), newArchive(t)
 	agent := w.agent(core.Config{Model: downAt(1, 1, w.model(say("done"))), Archive: archive})

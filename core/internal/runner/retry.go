@@ -32,8 +32,14 @@ func (r *Run) retry(runID string) {
 			awaitCancelled(ctx, tenant, last.RunID, 0)
 			last, err = archive.LastAttempt(ctx, store, tenant, runID, newID)
 		}
-		if err == nil && last.Status == port.Failed && last.RunID != newID {
-			run, err = archive.Reopen(ctx, store, tenant, last, newID)
+		for err == nil && last.Status == port.Failed && last.RunID != newID {
+			if run, err = archive.Reopen(ctx, store, tenant, last, newID); fault.Code(err) != fault.SessionConflict {
+				break
+			}
+			// What has moved the session on may be another retry, which ended just now.
+			if later, failure := archive.LastAttempt(ctx, store, tenant, runID, newID); failure != nil || later.RunID != last.RunID {
+				last, err = later, failure
+			}
 		}
 		return err
 	}, func() error {
