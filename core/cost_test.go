@@ -7,6 +7,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/testenv"
 )
 
 // hostedAgent has a model and a tool that live outside Go, as under C and Python.
@@ -85,21 +86,15 @@ func TestAllocationsOfARunAndOfAStep(t *testing.T) {
 }
 
 func TestAWaitingRunHoldsLittleMemoryAndNoGoroutine(t *testing.T) {
-	live := func() int {
-		runtime.GC()
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		return int(stats.HeapAlloc)
-	}
 	agent, runs := hostedAgent(t), make([]*core.Run, 100_000)
-	memory, goroutines := live(), runtime.NumGoroutine()
+	memory, goroutines := testenv.LiveBytes(), runtime.NumGoroutine()
 	for i := range runs {
 		var err error
 		if runs[i], err = agent.Start(nil, "Count.", nil); err != nil || runs[i].Next(0).Kind != core.TaskModel {
 			t.Fatal(err)
 		}
 	}
-	if each, more := (live()-memory)/len(runs), runtime.NumGoroutine()-goroutines; each > 4<<10 || more > 0 {
+	if each, more := (testenv.LiveBytes()-memory)/len(runs), runtime.NumGoroutine()-goroutines; each > 4<<10 || more > 0 {
 		t.Errorf("each run holds %d bytes, and there are %d more goroutines", each, more)
 	}
 	for _, run := range runs {

@@ -9,14 +9,8 @@ import (
 
 	"github.com/libpraxo/libpraxo/core/memory"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/testenv"
 )
-
-func liveBytes() int {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
-}
 
 func TestTheBoundHoldsOnTheHeap(t *testing.T) {
 	const bound, count = 2 << 20, 20_000
@@ -27,12 +21,12 @@ func TestTheBoundHoldsOnTheHeap(t *testing.T) {
 		"large after tiny":             func(i int) (string, string) { return "s", strings.Repeat("a", 1+i/(count-200)*50_000) },
 		"parts of large texts":         func(i int) (string, string) { return strings.Repeat("s", 4000)[:1+i%9], strings.Repeat("a", 4000)[:9] },
 	} {
-		before, store := liveBytes(), &memory.Store{MaxBytes: bound}
+		before, store := testenv.LiveBytes(), &memory.Store{MaxBytes: bound}
 		for i := range count {
 			session, content := next(i)
 			put(t, store, session, wire.MemoryRecord{Content: content})
 		}
-		if held := liveBytes() - before; held > bound || held < bound/2 {
+		if held := testenv.LiveBytes() - before; held > bound || held < bound/2 {
 			t.Errorf("%s: %d bytes are held under a bound of %d", name, held, bound)
 		}
 		runtime.KeepAlive(store)

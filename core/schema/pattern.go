@@ -1,12 +1,12 @@
 package schema
 
 import (
-	"regexp"
 	"regexp/syntax"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/regex"
 )
 
 const (
@@ -77,11 +77,11 @@ func (set *patternSet) add(written string) error {
 		assertions = assertionsIn(tree)
 		p.instructions += assertions * scanInstructions
 	}
-	if set.instructions += p.instructions; set.instructions > maxInstructions {
+	if set.instructions += p.instructions + regex.ClassSize(tree); set.instructions > maxInstructions {
 		return fault.New(fault.JSONCapacity, "a schema's patterns may compile to at most %d instructions", maxInstructions)
 	}
 	if assertions == 0 {
-		p.matcher, err = regexp.Compile(expression)
+		p.matcher, err = regex.Compile(expression, tree)
 	} else {
 		scans := &lookaround{}
 		p.matcher, err = scans, scans.add(tree, "")

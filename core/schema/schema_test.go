@@ -11,6 +11,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/schema"
+	"github.com/libpraxo/libpraxo/internal/testenv"
 )
 
 const twoIntegers = `{"type":"object","properties":{"a":{"type":"integer"},"b":{"type":"integer"}},"required":["a","b"]}`
@@ -161,6 +162,7 @@ func TestBadSchemas(t *testing.T) {
 		{`{"allOf":[` + series(30_000, "true") + `]}`, fault.JSONCapacity, "at most"},
 		{`{"properties":{"` + strings.Repeat("k", 1<<20) + `":{"allOf":[` + series(9, "{}") + `]}}}`, fault.JSONCapacity, "paths"},
 		{`{"pattern":"` + strings.Repeat("a{1000}", 2000) + `"}`, fault.JSONCapacity, "instructions"},
+		{`{"anyOf":[` + series(100, `{"pattern":"@`+strings.Repeat(`\\p{L}`, 100)+`"}`) + `]}`, fault.JSONCapacity, "instructions"},
 		{`{"$ref":"#/$defs/0","$defs":{` + series(100, `"@":{"$ref":"#/$defs/^"}`) + `,"100":{}}}`, fault.JSONCapacity, "chain"},
 	} {
 		if _, err := schema.Compile(c.schema, "", jsontext.Limits{}); fault.Code(err) != c.code || !strings.Contains(err.Error(), c.cause) {
@@ -169,6 +171,20 @@ func TestBadSchemas(t *testing.T) {
 	}
 	if _, err := schema.Compile(`{}`, "loose", jsontext.Limits{}); fault.Code(err) != fault.InvalidArgument {
 		t.Errorf("an unknown dialect gives %v", err)
+	}
+}
+
+func TestAWideClassIsKeptOnceHoweverOftenItRepeats(t *testing.T) {
+	before := testenv.LiveBytes()
+	s := compile(t, `{"anyOf":[`+series(20, `{"pattern":"\\A\\p{L}{1,400}@$"}`)+`]}`, schema.Standard)
+	for text, valid := range map[string]bool{`"Zoë7"`: true, `" Zoë7"`: false, `"Zoë7 "`: false} {
+		if violations, err := s.Validate(text); err != nil || (len(violations) == 0) != valid {
+			t.Errorf("%s: %v, %v", text, violations, err)
+		}
+	}
+	kept := testenv.LiveBytes() - before
+	if text, _ := s.Source(); kept > 8<<20 {
+		t.Errorf("a schema of %d bytes keeps %d MiB", len(text), kept>>20)
 	}
 }
 

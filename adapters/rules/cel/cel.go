@@ -57,9 +57,10 @@ type expression struct {
 	program    cel.Program
 	costLimit  uint64
 	readsFiles bool
+	size       int // of its patterns
 }
 
-// recent has expressions by their size: the bytes of the source, and entryOverhead.
+// recent has expressions by their size: the bytes of the source, the instructions of the patterns, and entryOverhead.
 var recent = cache.Cache[recipe, *expression]{Capacity: 512 << 10}
 
 const entryOverhead = 256
@@ -82,7 +83,7 @@ func Compile(source string, use rules.Use, grants *paths.Checker, costLimit uint
 		return nil, err
 	}
 	if !e.readsFiles {
-		recent.Put(recipe{source, use, costLimit}, e, len(source)+entryOverhead)
+		recent.Put(recipe{source, use, costLimit}, e, len(source)+e.size+entryOverhead)
 	}
 	return e, nil
 }
@@ -128,7 +129,7 @@ func compile(source string, use rules.Use, grants *paths.Checker, costLimit uint
 	if err != nil {
 		return nil, err
 	}
-	return &expression{names: prepared.names, program: program, costLimit: costLimit, readsFiles: prepared.readsFiles}, nil
+	return &expression{names: prepared.names, program: program, costLimit: costLimit, readsFiles: prepared.readsFiles, size: prepared.size}, nil
 }
 
 // replacements gives the implementations that take the place of the library's, for the functions that are called.

@@ -17,6 +17,7 @@ import (
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/paths"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/testenv"
 )
 
 // askWhen makes a policy that asks if the condition holds, allows if not, and denies if it cannot tell.
@@ -247,6 +248,20 @@ func TestChecksAtOnceSeeTheirOwnArguments(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestThePatternsOfPoliciesThatAreGoneKeepLittleMemory(t *testing.T) {
+	for _, pattern := range []string{`^\pL{1,400}$`, strings.Repeat(`.{1000}`, 20), strings.Repeat(`\pL`, 200)} {
+		before := testenv.LiveBytes()
+		for tenant := range 80 {
+			if _, err := askWhen(fmt.Sprintf(`args.to.matches(r"%s") && args.tenant == %d`, pattern, tenant)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if kept := testenv.LiveBytes() - before; kept > 40<<20 {
+			t.Errorf("%.20s keeps %d MiB", pattern, kept>>20)
+		}
+	}
 }
 
 func FuzzCondition(f *testing.F) {

@@ -12,6 +12,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/libpraxo/libpraxo/core/paths"
+	"github.com/libpraxo/libpraxo/core/regex"
 )
 
 // withOwnValues teaches an overload of the named function our numbers and patterns, or gives it back as it is.
@@ -69,6 +70,7 @@ type pattern struct {
 	types.String
 	compiled *regexp.Regexp
 	steps    int // the size of its program: the most that one byte of text can cost
+	size     int // its memory, in instructions
 }
 
 func newPattern(source types.String) (*pattern, error) {
@@ -80,8 +82,8 @@ func newPattern(source types.String) (*pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := regexp.Compile(string(source))
-	return &pattern{source, compiled, len(program.Inst)}, err
+	compiled, err := regex.Compile(string(source), tree)
+	return &pattern{source, compiled, len(program.Inst), len(program.Inst) + regex.ClassSize(tree)}, err
 }
 
 func matches(text, expression ref.Val) ref.Val {

@@ -26,6 +26,7 @@ type preparation struct {
 	calls      bool              // it has an operator, a function or a loop
 	readsFiles bool
 	names      names
+	size       int // of its patterns
 
 	source    []rune
 	positions *ast.SourceInfo
@@ -117,8 +118,10 @@ func (p *preparation) call(e ast.Expr) error {
 			return errors.New("the pattern of matches must be a string literal")
 		}
 		compiled, err := newPattern(text)
-		p.constants[last.ID()] = compiled
-		return err
+		if err != nil {
+			return err
+		}
+		p.constants[last.ID()], p.size = compiled, p.size+compiled.size
 	case grantedFunction:
 		p.readsFiles = true
 		if isText && len(call.Args()) == 2 {
