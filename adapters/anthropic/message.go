@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"slices"
 	"strings"
 	"sync"
 
@@ -42,21 +43,29 @@ func encodeMessage(r *provider.Request, item provider.Item) encoded {
 	}
 	blocks := contentBlocks(provider.Contents(&item.Message))
 	if item.Role == wire.Tool {
-		result := typed("tool_result")
-		result.SetText("tool_use_id", item.Labels[0].ID)
-		if provider.Files(&item.Message) != nil {
-			result.Set("content", provider.Array(blocks))
-		} else if blocks != nil {
-			result.SetText("content", provider.PlainText(&item.Message))
-		} else if item.IsError {
-			result.SetText("content", "Error") // the server refuses a failure without words
-		}
-		if item.IsError {
-			result.Set("is_error", "true")
-		}
-		blocks = []string{result.String()}
+		blocks = []string{encodeResult(item, blocks)}
 	}
 	return encoded{plain: newMessage(userRole, blocks, true)}
+}
+
+func encodeResult(item provider.Item, blocks []string) string {
+	result := typed("tool_result")
+	result.SetText("tool_use_id", item.Labels[0].ID)
+	hasFiles := provider.Files(&item.Message) != nil
+	switch {
+	case hasFiles && item.IsError: // the server refuses is_error beside anything but text
+		result.Set("content", provider.Array(slices.Insert(blocks, 0, provider.TextBlock("Error:"))))
+	case hasFiles:
+		result.Set("content", provider.Array(blocks))
+	case blocks != nil:
+		result.SetText("content", provider.PlainText(&item.Message))
+	case item.IsError:
+		result.SetText("content", "Error") // the server refuses a failure without words
+	}
+	if item.IsError && !hasFiles {
+		result.Set("is_error", "true")
+	}
+	return result.String()
 }
 
 func encodeAssistant(r *provider.Request, item provider.Item) encoded {
