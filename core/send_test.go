@@ -12,6 +12,7 @@ import (
 
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
+	"github.com/libpraxo/libpraxo/core/journal"
 	"github.com/libpraxo/libpraxo/core/wire"
 )
 
@@ -205,4 +206,29 @@ func TestASenderHearsOfAStoreThatFailsAndIsNotHeldByOneThatIsSilent(t *testing.T
 			equal(t, "given back as well", len(result.Unanswered), 0)
 		}
 	}
+}
+
+// heldStore reads no journal until it is let go.
+type heldStore struct {
+	core.Store
+	letGo chan struct{}
+}
+
+func (s heldStore) Journal(c context.Context, tenant, runID string) ([]journal.Line, error) {
+	<-s.letGo
+	return s.Store.Journal(c, tenant, runID)
+}
+
+func TestAMessageForARunThatProvesFinishedFailsAlone(t *testing.T) {
+	w, archive, letGo := newWorld(t), newArchive(t), make(chan struct{})
+	agent, options := w.quiet(core.Config{Model: w.model(say("done")), Archive: archive}), &core.Options{RunID: "r"}
+	w.ends("")(agent.Start(nil, "go", options))
+	archive.Store = heldStore{archive.Store, letGo}
+	again := start(t, agent, options)
+	receipt := again.Post("hello")
+	close(letGo)
+	hasCode(t, <-receipt, fault.RunFinished)
+	result := w.ends("")(again, nil)
+	equal(t, "the answer", result.Output, "done")
+	equal(t, "given back as well", len(result.Unanswered), 0)
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/internal/archive"
@@ -155,7 +156,7 @@ func (r *Run) restore(run *archive.Run, verdicts map[string]port.Verdict) error 
 		return err
 	case r.state.Ended() && len(verdicts) > 0:
 		return fault.New(fault.RunFinished, "run %q has finished, and awaits no decision", r.config.RunID)
-	case r.state.Ended() && len(r.inbox.messages) > 0:
+	case r.state.Ended() && slices.ContainsFunc(r.inbox.messages, func(m message) bool { return m.option }): // any other sender is told alone
 		return r.errTooLate()
 	case r.state.Ended(): // its last event was raised when it ended
 		if kept, err := run.Options(); err == nil && kept.StructuredOutput != nil {
