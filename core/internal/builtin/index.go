@@ -71,13 +71,13 @@ func newIndex(specs []wire.ToolSpec) *index {
 // parameterText gives the names, descriptions and choices of a schema's own properties.
 func parameterText(schema wire.JSON) string {
 	var text strings.Builder
-	for key, properties := range members(jsontext.Trim(string(schema))) {
+	for key, properties := range jsontext.Members(string(schema)) {
 		if key != "properties" {
 			continue
 		}
-		for name, property := range members(properties) {
+		for name, property := range jsontext.Members(properties) {
 			text.WriteString(name + " ")
-			for key, value := range members(property) {
+			for key, value := range jsontext.Members(property) {
 				if key == "description" && value[0] == '"' {
 					text.WriteString(jsontext.Unquote(value) + " ")
 				} else if key == "enum" {
@@ -87,12 +87,4 @@ func parameterText(schema wire.JSON) string {
 		}
 	}
 	return text.String()
-}
-
-// members gives none of a value that is no object, such as the schema true.
-func members(value string) func(yield func(key, value string) bool) {
-	if !strings.HasPrefix(value, "{") {
-		value = "{}"
-	}
-	return jsontext.Members(value)
 }
