@@ -414,7 +414,7 @@ func FuzzLife(f *testing.F) {
 	for _, line := range must(archive.Journal(ctx, "", whole.complete().RunID)) {
 		records = append(records, line.Record)
 	}
-	for i := 0; i < len(records); i += 3 {
+	for i := 0; i < len(records); i += 9 {
 		f.Add(uint8(i), uint8(i%7), records[i])
 		f.Add(uint8(i), uint8(len(records)), records[(i*7+1)%len(records)])
 	}

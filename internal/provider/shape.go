@@ -51,7 +51,7 @@ func (s *shape) read(value string) (restored string, fits bool) {
 	case s.branches != nil:
 		return value, false
 	case s.literals != nil:
-		return value, slices.ContainsFunc(s.literals, func(literal string) bool {
+		return value, (s.types == "" || s.hasTypeOf(value)) && slices.ContainsFunc(s.literals, func(literal string) bool {
 			equal, _ := jsontext.Equal(literal, value) // both have been checked
 			return equal
 		})
@@ -60,8 +60,12 @@ func (s *shape) read(value string) (restored string, fits bool) {
 	case Value(value).IsArray() && s.items != nil:
 		return s.readArray(value)
 	}
+	return value, s.hasTypeOf(value)
+}
+
+func (s *shape) hasTypeOf(value string) bool {
 	kind := typeOf(value)
-	return value, strings.Contains(s.types, kind) || kind == `"number"` && strings.Contains(s.types, `"integer"`)
+	return strings.Contains(s.types, kind) || kind == `"number"` && strings.Contains(s.types, `"integer"`)
 }
 
 func (s *shape) readObject(value string) (string, bool) {

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,14 @@ func FuzzStrict(f *testing.F) {
 	f.Add(`{"type":"object","properties":{"a":{"type":"integer"},"b":{"$ref":"#/$defs/b"}},"required":["b"],"$defs":{"b":{"enum":["x",null]}}}`, `{"a":null,"b":null}`)
 	f.Add(`{"type":"array","items":{"anyOf":[{"type":"object","properties":{"a":{"const":1}}},{"type":["string","null"]}]}}`, `[{"a":null},"s",null]`)
 	f.Add(`{"type":"object","properties":{"a":{"type":"array","items":{"type":"number","minimum":2}}}}`, `{"a":[3]}`)
+	f.Add(`{"anyOf":[{"type":"object","properties":{"a":{"type":"integer","enum":[1,null]}},"required":["a"]},{"type":"object","properties":{"a":{"type":"string"}}}]}`, `{"a":null}`)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 { // bytes changed at random seldom make a schema and a value that fit
+		text := randomSchema(random, 3)
+		if closed, _, ok := closeSchema(text, AllRequired, true); ok {
+			f.Add(text, writtenTo(random, Value(closed)))
+		}
+	}
 	f.Fuzz(func(t *testing.T, text, value string) {
 		original, err := schema.Compile(text, schema.Standard, jsontext.Limits{})
 		if err != nil || jsontext.Check(value) != nil {
@@ -45,6 +54,43 @@ func FuzzStrict(f *testing.F) {
 			}
 		}
 	})
+}
+
+func randomSchema(random *rand.Rand, depth int) string {
+	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
+	if depth == 0 || random.IntN(4) == 0 {
+		return pick(`{"type":"integer"}`, `{"type":"number"}`, `{"type":"null"}`, `{"type":["string","null"]}`, `{"enum":[1,null]}`, `{"const":"s"}`,
+			`{"type":"integer","enum":[1,null]}`, `{"type":["integer","null"],"enum":[1]}`)
+	}
+	a, b := randomSchema(random, depth-1), randomSchema(random, depth-1)
+	return pick(`{"type":"array","items":`+a+`}`, `{"anyOf":[`+a+`,`+b+`]}`,
+		`{"type":`+pick(`"object"`, `["object","null"]`)+`,"properties":{"a":`+a+pick("", `,"b":`+b)+`}`+pick("", `,"required":["a"]`)+`}`)
+}
+
+// writtenTo gives what a model may write to a closed schema.
+func writtenTo(random *rand.Rand, node Value) string {
+	pick := func(list Value) Value {
+		if all := slices.Collect(list.Elements()); list.IsArray() {
+			return all[random.IntN(len(all))]
+		}
+		return list
+	}
+	switch kind := pick(node.Get("type")).Text(); {
+	case node.Get("anyOf") != "":
+		return writtenTo(random, pick(node.Get("anyOf")))
+	case node.Get("enum")+node.Get("const") != "":
+		return string(pick(node.Get("enum") + node.Get("const")))
+	case kind == "array":
+		return "[" + writtenTo(random, node.Get("items")) + "]"
+	case kind == "object":
+		members := ParseObject(string(node.Get("properties")))
+		for i := range members {
+			members[i].Value = writtenTo(random, Value(members[i].Value))
+		}
+		return members.String()
+	default:
+		return map[string]string{"integer": "1", "number": "1.5", "string": `"s"`, "null": "null"}[kind]
+	}
 }
 
 func checkClosed(t *testing.T, node Value, subset Subset) {
