@@ -41,7 +41,7 @@ func TestSkillsAreListedAfterTheSystemPromptWhileTheyCanBeLoaded(t *testing.T) {
 func TestTheLastSkillsThatWereLoadedOutlastCompaction(t *testing.T) {
 	w := newWorld(t)
 	load := func(name string) wire.Response { return use(`load_skill {"name":"` + name + `"}`) }
-	turns := []wire.Response{load("a"), load("b"), load("c"), use(`load_skill {"name":"c","file":"/notes"}`)}
+	turns := []wire.Response{load("a"), load("b"), use(`load_skill {"name":"c","file":"./skill.md"}`), use(`load_skill {"name":"c","file":"/notes"}`)}
 	for range 12 {
 		turns = append(turns, use("fetch"))
 	}
@@ -53,7 +53,7 @@ func TestTheLastSkillsThatWereLoadedOutlastCompaction(t *testing.T) {
 	w.ends("")(w.quiet(config).Start(past, "later", nil))
 	for _, r := range w.requests[len(w.requests)-2:] {
 		wellPaired(t, messagesOf(&r))
-		for text, kept := range map[string]bool{"<a>": false, "<b>": true, "<c>": true, "<c/notes>": false} {
+		for text, kept := range map[string]bool{"<a>": false, "<b>": true, "<c./skill.md>": true, "<c/notes>": false} {
 			equal(t, text, strings.Contains(outline(messagesOf(&r)), text), kept)
 		}
 	}

@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/libpraxo/libpraxo/core/jsontext"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -63,10 +64,12 @@ func loadsSkill(turn []*wire.Entry) bool {
 	return false
 }
 
+// namesFile reports whether a call asks for another file than the instructions, however it spells their path.
 func namesFile(arguments wire.JSON) bool {
 	for key, value := range jsontext.Members(string(arguments)) {
 		if key == "file" {
-			return value != "null" && value != `""` && value != `"SKILL.md"`
+			file := strings.TrimLeft(strings.TrimSpace(jsontext.Unquote(value)), `./\`)
+			return file != "" && !strings.EqualFold(file, "SKILL.md")
 		}
 	}
 	return false
