@@ -8,6 +8,7 @@ import (
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/toolcall"
 	"github.com/libpraxo/libpraxo/core/wire"
+	"github.com/libpraxo/libpraxo/internal/provider"
 )
 
 // Wrap gives a model whose turns have the calls in inner's text as ToolCalls, and whose streamed text is free
@@ -35,10 +36,10 @@ func (m model) Instant() bool {
 func (m model) CheckFiles(prompt *wire.Entry) error { return core.CheckFiles(m.inner, prompt) }
 
 func (m model) Generate(ctx context.Context, request *wire.Request, stream core.Stream) (*wire.Response, error) {
-	tools := request.Tools.List()
-	if len(tools) == 0 || request.ToolChoice == "none" {
+	if len(request.Tools.List()) == 0 || request.ToolChoice == "none" {
 		return m.inner.Generate(ctx, request, stream)
 	}
+	tools := provider.WithAliases(request.Tools) // a model writes the names that it was shown
 	filtered := &filteredStream{Stream: stream, tools: tools, filter: toolcall.NewFilter(tools)}
 	response, err := m.inner.Generate(ctx, request, filtered)
 	if err != nil || response == nil {
@@ -47,12 +48,12 @@ func (m model) Generate(ctx context.Context, request *wire.Request, stream core.
 	if len(response.Message.ToolCalls) > 0 {
 		return response, filtered.pass(filtered.filter.Held())
 	}
-	return withCalls(response, request, stream), filtered.pass(filtered.filter.Finish())
+	return withCalls(response, request, tools, stream), filtered.pass(filtered.filter.Finish())
 }
 
 // withCalls gives a turn with its text calls made real. The original may be shared, so it is copied.
-func withCalls(response *wire.Response, request *wire.Request, stream core.Stream) *wire.Response {
-	calls, text := toolcall.Extract(response.Message.Content, request.Tools.List())
+func withCalls(response *wire.Response, request *wire.Request, tools []wire.ToolSpec, stream core.Stream) *wire.Response {
+	calls, text := toolcall.Extract(response.Message.Content, tools)
 	if len(calls) == 0 {
 		return response
 	}
@@ -63,6 +64,9 @@ func withCalls(response *wire.Response, request *wire.Request, stream core.Strea
 		return &turn
 	}
 	numberKimiCalls(calls, request.Messages)
+	for i := range calls {
+		calls[i].Name = provider.Unalias(request.Tools, calls[i].Name)
+	}
 	turn.Message.ToolCalls, turn.FinishReason = calls, wire.FinishToolCalls
 	return &turn
 }

@@ -1,8 +1,10 @@
 package provider
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -15,6 +17,26 @@ const longestName = 64
 type names struct {
 	changed  map[string]string // by our name
 	declared map[string]string // our name, by the provider's
+}
+
+func namesOf(tools *wire.Tools) *names {
+	return wire.Memoize(&tools.Memo, namesKey{}, func() *names { return newNames(tools.Specs) })
+}
+
+// WithAliases gives the tools, followed by those that a server is sent under another name, with that name.
+func WithAliases(tools *wire.Tools) []wire.ToolSpec {
+	specs, changed := slices.Clip(tools.Specs), namesOf(tools).changed
+	for _, spec := range tools.Specs {
+		if spec.Name = changed[spec.Name]; spec.Name != "" {
+			specs = append(specs, spec)
+		}
+	}
+	return specs
+}
+
+// Unalias gives our name for one among WithAliases.
+func Unalias(tools *wire.Tools, name string) string {
+	return cmp.Or(namesOf(tools).declared[name], name)
 }
 
 func newNames(specs []wire.ToolSpec) *names {

@@ -106,8 +106,7 @@ func (m *model) newRequest(call *wire.Request, t *target, downgraded downgrades,
 		r.CacheTTL = cmp.Or(call.CacheHint.TTL, r.CacheTTL)
 	}
 	if len(call.Tools.List()) > 0 {
-		r.tools = call.Tools
-		r.names = wire.Memoize(&r.tools.Memo, namesKey{}, func() *names { return newNames(r.tools.Specs) })
+		r.tools, r.names = call.Tools, namesOf(call.Tools)
 		r.chooseTool(call)
 	}
 	r.formatInPrompt = r.formatInPrompt || r.Format != nil && m.refused.has(r.formatDigest)

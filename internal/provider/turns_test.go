@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/libpraxo/libpraxo/adapters/textcalls"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/jsontext"
@@ -48,6 +50,22 @@ func TestADraftedCallNeverCounts(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestACallInTextMayHaveTheNameThatTheModelWasShown(t *testing.T) {
+	request := chat(user("hi"))
+	request.Tools = &wire.Tools{Specs: []wire.ToolSpec{{Name: "fs.read", Parameters: `{"properties":{"zip":{"type":"string"}}}`}}}
+	shown := gjson.Get(sent(t, "openai", provider.Config{}, request), "tools.0.function.name").Str
+	for _, form := range []string{`{"name":"NAME","arguments":{"zip":"2134"}}`, `<invoke name="NAME"><parameter name="zip">2134</parameter></invoke>`} {
+		for _, name := range []string{shown, "fs.read"} {
+			s := serve(t, ok(events(delta(`"content":`+jsontext.Quote(strings.Replace(form, "NAME", name, 1))), finish("stop"))))
+			var stream recorder
+			response, err := textcalls.Wrap(s.model(t, "openai", provider.Config{})).Generate(context.Background(), request, &stream)
+			if calls := response.Message.ToolCalls; err != nil || len(calls) != 1 || calls[0].Name != "fs.read" || calls[0].Arguments != `{"zip":"2134"}` || stream.text.Len() > 0 {
+				t.Errorf("%s in %s gave %+v, %v", name, form, response.Message, err)
+			}
+		}
+	}
 }
 
 func TestClaudesTagsAreText(t *testing.T) {
