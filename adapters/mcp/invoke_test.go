@@ -36,6 +36,11 @@ func TestResults(t *testing.T) {
 			{`{"content":[` + hi + "," + link + `]}`, `["hi",` + link + `]`},
 			{`{"content":[` + other + `]}`, `[` + other + `]`},
 			{`{"content":[` + hi + `],"structuredContent":{"result":"hi"}}`, `"hi"`},
+			{`{"content":[` + hi + `],"structuredContent":{"result":["hi"]}}`, `["hi"]`},
+			{`{"content":[` + hi + `,{"type":"text","text":"{ }"}],"structuredContent":{"result":["hi",{}]}}`, `["hi",{}]`},
+			{`{"content":[{"type":"text","text":"true"}],"structuredContent":{"result":true}}`, `true`},
+			{`{"content":[],"structuredContent":{"result":[]}}`, `[]`},
+			{`{"content":[` + hi + `],"structuredContent":{"result":5}}`, `{"content":"hi","structuredContent":{"result":5}}`},
 			{`{"content":[` + hi + `],"structuredContent":{"n":1.10}}`, `{"content":"hi","structuredContent":{"n":1.10}}`},
 			{`{"content":[{"type":"text","text":"{\"a\": 1}"}],"structuredContent":{"a":1}}`, `"{\"a\": 1}"`},
 		} {

@@ -57,6 +57,8 @@ func combine(items []string, structured string) string {
 	switch {
 	case !present(structured) || repeats(structured, content):
 		return content
+	case wraps(structured, items):
+		return members(structured)["result"]
 	case len(items) == 0:
 		return structured
 	}
@@ -76,7 +78,30 @@ func repeats(structured, content string) bool {
 			}
 		}
 	}
-	same, err := jsontext.Equal(structured, jsontext.Unquote(content))
+	return spells(content, structured)
+}
+
+// wraps reports whether structured content is {"result": VALUE}, and the items are that value or its elements as texts.
+// That is how the Python SDK sends a list, a number or a boolean.
+func wraps(structured string, items []string) bool {
+	fields := members(structured)
+	value := fields["result"]
+	if len(fields) != 1 || !present(value) {
+		return false
+	}
+	return len(items) == 1 && spells(items[0], value) ||
+		value[0] == '[' && slices.EqualFunc(items, slices.Collect(jsontext.Elements(value)), spells)
+}
+
+// spells reports whether an item is a text that is the value, or the value's JSON.
+func spells(item, value string) bool {
+	if !isString(item) {
+		return false
+	}
+	if !isString(value) {
+		item = jsontext.Unquote(item)
+	}
+	same, err := jsontext.Equal(value, item)
 	return same && err == nil
 }
 
