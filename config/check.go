@@ -79,6 +79,8 @@ func (s *schemaNode) checkObject(object string, limits jsontext.Limits) *Mistake
 			inner = s.properties[key]
 		}
 		switch {
+		case inner == nil && s.hasInModel(key):
+			return mistake("is a setting of the model, and belongs beside its provider and name").under(key)
 		case inner == nil:
 			return unknownKey(key, s.nearest(key))
 		case seen[key]:
@@ -95,6 +97,16 @@ func (s *schemaNode) checkObject(object string, limits jsontext.Limits) *Mistake
 		}
 	}
 	return nil
+}
+
+// hasInModel reports whether key is one of the settings of this object's model.
+func (s *schemaNode) hasInModel(key string) bool {
+	model := s.properties["model"]
+	return model != nil && model().has(key)
+}
+
+func (s *schemaNode) has(key string) bool {
+	return s.properties[key] != nil || slices.ContainsFunc(s.anyOf, func(choice lazySchema) bool { return choice().has(key) })
 }
 
 // nearest gives the property that is spelled most like key, whatever its case and separators.

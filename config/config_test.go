@@ -55,6 +55,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		`[]`:                                     "config must be an object",
 		`{"maxStep": 1}`:                         `config: maxStep is an unknown key; the nearest known one is "maxSteps"`,
+		`{"temperature": 1}`:                     "config: temperature is a setting of the model",
 		`{"MAXSTEPS": 1}`:                        `"maxSteps"`,
 		`{"system": ""}`:                         `"systemPrompt"`,
 		`{"mcp_servers": {}}`:                    `"mcpServers"`,

@@ -59,7 +59,7 @@ func (db *executor) findRun(tenant, runID string) runRow {
 }
 
 func errNoRun(runID string) error {
-	return fault.New(fault.RunNotFound, "there is no run %.200q", runID)
+	return fault.New(fault.RunNotFound, "there is no run %.200q under this tenant id", runID)
 }
 
 func (s *store) describe(run runRow) core.RunInfo {

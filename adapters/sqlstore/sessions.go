@@ -108,7 +108,7 @@ func (s *store) SessionAfter(ctx context.Context, tenant, sessionID string, know
 }
 
 func errNoSession(sessionID string) error {
-	return fault.New(fault.SessionNotFound, "there is no session %.200q", sessionID)
+	return fault.New(fault.SessionNotFound, "there is no session %.200q under this tenant id", sessionID)
 }
 
 func (s *store) Sessions(ctx context.Context, tenant string, page core.Page) ([]core.SessionInfo, error) {

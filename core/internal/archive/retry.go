@@ -30,7 +30,7 @@ func LastAttempt(ctx context.Context, a *Archive, tenant, runID, newID string) (
 	runs, err := a.Runs(ctx, tenant, port.RunFilter{SessionID: first.Session.ID})
 	i := slices.IndexFunc(runs, func(info port.RunInfo) bool { return info.RunID == runID })
 	if err != nil || i < 0 {
-		return last, cmp.Or[error](err, fault.New(fault.RunNotFound, "there is no run %q", runID))
+		return last, cmp.Or[error](err, fault.New(fault.RunNotFound, "there is no run %q under this tenant id", runID))
 	}
 	last.RunInfo = runs[i]
 	for _, info := range slices.Backward(runs[:i]) {
