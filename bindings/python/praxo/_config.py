@@ -19,7 +19,12 @@ _OBJECTS = frozenset(
 _NAMED = frozenset(("budgets", "facts", "mcpServers", "subagents"))
 # The usual keys of a message, which need no respelling at any depth. A history has thousands of them.
 _SAME_SPELLING = frozenset("role content toolId isError id name arguments".split())
-_FOREIGN_KEYS = {"instructions": "system_prompt", "messageHistory": "session", "maxTurns": "max_steps"}
+_FOREIGN_KEYS = {
+    "instructions": "system_prompt",
+    "messageHistory": "session",
+    "maxTurns": "max_steps",
+    "sessionId": "session",
+}
 
 
 def wire(value: Any) -> Any:
@@ -76,6 +81,8 @@ def decision(value: Any) -> Any:
 
 
 def decisions_json(decisions: Mapping[str, Any]) -> bytes:
+    if not isinstance(decisions, Mapping):
+        raise TypeError(f"decisions must be a dict by the ids of pending calls, not {type(decisions).__name__}")
     return argument({key: decision(value) for key, value in decisions.items()}, "decisions")
 
 

@@ -125,13 +125,28 @@ def _with_plain_keys(value: Any) -> Any:
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, dict):
-        plain = {_with_plain_keys(key): _with_plain_keys(item) for key, item in value.items()}
+        plain = {_plain_key(key): _with_plain_keys(item) for key, item in value.items()}
         if len(plain) != len(value):
             raise ValueError("two keys of a dict are the same in JSON")
         return plain
     if isinstance(value, (list, tuple)):
         return [*map(_with_plain_keys, value)]
     return _with_plain_keys(_plain(value))
+
+
+def _plain_key(key: Any) -> Any:
+    if isinstance(plain := _with_plain_keys(key), (dict, list)):
+        raise ValueError(f"a {type(key).__name__} cannot be a key in JSON")
+    return plain
+
+
+def with_exact_numbers(value: Any) -> Any:
+    """Have each Decimal in dicts and lists written as a number."""
+    if isinstance(value, dict):
+        return {key: with_exact_numbers(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [*map(with_exact_numbers, value)]
+    return Exact(value) if type(value).__name__ == "Decimal" else value  # importing the class is slow
 
 
 def argument(value: Any, name: str, write: Callable[[Any], bytes] = dumps) -> bytes:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ._config import keywords, refuse_foreign_keys, refuse_functions
-from ._json import argument
+from ._json import argument, dumps, with_exact_numbers
 from .errors import Error
 from .files import option, with_files
 from .session import Session
@@ -63,8 +63,13 @@ def closed_output(structured: dict[str, Any]) -> dict[str, Any]:
 def options_json(options: dict[str, Any]) -> bytes:
     refuse_functions(options, "give functions to the agent")
     refuse_foreign_keys(options, "options: ")
-    json = argument(options, "the options")
+    json = argument(options, "the options", _with_exact_attributes if "attributes" in options else dumps)
     return with_files(json, options["files"]) if "files" in options else json
+
+
+def _with_exact_attributes(options: dict[str, Any]) -> bytes:
+    """A rule can compare an amount only with a number."""
+    return dumps(options | {"attributes": with_exact_numbers(options["attributes"])})
 
 
 def opening_time(options: Mapping[str, Any], config: Mapping[str, Any]) -> float | None:

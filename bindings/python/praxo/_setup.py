@@ -66,9 +66,9 @@ class Setup:
         if isinstance(self.config.get("store"), os.PathLike):
             self.config["store"] = f"sqlite:{os.fspath(self.config['store'])}"
 
-    def add(self, kind: int, function: Any, *json: bytes | None, tool: Tool[..., Any] | None = None) -> None:
+    def add(self, kind: int, function: Any, *json: bytes | None) -> None:
         """Have a function do one kind of task."""
-        self.registrations.append((KINDS[kind].register, json, Handler(KINDS[kind], function, tool)))
+        self.registrations.append((KINDS[kind].register, json, Handler(KINDS[kind], function)))
 
     def add_models(self, model: Any, fallbacks: Any) -> None:
         self._add_handler(_key_source())
@@ -86,11 +86,16 @@ class Setup:
             json = None if handler else argument(fallback, "a fallback")
             self.registrations.append(("praxo_agent_add_fallback", (json,), handler))
 
-    def add_tool(self, given: Any) -> None:
+    def add_tool(self, given: Any, output: Output) -> None:
         if hasattr(given, "as_tool") and not callable(given):
             raise TypeError("to use an agent as a tool, pass agent.as_tool(name, description)")
         tool = given if isinstance(given, Tool) else Tool(given)
-        self.add(TASK_TOOL, tool.function, argument(tool.spec, f"tool {tool.name}"), tool=tool)
+        kind, spec = KINDS[TASK_TOOL], argument(tool.spec, f"tool {tool.name}")
+        if tool.spec.get("final"):
+            from ._drive.final import final_tool
+
+            kind = final_tool(output)
+        self.registrations.append((kind.register, (spec,), Handler(kind, tool.function, tool)))
 
     def add_policies(self, policies: Any) -> None:
         rules, configs = [], []

@@ -110,29 +110,31 @@ class Agent(Sealed):
         check: bool = True,
         **config: Any,
     ) -> None:
+        if isinstance(tools, Subagent) or (callable(tools) and not isinstance(tools, Iterable)):
+            raise TypeError("tools must be a list, even of one tool")
         tools = tuple(tools or ())
         self._arguments = {**locals(), **config}  # for an override to make another agent from
         del self._arguments["self"], self._arguments["config"]
         self._native: NativeAgent | None = None
         setup = self._setup = Setup(config)
         setup.add_models(model, fallbacks)
-        self._subagents: list[Subagent] = []
-        for tool in tools:
-            if isinstance(tool, Subagent):
-                self._subagents.append(tool)
-            else:
-                setup.add_tool(tool)
-        setup.add_policies(policy)
-        setup.add_sinks(sink)
-        for kind, function in ((TASK_APPROVAL, approver), (TASK_REPAIR, repairer)):
-            if function is not None:
-                setup.add(kind, function)
         self._structured = setup.config.get("structuredOutput", {})
         self._closes = bool(on_output) or "sheds" in setup.config  # a key that a hook cannot see must not pass it
         schema, self._convert = typed_output(output_type, self._closes)
         if schema:
             setup.config["structuredOutput"] = schema | self._structured
         self._output = Output(setup.config["structuredOutput"]["schema"] if schema else None, self._convert)
+        self._subagents: list[Subagent] = []
+        for tool in tools:
+            if isinstance(tool, Subagent):
+                self._subagents.append(tool)
+            else:
+                setup.add_tool(tool, self._output)
+        setup.add_policies(policy)
+        setup.add_sinks(sink)
+        for kind, function in ((TASK_APPROVAL, approver), (TASK_REPAIR, repairer)):
+            if function is not None:
+                setup.add(kind, function)
         hooks = {"on_prompt": on_prompt, "on_step": on_step, "on_result": on_result, "on_output": on_output}
         setup.add_hooks(self._output, hooks)
         self._config = argument(setup.config, "the configuration")
@@ -525,6 +527,9 @@ class Agent(Sealed):
         return self._go_on(lib.praxo_run_retry, deps, options | {"run_id": new_id}, c_text(run_id, "run_id"))
 
     def _go_on(self, function: Any, deps: Any, options: dict[str, Any], *arguments: bytes | None) -> Run:
+        for name in ("prompt", "files", "images"):
+            if options.get(name):
+                raise TypeError(f"a stored run takes no new {name}: pass a text as send, or start another run")
         output_type = options.pop("output_type", None)
         run = Run(self._open(options), deps, self._convert if output_type is None else typed_output(output_type)[1])
         run.untyped = output_type is None

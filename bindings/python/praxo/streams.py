@@ -146,6 +146,11 @@ class _Stream(Generic[Out]):
             if self._run is not None:
                 self._partial.fetch(self._run)
 
+    def _keep_to_text(self, on_discard: Callable[[], object] | None) -> None:
+        if not isinstance(self._expand, _TextOnly):  # `next` may have left parts unread
+            self._ready = (part.text for part in self._ready if part.type == "text" and part.depth == 0)
+        self._expand = _TextOnly(on_discard)
+
     def _begin(self) -> Run:
         with self._lock:
             self._closed = True  # if the start fails
@@ -187,7 +192,7 @@ class Stream(_Stream[Out]):
     def result(self) -> Result[Out]:
         """The run's result, also after a failure or an early end. What is still unread is skipped."""
         while self._read():
-            pass
+            self._ready = iter(())
         return super().result
 
     def text(self, on_discard: Callable[[], object] | None = None) -> Iterator[str]:
@@ -195,7 +200,7 @@ class Stream(_Stream[Out]):
 
         When a retry voids the text of the current step, `on_discard` is called. Without it, that is an Error.
         """
-        self._expand = _TextOnly(on_discard)
+        self._keep_to_text(on_discard)
         return self._items()
 
     def __iter__(self) -> Iterator[Part]:
@@ -292,7 +297,7 @@ class AsyncStream(_Stream[Out]):
 
     def text(self, on_discard: Callable[[], object] | None = None) -> AsyncIterator[str]:
         """As `Stream.text`."""
-        self._expand = _TextOnly(on_discard)
+        self._keep_to_text(on_discard)
         return _Reader(self)
 
     def __aiter__(self) -> AsyncIterator[Part]:

@@ -3,12 +3,14 @@
 import asyncio
 import dataclasses
 import datetime
+import decimal
 import enum
 import json
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 
 from fixtures import TestCase, call, script
 
@@ -48,6 +50,41 @@ class HabitsTest(TestCase):
             praxo.Agent(script("x")).run("x", max_turns=3)
         with self.assertRaisesRegex(praxo.Error, "subagents.a.instructions is an unknown key; here that is system_"):
             praxo.Agent(script("x"), subagents={"a": {"instructions": "Be brief."}}).check()
+
+    def test_a_slip_is_named(self):
+        agent = praxo.Agent(script("x"))
+        for slip, words in (
+            (lambda: agent.run("x", session_id="s"), "here that is session"),
+            (lambda: agent.run("x", tool_choice="none"), "toolChoice is a setting of the model"),
+            (lambda: agent.resume("r", [True]), "decisions must be a dict"),
+            (lambda: agent.resume("r", prompt="And this."), "takes no new prompt: pass a text as send"),
+            (lambda: agent.run("x", attributes={(1, 2): 3}), "a tuple cannot be a key"),
+            (lambda: praxo.Agent(script("x"), agent.as_tool("a", "Helps.")), "tools must be a list"),
+        ):
+            with self.subTest(words), self.assertRaisesRegex((TypeError, praxo.Error), words):
+                slip()
+
+    def test_a_rule_compares_a_decimal_attribute(self):
+        agent = praxo.Agent(script("ok"), policy=[{"effect": "allow", "model": "*", "when": "attributes.credit > 10"}])
+        self.assertEqual(agent.run("x", attributes={"credit": decimal.Decimal("10.01")}).output, "ok")
+
+    def test_text_gives_only_text_after_a_look_at_the_stream(self):
+        agent = praxo.Agent(lambda request: (yield from "abc"))
+        stream = agent.stream("x", kinds=["messages"])
+        self.assertEqual([next(stream).text, *stream.text()], ["a", "b", "c"])
+        stream = agent.stream("x")
+        self.assertEqual((stream.result.output, [*stream.text()]), ("abc", []))
+
+    def test_the_options_of_a_recovery_may_be_async_or_none(self):
+        async def options(run):
+            return {"send": "more"} if run.session_id == "a" else None
+
+        with tempfile.TemporaryDirectory() as folder:
+            with praxo.Agent(lambda request: request.messages[-1].content, store=f"sqlite:{folder}/db") as agent:
+                agent.submit("first", "a")
+                agent.submit("second", "b")
+                results = asyncio.run(agent.arecover(options=options))
+        self.assertCountEqual([result.output for result in results], ["more", "second"])
 
 
 class SilentDatabaseTest(TestCase):

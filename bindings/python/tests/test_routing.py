@@ -4,9 +4,12 @@ import asyncio
 import json
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
+from enum import Enum
 from pathlib import Path
+from typing import NamedTuple
 
 from fixtures import AsyncTestCase, TestCase, add, call, python, script
 from test_builtin_tools import SERVER
@@ -40,6 +43,29 @@ class FinalToolTest(TestCase):
         )
         result = agent.run("go")
         self.assertEqual((result.output, result.steps), (Order(8, "é"), 2))
+
+    def test_a_value_of_the_output_type_is_read_back(self):
+        class Line(NamedTuple):
+            price: Decimal
+
+        @dataclass
+        class Bill:
+            lines: list[Line]
+            count: int = field(init=False)
+
+            def __post_init__(self):
+                self.count = len(self.lines)
+
+        bill = Bill([Line(Decimal("0.10000000000000000001"))])
+        for value in (bill, date(2027, 1, 2), Enum("State", {"PAID": "paid"}, type=str)("paid")):
+            with self.subTest(value):
+                give = praxo.tool(lambda: value, name="give", final=True)  # noqa: B023
+                agent = praxo.Agent(script([call("give")]), [give])
+                self.assertEqual(agent.run("x", output_type=type(value)).output, value)
+                repaired = praxo.Agent(script("?"), output_type=type(value), repairer=lambda *_: value)  # noqa: B023
+                self.assertEqual(repaired.run("x").output, value)
+        value = bill
+        self.assertEqual(agent.run("x").output, '{"lines":[{"price":0.10000000000000000001}],"count":1}')
 
     def test_the_text_is_streamed(self):
         greet = praxo.tool(lambda: "Hello.", name="greet", final=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from enum import Enum
 from functools import partial
 from types import MappingProxyType
 from typing import Any
@@ -228,7 +229,10 @@ def _apply_repairer(function: Function, handler: Handler, run: RunData, task_id:
 
 
 def _encode_repair(value: Any) -> Answer:
-    return ANSWER_TEXT, b"" if value is None else utf8(value) if isinstance(value, str) else json_answer(value)
+    from .._schema.values import to_json
+
+    is_text = isinstance(value, str) and not isinstance(value, Enum)
+    return ANSWER_TEXT, b"" if value is None else utf8(value) if is_text else to_json(value)
 
 
 def _apply_key_source(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:

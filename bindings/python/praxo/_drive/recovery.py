@@ -22,7 +22,18 @@ from .handlers import Converter
 from .run import NativeAgent, Run
 
 _AT_ONCE = 8  # runs, under asyncio
-Options = Callable[[Record], Mapping[str, Any]]
+Options = Callable[[Record], Any]
+
+
+def _at_hand(value: Any, name: str) -> Any:
+    if hasattr(value, "__await__"):
+        getattr(value, "close", lambda: None)()
+        raise TypeError(f"an async {name} function needs arecover")
+    return value
+
+
+async def _awaited(value: Any) -> Any:
+    return await value if hasattr(value, "__await__") else value
 
 
 class Recovery:
@@ -38,18 +49,16 @@ class Recovery:
         for name, given in (("deps", deps), ("options", options)):
             if given is not None and not callable(given):
                 raise TypeError(f"{name} must be a function of the run, not {type(given).__name__}")
-        self._agent, self._convert, self._options = agent, convert, options
+        self._agent, self._convert = agent, convert
         self._deps: Callable[[Record], Any] = deps or (lambda _: None)
+        self._options: Options = options or (lambda _: None)
         self._results: dict[int, Result[Any]] = {}  # by the run's place in the list
 
     def complete(self) -> list[Result[Any]]:
         for place, listed in enumerate(interruptibly(self._list)):
             with self._outcome(place, listed):
-                deps = self._deps(listed)
-                if hasattr(deps, "__await__"):
-                    getattr(deps, "close", lambda: None)()
-                    raise TypeError("an async deps function needs arecover")
-                self._results[place] = complete(self._take_up(listed, deps))
+                deps, options = _at_hand(self._deps(listed), "deps"), _at_hand(self._options(listed), "options")
+                self._results[place] = complete(self._take_up(listed, deps, options))
         return [*self._results.values()]
 
     async def acomplete(self) -> list[Result[Any]]:
@@ -62,9 +71,8 @@ class Recovery:
         async def work() -> None:
             for place, listed in left:
                 with self._outcome(place, listed):
-                    deps = self._deps(listed)
-                    deps = await deps if hasattr(deps, "__await__") else deps
-                    self._results[place] = await Scheduler(self._take_up(listed, deps)).complete_beside()
+                    deps, options = await _awaited(self._deps(listed)), await _awaited(self._options(listed))
+                    self._results[place] = await Scheduler(self._take_up(listed, deps, options)).complete_beside()
 
         # With return_exceptions, a cancellation waits until every run has taken it in.
         for outcome in await asyncio.gather(*(work() for _ in range(_AT_ONCE)), return_exceptions=True):
@@ -77,8 +85,10 @@ class Recovery:
         runs = loads(call_text(waiting.praxo_agent_recoverable, self._agent))
         return [Record({"tenantId": ""}, **run) for run in runs]
 
-    def _take_up(self, listed: Record, deps: Any) -> Run:
-        options = options_json(keywords(dict(self._options(listed)))) if self._options else None
+    def _take_up(self, listed: Record, deps: Any, given: Any) -> Run:
+        if given is not None and not isinstance(given, Mapping):
+            raise TypeError(f"options must return a dict or None, not {type(given).__name__}")
+        options = options_json(keywords(given)) if given else None
         run = Run(self._agent, deps, self._convert)
         run.untyped = run.recovered = True
         return run.begin(lib.praxo_run_recover, dumps(listed), options)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Set
 from decimal import Decimal
 from typing import Any
 
-from .._json import Exact, json_answer
+from .._json import Exact, _plain, json_answer
 
 _COLLECTIONS = (list, tuple, Set)
 
@@ -16,6 +16,24 @@ _COLLECTIONS = (list, tuple, Set)
 def to_json(value: Any) -> bytes:
     """Give the JSON, or raise TypeError or ValueError."""
     return json_answer(_as_input(value))
+
+
+def as_answer(value: Any, typed: bool) -> Any:
+    """Give a final tool's result the form of its schema. Only an answer that is `typed` gets computed fields back.
+
+    A pydantic model keeps its own dump, since later turns show the answer to a model.
+    """
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {each.name: getattr(value, each.name) for each in dataclasses.fields(value) if each.init or not typed}
+    elif isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()  # pyright: ignore[reportAttributeAccessIssue]
+    elif isinstance(value, Set):
+        value = _plain(value)
+    if isinstance(value, Mapping):
+        return {key: as_answer(item, typed) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [as_answer(item, typed) for item in value]
+    return Exact(value) if isinstance(value, Decimal) else value
 
 
 def _as_input(value: Any, in_model: bool = False) -> Any:
