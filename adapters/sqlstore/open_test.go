@@ -79,6 +79,7 @@ func TestBadAddressesAndOptions(t *testing.T) {
 	for address, code := range map[database]string{
 		database("sqlite:" + folder + "/a?mode=memory"): fault.InvalidOptions, database("sqlite:" + folder + "/a?mode=ro&cache=shared"): fault.InvalidOptions,
 		database("sqlite:" + folder + "/a?mode=ro"): fault.Store, database("sqlite:" + folder + "/a?mode=rw"): fault.Store,
+		"sqlite://runs.db?mode=rw": fault.InvalidOptions, "sqlite:///./runs.db?mode=rw": fault.InvalidOptions, database("sqlite://" + folder + "/a?mode=rw"): fault.Store,
 		"sqlite:": fault.InvalidOptions, "sqlite::memory:": fault.InvalidOptions, "mysql://127.0.0.1/x": fault.InvalidOptions,
 		database("sqlite:" + folder): fault.Store, database("sqlite:" + folder + "/no/x"): fault.Store, database("sqlite:" + folder + "/a\x00b"): fault.Store,
 	} {

@@ -25,6 +25,18 @@ def read(url, head):
             raise AssertionError("the run was deleted")
 
 
+def be_refused(url):
+    praxo.Agent({"provider": "script", "responses": []}).close()  # as above
+    if os.geteuid() == 0:
+        os.setuid(65534)
+    try:
+        praxo.Store(url).runs()
+    except praxo.Error as error:
+        assert "permission denied" in error.message, error
+    else:
+        raise AssertionError("the store was read")
+
+
 class ReadOnlyTest(case.OnSQLite):
     def assertReadable(self, head, file_mode, folder_mode):
         files = sorted(self.folder.glob("runs.db*"))
@@ -41,6 +53,12 @@ class ReadOnlyTest(case.OnSQLite):
         for modes in ((0o444, 0o555), (0o444, 0o777), (0o666, 0o555)):
             with self.subTest(modes=modes):
                 self.assertReadable(head, *modes)
+
+    def test_a_store_that_may_not_be_read(self):
+        praxo.Store(self.url).close()
+        self.folder.chmod(0o755)
+        (self.folder / "runs.db").chmod(0)
+        self.assertEqual(processes.wait(processes.start(be_refused, self.url)), 0)
 
     def test_a_store_that_another_has_open(self):
         with Story(self.url, self.new_ledger()) as story:

@@ -29,6 +29,12 @@ func parseAddress(address string) (path, mode string, err error) {
 	if !ok || path == "" || path == ":memory:" {
 		return "", "", fault.New(fault.InvalidOptions, `a SQLite store is "sqlite:" followed by the path of a file`)
 	}
+	// Other libraries take these for relative paths. As root, the store would be made where nobody looks for it.
+	if inRoot := filepath.Clean(path); strings.HasPrefix(path, "//") && filepath.Dir(inRoot) == "/" && absent(inRoot) {
+		name := filepath.Base(inRoot)
+		return "", "", fault.New(fault.InvalidOptions, "a SQLite store's path follows the colon: write %q, or %q for the root folder",
+			"sqlite:"+name, "sqlite:/"+name)
+	}
 	return path, mode, nil
 }
 

@@ -22,6 +22,9 @@ func (c *connector) backup(ctx context.Context, path string) error {
 		return err
 	}
 	partial, err := os.CreateTemp(folder, "praxo-backup-*")
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		failed.Path = folder // the file's name is none that the user gave
+	}
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,8 @@ func prepareFile(path string, mustExist bool) (string, error) {
 	case err != nil:
 	case !info.Mode().IsRegular():
 		err = errors.New("it is not a regular file")
+	case unreadable(path): // SQLite would not say why
+		err = errors.New("permission denied: a store is private to the user who made it")
 	case info.Size() == 0 && !mustExist:
 		err = os.Chmod(path, 0o600)
 	case info.Size() > 0 && info.Size() < smallestDatabase:

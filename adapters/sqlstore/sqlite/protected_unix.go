@@ -3,6 +3,7 @@
 package sqlite
 
 import (
+	"errors"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +17,10 @@ func isProtected(path string) bool {
 
 // lacksIndex reports whether a database's log has no index, and this process cannot make one.
 func lacksIndex(path string) bool { return absent(path+"-shm") && denied(filepath.Dir(path)) }
+
+func unreadable(path string) bool {
+	return errors.Is(unix.Faccessat(unix.AT_FDCWD, path, unix.R_OK, unix.AT_EACCESS), unix.EACCES)
+}
 
 func denied(path string) bool {
 	return unix.Faccessat(unix.AT_FDCWD, path, unix.W_OK, unix.AT_EACCESS) != nil
