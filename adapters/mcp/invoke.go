@@ -29,6 +29,7 @@ type invoker struct {
 
 // Invoke sends a call a second time only if the server never got it, or the host marked the tool idempotent.
 func (t *invoker) Invoke(ctx context.Context, call *core.Call) (result core.ToolResult, err error) {
+	caller := ctx
 	ctx, questions := t.server.beginCall(ctx, call)
 	defer questions.end()
 	params := &sdk.CallToolParams{Name: t.name}
@@ -68,7 +69,7 @@ func (t *invoker) Invoke(ctx context.Context, call *core.Call) (result core.Tool
 		return result, nil
 	}
 	failure := *fault.From(err, fault.MCP)
-	failure.ForModel = attempts.forModel(t.server.name)
+	failure.ForModel = attempts.forModel(t.server.name, errors.Is(caller.Err(), context.Canceled))
 	return result, &failure
 }
 
@@ -137,12 +138,15 @@ func (a *attempts) note(err error, secrets *secret.Scrubber) {
 	a.errorText = secrets.Message(errorText, maxMessageBytes)
 }
 
-func (a *attempts) forModel(server string) string {
+func (a *attempts) forModel(server string, cancelled bool) string {
 	what, effects := "is unavailable.", "The call was not run."
 	if a.mayHaveRun {
 		what, effects = "failed during the call.", "The call may have had effects."
 	}
-	if a.errorText != "" {
+	switch {
+	case cancelled && a.errorText == "":
+		return effects + " It was cancelled."
+	case a.errorText != "":
 		what = "answered with an error: " + a.errorText
 	}
 	return fmt.Sprintf("%s MCP server %q %s", effects, server, what)

@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -72,6 +73,14 @@ func TestWhatAModelIsToldOfAFailedCall(t *testing.T) {
 			lacks(t, told, "tok-12345", "hunter2", "starting", "cheese")
 		}
 	})
+}
+
+func TestACancelledCallIsNotBlamedOnItsServer(t *testing.T) {
+	server, f := newerHTTP.start(t, script{})
+	ctx, cancel := context.WithCancel(t.Context())
+	done := connect(t, server).hang(ctx, f)
+	cancel()
+	equal(t, "what the model is told", forModel(<-done), "The call may have had effects. It was cancelled.")
 }
 
 func TestCallToAServerThatHasGoneWasNotRun(t *testing.T) {
