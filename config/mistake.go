@@ -23,26 +23,9 @@ func mistake(format string, args ...any) *Mistake {
 	return &Mistake{problem: fmt.Sprintf(format, args...)}
 }
 
-// unknownKey names the nearest known key. The Python binding sends its keywords in camelCase, so where a key could
-// have come from there, the message also spells both as they are written in Python.
+// unknownKey names the nearest known key. The Python binding reads this wording, to spell both as its keywords.
 func unknownKey(key, nearest string) *Mistake {
-	m := mistake("is an unknown key; the nearest known one is %q", nearest)
-	couldBeKeyword := len(key) <= longestShownKey && !strings.ContainsFunc(key, needsQuotes) && !strings.ContainsAny(key, "_-$")
-	if couldBeKeyword && strings.ContainsFunc(key+nearest, unicode.IsUpper) {
-		m.problem += fmt.Sprintf(" (as Python keywords: %s, not %s)", snakeCase(nearest), snakeCase(key))
-	}
-	return m.under(key)
-}
-
-func snakeCase(key string) string {
-	var snake strings.Builder
-	for i, r := range key {
-		if i > 0 && unicode.IsUpper(r) && unicode.IsLower(rune(key[i-1])) {
-			snake.WriteByte('_')
-		}
-		snake.WriteRune(unicode.ToLower(r))
-	}
-	return snake.String()
+	return mistake("is an unknown key; the nearest known one is %q", nearest).under(key)
 }
 
 func (m *Mistake) Error() string {

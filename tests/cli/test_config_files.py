@@ -26,6 +26,10 @@ class ConfigFileTest(CommandTest):
                     want = 'agent.json: line 6: max_steps is an unknown key; the nearest known one is "maxSteps"'
                     self.assertIn(want, self.praxo("check", "agent.json", status=2).stderr)
 
+    def test_a_mistake_says_nothing_of_python(self):
+        self.configure(maxStep=1)
+        self.assertIn('one is "maxSteps"\n', self.praxo("check", "agent.json", status=2).stderr)
+
     def test_a_mistake_gives_its_line_and_no_secret(self):
         for text, want in [
             ('{\n"model": {"provider": "openai",\n"apiKey": sk-SECRET}}', "line 3"),

@@ -97,6 +97,17 @@ def c_text(text: str, name: str = "the text") -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
+def _as_keywords(message: str) -> str:
+    """Spell an unknown key and the nearest known one as the caller wrote them. The library saw only camelCase."""
+    import re
+
+    found = re.search(r'[ .]([A-Za-z0-9]+) is an unknown key; the nearest known one is "(\w+)"$', message)
+    if not found or "".join(found.groups()).islower():
+        return ""
+    key, nearest = (re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower() for name in found.groups())
+    return f" (as Python keywords: {nearest}, not {key})"
+
+
 def take_error(status: int, error: c_void_p) -> Error:
     """Turn the outputs of a failed call into an exception, and free the praxo_error."""
     code, message = lib.praxo_error_code(error).decode(), lib.praxo_error_message(error).decode()
@@ -109,6 +120,8 @@ def take_error(status: int, error: c_void_p) -> Error:
             "giving check=False to an agent that is made before then, "
             "or use multiprocessing's 'spawn' or 'forkserver' start method"
         )
+    elif code == "AGENT_INVALID_OPTIONS":
+        message += _as_keywords(message)
     made = Error(code, message)
     if run_id:
         made._run_id, made._pending = run_id.decode(), [*map(Pending, pending)]
