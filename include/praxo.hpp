@@ -260,6 +260,8 @@ private:
     }
 
     static Error refusal(praxo_status status, std::string_view pointer) {
+        if (!pointer.empty() && pointer[0] != '/')
+            return Error(status, "INVALID_ARGUMENT", "a JSON Pointer begins with a slash: \"/" + std::string(pointer) + "\"");
         const char *why = status == PRAXO_NOT_FOUND    ? "there is no value at \""
                           : status == PRAXO_WRONG_TYPE ? "a value of another type or range is at \""
                                                        : "bad JSON, or a bad pointer: \"";

@@ -28,7 +28,11 @@ func DecodeText(data string) (string, error) {
 	number := 0
 	for line := range strings.Lines(text) {
 		if number++; !isText(line) {
-			return text, fmt.Errorf("line %d is not UTF-8: save the text as UTF-8, or as UTF-16 with a byte order mark", number)
+			problem := "is not UTF-8"
+			if utf8.ValidString(line) { // which may be no more than a C string's length, with its end
+				problem += " text, as it has a NUL byte"
+			}
+			return text, fmt.Errorf("line %d %s: save the text as UTF-8, or as UTF-16 with a byte order mark", number, problem)
 		}
 	}
 	return text, err

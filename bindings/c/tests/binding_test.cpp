@@ -270,6 +270,7 @@ static void json_and_operations() {
     for (int i = 1; i < 200000; i++) many += "," + std::to_string(i);
     CHECK_INT(praxo::Json(many + "]").items<int>().at(199999), 199999);
     CHECK_HAS(thrown_by([&] { json.get<bool>("/none"); }).what(), "/none");
+    CHECK_HAS(thrown_by([&] { json.get<int>("n"); }).what(), "begins with a slash");
     REFUSED(praxo::quote("\xff"), "INVALID_ARGUMENT");
 
     SAME(praxo::Schema(JSON({"items": {"minimum": 0}})).validate("[1, -5]").get<std::string>("/0/path"), "$[1]");

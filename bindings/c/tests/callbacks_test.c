@@ -173,13 +173,13 @@ static void answers_of_a_tool(void) {
         {"nothing", NULL, "null"},
         {"error", NULL, "try again"},
         {"fail", "TOOL_ERROR", "it broke"},
-        {"status", "TOOL_ERROR", "status 1"},
+        {"status", "TOOL_ERROR", "status 1 (PRAXO_FAILED)"},
         {"{", "TOOL_ERROR", "JSON"},
         {"", "TOOL_ERROR", "empty"},
         {"\"\xff\"", NULL, "\"\xef\xbf\xbd\""}, /* U+FFFD */
         {"bad text", NULL, "\"\xef\xbf\xbd\""},
         {"null", "TOOL_ERROR", "NULL"},
-        {"allow", "TOOL_ERROR", "does not fit"},
+        {"allow", "TOOL_ERROR", "takes JSON, text or an error"},
     };
     for (size_t i = 0; i < COUNT(outcomes); i++) {
         praxo_agent *agent = echoing(NULL);

@@ -59,6 +59,18 @@ static praxo_status fail(prx_reply *reply, const char *why) {
     return PRAXO_INVALID_ARGUMENT;
 }
 
+/* A callback often passes on what a call of its own gave it. */
+static const char *meaning_of(praxo_status status) {
+    switch (status) {
+    case PRAXO_FAILED: return " (PRAXO_FAILED)";
+    case PRAXO_INVALID_ARGUMENT: return " (PRAXO_INVALID_ARGUMENT, as for a second answer or a JSON Pointer with no \"/\")";
+    case PRAXO_INVALID_HANDLE: return " (PRAXO_INVALID_HANDLE)";
+    case PRAXO_NOT_FOUND: return " (PRAXO_NOT_FOUND)";
+    case PRAXO_WRONG_TYPE: return " (PRAXO_WRONG_TYPE)";
+    default: return "";
+    }
+}
+
 void prx_reply_close(prx_reply *reply, praxo_status returned) {
     thread.innermost = reply->outer;
     if (returned == PRAXO_OK) return;
@@ -66,8 +78,8 @@ void prx_reply_close(prx_reply *reply, praxo_status returned) {
         reply->answer = PRAXO_ANSWER_FAIL;
         return;
     }
-    char why[48];
-    snprintf(why, sizeof why, "the callback returned status %d", (int)returned);
+    char why[128];
+    snprintf(why, sizeof why, "the callback returned status %d%s", (int)returned, meaning_of(returned));
     fail(reply, why);
 }
 

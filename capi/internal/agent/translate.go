@@ -23,8 +23,10 @@ type hostAnswer struct {
 	task *taskState
 }
 
-// errWrongKind fails a task, so that a mistake is never taken for consent.
-var errWrongKind = errors.New("that kind of answer does not fit the task")
+// wrongKind fails a task, so that a mistake is never taken for consent.
+func wrongKind(takes string) error {
+	return errors.New("that kind of answer does not fit the task, which takes " + takes)
+}
 
 // translate turns a host's answer to a kind of task into the core's.
 func translate(a *core.Answer, given hostAnswer) {
@@ -63,7 +65,7 @@ func modelAnswer(a *core.Answer, given hostAnswer) {
 			a.Err = errors.New("the model gave no answer")
 		}
 	default:
-		a.Err = errWrongKind
+		a.Err = wrongKind("text or JSON")
 	}
 }
 
@@ -79,7 +81,7 @@ func toolAnswer(a *core.Answer, given hostAnswer) {
 		a.Result = core.ErrorResult(given.data)
 	case C.PRAXO_ANSWER_NONE:
 	default:
-		a.Err = errWrongKind
+		a.Err = wrongKind("JSON, text or an error")
 	}
 	a.Result.Blocks = given.task.files
 }
@@ -99,7 +101,7 @@ func policyAnswer(a *core.Answer, given hostAnswer) {
 			a.Err = fault.Wrap(a.Err, fault.Policy, "its answer")
 		}
 	default:
-		a.Err = errWrongKind
+		a.Err = wrongKind("allow, deny, ask or JSON")
 	}
 }
 
@@ -136,7 +138,7 @@ func hookAnswer(a *core.Answer, given hostAnswer) {
 	case C.PRAXO_ANSWER_NONE: // a guard with a path that forgets to answer must not let everything through
 		a.Err = errors.New("it gave no answer: allow is what passes a value")
 	default:
-		a.Err = errWrongKind
+		a.Err = wrongKind("allow, deny, text, JSON or an error")
 	}
 }
 
@@ -156,13 +158,13 @@ func approvalAnswer(a *core.Answer, given hostAnswer) {
 
 func eventAnswer(a *core.Answer, given hostAnswer) {
 	if given.kind != C.PRAXO_ANSWER_NONE { // a sink that says "deny" must not believe that it stopped anything
-		a.Err = errWrongKind
+		a.Err = wrongKind("no answer")
 	}
 }
 
 func repairAnswer(a *core.Answer, given hostAnswer) {
 	if given.kind != C.PRAXO_ANSWER_NONE && given.kind != C.PRAXO_ANSWER_TEXT && given.kind != C.PRAXO_ANSWER_JSON {
-		a.Err = errWrongKind
+		a.Err = wrongKind("text or JSON")
 		return
 	}
 	a.Text, a.Err = strings.Clone(given.data), bridge.CheckUTF8("the answer", given.data)
@@ -170,7 +172,7 @@ func repairAnswer(a *core.Answer, given hostAnswer) {
 
 func keyAnswer(a *core.Answer, given hostAnswer) {
 	if a.Text = strings.Clone(given.data); given.kind != C.PRAXO_ANSWER_NONE && given.kind != C.PRAXO_ANSWER_TEXT {
-		a.Err = errWrongKind
+		a.Err = wrongKind("text")
 	}
 }
 
