@@ -46,7 +46,7 @@ func (p *terminalApprover) decide(ctx context.Context, call core.Pending) (verdi
 	for {
 		line, open := p.read(ctx, question+": ")
 		word, reason, _ := strings.Cut(line, " ")
-		switch word = strings.ToLower(word); {
+		switch word = strings.ToLower(strings.TrimRight(word, ",.:;!")); {
 		case !open:
 			return verdict, false
 		case (word == "y" || word == "yes") && reason == "": // "yes but..." is no approval
@@ -55,6 +55,8 @@ func (p *terminalApprover) decide(ctx context.Context, call core.Pending) (verdi
 			return core.Verdict{Decision: core.Reject, By: p.name, Reason: reason}, true
 		case (word == "l" || word == "later") && p.canPostpone:
 			return verdict, false
+		case line != "":
+			p.note("Answer y alone, or n and any reason.")
 		}
 	}
 }

@@ -46,6 +46,9 @@ func (a *app) chat([]string) error {
 
 func (c *conversation) converse() error {
 	if err := c.pickUp(); err != nil {
+		if !c.typed {
+			c.note("No line was sent.")
+		}
 		return err
 	}
 	for {
@@ -110,6 +113,9 @@ func (c *conversation) nextMessage() (string, error) {
 			continue
 		}
 		err := checkPrompt(message)
+		if strings.Contains(message, "\x00") { // as in UTF-16 without its mark, in which redaction finds nothing
+			err = usageError("the message has a NUL byte, so it was not sent")
+		}
 		for _, line := range lines {
 			if c.typed && len(line) == terminalLineBytes {
 				err = usageError("the terminal cuts a line at %d bytes, so this was not sent: break it into lines", terminalLineBytes)
@@ -119,7 +125,7 @@ func (c *conversation) nextMessage() (string, error) {
 		case err == nil:
 			return message, nil
 		case !c.typed:
-			return "", usageError("line %d is not UTF-8", c.line)
+			return "", usageError("line %d is not UTF-8 text: give UTF-8, or UTF-16 with a byte order mark", c.line)
 		}
 		_ = c.reportError(err) // the chat goes on
 	}

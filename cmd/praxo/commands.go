@@ -146,7 +146,10 @@ func (c *command) invoke(a *app, words []string) error {
 		return nil
 	}
 	most := len(strings.Fields(c.arguments))
-	if set.NArg() < most-strings.Count(c.arguments, "[") || set.NArg() > most && !strings.Contains(c.arguments, "...") {
+	switch {
+	case set.NArg() < most-strings.Count(c.arguments, "["):
+		return usageError("usage: praxo %s %s [flags]; %s is missing", c.name, c.arguments, strings.Fields(c.arguments)[set.NArg()])
+	case set.NArg() > most && !strings.Contains(c.arguments, "..."):
 		return usageError("usage: praxo %s %s [flags]; put an argument with spaces in quotes", c.name, c.arguments)
 	}
 	a.source = set.Arg(0)

@@ -70,7 +70,11 @@ func (a *app) findRun(ctx context.Context, archive *core.Archive, given string, 
 	if err != nil {
 		return "", err
 	}
-	return complete(a, "run", given, why, runs, func(run core.RunInfo) string { return run.RunID })
+	id, err := complete(a, "run", given, why, runs, func(run core.RunInfo) string { return run.RunID })
+	if id == given {
+		a.mentionOtherTenants(ctx, archive)
+	}
+	return id, err
 }
 
 // withRun does work on the stored run that an id or its prefix names.

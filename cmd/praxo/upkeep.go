@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/libpraxo/libpraxo/config"
 	"github.com/libpraxo/libpraxo/core"
 	"github.com/libpraxo/libpraxo/core/fault"
 	"github.com/libpraxo/libpraxo/core/wire"
@@ -101,6 +102,9 @@ func (a *app) pruneTenants(ctx context.Context, archive *core.Archive, before ti
 }
 
 func (a *app) backup(arguments []string) error {
+	if arguments[0] == "-" || config.IsStoreURL(arguments[0]) {
+		return usageError("PATH is the name of a new file, such as copy.db, and not a URL or standard output")
+	}
 	path, err := filepath.Abs(arguments[0]) // before the command moves to a config's folder
 	if err != nil {
 		return err

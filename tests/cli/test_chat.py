@@ -47,6 +47,15 @@ class ChatTest(CommandTest):
         self.assertEqual((done.stdout, self.replies_left()), ("A\n", 1))
         self.assertIn("stopped at line 2", done.stderr)
         self.assertIn("line 2 is not UTF-8", self.praxo("chat", "agent.json", stdin=b"\nb\xff\n", status=2).stderr)
+        unmarked = "a\n".encode("utf-16-le")
+        self.assertIn("line 1 is not UTF-8", self.praxo("chat", "agent.json", stdin=unmarked, status=2).stderr)
+        self.assertIn("a NUL byte", self.praxo("run", "agent.json", "-", stdin=unmarked, status=2).stderr)
+
+    def test_a_pipe_is_told_that_a_paused_session_took_no_line(self):
+        self.configure_tools(turn(("pay", "5")))
+        self.praxo("run", "agent.json", "hi", "--session", "s", status=3)
+        done = self.praxo("chat", "agent.json", "--session", "s", stdin=b"a\n", status=3)
+        self.assertIn("No line was sent.", done.stderr)
 
     def test_a_stored_session_goes_on_and_a_file_is_sent_once(self):
         self.configure(model=self.chat_server(["A"], ["B"], ["C"]), store="sqlite:runs.db")

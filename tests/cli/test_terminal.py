@@ -14,11 +14,12 @@ class ApprovalTest(CommandTest):
                 self.configure_tools(turn(("pay", "1"), ("pay", "2")), store=store, onToolError="report")
                 terminal = self.terminal("run", "agent.json", "hi")
                 terminal.expect('Decide on: pay {"text":"1"} (money: it costs)')
-                for answer in ("\n", "yes but less\n", "y\n", "n too much\n"):
+                for answer in ("\n", "yes but less\n", "y\n", "No, too much\n"):
                     terminal.expect("[n]o")
                     terminal.type(answer)
                 self.assertEqual(terminal.finish(), 0, terminal.screen)
                 self.assertIn("rejected: too much", terminal.screen)
+                self.assertEqual(terminal.screen.count("Answer y alone"), 1)
                 self.assertEqual(terminal.screen.count("Done.\n"), 1)
                 self.assertEqual(self.calls(), [("pay", "1")])
 
@@ -79,6 +80,14 @@ class StreamTest(CommandTest):
         terminal.type(CTRL_C)
         self.assertEqual(terminal.finish(), 130)
         self.assert_server_gone()
+
+    def test_a_drained_run_is_not_said_to_have_failed(self):
+        self.configure(model=self.chat_server(["Well", None]), store="sqlite:runs.db")
+        terminal = self.terminal("run", "agent.json", "hi")
+        terminal.expect("Well")
+        terminal.process.terminate()
+        self.assertEqual(terminal.finish(), 143)
+        self.assertIn("stopped after 0 steps", terminal.screen)
 
     def test_discarded_text_is_marked(self):
         self.configure(model=self.chat_server(["Wrong", False]), fallbacks=[script(answer="Right")])

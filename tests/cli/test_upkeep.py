@@ -57,6 +57,16 @@ class UpkeepTest(CommandTest):
         self.assertTrue((here / "copy.db").samefile(self.json("backup", "../agent.json", "copy.db", cwd=here)["path"]))
         self.assertEqual(self.run_ids(store="sqlite:here/copy.db"), ["r"])
         self.assertIn("does not exist yet", self.praxo("backup", "agent.json", "here/copy.db", status=2).stderr)
+        for path in ("sqlite:copy.db", "-"):
+            self.assertIn("name of a new file", self.praxo("backup", "agent.json", path, status=2).stderr)
+        self.assertIn("PATH is missing", self.praxo("backup", "agent.json", status=2).stderr)
+        self.assertIn("nowhere: ", self.praxo("backup", "agent.json", "nowhere/copy.db", status=1).stderr)
+
+    def test_a_run_of_another_tenant_is_missed_with_a_hint(self):
+        self.configure(model=script(), store="sqlite:runs.db")
+        self.praxo("run", "agent.json", "hi", "--run-id", "r", "--tenant", "t")
+        self.assertIn("give --tenant", self.praxo("show", "agent.json", "r", status=1).stderr)
+        self.assertNotIn("--tenant", self.praxo("show", "agent.json", "r", "--tenant", "u", status=1).stderr)
 
     def test_no_store_is_created(self):
         for command, *words in (["tenants"], ["usage"], ["prune", "--before", "now", "--yes"], ["backup", "copy.db"]):
