@@ -100,6 +100,15 @@ def _body(function: Any) -> Any:
     return function if inspect.isroutine(function) or inspect.isclass(function) else type(function).__call__
 
 
+def _inner_tool(function: Any) -> Tool[..., Any] | None:
+    """Give the Tool that a function is, or that it has inside its decorators and partials."""
+    import inspect
+
+    while isinstance(function := inspect.unwrap(function, stop=lambda each: isinstance(each, Tool)), partial):
+        function = function.func
+    return function if isinstance(function, Tool) else None
+
+
 def is_async(function: Callable[..., Any]) -> bool:
     import inspect
 
@@ -122,6 +131,8 @@ class Tool(Sealed, Generic[P, R]):
     spec: dict[str, Any]
     _signature: Signature
     _is_method: bool
+    _options: dict[str, Any]
+    _given_parameters: Mapping[str, Any] | None
 
     def __init__(
         self,
@@ -137,6 +148,15 @@ class Tool(Sealed, Generic[P, R]):
         if not callable(function):
             raise TypeError(f"a tool must be a function, not {type(function).__name__}")
         named = function.func if isinstance(function, partial) else function
+        settings = keywords(options)
+        if (inner := _inner_tool(function)) is not None:  # a wrapper must not shed `requires_approval`, or its rules
+            settings = inner._options | settings
+            if parameters is None and named is function:  # a partial has bound some of them
+                parameters = inner._given_parameters
+            if description is None and named.__doc__ == inner.__doc__:
+                description = inner.description
+            if not name and getattr(named, "__name__", None) == getattr(inner, "__name__", None):
+                name = inner.name
         name = name or getattr(named, "__name__", type(named).__name__)
         if name == "<lambda>":
             raise TypeError("a lambda has no name: give it one with praxo.tool(function, name=...)")
@@ -148,8 +168,9 @@ class Tool(Sealed, Generic[P, R]):
         shown = {"name": name, "description": description, "parameters": signature.schema}
         fields = vars(self)  # update_wrapper would take each through Sealed
         fields.update({key: getattr(named, key) for key in WRAPPER_ASSIGNMENTS if hasattr(named, key)})
-        fields.update(shown, function=function, spec={**shown, "parallel": is_async(function), **keywords(options)})
-        fields.update(__wrapped__=function, _signature=signature, _is_method=signature.is_method)
+        fields.update(shown, function=function, spec={**shown, "parallel": is_async(function), **settings})
+        fields.update(__wrapped__=function, _signature=signature, _is_method=signature.is_method, _options=settings)
+        fields["_given_parameters"] = parameters
 
     def __call__(self, *arguments: P.args, **named: P.kwargs) -> R:
         return self.function(*arguments, **named)

@@ -5,6 +5,7 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import functools
 import json
 import signal
 import socket
@@ -63,6 +64,21 @@ class HabitsTest(TestCase):
         ):
             with self.subTest(words), self.assertRaisesRegex((TypeError, praxo.Error), words):
                 slip()
+
+    def test_a_wrapped_tool_still_needs_approval(self):
+        @praxo.tool(name="pay", description="Pays.", requires_approval=True)
+        def refund(account: str = "") -> None:
+            self.fail("it ran")
+
+        decorated = functools.wraps(refund)(lambda **arguments: refund(**arguments))
+        for wrapped in (decorated, functools.partial(decorated, account="a"), praxo.tool(refund, idempotent=True)):
+            with self.subTest(wrapped), self.assertRaisesRegex(praxo.Error, "AGENT_INTERRUPT_UNHANDLED"):
+                praxo.Agent(script([call("pay")]), [wrapped]).run("x")
+        self.assertEqual(praxo.tool(decorated).description, "Pays.")
+        self.assertEqual(
+            praxo.tool(praxo.tool(refund, parameters={"maxProperties": 0})).parameters, {"maxProperties": 0}
+        )
+        self.assertFalse(praxo.tool(refund, requires_approval=False).spec["requiresApproval"])
 
     def test_a_rule_compares_a_decimal_attribute(self):
         agent = praxo.Agent(script("ok"), policy=[{"effect": "allow", "model": "*", "when": "attributes.credit > 10"}])
