@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Callable, Mapping, Set
 from typing import Any
 
@@ -37,6 +38,8 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, Set):
         return sorted(value, key=lambda item: (0, item) if isinstance(item, (int, float)) else (1, str(item)))
+    if type(value).__module__.startswith("pydantic") and hasattr(value, "__get_pydantic_core_schema__"):  # as a URL
+        return sys.modules["pydantic"].TypeAdapter(type(value)).dump_python(value, mode="json")
     raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
 
 

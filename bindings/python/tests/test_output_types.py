@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import math
 import weakref
 from typing import Annotated
 
@@ -59,3 +60,19 @@ class PydanticTest(TestCase):
         for number in ("1e309", "-1E+309", "9" * 310 + ".5", "9" * 250 + "e99"):
             with self.subTest(number[:9]), self.fails("AGENT_STRUCTURED_OUTPUT"):
                 read(number)
+
+    def test_a_url_and_a_default_of_infinity_pass_an_output_hook(self):
+        pydantic = need_pydantic()
+
+        class Filter(pydantic.BaseModel):
+            below: float = math.inf
+
+        @dataclasses.dataclass
+        class Search:
+            site: pydantic.HttpUrl
+            filter: Filter
+            above: float = -math.inf
+
+        model = script('{"site": "http://shop.example/", "filter": {}}')
+        found = praxo.Agent(model, output_type=Search, on_output=lambda answer, context: None).run("x").output
+        self.assertEqual(found, Search(pydantic.HttpUrl("http://shop.example/"), Filter()))

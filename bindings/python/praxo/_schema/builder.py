@@ -13,6 +13,7 @@ import types
 import typing
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from math import isfinite
 from typing import Any, NamedTuple
 
 from .._json import LongNumber, dumps, loads
@@ -291,12 +292,19 @@ class SchemaBuilder:
         prefix = f"p{len(self._definitions)}." if self._definitions else ""
         try:
             adapter = pydantic.TypeAdapter(annotation)
-            schema = adapter.json_schema(ref_template=f"#/$defs/{prefix}{{model}}")
+            schema = _finite(adapter.json_schema(ref_template=f"#/$defs/{prefix}{{model}}"))
         except pydantic.PydanticUserError as error:
             raise TypeError(f"{annotation!r} cannot be expressed in JSON Schema: {error.message}") from error
         self._definitions.update({prefix + name: value for name, value in schema.pop("$defs", {}).items()})
         self._has_pydantic = True
         return Codec(schema, ByPydantic(adapter, pydantic.ValidationError))
+
+
+def _finite(schema: Any) -> Any:
+    """Leave out each keyword that JSON cannot show, as a default of infinity."""
+    if isinstance(schema, dict):
+        return {key: _finite(item) for key, item in schema.items() if not isinstance(item, float) or isfinite(item)}
+    return [*map(_finite, schema)] if isinstance(schema, list) else schema
 
 
 def expressible(annotation: Any) -> bool:

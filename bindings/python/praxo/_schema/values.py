@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import sys
 from collections.abc import Mapping, Set
 from decimal import Decimal
@@ -43,7 +44,8 @@ def _as_input(value: Any, in_model: bool = False) -> Any:
     if hasattr(value, "get_secret_value"):
         value = value.get_secret_value()
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
+        members = [(field, getattr(value, field.name)) for field in dataclasses.fields(value) if field.init]
+        value = {field.name: item for field, item in members if not _is_unwritable_default(item, field.default)}
     elif isinstance(value, tuple) and hasattr(value, "_asdict"):
         value = value._asdict()  # pyright: ignore[reportAttributeAccessIssue]
     if isinstance(value, Mapping):
@@ -51,8 +53,13 @@ def _as_input(value: Any, in_model: bool = False) -> Any:
     if isinstance(value, _COLLECTIONS):
         return [_as_input(item, in_model) for item in value]
     if in_model:
-        return sys.modules["pydantic_core"].to_jsonable_python(value)
+        return sys.modules["pydantic_core"].to_jsonable_python(value, fallback=_plain)
     return Exact(value) if isinstance(value, Decimal) else value
+
+
+def _is_unwritable_default(value: Any, default: Any) -> bool:
+    """JSON has no infinity and no NaN, but a field that is left out gets its default again."""
+    return isinstance(value, float) and not math.isfinite(value) and repr(value) == repr(default)
 
 
 def _of_model(model: Any) -> Any:
@@ -63,6 +70,8 @@ def _of_model(model: Any) -> Any:
     written = _as_input(model.model_extra or {}, in_model=True)
     for name, field in type(model).model_fields.items():
         value, alias = getattr(model, name), field.validation_alias
+        if _is_unwritable_default(value, field.default):
+            continue
         alias = getattr(alias, "choices", [alias])[0]
         # What a serializer of the field has made one text or number of, its validator reads back.
         is_scalar = isinstance(shown, dict) and not isinstance(shown.get(name, {}), (dict, list))
