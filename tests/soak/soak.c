@@ -12,6 +12,8 @@ static const struct plan {
     {JSON({"runId": "large"}), NULL},
     {JSON({"runId": "parallel"}), NULL},
     {JSON({"runId": "timed", "timeoutMs": 3600000}), NULL},
+    {JSON({"runId": "attaches", "files": ["data:image/gif;base64,R0lGODlh"]}), NULL},
+    {JSON({"runId": "sends"}), NULL},
     {JSON({"runId": "garbles"}), "MODEL_ERROR"},
     {JSON({"runId": "breaks"}), "TOOL_ERROR"},
     {JSON({"runId": "denied"}), "AGENT_POLICY_DENIED"},
@@ -24,7 +26,7 @@ static const struct plan {
 
 static praxo_status model(void *user, const praxo_request *request, praxo_reply *reply) {
     (void)user;
-    CHECK(praxo_request_json(request, 0, NULL));
+    CHECK(praxo_request_json(request, 0, NULL) && praxo_request_messages(request));
     if (same(request->run_id, "garbles")) return praxo_reply_json(reply, "{");
     if (request->step > 1) return praxo_reply_delta(reply, PRAXO_DELTA_TEXT, "done", 4);
     return praxo_reply_json(reply,
@@ -33,7 +35,17 @@ static praxo_status model(void *user, const praxo_request *request, praxo_reply 
 
 static praxo_status tool(void *user, const praxo_tool_call *call, praxo_reply *reply) {
     (void)user;
-    if (same(call->run_id, "breaks")) return praxo_reply_fail(reply, "it broke");
+    if (same(call->run_id, "breaks")) {
+        OK(praxo_reply_cause(reply, malloc(1000), free));
+        return praxo_reply_fail(reply, "it broke");
+    }
+    if (same(call->run_id, "attaches")) {
+        static const char picture[1000] = "GIF89a";
+        praxo_file *file = NULL;
+        OK(praxo_file_new(picture, sizeof picture, NULL, NULL, &file, &error) || praxo_reply_file(reply, file));
+        praxo_file_free(file);
+    }
+    if (same(call->run_id, "sends")) OK(praxo_run_send(call->run, "and more", 8, &error));
     if (same(call->run_id, "cancels")) OK(praxo_run_cancel(call->run));
     if (same(call->run_id, "freed")) praxo_run_free(call->run);
     return praxo_reply_format(reply, "\"%*s\"", same(call->run_id, "large") ? 3000 : 1, "a@example.com");
@@ -63,6 +75,7 @@ static praxo_agent *assemble(void) {
     OK(praxo_agent_add_tool(agent, JSON({"name": "aside", "parallel": true}), tool, NULL, NULL, &error));
     OK(praxo_agent_add_policy(agent, policy, NULL, NULL, &error));
     OK(praxo_agent_add_sink(agent, NULL, sink, NULL, NULL, &error));
+    OK(praxo_agent_add_hook(agent, PRAXO_ON_SYSTEM, hook, NULL, NULL, &error));
     OK(praxo_agent_add_hook(agent, PRAXO_ON_STEP, hook, NULL, NULL, &error));
     OK(praxo_agent_add_hook(agent, PRAXO_ON_RESULT, hook, NULL, NULL, &error));
     return agent;
