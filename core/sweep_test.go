@@ -178,7 +178,7 @@ func (s *sweep) check(id string) bool {
 		equal(t, name+" ran twice", ran[name], false)
 		if ran[name] = true; name != "" {
 			account := core.Account{Budget: "calls", Per: core.PerSession, Key: wire.JSON(`"` + name + `"`)}
-			equal(t, "what "+name+" has spent", must(s.Store.Sums(ctx, wire.SessionRef{ID: id}, []core.Charge{{Account: account}})), []wire.Amount{"1"})
+			equal(t, "what "+name+" has spent", must(s.Sums(ctx, wire.SessionRef{ID: id}, []core.Charge{{Account: account}})), []wire.Amount{"1"})
 		}
 	}
 	if unknown == nil {

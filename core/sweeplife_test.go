@@ -262,6 +262,9 @@ func (l *life) goOn() *core.Result {
 		}
 		return agent.Retry(l.id, options)
 	})
+	if result != nil && result.Status == core.Paused && options.Send != nil { // which tells the host that it is stored
+		l.owed.Store(false)
+	}
 	if result == nil || result.Err != nil {
 		return nil
 	}

@@ -29,8 +29,9 @@ func FuzzThink(f *testing.F) {
 		}
 		reasoning, answer = think.Split(text)
 		for _, part := range []string{strings.ReplaceAll(reasoning, "\n\n", ""), answer} {
-			rest, found := text, true
+			rest := text
 			for _, c := range part {
+				var found bool
 				if _, rest, found = strings.Cut(rest, string(c)); !found {
 					t.Fatalf("%q is not from the text", part)
 				}
