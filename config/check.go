@@ -113,6 +113,10 @@ func (s *schemaNode) has(key string) bool {
 func (s *schemaNode) nearest(key string) string {
 	plain := strings.NewReplacer("_", "", "-", "")
 	key = plain.Replace(strings.ToLower(key[:min(len(key), longestShownKey)]))
+	// The vendors' names for a model's settings are spelled like other keys of ours.
+	if ours := map[string]string{"model": "name", "maxtokens": "maxOutputTokens"}[key]; s.has(ours) && s.has("provider") {
+		return ours
+	}
 	distance := func(name string) int {
 		name = plain.Replace(strings.ToLower(name))
 		edits := levenshtein.ComputeDistance(key, name)

@@ -38,6 +38,8 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, Set):
         return sorted(value, key=lambda item: (0, item) if isinstance(item, (int, float)) else (1, str(item)))
+    if hasattr(value, "get_secret_value"):  # pydantic would write its mask, which is no key
+        raise TypeError(f"a {type(value).__name__} cannot be written as JSON: pass its get_secret_value()")
     if type(value).__module__.startswith("pydantic") and hasattr(value, "__get_pydantic_core_schema__"):  # as a URL
         return sys.modules["pydantic"].TypeAdapter(type(value)).dump_python(value, mode="json")
     raise TypeError(f"a {type(value).__name__} cannot be written as JSON")

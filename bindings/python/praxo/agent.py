@@ -149,6 +149,8 @@ class Agent(Sealed):
     @classmethod
     def from_config(cls, config: Mapping[str, Any], **more: Any) -> Agent:
         """Make an agent from a configuration as a JSON file has it. Keywords add to it, or replace its keys."""
+        if not isinstance(config, Mapping):
+            raise TypeError(f"config must be a dict, as json.load gives, not {type(config).__name__}")
         own = {name: more.pop(name) for name in ("output_type", "deps_type", *POINTS) if name in more}
         policies = [config.get("policy"), more.get("policy")]
         merged = {**wire(config), **keywords(more)}

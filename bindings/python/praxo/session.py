@@ -61,9 +61,13 @@ class Session(Sealed):
         whole: dict[str, Any] = loads(read(lib.praxo_session_json, self._handle))
         return whole
 
+    @cached_property
+    def _messages(self) -> list[Message]:
+        return [Message(message) for message in self._wire.get("messages", ())]
+
     @property
     def messages(self) -> list[Message]:
-        return [Message(message) for message in self._wire.get("messages", ())]
+        return self._messages.copy()
 
     @property
     def labels(self) -> list[str]:

@@ -57,6 +57,7 @@ class HabitsTest(TestCase):
         for slip, words in (
             (lambda: agent.run("x", session_id="s"), "here that is session"),
             (lambda: agent.run("x", tool_choice="none"), "toolChoice is a setting of the model"),
+            (lambda: praxo.Agent.from_config("agent.json"), "config must be a dict"),
             (lambda: agent.resume("r", [True]), "decisions must be a dict"),
             (lambda: agent.resume("r", prompt="And this."), "takes no new prompt: pass a text as send"),
             (lambda: agent.run("x", attributes={(1, 2): 3}), "a tuple cannot be a key"),

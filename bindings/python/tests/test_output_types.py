@@ -76,3 +76,7 @@ class PydanticTest(TestCase):
         model = script('{"site": "http://shop.example/", "filter": {}}')
         found = praxo.Agent(model, output_type=Search, on_output=lambda answer, context: None).run("x").output
         self.assertEqual(found, Search(pydantic.HttpUrl("http://shop.example/"), Filter()))
+
+    def test_a_secret_is_not_taken_for_its_mask(self):
+        with self.assertRaisesRegex(praxo.Error, "pass its get_secret_value"):
+            praxo.Agent({"provider": "openai", "name": "a", "api_key": need_pydantic().SecretStr("key")})
