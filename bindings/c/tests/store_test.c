@@ -82,7 +82,9 @@ static void decide_resume_and_verify(void) {
     OK(praxo_store_verify(store, TENANT, "r", at(praxo_result_json(result, NULL), "/head"), &out, &error));
     CHECK_TEXT(at(taken(), "/head"), at(praxo_result_json(result, NULL), "/head"));
     OK(praxo_store_verify(store, TENANT, "r", NULL, NULL, &error));
-    FAILS(praxo_store_verify(store, TENANT, "r", "00", NULL, &error), PRAXO_FAILED, "JOURNAL_CORRUPT", "head");
+    const char *other = "0000000000000000000000000000000000000000000000000000000000000000";
+    FAILS(praxo_store_verify(store, TENANT, "r", other, NULL, &error), PRAXO_FAILED, "JOURNAL_CORRUPT", "head");
+    FAILS(praxo_store_verify(store, TENANT, "r", "00", NULL, &error), PRAXO_INVALID_ARGUMENT, "INVALID_ARGUMENT", "64 hex");
     OK(praxo_store_messages(store, TENANT, "r", &out, &error));
     CHECK_TEXT(at(taken(), "/2/role"), "tool");
     OK(praxo_store_journal(store, TENANT, "r", &out, &error));

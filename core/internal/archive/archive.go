@@ -4,6 +4,7 @@ package archive
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,9 @@ type Archive struct {
 // Verify checks a run's hash chain and files, and that a finished run has its end. It gives the chain's length and head. With
 // the head that the run's result carried, it finds any cut tail. It fails with JOURNAL_CORRUPT.
 func (a *Archive) Verify(ctx context.Context, tenant, runID, head string) (records int, stored string, err error) {
+	if head != "" && (len(head) != 2*sha256.Size || strings.Trim(head, "0123456789abcdef") != "") { // a typo must raise no alarm
+		return 0, "", fault.New(fault.InvalidArgument, "a head is 64 hex digits in lower case, not %.80q", head)
+	}
 	run, lines, err := verified(ctx, a, tenant, runID)
 	if err != nil {
 		return 0, "", err
