@@ -70,11 +70,18 @@ func (a *app) prune([]string) error {
 		_ = archive.Close() // nothing was written
 		return fault.New(fault.Cancelled, "nothing was deleted")
 	}
-	pruned, err := a.pruneTenants(context.Background(), archive, before)
+	stop := watchSignals(false)
+	pruned, err := a.pruneTenants(stop.asked, archive, before)
+	stop.release()
 	a.doing("overwriting what was deleted")
 	deleted := count(pruned.Runs, "run") + " and " + count(pruned.Sessions, "session")
 	// Closing overwrites what is left of the deleted rows, so its failure counts too.
-	if err = cmp.Or(err, archive.Close()); err != nil {
+	closing := archive.Close()
+	if err != nil && closing == nil && stop.status() != nil {
+		a.note("Stopped after deleting %s.", deleted)
+		return stop.status()
+	}
+	if err = cmp.Or(err, closing); err != nil {
 		return fault.Within(err, fault.Store, "after deleting %s", deleted)
 	}
 	if a.json {
@@ -109,9 +116,12 @@ func (a *app) backup(arguments []string) error {
 	if err != nil {
 		return err
 	}
-	return a.withArchive(func(ctx context.Context, archive *core.Archive) error {
+	return a.withArchive(func(_ context.Context, archive *core.Archive) error {
+		stop := watchSignals(false) // so that the partial copy is removed
 		a.doing("copying the store")
-		switch err := archive.Backup(ctx, path); {
+		switch err := archive.Backup(stop.asked, path); {
+		case err != nil && stop.status() != nil:
+			return stop.status()
 		case err != nil:
 			return err
 		case a.json:

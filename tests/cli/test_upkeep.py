@@ -1,6 +1,9 @@
 """tenants, usage, prune and backup."""
 
-from harness import CommandTest, script, turn
+import sqlite3
+from contextlib import closing
+
+from harness import PATIENCE, CommandTest, await_true, script, turn
 
 
 class UpkeepTest(CommandTest):
@@ -61,6 +64,18 @@ class UpkeepTest(CommandTest):
             self.assertIn("name of a new file", self.praxo("backup", "agent.json", path, status=2).stderr)
         self.assertIn("PATH is missing", self.praxo("backup", "agent.json", status=2).stderr)
         self.assertIn("nowhere: ", self.praxo("backup", "agent.json", "nowhere/copy.db", status=1).stderr)
+
+    def test_a_backup_that_is_stopped_leaves_nothing(self):
+        self.configure(model=script(), store="sqlite:runs.db")
+        self.praxo("run", "agent.json", "hi")
+        with closing(sqlite3.connect(self.folder / "runs.db", isolation_level=None)) as database:
+            database.execute("CREATE TABLE ballast AS SELECT zeroblob(30e6)")
+        (copies := self.folder / "copies").mkdir()
+        backup = self.spawn("backup", "agent.json", "copies/copy.db")
+        await_true(lambda: any(copies.iterdir()), "the copy to begin")
+        backup.terminate()
+        backup.wait(PATIENCE)
+        self.assertIn([path.name for path in copies.iterdir()], ([], ["copy.db"]))  # it may have been quicker
 
     def test_a_run_of_another_tenant_is_missed_with_a_hint(self):
         self.configure(model=script(), store="sqlite:runs.db")

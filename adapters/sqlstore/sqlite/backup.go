@@ -30,8 +30,7 @@ func (c *connector) backup(ctx context.Context, path string) error {
 	}
 	defer func() { _ = os.Remove(partial.Name()) }() // it may have been renamed
 	db := sql.OpenDB(c)
-	_, err = db.ExecContext(ctx, "PRAGMA busy_timeout = 10000; VACUUM INTO $1", partial.Name())
-	if err == nil {
+	if err = vacuumInto(ctx, db, partial.Name()); err == nil {
 		err = disown(ctx, partial.Name())
 	}
 	if err = errors.Join(err, db.Close(), partial.Sync(), partial.Close()); err != nil {
@@ -44,6 +43,17 @@ func (c *connector) backup(ctx context.Context, path string) error {
 	if entries, failed := os.Open(folder); failed == nil {
 		_ = errors.Join(entries.Sync(), entries.Close()) // not every system can sync a folder
 	}
+	return err
+}
+
+// vacuumInto prepares its statement, since a connection's own ExecContext cannot be cancelled.
+func vacuumInto(ctx context.Context, db *sql.DB, path string) error {
+	vacuum, err := db.PrepareContext(ctx, "PRAGMA busy_timeout = 10000; VACUUM INTO $1")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = vacuum.Close() }() // closing db reports any failure
+	_, err = vacuum.ExecContext(ctx, path)
 	return err
 }
 
