@@ -84,6 +84,16 @@ def _number(text: str) -> float:
     return number
 
 
+def with_plain_floats(value: Any) -> Any:
+    """Make a float of each LongNumber, for a value that has no type. Writers of YAML and the like refuse a subclass."""
+    kind = type(value)
+    if kind is dict:
+        return {key: with_plain_floats(item) for key, item in value.items()}
+    if kind is list:
+        return [*map(with_plain_floats, value)]
+    return float(value) if kind is LongNumber else value
+
+
 # Reads the value at an index of a text, for conversion to the caller's types.
 scan_exactly: Callable[[str, int], tuple[Any, int]]
 scan_exactly = json.JSONDecoder(parse_float=_number).scan_once  # type: ignore[attr-defined]

@@ -24,6 +24,8 @@ def run_options(
         options["files"] = option(options.pop("images", ()), images=True) + option(options.get("files", ()))
     output_type = options.pop("outputType", None)
     schema, own = typed_output(output_type, closed)
+    if output_type is str and (convert is not None or "schema" in structured):  # only a schema replaces the agent's
+        schema, own = _typed_output(str, closed, "")
     if schema:
         options["structuredOutput"] = structured | schema | options.get("structuredOutput", {})
     return options, own if output_type is not None or "schema" in options.get("structuredOutput", ()) else convert

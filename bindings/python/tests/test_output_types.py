@@ -3,10 +3,11 @@
 import dataclasses
 import gc
 import math
+import tempfile
 import weakref
 from typing import Annotated
 
-from fixtures import TestCase, script
+from fixtures import TestCase, call, script
 from test_unions import need_pydantic
 
 import praxo
@@ -45,6 +46,31 @@ class CacheTest(TestCase):
             used.append(weakref.ref(made))
         gc.collect()
         self.assertEqual([each() is None for each in used], [True] * 44 + [False] * 256)
+
+
+class RunTypeTest(TestCase):
+    def test_a_run_may_ask_a_typed_agent_for_text(self):
+        self.assertEqual(praxo.Agent(script("Hello."), output_type=int).run("x", output_type=str).output, "Hello.")
+
+    def test_a_stored_text_is_not_taken_for_a_value(self):
+        with tempfile.TemporaryDirectory() as folder:
+            with praxo.Agent(lambda request: request.messages[0].content, store=f"sqlite:{folder}/db") as agent:
+                for text in ("Hello.", "3 or 4"):
+                    agent.run(text, run_id=text)
+                    with self.subTest(text), self.fails("AGENT_STRUCTURED_OUTPUT"):
+                        agent.run(text, run_id=text, output_type=int)
+
+    def test_an_untyped_number_is_a_plain_float(self):
+        def kinds(place: dict, **more):
+            return [type(number).__name__ for number in (place["at"][0], more["scale"])]
+
+        def raw(place, scale):
+            return kinds(place, scale=scale)
+
+        for tool in (praxo.tool(kinds), praxo.tool(raw, parameters={})):
+            model = script([call(tool.name, place={"at": [0.1 + 0.2]}, scale=1e-7)], "[1e-7]")
+            result = praxo.Agent(model, [tool], output_type=list).run("x")
+            self.assertEqual((result.session.messages[2].content, type(result.output[0])), ('["float","float"]', float))
 
 
 class PydanticTest(TestCase):

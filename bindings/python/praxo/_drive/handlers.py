@@ -12,7 +12,7 @@ from weakref import ref
 from .._config import decision, wire
 from .._ffi import Views, header, lib, read, whole
 from .._ffi.header import ANSWER_JSON, ANSWER_NONE, ANSWER_TEXT, CAction, CApproval, CHookCall, CRepair, CToolCall
-from .._json import dumps, json_answer, loads, scan_exactly, utf8
+from .._json import dumps, json_answer, loads, utf8
 from ..errors import ToolError
 from ..records import Action, Event, Pending, Record, SessionIds
 from ..request import Histories, Request
@@ -119,7 +119,7 @@ def _encode_response(value: Any) -> Answer:
 
 def _apply_tool(function: Function, handler: Handler, run: RunData, task_id: int, body: int) -> Any:
     signature, call = handler.signature, _TOOL_CALLS[body]
-    arguments = scan_exactly(call.arguments.decode().lstrip(), 0)[0]
+    arguments = signature.scan(call.arguments.decode().lstrip(), 0)[0]
     converters = signature.converters
     if signature.convert_other is not None:
         others = arguments.keys() - {name for name, _, _ in converters}

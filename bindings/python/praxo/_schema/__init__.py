@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, Union
 
-from .._json import may_overflow, scan_exactly
+from .._json import _scan, may_overflow, scan_exactly
 from .annotations import of_parameter, parameters_of
 from .builder import ByPydantic, Field, SchemaBuilder, expressible
 from .docstring import parse
@@ -27,7 +27,13 @@ def structured_output(annotation: Any) -> tuple[dict[str, Any], Callable[[str], 
     def read(text: str) -> Any:
         if isinstance(convert, ByPydantic) and not may_overflow(data := text.encode()):
             return convert.of_json(data)
-        return convert(scan_exactly(text.lstrip(), 0)[0])
+        try:
+            value, end = scan_exactly(text := text.strip(), 0)
+        except StopIteration:  # a stored run may have had no type
+            value, end = None, -1
+        if end != len(text):
+            raise ValueError("it is not JSON")
+        return convert(value)
 
     return config, read
 
@@ -52,6 +58,7 @@ class Signature:
         unwrapped = inspect.unwrap(body)
         if body is unwrapped and (inspect.isgeneratorfunction(body) or inspect.isasyncgenfunction(body)):
             raise TypeError("a generator cannot be a tool: return its result")
+        self.scan = scan_exactly  # reads the arguments
         self.context = ""  # the parameter that takes the Context
         self.converters: list[tuple[str, type | None, Callable[[Any], Any]]] = []
         self.convert_other: Callable[[Any], Any] | None = None  # for **keywords
@@ -86,7 +93,7 @@ class Signature:
             fields.append(Field(name, annotation, required, default, texts.get(name, "")))
 
         if given is not None and others in (None, Any) and all(field.annotation is Any for field in fields):
-            self.schema = dict(given)  # the function takes JSON's values as they are
+            self.schema, self.scan = dict(given), _scan  # the function takes JSON's values as they are
             return
         builder = SchemaBuilder()
         schema, converters = builder.members(fields)
@@ -97,7 +104,7 @@ class Signature:
             )
         if others is not None:
             other_schema, convert = builder.of(others)
-            self.convert_other = None if others is Any else builder.lossless(other_schema, convert)
+            self.convert_other = builder.lossless(other_schema, convert)
             schema["additionalProperties"] = other_schema or True
         schema = builder.root(schema)
         self.schema = schema if given is None else dict(given)

@@ -16,7 +16,7 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any, NamedTuple
 
-from .._json import LongNumber, dumps, loads
+from .._json import LongNumber, dumps, loads, with_plain_floats
 from .annotations import resolve
 from .union_schemas import CLASS, Converter, Schema, Unions
 
@@ -144,7 +144,7 @@ class SchemaBuilder:
         if annotation is None:
             annotation = type(None)
         if annotation is Any or annotation is object:
-            return Codec({}, lambda value: value)
+            return Codec({}, with_plain_floats)
         if isinstance(annotation, typing.TypeVar):
             return self.of(annotation.__bound__ or Any)
         origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
