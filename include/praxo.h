@@ -631,7 +631,8 @@ praxo_status praxo_run_defer_tool(praxo_run *run, uint64_t task_id, praxo_error 
 praxo_status praxo_run_begin_tool(praxo_run *run, uint64_t task_id, int *wanted, praxo_error **error);
 /* Answer a task by the callback that was registered for it. */
 praxo_status praxo_run_perform(praxo_run *run, uint64_t task_id, const praxo_task **next, praxo_error **error);
-/* Perform tasks until the run is over, giving parts to `fn` if that is not NULL. Then as praxo_run_result. */
+/* Perform tasks until the run is over, giving parts to `fn` if that is not NULL. Then as praxo_run_result.
+ * Inside a callback of the same run it could never return, so it fails. */
 praxo_status praxo_run_wait(praxo_run *run, praxo_stream_fn fn, void *user, praxo_result **result,
                             praxo_error **error);
 /* Add a user's message before the next model call, from any thread or callback (docs/live.md). One that comes during

@@ -61,6 +61,19 @@ static void destructors_wait_for_the_last_holder(void) {
     CHECK(tool.left == 1 && tool.destroyed && replaced.destroyed);
 }
 
+static praxo_status await_own_run(void *user, const praxo_tool_call *call, praxo_reply *reply) {
+    CHECK_INT(praxo_run_wait(call->run, NULL, NULL, NULL, NULL), PRAXO_INVALID_ARGUMENT);
+    return plain(user, call, reply);
+}
+
+static void a_callback_cannot_wait_for_its_run(void) {
+    probe here = {0}, parallel = {0};
+    CHECK_RUN(adder(ADD_TOOL, await_own_run, &here), NULL, "done");
+    CHECK_RUN(adder(PARALLEL_ADD, await_own_run, &parallel), NULL, "done");
+    praxo_agent_free(here.agent);
+    praxo_agent_free(parallel.agent);
+}
+
 static praxo_status free_agent(void *user, const praxo_tool_call *call, praxo_reply *reply) {
     praxo_agent_free(((probe *)user)->agent);
     return plain(user, call, reply);
@@ -324,6 +337,7 @@ static void threads_share_an_agent_and_answer_one_task(void) {
 
 int main(int argc, char **argv) {
     CASE(destructors_wait_for_the_last_holder);
+    CASE(a_callback_cannot_wait_for_its_run);
     CASE(a_callback_frees_its_agent_or_its_run);
     CASE(an_agent_that_ends_in_a_parallel_callback);
     CASE(only_a_callbacks_own_first_reply_counts);

@@ -45,7 +45,7 @@ void prx_perform_parallel(prx_address task) {
 
 praxo_status praxo_run_perform(praxo_run *run, uint64_t task_id, const praxo_task **next, praxo_error **error) {
     int agent_held = 0;
-    praxo_status status = PRX_STATUS(error, prx_run_pin(H(run), &agent_held, OUT(error)));
+    praxo_status status = PRX_STATUS(error, prx_run_pin(H(run), 0, &agent_held, OUT(error)));
     if (status) return status;
     const praxo_task *task = NULL;
     status = prx_run_assign(H(run), task_id, OUT(&task), OUT(error));
@@ -77,7 +77,7 @@ static praxo_status drive(praxo_run *run, const praxo_task *task, const prx_read
 praxo_status praxo_run_wait(praxo_run *run, praxo_stream_fn fn, void *user, praxo_result **result,
                             praxo_error **error) {
     int agent_held = 0;
-    praxo_status status = PRX_STATUS(error, prx_run_pin(H(run), &agent_held, OUT(error)));
+    praxo_status status = PRX_STATUS(error, prx_run_pin(H(run), prx_in_callback_of(run), &agent_held, OUT(error)));
     if (status) return status;
     prx_reader reader = {fn, user};
     return drive(run, NULL, &reader, agent_held, 0, result, error);

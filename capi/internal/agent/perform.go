@@ -17,8 +17,11 @@ import (
 // was still there to keep; if not, the run is over, and no callback is left to call.
 //
 //export prx_run_pin
-func prx_run_pin(h handle, agentHeld *int32, errorOut *handle) status {
+func prx_run_pin(h handle, awaitsItself C.int, agentHeld *int32, errorOut *handle) status {
 	return guardRun(h, errorOut, func(r *runBox) error {
+		if awaitsItself != 0 && r.done == nil {
+			return fault.New(fault.InvalidArgument, "a callback cannot wait for its own run, which waits for the callback")
+		}
 		r.pins++
 		*agentHeld = bridge.Truth(r.agent.Hold())
 		return nil

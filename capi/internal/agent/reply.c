@@ -33,6 +33,12 @@ static prx_reply *find(const praxo_reply *token) {
     return reply;
 }
 
+int prx_in_callback_of(const praxo_run *run) {
+    const prx_reply *reply = thread.innermost;
+    while (reply && reply->task->run != run) reply = reply->outer;
+    return reply != NULL;
+}
+
 praxo_reply *prx_reply_open(prx_reply *reply, const praxo_task *task, const prx_reader *reader) {
     reply->token = new_token();
     reply->outer = thread.innermost;

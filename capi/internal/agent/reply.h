@@ -27,6 +27,9 @@ praxo_reply *prx_reply_open(prx_reply *reply, const praxo_task *task, const prx_
 void prx_reply_close(prx_reply *reply, praxo_status returned);
 void prx_reply_release(prx_reply *reply);
 
+/* Whether this thread is inside a callback of the run. */
+int prx_in_callback_of(const praxo_run *run);
+
 void prx_read_part(const prx_reader *reader, const praxo_task *task);
 
 #endif
