@@ -129,7 +129,7 @@ func (f *flags) serve(temporal client.Client, agent *core.Agent) error {
 		return err
 	}
 	<-stopping.Done()
-	restoreSignals() // a second signal kills
+	time.AfterFunc(250*time.Millisecond, restoreSignals) // a second signal kills, but timeout(1) sends its first twice
 	var stopped sync.WaitGroup
 	stopped.Go(w.Stop)
 	if !agent.Drain(f.drainTimeout) {

@@ -5,7 +5,11 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
+
+// echoTime is how long after a signal another counts as the same one.
+const echoTime = 250 * time.Millisecond
 
 // stopSignals says how urgently the user wants the command to end. A signal after the one that forces kills it.
 type stopSignals struct {
@@ -30,19 +34,33 @@ func watchSignals(drains bool) stopSignals {
 		s, open := <-signals
 		if open && (s == os.Interrupt || drains) {
 			ask(exitSignal + exitStatus(s.(syscall.Signal)))
+			skipEchoes(signals)
 			s, open = <-signals
 		}
 		if !open {
 			return
 		}
-		signal.Stop(signals)
 		force(exitSignal + exitStatus(s.(syscall.Signal)))
 		ask(nil)
+		skipEchoes(signals)
+		signal.Stop(signals)
 	}()
 	return stopSignals{asked, forced, func() {
 		signal.Stop(signals)
 		close(signals)
 	}}
+}
+
+// skipEchoes drops the signals that come right after one. timeout(1) sends each twice, and so in effect does a wrapper
+// that passes on the terminal's Ctrl-C.
+func skipEchoes(signals <-chan os.Signal) {
+	for over, open := time.After(echoTime), true; open; {
+		select {
+		case _, open = <-signals:
+		case <-over:
+			return
+		}
+	}
 }
 
 // status gives the exitStatus of the first signal, or nil if none came.

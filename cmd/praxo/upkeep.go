@@ -72,7 +72,6 @@ func (a *app) prune([]string) error {
 	}
 	stop := watchSignals(false)
 	pruned, err := a.pruneTenants(stop.asked, archive, before)
-	stop.release()
 	a.doing("overwriting what was deleted")
 	deleted := count(pruned.Runs, "run") + " and " + count(pruned.Sessions, "session")
 	// Closing overwrites what is left of the deleted rows, so its failure counts too.

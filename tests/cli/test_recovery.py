@@ -19,6 +19,8 @@ class RecoveryTest(CommandTest):
 
     def stop_politely(self, process, how):
         process.send_signal(how)
+        time.sleep(0.005)  # or the kernel would join the two
+        process.send_signal(how)  # as timeout(1) does
         time.sleep(0.5)  # nothing shows that the signal has arrived
         self.assertIsNone(process.poll())
         (self.folder / "release").touch()
