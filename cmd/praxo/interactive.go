@@ -143,11 +143,7 @@ func (t *interactiveRun) report(result *core.Result, stored bool) (err error) {
 		t.note("warning: the model's token limit cut the answer short")
 	}
 	if !t.quiet {
-		ending := string(result.Status)
-		if stored && result.Err != nil && result.Err.Code == fault.Drained { // in the store it has not failed
-			ending = "stopped"
-		}
-		summary := fmt.Sprintf("%s after %s; %s", ending, count(result.Steps, "step"), describeUsage(result.Usage))
+		summary := fmt.Sprintf("%s after %s; %s", describeEnding(result, stored), count(result.Steps, "step"), describeUsage(result.Usage))
 		if stored {
 			summary += fmt.Sprintf("; run %s, session %s", result.RunID, result.Session().ID)
 		}

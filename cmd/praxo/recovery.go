@@ -69,7 +69,7 @@ func (a *app) reportRecovered(runs []core.Recovered) (failed bool) {
 	for _, run := range runs {
 		row := []string{run.Run.RunID, run.Run.TenantID, "refused", ""}
 		if run.Result != nil {
-			row[2], row[3] = string(run.Result.Status), shorten(run.Result.Output)
+			row[2], row[3] = describeEnding(run.Result, true), shorten(run.Result.Output)
 		}
 		if run.Err != nil {
 			row[3], failed = run.Err.Error(), failed || fault.Code(run.Err) != fault.Paused
@@ -91,6 +91,14 @@ func (a *app) reportRecovered(runs []core.Recovered) (failed bool) {
 		return o.Text("tenantId", run.Run.TenantID).Close()
 	}))
 	return failed
+}
+
+// describeEnding gives a result's status, but for a drained run, which in the store has not failed.
+func describeEnding(result *core.Result, stored bool) string {
+	if stored && result.Err != nil && result.Err.Code == fault.Drained {
+		return "stopped"
+	}
+	return string(result.Status)
 }
 
 // showWayOut says what to do about the paused run that keeps a session busy.
