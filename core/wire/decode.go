@@ -2,7 +2,6 @@ package wire
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -151,11 +150,6 @@ func (r *Reader) ToolCall(text string) (c ToolCall) {
 func (r *Reader) ToolSpec(text string) (s ToolSpec) {
 	r.Decode("tool", text, &s)
 	return s
-}
-
-// SpecMember reads one member into a tool's spec, and reports whether it is one of a spec's.
-func (r *Reader) SpecMember(s *ToolSpec, key, value string) bool {
-	return r.decodeMember("tool", key, value, reflect.ValueOf(s).Elem())
 }
 
 func (r *Reader) usageMember(u *Usage, key, value string) bool {
