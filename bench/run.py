@@ -69,8 +69,8 @@ WORKLOADS: dict[str, Spec] = {
     "sqlite": dict(steps=8),
     "postgres": dict(steps=8),
 }
-PROCESSES = {"cold": 10, "fanout": 3}
-PATIENCE = 30 * SECONDS  # a peer that has taken this long over a workload gets no further process
+TURNS, COLD_TURNS = 5, 20
+CLOSE = 1.5  # a peer that is this many times slower than the fastest gets no further turn
 PYTHON_PEERS = ("agno", "openai-agents", "langgraph", "pydantic-ai", "llama-index")
 NATIVE = {"praxo-c", "eino-react", "eino-adk", "rig"}
 ONLY = {
@@ -199,13 +199,36 @@ def surroundings(peer: str, workload: str) -> Iterator[Spec]:
         yield {"store": os.environ["PRAXO_TEST_POSTGRES"]} if workload == "postgres" else {}
 
 
-def measure(peer: str, workload: str) -> Figures:
-    samples: list[Figures] = []
-    end = time.monotonic() + PATIENCE
-    with surroundings(peer, workload) as addresses:
-        while not samples or (len(samples) < PROCESSES.get(workload, 1) and time.monotonic() < end):
-            samples.append(sample(peer, WORKLOADS[workload] | addresses))
-    return Figures(*map(min, zip(*samples, strict=True)))
+def take_turn(peer: str, workload: str, results: Results) -> bool:
+    """Time one more process, and keep the least of each figure. Give whether its checks passed."""
+    try:
+        with surroundings(peer, workload) as addresses:
+            figures = sample(peer, WORKLOADS[workload] | addresses)
+    except (OSError, subprocess.CalledProcessError) as error:
+        print(f"FAILED {peer} {workload}: {error}", file=sys.stderr)
+        return False
+    results[peer, workload] = Figures(*map(min, figures, results.get((peer, workload), figures)))
+    return True
+
+
+def contends(peer: str, workload: str, results: Results) -> bool:
+    """Whether a ratio may rest on this peer's figure."""
+    if (peer, workload) not in results:
+        return False
+    column = workload in BY_CPU
+    return peer.startswith("praxo-") or any(
+        peer in group and results[peer, workload][column] <= CLOSE * min(group.values())
+        for python in (False, True)
+        for group in rivals(workload, python, results).values()
+    )
+
+
+def measure(workload: str, peers: list[str], results: Results) -> bool:
+    """Let the peers take turns, since a shared machine's speed changes from one second to the next."""
+    passed = [take_turn(p, workload, results) for p in peers if workload != "fanout" or not outpaced(p, results)]
+    for _ in range(1, COLD_TURNS if workload == "cold" else TURNS):
+        passed += [take_turn(peer, workload, results) for peer in peers if contends(peer, workload, results)]
+    return all(passed)
 
 
 def runs(peer: str, workload: str) -> bool:
@@ -235,8 +258,8 @@ def print_bare_commit(database: str) -> None:
 
 def print_decisions() -> None:
     """Print what a policy adds to a tool call: ten rules alone, and with labels, a fact and a budget."""
-    command = ["go", "test", "-run=^$", "-bench=^BenchmarkDecision$", "-count=5", BENCHTIME, "./core"]
-    report = subprocess.run(command, cwd=HERE.parent, stdout=subprocess.PIPE, text=True, check=True).stdout
+    command = ["go", "test", "-run=^$", "-bench=^BenchmarkDecision$", BENCHTIME, "./core"]
+    report = "".join(subprocess.check_output(command, cwd=HERE.parent, text=True) for _ in range(2 * TURNS))
     times: dict[tuple[str, int], float] = {}
     for policy, calls, nanoseconds in re.findall(r"Decision/(\w+)/(\d+).* ([\d.]+) ns/call", report):
         times[policy, int(calls)] = min(float(nanoseconds) / 1e3, times.get((policy, int(calls)), math.inf))
@@ -249,20 +272,25 @@ def print_decisions() -> None:
         print(f"{calls}\t{figures}\tat most {DECISION_GOAL}\t{verdict}", flush=True)
 
 
+def rivals(workload: str, python: bool, results: Results) -> dict[str, dict[str, float]]:
+    """Give the peers' figures for each ratio of a workload, by the ratio's name."""
+    figures = {
+        peer: theirs[workload in BY_CPU]
+        for (peer, other), theirs in results.items()
+        if other == ("tools8" if workload == "governed" else workload)
+        and (peer in PYTHON_PEERS if python else not peer.startswith("praxo-"))
+    }
+    groups = {workload: figures}
+    if workload == "cold":  # Eino too has Go's runtime to start
+        groups["cold_eino"] = {peer: figure for peer, figure in figures.items() if peer.startswith("eino-")}
+    return groups
+
+
 def ratios(ours: str, results: Results) -> Iterator[Ratio]:
     python = ours == "praxo-python"
     for workload, goals in GOALS.items():
         goal, column = goals[python], workload in BY_CPU
-        rivals = {
-            peer: theirs[column]
-            for (peer, other), theirs in results.items()
-            if other == ("tools8" if workload == "governed" else workload)
-            and (peer in PYTHON_PEERS if python else not peer.startswith("praxo-"))
-        }
-        groups = {workload: rivals}
-        if workload == "cold":  # Eino too has Go's runtime to start
-            groups["cold_eino"] = {peer: figure for peer, figure in rivals.items() if peer.startswith("eino-")}
-        for name, group in groups.items():
+        for name, group in rivals(workload, python, results).items():
             if group and goal and (ours, workload) in results:
                 fastest = min(group, key=group.__getitem__)
                 yield Ratio(name, fastest, group[fastest] / results[ours, workload][column], goal)
@@ -310,16 +338,12 @@ def main() -> bool:
     failed = False
     print("peer\tversion\tworkload\twall_us\tcpu_us\trss_kb", flush=True)
     for workload in workloads:
-        for peer in (peer for peer in peers if runs(peer, workload)):
-            if workload == "fanout" and outpaced(peer, results):
-                print(f"{peer}\t{versions[peer]}\t{workload}\t-\t-\t-", flush=True)
-                continue
-            try:
-                wall, cpu, rss = results[peer, workload] = measure(peer, workload)
-                print(f"{peer}\t{versions[peer]}\t{workload}\t{wall:.1f}\t{cpu:.1f}\t{rss:.0f}", flush=True)
-            except (OSError, subprocess.CalledProcessError) as error:
-                print(f"FAILED {peer} {workload}: {error}", file=sys.stderr)
-                failed = True
+        entered = [peer for peer in peers if runs(peer, workload)]
+        failed |= not measure(workload, entered, results)
+        for peer in entered:
+            figures = results.get((peer, workload))
+            cells = "{:.1f}\t{:.1f}\t{:.0f}".format(*figures) if figures else "-\t-\t-"
+            print(peer, versions[peer], workload, cells, sep="\t", flush=True)
         if workload in ("sqlite", "postgres") and ("praxo-c", workload) in results:
             print_bare_commit(workload)
     print_ratios(results)
