@@ -20,6 +20,7 @@ type scope struct {
 	in                               rules.Input
 	factNames                        []string
 	args, attributes, session, facts object
+	factLists                        []factList
 	labels                           labelList
 	result                           ref.Val
 	// unreadable is a value that could not be decoded. It fails the evaluation, because the library's
@@ -44,7 +45,8 @@ func (s *scope) release() {
 	s.attributes.reset()
 	s.session.reset()
 	s.facts.reset()
-	s.in, s.result, s.unreadable = rules.Input{}, nil, nil
+	clear(s.factLists)
+	s.in, s.result, s.unreadable, s.factLists = rules.Input{}, nil, nil, s.factLists[:0]
 	scopes.Put(s)
 }
 
@@ -73,9 +75,10 @@ func (s *scope) ResolveName(name string) (any, bool) {
 		return &s.labels, true
 	case "facts":
 		if !s.facts.listed {
-			s.facts.listed = true
-			for _, name := range s.factNames {
-				s.facts.add(member{key: name, value: &factList{scope: s, name: name}})
+			s.facts.listed, s.factLists = true, slices.Grow(s.factLists, len(s.factNames))[:len(s.factNames)]
+			for i, name := range s.factNames {
+				s.factLists[i] = factList{scope: s, name: name}
+				s.facts.add(member{key: name, value: &s.factLists[i]})
 			}
 		}
 		return &s.facts, true

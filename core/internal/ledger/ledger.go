@@ -33,7 +33,7 @@ type account struct {
 
 type charge struct {
 	amount wire.Amount
-	until  time.Time
+	until  int64 // in Unix µs. A window may hold millions, and a time.Time would make each two thirds larger
 }
 
 func nameOf(session wire.SessionRef, a port.Account) name {
@@ -44,7 +44,7 @@ func nameOf(session wire.SessionRef, a port.Account) name {
 }
 
 func (a *account) at(now time.Time) wire.Amount {
-	for len(a.charges) > 0 && !a.charges[0].until.After(now) {
+	for len(a.charges) > 0 && a.charges[0].until <= now.UnixMicro() {
 		a.sum, a.charges = a.sum.Minus(a.charges[0].amount), a.charges[1:]
 	}
 	return a.sum
@@ -79,7 +79,7 @@ func (l *Ledger) Add(session wire.SessionRef, c port.Charge, now time.Time) {
 		l.accounts[key] = a
 	}
 	if a.sum = a.sum.Plus(c.Amount); c.Window > 0 {
-		a.charges = append(a.charges, charge{c.Amount, now.Add(c.Window)})
+		a.charges = append(a.charges, charge{c.Amount, now.UnixMicro() + c.Window.Microseconds()})
 	}
 }
 
