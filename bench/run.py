@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +28,6 @@ PREFIX = Path(os.environ["PRAXO_PREFIX"])
 BUILT = Path(os.environ["PRAXO_BUILD"]) / "bench"
 SEED = int(os.environ.get("BENCH_SEED") or 0)
 SECONDS = float(os.environ.get("BENCH_SECONDS") or 0.1)
-BENCHTIME = f"-benchtime={2 * SECONDS}s"
 
 Spec = dict[str, Any]
 DEFAULTS: Spec = dict(
@@ -69,7 +69,7 @@ WORKLOADS: dict[str, Spec] = {
     "sqlite": dict(steps=8),
     "postgres": dict(steps=8),
 }
-TURNS, COLD_TURNS = 5, 20
+TURNS, COLD_TURNS, DECISION_TURNS = 5, 20, 40
 CLOSE = 1.5  # a peer that is this many times slower than the fastest gets no further turn
 PYTHON_PEERS = ("agno", "openai-agents", "langgraph", "pydantic-ai", "llama-index")
 NATIVE = {"praxo-c", "eino-react", "eino-adk", "rig"}
@@ -258,11 +258,18 @@ def print_bare_commit(database: str) -> None:
 
 def print_decisions() -> None:
     """Print what a policy adds to a tool call: ten rules alone, and with labels, a fact and a budget."""
-    command = ["go", "test", "-run=^$", "-bench=^BenchmarkDecision$", BENCHTIME, "./core"]
-    report = "".join(subprocess.check_output(command, cwd=HERE.parent, text=True) for _ in range(2 * TURNS))
-    times: dict[tuple[str, int], float] = {}
+    subprocess.run(["go", "test", "-c", "-o", BUILT / "core.test", "./core"], cwd=HERE.parent, check=True)
+    command = [
+        str(BUILT / "core.test"),
+        "-test.run=^$",
+        "-test.bench=^BenchmarkDecision$",
+        f"-test.benchtime={SECONDS}s",
+    ]
+    report = "".join(subprocess.check_output(command, text=True) for _ in range(DECISION_TURNS))
+    # Means, since a ratio of differences magnifies the luck in a least figure.
+    times: defaultdict[tuple[str, int], float] = defaultdict(float)
     for policy, calls, nanoseconds in re.findall(r"Decision/(\w+)/(\d+).* ([\d.]+) ns/call", report):
-        times[policy, int(calls)] = min(float(nanoseconds) / 1e3, times.get((policy, int(calls)), math.inf))
+        times[policy, int(calls)] += float(nanoseconds) / 1e3 / DECISION_TURNS
     print("\ncalls\tno_policy_us\trules_add_us\tremembering_adds_us\tratio\tgoal\t")
     for calls in sorted({calls for _, calls in times}):
         base = times["none", calls]
