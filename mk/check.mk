@@ -100,7 +100,7 @@ bench-durable: stage
 	@$(STAGED) $(PYTHON) bench/durable/run.py $(ARGS)
 
 bench-wide: stage
-	@$(STAGED) $(PYTHON) bench/wide/run.py $(ARGS)
+	@$(STAGED) $(PYTHON) bench/wide/run.py $(call quote,$(value ARGS))
 
 # The copy of the requirements marks a finished install.
 eval: stage
