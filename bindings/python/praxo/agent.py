@@ -470,7 +470,7 @@ class Agent(Sealed):
     def _make(self, config: bytes) -> NativeAgent:
         refuse_foreign_keys(self._setup.config, "config: ")
         children = [(spec, child._open()) for child, spec, _ in self._subagents]
-        return NativeAgent(config, self._setup.registrations, children, self._output)
+        return NativeAgent(config, self._setup.registrations, children, self._output, "store" in self._setup.config)
 
     def _start(self, prompt: str | None, session: Session | str | None, deps: Any, options: dict[str, Any]) -> Run:
         native = self._native

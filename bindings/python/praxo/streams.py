@@ -116,13 +116,16 @@ class _Stream(Generic[Out]):
             interruptibly(sending)
 
     def _sending(self, text: str) -> Callable[[], None] | None:
-        """Give the call that sends a message, or None if it has joined the options of a run that is yet to start."""
+        """Send a message and give None, or give the call that sends it, if that has to wait for a store."""
         if not isinstance(text, str):
             raise TypeError(f"a message must be a str, not {type(text).__name__}")
         data = text.encode()
         with self._lock:
-            if self._run is not None:
+            if self._run is not None and self._run.agent.stored:
                 return partial(_send, self._run, data)
+            if self._run is not None:
+                _send(self._run, data)
+                return None
             if not text:  # it would keep the run from starting
                 raise Error("INVALID_ARGUMENT", "the message is empty")
             if not (self._closed or self._cancelled):

@@ -44,7 +44,7 @@ _agents: WeakSet[NativeAgent] = WeakSet()
 class NativeAgent(Handle):
     """A praxo_agent, with the handlers that its tasks name and the runs that hold it."""
 
-    __slots__ = ("closed", "finished_runs", "handlers", "output", "runs")
+    __slots__ = ("closed", "finished_runs", "handlers", "output", "runs", "stored")
 
     def __init__(
         self,
@@ -52,8 +52,9 @@ class NativeAgent(Handle):
         registrations: Iterable[Registration],
         children: Iterable[tuple[bytes, NativeAgent]],
         output: object,
+        stored: bool,
     ) -> None:
-        self.output = output
+        self.output, self.stored = output, stored
         self.handlers: dict[int, Handler] = {}
         self.runs: set[Run] = set()
         self.finished_runs: set[RunHandle] = set()
