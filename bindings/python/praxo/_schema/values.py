@@ -12,6 +12,7 @@ from typing import Any
 from .._json import Exact, _plain, json_answer
 
 _COLLECTIONS = (list, tuple, Set)
+_SCALARS = frozenset((str, int, float, bool, type(None)))
 
 
 def to_json(value: Any) -> bytes:
@@ -24,6 +25,8 @@ def as_answer(value: Any, typed: bool) -> Any:
 
     A pydantic model keeps its own dump, since later turns show the answer to a model.
     """
+    if type(value) in _SCALARS:
+        return value
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {each.name: getattr(value, each.name) for each in dataclasses.fields(value) if each.init or not typed}
     elif isinstance(value, tuple) and hasattr(value, "_asdict"):
