@@ -206,7 +206,7 @@ func (s *scanner) quoted(i int) int {
 			i += size
 		case c >= utf8.RuneSelf:
 			end := skipUnescaped(text, i)
-			if !utf8.ValidString(text[i:end]) {
+			if !IsUTF8(text[i:end]) {
 				return s.invalid(i+FirstBadByte(text[i:end]), "bad UTF-8")
 			}
 			i = end

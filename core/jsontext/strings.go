@@ -6,6 +6,9 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
+
+	vector "github.com/segmentio/asm/utf8"
 )
 
 // The characters with a two-byte escape, and the letter of each.
@@ -59,11 +62,14 @@ func AppendString(dst []byte, s string) []byte {
 
 // mended puts U+FFFD in place of each byte that is no UTF-8. Those before from are ASCII.
 func mended(s string, from int) string {
-	if utf8.ValidString(s[from:]) {
+	if IsUTF8(s[from:]) {
 		return s
 	}
 	return strings.Map(func(r rune) rune { return r }, s)
 }
+
+// IsUTF8 is utf8.ValidString, but far faster on text that is not ASCII.
+func IsUTF8(s string) bool { return vector.Valid(unsafe.Slice(unsafe.StringData(s), len(s))) }
 
 // FirstBadByte gives the offset of the first byte that is no UTF-8, or -1.
 func FirstBadByte(s string) int {

@@ -16,7 +16,7 @@ func isTextType(mimeType string) bool {
 }
 
 // isText refuses a NUL, or UTF-16 without its mark would pass as text in which redaction finds nothing.
-func isText(data string) bool { return strings.IndexByte(data, 0) < 0 && utf8.ValidString(data) }
+func isText(data string) bool { return strings.IndexByte(data, 0) < 0 && jsontext.IsUTF8(data) }
 
 // DecodeText gives the text of a file in UTF-8, or in UTF-16 with a byte order mark. Any other encoding is an error,
 // as the bytes do not tell one code page from another. With the error comes all that was read.

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"strings"
 	"sync"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/libpraxo/libpraxo/core/fault"
@@ -48,7 +47,7 @@ func Borrow[Char char](what string, data *Char, length uintptr) (string, error) 
 
 // CheckUTF8 refuses a text that is not UTF-8, and says where.
 func CheckUTF8(what, text string) error {
-	if utf8.ValidString(text) {
+	if jsontext.IsUTF8(text) {
 		return nil
 	}
 	return fault.New(fault.InvalidArgument, "%s is not valid UTF-8, at byte %d", what, jsontext.FirstBadByte(text))
