@@ -122,7 +122,7 @@ func compile(source string, use rules.Use, grants *paths.Checker, costLimit uint
 		cel.CustomDecoratorV2(prepared.substitute),
 		cel.CustomDecoratorV2(prices.guardEquality),
 	}
-	if prepared.calls { // counting costs more than to read a field, which the scope bounds by itself
+	if prepared.counted { // counting costs more than to read a field, which the scope bounds by itself
 		options = append(options, cel.CostTracking(prices), cel.CostLimit(costLimit))
 	}
 	program, err := env.Program(checked, options...)

@@ -10,6 +10,7 @@ import (
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common"
 	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -23,7 +24,7 @@ import (
 // preparation is what is learnt from a condition between parsing and type checking.
 type preparation struct {
 	constants  map[int64]ref.Val // the values that stand in for literals, by expression
-	calls      bool              // it has an operator, a function or a loop
+	counted    bool              // it has a loop, or a call that is not cheap
 	readsFiles bool
 	names      names
 	size       int // of its patterns
@@ -49,7 +50,9 @@ func prepare(parsed *cel.Ast, use rules.Use) (*preparation, error) {
 		case ast.LiteralKind:
 			err = p.literal(e)
 		case ast.CallKind:
-			p.calls, err = true, p.call(e)
+			p.counted, err = p.counted || !isCheap(e.AsCall()), p.call(e)
+		case ast.ComprehensionKind:
+			p.counted = true
 		case ast.SelectKind:
 			err = checkSessionField(e.AsSelect())
 		case ast.MapKind:
@@ -62,6 +65,18 @@ func prepare(parsed *cel.Ast, use rules.Use) (*preparation, error) {
 		}
 	}))
 	return p, issues.Err()
+}
+
+// isCheap reports whether a call costs no more than to read its operands: it is logic, or looks up a label or a fact.
+func isCheap(call ast.CallExpr) bool {
+	switch call.FunctionName() {
+	case operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot:
+		return true
+	case operators.In:
+		list := call.Args()[1]
+		return list.AsIdent() == "labels" || list.Kind() == ast.SelectKind && list.AsSelect().Operand().AsIdent() == "facts"
+	}
+	return false
 }
 
 func (p *preparation) literal(e ast.Expr) error {
