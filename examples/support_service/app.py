@@ -85,7 +85,12 @@ async def write(
     if user.staff:
         raise HTTPException(403, "Only customers have a chat.")
     files = [praxo.File(await file.read(), name=file.filename)] if file else []
-    await chats.write(user.tenant, user.name, text, files)
+    try:
+        await chats.write(user.tenant, user.name, text, files)
+    except praxo.Error as error:
+        if files and error.code == "INVALID_ARGUMENT":
+            raise HTTPException(400, "We cannot read that file. Send a PDF, a photo or text.") from error
+        raise
 
 
 @app.post("/runs/{run_id}/pending/{pending_id}", status_code=202)

@@ -30,9 +30,9 @@ class Chats:
         """Add a message to the run at work, or else store a new run and start it."""
         customer = Customer(self.shop, tenant, name)
         if not files and (stream := self.streams.get(customer)):
+            self.tell(tenant, name, {"type": "queued"})
             try:
-                stream.send(text)
-                return self.tell(tenant, name, {"type": "queued"})
+                return await stream.asend(text)
             except praxo.Error as error:
                 if error.code != "RUN_FINISHED":
                     raise
@@ -87,10 +87,6 @@ class Chats:
     def report(self, tenant: str, name: str, code: str, message: str) -> None:
         if code == "AGENT_BLOCKED":
             self.tell(tenant, name, {"type": "notice", "text": message})
-        elif code == "INVALID_ARGUMENT":
-            self.tell(
-                tenant, name, {"type": "notice", "text": "We cannot read that file. Send a PDF, a photo or text."}
-            )
         elif code not in ("AGENT_PAUSED", "AGENT_DRAINED", "RUN_BUSY"):  # those runs go on, later or elsewhere
             log.warning("%s, %s: %s: %s", tenant, name, code, message)
             self.tell(tenant, name, {"type": "notice", "text": "Sorry, we could not answer that. Please try again."})
