@@ -118,6 +118,8 @@ class Case(unittest.IsolatedAsyncioTestCase):
             url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
             witness = await self.submit("witness", model={"provider": "openai", "name": "silent", "baseUrl": url})
             reader, writer = await asyncio.wait_for(calls.get(), PATIENCE)
+            # A connection that has carried no request yet would stay open, in the client's pool.
+            await asyncio.wait_for(reader.read(1), PATIENCE)
             worker.terminate()
             await asyncio.wait_for(reader.read(), PATIENCE)
             writer.close()
