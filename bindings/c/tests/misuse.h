@@ -222,6 +222,12 @@ static void judge_status(praxo_status status, praxo_status sound, int has_error)
     error = NULL;
 }
 
+#ifdef _WIN32
+#define ON_WINDOWS 1
+#else
+#define ON_WINDOWS 0
+#endif
+
 /* For a getter, which has no status. */
 static void judge_value(int is_nothing, int is_constant) {
     CHECK(is_nothing || call.trial->verdict == SURVIVES);

@@ -159,7 +159,7 @@ def attempt(function, returns, parameters, handles):
         has_error = int(("praxo_error **", "error") in parameters)
         lines.append(f"if (ready()) judge_status({call}, {STATUSES.get(function, 'PRAXO_OK')}, {has_error});")
     else:
-        is_constant = int(function in ("version", "error_message"))
+        is_constant = "ON_WINDOWS" if function == "queue_fd" else int(function in ("version", "error_message"))
         lines.append(f"if (ready()) judge_value({NOTHING.get(function, '!%s') % call}, {is_constant});")
     body = "".join(f"    {line}\n" for line in lines)
     return (
